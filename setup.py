@@ -1,0 +1,37 @@
+"""Compiles every .pyx file of the package. The metadata is in pyproject.toml."""
+
+import os
+import sys
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+FLAGS = ["/O2"] if sys.platform == "win32" else ["-O3", "-g0", "-std=c++17", "-fno-math-errno"]
+
+extensions = [
+    Extension(
+        ".".join(source.with_suffix("").parts),
+        [source.as_posix()],
+        language="c++",
+        include_dirs=["."],
+        extra_compile_args=FLAGS,
+        depends=[header.as_posix() for header in source.parent.glob("*.h")],
+    )
+    for source in sorted(Path("spacy_hmm").rglob("*.pyx"))
+]
+
+setup(
+    ext_modules=cythonize(
+        extensions,
+        build_dir="build",
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": False,
+            "wraparound": False,
+            "initializedcheck": False,
+            "cdivision": True,
+        },
+    ),
+    options={"build_ext": {"parallel": os.cpu_count()}},
+)
