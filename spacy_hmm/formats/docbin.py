@@ -1,0 +1,52 @@
+"""spaCy's binary format."""
+
+import zlib
+from collections.abc import Iterator
+from typing import IO
+
+from spacy.tokens import Doc, DocBin
+from spacy.vocab import Vocab
+
+from .lines import CorpusError
+from .sentence import Sentence
+
+SIGNATURE = b"x\x9c"  # zlib's header, which is not valid UTF-8
+MAX_UNPACKED_BYTES = 1 << 31
+
+_STRING_ATTRS = ["ORTH", "TAG", "POS", "MORPH", "LEMMA", "DEP", "ENT_TYPE"]
+
+
+def read_docs(file: IO[bytes], name: str, vocab: Vocab) -> Iterator[Doc]:
+    data = file.read()
+    try:
+        _check_size(data)
+        for doc in DocBin().from_bytes(data).get_docs(vocab):
+            for key in set(doc.to_array(_STRING_ATTRS).ravel().tolist()):
+                vocab.strings[key]  # a string that the file lacks would otherwise fail much later
+            yield doc
+    except Exception as error:  # spaCy's loader checks little, and so can raise anything
+        raise CorpusError(f"{name}: cannot be read as a DocBin: {error}") from error
+
+
+def _check_size(data: bytes) -> None:
+    stream = zlib.decompressobj()
+    size = 0
+    for start in range(0, len(data), 1 << 14):
+        size += len(stream.decompress(data[start : start + (1 << 14)]))
+        if size > MAX_UNPACKED_BYTES:
+            raise ValueError(
+                f"it unpacks to more than {MAX_UNPACKED_BYTES:,} bytes. Split it into a folder."
+            )
+    if not stream.eof:
+        raise ValueError("it is truncated.")
+
+
+def read(file: IO[bytes], name: str) -> Iterator[Sentence]:
+    layers = ("tag", "pos", "morph", "lemma", "ent")
+    for number, doc in enumerate(read_docs(file, name, Vocab()), 1):
+        has_breaks = doc.has_annotation("SENT_START")
+        for part in doc.sents if has_breaks else [doc]:
+            sentence = Sentence.from_doc(part, name, number, layers, unit="doc")
+            sentence.is_single = has_breaks
+            if sentence.words:
+                yield sentence

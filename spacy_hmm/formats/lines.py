@@ -1,0 +1,52 @@
+"""The numbered lines of a text file, and errors that point at one."""
+
+import io
+import re
+from collections.abc import Iterator
+from typing import IO
+
+MAX_LINE_CHARACTERS = 10_000_000
+
+Line = tuple[int, str]
+
+# `surrogateescape` turns undecodable bytes into these. NUL means UTF-16 or a binary file.
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+
+
+class CorpusError(ValueError):
+    """A file cannot be read, or written, in the format asked for."""
+
+
+def error_at(name: str, line: int, cause: str) -> CorpusError:
+    return CorpusError(f"{name}, line {line}: {cause}")
+
+
+def read_lines(file: IO[bytes], name: str, encoding: str) -> Iterator[Line]:
+    """Lines without their endings or a byte-order mark, which joined files have midway too."""
+    undecodable = (
+        f"this is not {encoding} text. Name the file's encoding with --encoding "
+        "(such as utf-16, gbk or cp1252)."
+    )
+    try:
+        text = io.TextIOWrapper(file, encoding, errors="surrogateescape")
+    except LookupError:
+        raise CorpusError(f"--encoding {encoding}: no such text encoding.") from None
+    number = 1
+    try:
+        while line := text.readline(MAX_LINE_CHARACTERS + 1):
+            line = line.removesuffix("\n")
+            if len(line) > MAX_LINE_CHARACTERS:
+                raise error_at(
+                    name, number, f"longer than the limit of {MAX_LINE_CHARACTERS:,} characters."
+                )
+            if "\0" in line or (not line.isascii() and _NOT_TEXT.search(line)):
+                raise error_at(name, number, undecodable)
+            yield number, line.removeprefix("\ufeff")
+            number += 1
+    except UnicodeError:
+        raise error_at(name, number, undecodable) from None
+
+
+def quote(text: str) -> str:
+    """Text for a message, cut short."""
+    return f'"{text}"' if len(text) <= 60 else f'"{text[:60]}..."'

@@ -1,0 +1,172 @@
+"""What every reader gives and every writer takes, and its conversion to and from a Doc."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from spacy.parts_of_speech import IDS as UPOS
+from spacy.tokens import Doc, Span, Token
+from spacy.vocab import Vocab
+
+from . import entities
+from .lines import CorpusError, quote
+
+_IOB_CODES = {"": 0, "I": 1, "O": 2, "B": 3}
+
+
+class Multiword(NamedTuple):
+    """One token of the text that stands for the words from `start` up to `end`."""
+
+    start: int
+    end: int
+    text: str
+
+
+@dataclass(slots=True)
+class Sentence:
+    """Words with their annotations, and where they were read.
+
+    `layers` maps any of tag, pos, morph, lemma, dep and ent (IOB2) to one string per word, "" where
+    it is missing. `spaces` and `text` are None where the file does not give them.
+    """
+
+    words: list[str]
+    layers: dict[str, list[str]]
+    file: str
+    lines: Sequence[int]
+    spaces: list[bool] | None = None
+    text: str | None = None
+    heads: list[int] | None = None
+    multiwords: list[Multiword] = field(default_factory=list)
+    conllu: list[list[str]] | None = None  # every row as it was read; a comment is a row of one
+    unit: str = "line"  # what `lines` counts
+    is_single: bool = True  # False for a text whose sentence breaks are unknown
+
+    def layer(self, name: str) -> list[str]:
+        return self.layers.get(name) or [""] * len(self.words)
+
+    def has(self, name: str) -> bool:
+        return any(self.layers.get(name, ()))
+
+    def error(self, i: int, cause: str) -> CorpusError:
+        return CorpusError(f"{self.file}, {self.unit} {self.lines[i]}: {cause}")
+
+    def set_entities(self, labels: list[str]) -> None:
+        for i, label in enumerate(labels):
+            if label != "O" and not entities.is_label(label):
+                raise self.error(
+                    i, f"{quote(label)} is not an entity label such as O, B-LOC or I-LOC."
+                )
+        self.layers["ent"] = entities.to_iob2(labels)
+
+    def tokens(self) -> list[Multiword]:
+        """The tokens as the text has them: multiword tokens, and the words outside those."""
+        tokens = [Multiword(i, i + 1, word) for i, word in enumerate(self.words)]
+        for multiword in reversed(self.multiwords):
+            tokens[multiword.start : multiword.end] = [multiword]
+        return tokens
+
+    def is_spelt(self, token: Multiword) -> bool:
+        """Whether a token is its words joined, like "don't" and unlike "del" for "de el"."""
+        return "".join(self.words[token.start : token.end]) == token.text
+
+    def set_text(self, text: str) -> bool:
+        """Take the text and the spaces in it, if it consists of this sentence's tokens."""
+        text = text.strip()
+        spaces: list[bool] = []
+        position = 0
+        for token in self.tokens():
+            if not text.startswith(token.text, position):
+                return False
+            end = position = position + len(token.text)
+            while text[position : position + 1].isspace():
+                position += 1
+            if token.end - token.start > 1:
+                spaces += [not self.is_spelt(token)] * (token.end - token.start - 1)
+            spaces.append(position > end)
+        if position < len(text):
+            return False
+        self.text, self.spaces = text, spaces
+        return True
+
+    def to_plain_doc(self, vocab: Vocab) -> Doc:
+        """The words and the sentence start, with no annotation for a model to copy."""
+        doc = Doc(vocab, self.words, self.spaces)
+        if self.is_single and self.words:
+            starts = np.full(len(doc), -1)
+            starts[0] = 1
+            doc.from_array(["SENT_START"], starts.astype(np.uint64))
+        return doc
+
+    def to_doc(self, vocab: Vocab) -> Doc:
+        add = vocab.strings.add
+        columns: dict[str, Sequence[int] | np.ndarray] = {}
+        for name, values in self.layers.items():
+            if name == "ent":
+                columns["ENT_IOB"] = [_IOB_CODES[label[:1]] for label in values]
+                columns["ENT_TYPE"] = [add(label[2:]) for label in values]
+            elif name == "morph":
+                self._check_features()
+                columns["MORPH"] = [vocab.morphology.add(value) for value in values]
+            elif name == "pos":
+                self._check_upos()
+                columns["POS"] = [UPOS[value] for value in values]
+            elif name != "dep" or self.heads is not None:
+                columns[name.upper()] = [add(value) for value in values]
+        if self.heads is not None:
+            columns["HEAD"] = (np.array(self.heads) - np.arange(len(self.heads))).astype(np.uint64)
+        doc = self.to_plain_doc(vocab)
+        if columns:
+            rows = [np.array(column, np.uint64) for column in columns.values()]
+            doc.from_array(list(columns), np.array(rows).T)
+        return doc
+
+    def _check_upos(self) -> None:
+        for i, value in enumerate(self.layers["pos"]):
+            if value not in UPOS:
+                raise self.error(
+                    i,
+                    f"{quote(value)} is not a universal part of speech (UPOS). Correct it, or say "
+                    "what each column holds with --columns, as in id,word,_,tag,_,_,_,_,_,_.",
+                )
+
+    def _check_features(self) -> None:
+        for i, value in enumerate(self.layers["morph"]):
+            if value and any(feature.count("=") != 1 for feature in value.split("|")):
+                raise self.error(
+                    i, f"{quote(value)} is not a list of features such as Case=Nom|Number=Sing."
+                )
+
+    @classmethod
+    def from_doc(
+        cls, doc: Doc | Span, file: str, line: int, layers: Sequence[str], unit: str = "line"
+    ) -> "Sentence":
+        """The words of a Doc, without its whitespace tokens, and the layers asked for."""
+        tokens = [token for token in doc if token.text.strip()]
+        words = [token.text for token in tokens]
+        sentence = cls(words, read_layers(tokens, layers), file, [line] * len(words), unit=unit)
+        if not doc.doc.has_unknown_spaces:
+            sentence.set_text(doc.text)
+        return sentence
+
+
+def read_layers(tokens: Sequence[Token] | Doc, names: Sequence[str]) -> dict[str, list[str]]:
+    """Those of the named layers that are set on any of the tokens."""
+    layers = {}
+    for name in names:
+        if name == "ent":
+            values = entities.to_iob2([_entity_label(token) for token in tokens])
+        elif name == "morph":
+            values = [str(token.morph) for token in tokens]
+        else:
+            values = [getattr(token, f"{name}_") for token in tokens]
+        if any(values):
+            layers[name] = values
+    return layers
+
+
+def _entity_label(token: Token) -> str:
+    if token.ent_type:
+        return f"{token.ent_iob_ or 'B'}-{token.ent_type_}"
+    return "O" if token.ent_iob else ""

@@ -1,0 +1,199 @@
+"""A file or a folder of files, in any format, as a stream of sentences or Docs."""
+
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import TypeVar
+
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
+
+from . import conllu, docbin, inline, jsonl
+from .columns import Layout
+from .detect import detect
+from .lines import CorpusError, Line, read_lines
+from .sentence import Sentence
+
+T = TypeVar("T")
+
+FORMATS = ("conllu", "columns", "slash", "underscore", "words", "jsonl", "docbin")
+STANDARD_INPUT = Path("-")
+
+_SAMPLE_CHARACTERS = 50_000
+_NOTES = ("README", "LICENSE", "LICENCE", "CONTRIBUTING", "CHANGELOG")
+
+
+@dataclass
+class Source:
+    """Iterating gives the sentences, whose tag is XPOS, or UPOS if the corpus has no XPOS at all.
+
+    `column` ("xpos" or "upos") overrides that choice. `untagged` admits lines of bare words.
+    """
+
+    path: Path
+    input_format: str | None = None
+    columns: str | None = None
+    encoding: str = "utf-8"
+    column: str | None = None
+    untagged: bool = False
+    formats_read: set[str] = field(default_factory=set, init=False)
+
+    def __post_init__(self) -> None:
+        if self.input_format not in (None, *FORMATS):
+            raise CorpusError(
+                f"--input-format {self.input_format}: choose from {', '.join(FORMATS)}."
+            )
+        if self.columns and self.input_format not in (None, "columns"):
+            raise CorpusError(f"--columns does not apply to --input-format {self.input_format}.")
+        if self.column not in (None, "xpos", "upos"):
+            raise CorpusError(f"--column {self.column}: choose xpos or upos.")
+
+    def files(self) -> list[Path]:
+        """A folder stands for the files under it, apart from hidden ones, READMEs and licences."""
+        if self.path == STANDARD_INPUT or not self.path.is_dir():
+            return [self.path]
+        return sorted(
+            file
+            for file in self.path.rglob("*")
+            if file.is_file()
+            and not any(part.startswith(".") for part in file.relative_to(self.path).parts)
+            and not file.name.upper().startswith(_NOTES)
+        )
+
+    def __iter__(self) -> Iterator[Sentence]:
+        upos_is_tag = self.upos_is_tag
+        yield from self._not_empty(
+            _with_tags(sentence, upos_is_tag) for sentence in self._sentences()
+        )
+
+    def docs(self, vocab: Vocab) -> Iterator[Doc]:
+        """One annotated Doc per sentence. The Docs of a DocBin file stay as they were stored."""
+        yield from self._not_empty(self._docs(vocab))
+
+    def _docs(self, vocab: Vocab) -> Iterator[Doc]:
+        upos_is_tag = self.upos_is_tag
+        if self._piped is not None:
+            yield from (sentence.to_doc(vocab) for sentence in self)
+            return
+        for path in self.files():
+            with open_binary(path) as (name, file):
+                if not self.is_docbin(name, file):
+                    for sentence in self.read_file(name, file):
+                        if sentence.words:
+                            yield _with_tags(sentence, upos_is_tag).to_doc(vocab)
+                    continue
+                self.formats_read.add("docbin")
+                for doc in filter(len, docbin.read_docs(file, name, vocab)):
+                    yield doc.from_array(["TAG"], doc.to_array("POS")) if upos_is_tag else doc
+
+    def _not_empty(self, items: Iterator[T]) -> Iterator[T]:
+        first = next(items, None)
+        if first is None:
+            raise CorpusError(f"{self.path} holds no tagged words: it is empty.")
+        return chain([first], items)
+
+    @cached_property
+    def upos_is_tag(self) -> bool:
+        if self.column:
+            return self.column == "upos"
+        has_upos = False
+        for sentence in self._sentences():
+            if sentence.has("tag"):
+                return False
+            has_upos = has_upos or sentence.has("pos")
+        return has_upos
+
+    @cached_property
+    def _piped(self) -> list[Sentence] | None:
+        """All that came through a pipe, since it cannot be read twice."""
+        is_pipe = self.path == STANDARD_INPUT or not (self.path.is_file() or self.path.is_dir())
+        return list(self._read_files()) if is_pipe else None
+
+    def _sentences(self) -> Iterator[Sentence]:
+        return self._read_files() if self._piped is None else iter(self._piped)
+
+    def _read_files(self) -> Iterator[Sentence]:
+        for path in self.files():
+            with open_binary(path) as (name, file):
+                yield from (sentence for sentence in self.read_file(name, file) if sentence.words)
+
+    def is_docbin(self, name: str, file: io.BufferedReader) -> bool:
+        if self.input_format:
+            return self.input_format == "docbin"
+        return name.endswith(".spacy") or file.peek(2).startswith(docbin.SIGNATURE)
+
+    def read_file(self, name: str, file: io.BufferedReader) -> Iterator[Sentence]:
+        if self.is_docbin(name, file):
+            self.formats_read.add("docbin")
+            return docbin.read(file, name)
+        return self.read_text(name, read_lines(file, name, self.encoding))
+
+    def read_text(self, name: str, lines: Iterator[Line]) -> Iterator[Sentence]:
+        head = _head(lines)
+        sample = [line[:_SAMPLE_CHARACTERS] for _, line in head]
+        if not any(line.strip() for line in sample):
+            return iter(())
+        lines = chain(head, lines)
+        kind = "columns" if self.columns else self.input_format
+        kind = kind or detect(name, sample, self.untagged)
+        self.formats_read.add(kind)
+        if kind == "conllu":
+            return conllu.read(lines, name, sample)
+        if kind == "columns":
+            return Layout(name, sample, self.columns).read(lines)
+        if kind == "jsonl":
+            return jsonl.read(lines, name)
+        if kind == "words":
+            return inline.read_words(lines, name)
+        return inline.read(lines, name, sample, inline.SEPARATORS[kind])
+
+
+def _head(lines: Iterator[Line]) -> list[Line]:
+    """Enough lines to tell the format by. Comments tell nothing."""
+    head = []
+    size = 0
+    for number, line in lines:
+        head.append((number, line))
+        size += 0 if line.startswith("# ") else len(line.strip())
+        if size > _SAMPLE_CHARACTERS:
+            break
+    return head
+
+
+def _with_tags(sentence: Sentence, upos_is_tag: bool) -> Sentence:
+    if upos_is_tag:
+        sentence.layers["tag"] = sentence.layer("pos")
+    return sentence
+
+
+@contextmanager
+def open_binary(path: Path) -> Iterator[tuple[str, io.BufferedReader]]:
+    """A file, or standard input for "-", with the name that messages call it by."""
+    if path == STANDARD_INPUT:
+        yield "standard input", io.BufferedReader(sys.stdin.buffer)
+        return
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise CorpusError(f"{path}: {error.strerror}.") from None
+    with file:
+        yield str(path), file
+
+
+def read_docs(
+    path: str | Path,
+    vocab: Vocab,
+    *,
+    input_format: str | None = None,
+    columns: str | None = None,
+    encoding: str = "utf-8",
+    column: str | None = None,
+    untagged: bool = False,
+) -> Iterator[Doc]:
+    """Stream the annotated Docs of a file or folder. `Source` describes the options."""
+    return Source(Path(path), input_format, columns, encoding, column, untagged).docs(vocab)
