@@ -1,0 +1,23 @@
+import numpy as np
+
+from .trellis import Scores
+
+POSTERIOR: np.dtype
+
+class Lattice:
+    scores: Scores
+    def __init__(
+        self,
+        scores: Scores,
+        boundaries: np.ndarray,
+        *,
+        beam: float | None = None,
+        max_states: int | None = None,
+        masks: np.ndarray | None = None,
+        allowed: np.ndarray | None = None,
+        n_threads: int = 1,
+    ) -> None: ...
+    def best_path(self, starts: np.ndarray | None = None) -> np.ndarray: ...
+    def marginals(self) -> tuple[np.ndarray, float]: ...
+    def events(self, floor: float = 0.0) -> tuple[np.ndarray, float]: ...
+    def nbest(self, n: int, columns: np.ndarray) -> list[tuple[np.ndarray, float]]: ...
