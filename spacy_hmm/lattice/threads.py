@@ -14,9 +14,7 @@ MIN_TOKENS_PER_PIECE = 1000
 PIECES_PER_THREAD = 4
 
 
-def in_pieces(
-    job: Callable[[int, int, Event], T], offsets: np.ndarray, n_threads: int
-) -> list[T]:
+def in_pieces(job: Callable[[int, int, Event], T], offsets: np.ndarray, n_threads: int) -> list[T]:
     """The results, in order, of `job(start, stop, event)` over ranges cut only at `offsets`.
 
     The event is set when the caller is interrupted or a piece fails, so that the others can stop.
@@ -28,6 +26,8 @@ def in_pieces(
     cuts = np.unique(offsets[np.searchsorted(offsets, np.linspace(0, total, n_pieces + 1))])
     with ThreadPoolExecutor(n_threads) as pool:
         try:
-            return list(pool.map(lambda span: job(span[0], span[1], abandoned), pairwise(cuts.tolist())))
+            return list(
+                pool.map(lambda span: job(span[0], span[1], abandoned), pairwise(cuts.tolist()))
+            )
         finally:
             abandoned.set()

@@ -1,0 +1,265 @@
+"""What the HMM, CRF and neural taggers share: everything but their scores."""
+
+from collections.abc import Callable, Iterable, Sequence
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from spacy.attrs import IDX, MORPH
+from spacy.scorer import Scorer
+from spacy.tokens import Doc, Token
+from spacy.training import Example
+from spacy.util import registry
+from spacy.vocab import Vocab
+
+from ..lattice.sparse import Lattice
+from ..lattice.trellis import Scores
+from .batch import Batch
+from .component import AUTO, LatticeComponent, check_flag, check_number
+from .gold import is_placeholder
+from .rules import Masks, Pattern, Rules
+from .tagset import SPACE_TAG, Tagset
+
+DEFAULT_CONFIG = {
+    "beam": AUTO,
+    "max_states": AUTO,
+    "overwrite": True,
+    "confidence": False,
+    "n_threads": 1,
+    "scorer": {"@scorers": "spacy_hmm.tagger_scorer.v1"},
+}
+NO_WORDS = np.empty(0, np.intp)
+WIDEST_BEAM = 64
+
+Token.set_extension("tag_confidence", default=None, force=True)
+
+
+def score_tags(examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+    def gold_tag(token: Token, attr: str) -> str | None:
+        return None if is_placeholder(token.tag_, token.text) else token.tag_
+
+    examples = list(examples)
+    scores = Scorer.score_token_attr(examples, "tag", getter=gold_tag)
+    scores.update(Scorer.score_token_attr(examples, "pos"))
+    if kwargs.get("morph"):
+        scores.update(
+            Scorer.score_token_attr(examples, "morph", getter=lambda token, _: token.morph.key)
+        )
+    return scores
+
+
+@registry.scorers("spacy_hmm.tagger_scorer.v1")
+def make_tagger_scorer() -> Callable:
+    return score_tags
+
+
+class Prediction(NamedTuple):
+    batch: Batch
+    path: np.ndarray
+    confidence: np.ndarray | None
+
+
+class Search(NamedTuple):
+    """One batch's scores and constraints. `foreign` words have a preset tag the model lacks."""
+
+    scores: Scores
+    masks: Masks | None
+    foreign: np.ndarray
+
+
+class LatticeTagger(LatticeComponent):
+    """A subclass gives `scores`, `model_payload` and `load_model`, and calls `adopt` once trained."""
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        name: str,
+        *,
+        overwrite: bool = True,
+        confidence: bool = False,
+        scorer: Callable | None = score_tags,
+        **search: Any,
+    ) -> None:
+        LatticeComponent.__init__(self, vocab, name, scorer=scorer, **search)
+        self.overwrite = check_flag("overwrite", overwrite)
+        self.confidence = check_flag("confidence", confidence)
+        self.rules = Rules(vocab)
+        self._tagset: Tagset | None = None
+
+    def scores(self, batch: Batch) -> Scores:
+        """The model's scores for the batch's words, with labels numbered as in `tagset.states`."""
+        raise NotImplementedError
+
+    def boundaries(self, batch: Batch) -> np.ndarray:
+        """Override where the model should not search for unknown sentence boundaries."""
+        return batch.boundaries
+
+    def model_payload(self) -> Any:
+        raise NotImplementedError
+
+    def load_model(self, payload: Any, tagset: Tagset) -> None:
+        """Check `payload` against `tagset`, and assign only once nothing more can fail."""
+        raise NotImplementedError
+
+    def adopt(self, tagset: Tagset) -> None:
+        """Take on the states of a newly trained model."""
+        self.rules, self._tagset = self.rules.carried_to(tagset), tagset
+        tagset.intern(self.vocab)
+
+    def find_tagset(self) -> Tagset | None:
+        return self._tagset
+
+    @property
+    def tagset(self) -> Tagset:
+        tagset = self._tagset or self.find_tagset()
+        if tagset is None:
+            raise ValueError(
+                f"'{self.name}' has no model for the language '{self.vocab.lang}'. Train it with "
+                f"`spacy-hmm train CORPUS --lang {self.vocab.lang} --output DIR`, with `spacy "
+                "train`, or with `tagger.initialize(lambda: examples, nlp=nlp)`."
+            )
+        return tagset
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The tags, in the order of the columns of `marginals`."""
+        tagset = self.find_tagset()
+        return tagset.labels if tagset else ()
+
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        return super().score(examples, **{"morph": MORPH in self.tagset.attrs, **kwargs})
+
+    def predict(self, docs: Sequence[Doc]) -> Prediction:
+        batch = Batch(docs)
+        search = self.search(batch)
+        lattice = self.lattice(batch, search, self.beam, self.max_states)
+        path = lattice.best_path()
+        if not self.confidence:
+            return Prediction(batch, path, None)
+        records, columns = lattice.marginals()[0], self.tagset.columns
+        written = records[columns[records["label"]] == columns[path][records["token"]]]
+        confidence = np.bincount(written["token"], written["probability"], len(batch))
+        confidence[search.foreign] = 1
+        return Prediction(batch, path, confidence.clip(0, 1).astype(float))
+
+    def set_annotations(self, docs: Sequence[Doc], prediction: Prediction) -> None:
+        batch, path, confidence = prediction
+        if docs is not batch.docs and list(docs) != batch.docs:
+            batch = Batch(docs)
+        self.tagset.write(batch, path, self.overwrite)
+        if confidence is not None:
+            for doc, values in zip(docs, batch.split(batch.spread(confidence, 1)), strict=True):
+                keys = [("._.", "tag_confidence", idx, None) for idx in doc.to_array(IDX).tolist()]
+                doc.user_data.update(zip(keys, values.tolist(), strict=True))  # type: ignore[arg-type]
+
+    def marginals(self, doc: Doc) -> np.ndarray:
+        """P(tag at token, given all the words), of shape (tokens, labels)."""
+        batch, tagset = Batch([doc]), self.tagset
+        records, _ = self.lattice(batch, self.search(batch), **self.pruning).marginals()
+        table = np.zeros((len(batch), len(tagset.labels)))
+        np.add.at(
+            table, (records["token"], tagset.columns[records["label"]]), records["probability"]
+        )
+        return batch.spread(table.clip(0, 1), np.array(tagset.labels) == SPACE_TAG)
+
+    def nbest(self, doc: Doc, n: int) -> list[tuple[list[str], float]]:
+        """Up to n distinct tag sequences, each with log P(its best path, given the words)."""
+        n = check_number("n", n, Integral)
+        batch, tagset = Batch([doc]), self.tagset
+        search = self.search(batch)
+        written = tagset.columns[self.lattice(batch, search, **self.pruning).best_path()]
+        for word in search.foreign if search.masks else ():
+            search.masks.narrow(np.array([word]), tagset.columns == written[word])  # type: ignore[union-attr]
+        found = []
+        for columns, score in self._rivals(batch, search, written, n):
+            spread = batch.spread(columns, tagset.column_of[SPACE_TAG])
+            tags = [tagset.labels[column] for column in spread]
+            if not self.overwrite:
+                tags = [token.tag_ or tag for token, tag in zip(doc, tags, strict=True)]
+            found.append((tags, score))
+        return found
+
+    def _rivals(
+        self, batch: Batch, search: Search, written: np.ndarray, n: int
+    ) -> list[tuple[np.ndarray, float]]:
+        """The written sequence and its runners-up, from a beam widened until it holds them."""
+        beam, max_states, wanted = self.beam, self.max_states, n
+        while True:
+            beam = 2 * beam if beam and beam < WIDEST_BEAM / 2 else None
+            max_states = 16 * max_states if beam and max_states else None
+            lattice = self.lattice(batch, search, beam, max_states)
+            paths = lattice.nbest(wanted, self.tagset.columns)
+            # The tagger's own beam may have lost better sequences. Those are not runners-up.
+            ranks = (k for k, (path, _) in enumerate(paths) if np.array_equal(path, written))
+            lost = next(ranks, len(paths))
+            rivals = paths[lost : lost + n]
+            if beam is None and len(paths) < wanted:
+                return rivals
+            if len(rivals) == n and (beam is None or paths[0][1] - rivals[-1][1] < beam / 2):
+                return rivals
+            wanted = max(wanted, 2 * lost + n)
+
+    def add_word(self, word: str, tags: Iterable[str]) -> None:
+        """Allow a word only these tags, in place of any listed for it before."""
+        self.rules.add_word(word, tags, self.tagset)
+
+    def add_pattern(
+        self,
+        pattern: Pattern,
+        *,
+        allow: Iterable[str] | None = None,
+        forbid: Iterable[str] | None = None,
+        index: int | None = None,
+    ) -> None:
+        """Rule the tokens that a Matcher pattern finds: all of a match, or the one at `index`."""
+        if (allow is None) == (forbid is None):
+            raise ValueError("Give either `allow` or `forbid`.")
+        self.rules.add_pattern(pattern, allow or forbid or (), allow is None, index, self.tagset)
+
+    def clear_rules(self) -> None:
+        self.rules = Rules(self.vocab)
+
+    def search(self, batch: Batch) -> Search:
+        tagset, masks, foreign = self.tagset, None, NO_WORDS
+        if self.rules or not self.overwrite:
+            masks = Masks(batch, tagset)
+            self.rules.apply(masks)
+            if not self.overwrite:
+                foreign = masks.follow_presets()
+        return Search(self.scores(batch), masks, foreign)
+
+    def lattice(
+        self, batch: Batch, search: Search, beam: float | None, max_states: int | None
+    ) -> Lattice:
+        masks = search.masks
+        return Lattice(
+            search.scores,
+            self.boundaries(batch),
+            beam=beam,
+            max_states=max_states,
+            masks=masks.of_word if masks else None,
+            allowed=np.array(masks.rows) if masks else None,
+            n_threads=self.n_threads,
+        )
+
+    def to_payload(self) -> dict[str, Any]:
+        if (tagset := self.find_tagset()) is None:
+            return {"states": None}
+        return {
+            "states": tagset.states,
+            "pruning": self.pruning,
+            "rules": self.rules.to_payload(),
+            "model": self.model_payload(),
+        }
+
+    def from_payload(self, payload: dict[str, Any]) -> None:
+        if payload["states"] is None:
+            if self._tagset:
+                raise ValueError("it was saved untrained, and would replace a trained model")
+            return
+        tagset = Tagset(payload["states"])
+        rules = Rules.from_payload(payload["rules"], self.vocab, tagset)
+        pruning = self.resolve_pruning(payload["pruning"])
+        self.load_model(payload["model"], tagset)
+        self._tagset, self.rules, (self.beam, self.max_states) = tagset, rules, pruning
+        tagset.intern(self.vocab)
