@@ -52,7 +52,9 @@ def test_agrees_with_listing_every_path(seed):
 
     total, columns = logsumexp([score for *_, score in paths]), np.arange(n_labels, dtype="i") // 2
     expected, ranked = np.zeros((n_tokens, n_labels)), defaultdict(lambda: -np.inf)
-    for labels, _, score in paths:
+    opening = np.zeros(n_tokens)
+    for labels, starts, score in paths:
+        opening += np.exp(score - total) * np.array(starts)
         expected[np.arange(n_tokens), labels] += np.exp(score - total)
         shown = tuple(columns[list(labels)])
         ranked[shown] = max(ranked[shown], score - total)
@@ -65,6 +67,8 @@ def test_agrees_with_listing_every_path(seed):
         np.add.at(found, (records["token"], records["label"]), records["probability"])
         assert found == pytest.approx(expected)
         assert log_total == pytest.approx(total)
+    records, _ = lattice.marginals()
+    assert np.bincount(records["token"], records["opening"]) == pytest.approx(opening)
     best = sorted(ranked.items(), key=lambda item: -item[1])[:5]
     assert [(tuple(shown), score) for shown, score in lattice.nbest(5, columns)] == [
         (shown, pytest.approx(score, abs=1e-9)) for shown, score in best

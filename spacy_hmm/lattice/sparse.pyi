@@ -3,6 +3,7 @@ import numpy as np
 from .trellis import Scores
 
 POSTERIOR: np.dtype
+EVENT: np.dtype
 
 class Lattice:
     scores: Scores

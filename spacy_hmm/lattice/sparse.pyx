@@ -3,7 +3,7 @@
 cimport cython
 from libc.math cimport INFINITY, exp, log1p
 from libc.stdint cimport INT32_MAX, int8_t, int32_t, uint8_t, uint64_t
-from libcpp.algorithm cimport sort
+from libcpp.algorithm cimport reverse, sort
 from libcpp.unordered_map cimport unordered_map
 from libcpp.unordered_set cimport unordered_set
 from libcpp.vector cimport vector
@@ -15,6 +15,9 @@ import numpy as np
 from .threads import in_pieces
 
 POSTERIOR = np.dtype(
+    [("probability", "f8"), ("opening", "f8"), ("token", "i4"), ("label", "i4")]
+)
+EVENT = np.dtype(
     [("probability", "f8"), ("token", "i4"), ("before", "i4"), ("label", "i4"), ("after", "i4")]
 )
 
@@ -22,6 +25,12 @@ cdef enum:
     MAX_HYPOTHESES = 1 << 26
 
 cdef struct Posterior:
+    double probability
+    double opening
+    int32_t token
+    int32_t label
+
+cdef struct Event:
     double probability
     int32_t token
     int32_t before
@@ -86,11 +95,14 @@ cdef class Lattice:
         return path
 
     def marginals(self):
-        """(POSTERIOR records of P(label at token), the log of the sum over all paths)."""
+        """(POSTERIOR records of P(label at token) in token order, log of the sum over all paths).
+
+        `opening` is the part of the probability in which a sentence starts at the token.
+        """
         return self._posteriors(False, 0.0)
 
     def events(self, double floor=0.0):
-        """As `marginals`, for P(before, label, after at token), where that is above `floor`.
+        """As `marginals`, with EVENT records of P(before, label, after at token) above `floor`.
 
         A neighbour of `n_labels` is a sentence boundary. `before` needs a second-order lattice.
         """
@@ -170,17 +182,20 @@ cdef class Lattice:
     cdef tuple _sum_paths(self, Py_ssize_t start, Py_ssize_t stop, event, bint of_arcs, double floor):
         cdef Trellis trellis = self._trellis(event)
         cdef vector[double] forward, totals
-        cdef vector[Posterior] found
+        cdef vector[Posterior] posteriors
+        cdef vector[Event] events
         cdef Py_ssize_t end
         with nogil:
             while start < stop:
                 end = self._next_boundary(start)
                 trellis.search(start, end, self.pruning)
                 _forward(trellis, forward)
-                _backward(trellis, forward, of_arcs, floor, found)
+                _backward(trellis, forward, floor, posteriors, &events if of_arcs else NULL)
                 totals.push_back(forward.back())
                 start = end
-        data = (<char*>found.data())[:found.size() * sizeof(Posterior)]
+        if of_arcs:
+            return np.frombuffer((<char*>events.data())[:events.size() * sizeof(Event)], EVENT), totals
+        data = (<char*>posteriors.data())[:posteriors.size() * sizeof(Posterior)]
         return np.frombuffer(data, POSTERIOR), totals
 
 
@@ -204,34 +219,43 @@ cdef int _forward(Trellis trellis, vector[double]& forward) except -1 nogil:
 
 
 cdef int _backward(
-    Trellis trellis, vector[double]& forward, bint of_arcs, double floor, vector[Posterior]& found
+    Trellis trellis, vector[double]& forward, double floor,
+    vector[Posterior]& posteriors, vector[Event]* events,
 ) except -1 nogil:
     """P(arc) = P(target) * the arc's share of forward(target); P(source) sums its arcs."""
     cdef vector[double] mass = vector[double](trellis.nodes.size(), 0.0)
     cdef const Node* nodes = trellis.nodes.data()
+    cdef size_t first = posteriors.size(), n_events = events.size() if events else 0
     cdef Py_ssize_t column, k
+    cdef Posterior* posterior
     cdef Column here
     cdef Arc arc
     cdef double p
+    posteriors.resize(first + trellis.candidates.size())
     mass[mass.size() - 1] = 1.0
     for column in range(<Py_ssize_t>trellis.columns.size() - 1, -1, -1):
-        here, p = trellis.columns[column], 0.0
-        if not of_arcs:
-            for k in range(here.first_node, here.last_node):
-                p += mass[k]
-                if k + 1 == here.last_node or nodes[k + 1].label != nodes[k].label:
-                    found.push_back(Posterior(p, trellis.start + column, -1, nodes[k].label, -1))
-                    p = 0.0
+        here = trellis.columns[column]
         trellis.list_arcs(column)
         for k in range(<Py_ssize_t>trellis.arcs.size() - 1, -1, -1):
             arc = trellis.arcs[k]
             p = mass[arc.target] * exp(forward[arc.source] + arc.score - forward[arc.target])
             mass[arc.source] += p
-            if of_arcs and p > floor and nodes[arc.source].candidate >= 0:
-                found.push_back(Posterior(
+            if arc.target != here.boundary:
+                posterior = &posteriors[first + nodes[arc.target].candidate]
+                posterior.probability += p
+                posterior.opening += p if arc.source == here.boundary else 0.0
+                posterior.token, posterior.label = trellis.start + column, nodes[arc.target].label
+            if events and p > floor and arc.source != here.boundary:
+                events.push_back(Event(
                     p, trellis.start + column - 1,
                     nodes[arc.source].before, nodes[arc.source].label, nodes[arc.target].label,
                 ))
+    for k in range(<Py_ssize_t>first, <Py_ssize_t>posteriors.size()):
+        posteriors[first] = posteriors[k]
+        first += posteriors[k].probability > 0
+    posteriors.resize(first)
+    if events:
+        reverse(events.begin() + n_events, events.end())
     return 0
 
 

@@ -68,7 +68,7 @@ class Search(NamedTuple):
 
 
 class LatticeTagger(LatticeComponent):
-    """A subclass gives `scores`, `model_payload` and `load_model`, and calls `adopt` once trained."""
+    """A subclass gives `scores`, `model_payload` and `load_model`, and calls `adopt` if trained."""
 
     def __init__(
         self,
@@ -86,8 +86,8 @@ class LatticeTagger(LatticeComponent):
         self.rules = Rules(vocab)
         self._tagset: Tagset | None = None
 
-    def scores(self, batch: Batch) -> Scores:
-        """The model's scores for the batch's words, with labels numbered as in `tagset.states`."""
+    def scores(self, batch: Batch, masks: Masks | None) -> Scores:
+        """The scores of the batch's words over `tagset.states`. The search applies `masks` too."""
         raise NotImplementedError
 
     def boundaries(self, batch: Batch) -> np.ndarray:
@@ -226,7 +226,7 @@ class LatticeTagger(LatticeComponent):
             self.rules.apply(masks)
             if not self.overwrite:
                 foreign = masks.follow_presets()
-        return Search(self.scores(batch), masks, foreign)
+        return Search(self.scores(batch, masks), masks, foreign)
 
     def lattice(
         self, batch: Batch, search: Search, beam: float | None, max_states: int | None
