@@ -1,0 +1,19 @@
+import numpy as np
+
+from .ragged import Ragged
+
+class Layout:
+    """Weight `j` joins the attribute whose row of `rows` holds `j` to the part `rows.ids[j]`.
+
+    A label's score is the sum of the scores of its parts, `parts[label]`, padded with -1. So
+    labels that have a part in common, such as a tag or a case, learn from each other's examples.
+    """
+
+    def __init__(self, rows: Ragged, parts: np.ndarray) -> None: ...
+    def score(self, weights: np.ndarray, features: Ragged, columns: Ragged) -> np.ndarray:
+        """The score of each candidate label in `columns`. An attribute of -1 is skipped."""
+
+    def backprop(
+        self, d_scores: np.ndarray, features: Ragged, columns: Ragged, gradient: np.ndarray
+    ) -> np.ndarray:
+        """Add to `gradient`, and return the places where it was zero and has changed."""

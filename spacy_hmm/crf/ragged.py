@@ -1,0 +1,81 @@
+"""Rows of (id, value) pairs: tokens' features, their candidate labels, attributes' weights."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+
+def starts_of(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, dtype=np.int64, out=starts[1:])
+    return starts
+
+
+def select(starts: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The starts of `rows` once they are put side by side, and where their items are now."""
+    lengths = starts[rows + 1] - starts[rows]
+    packed = starts_of(lengths)
+    return packed, np.arange(packed[-1]) + np.repeat(starts[rows] - packed[:-1], lengths)
+
+
+class Ragged(NamedTuple):
+    starts: np.ndarray  # int64, one more than there are rows
+    ids: np.ndarray  # int32
+    values: np.ndarray  # float32
+
+    @classmethod
+    def of(
+        cls,
+        lengths: Sequence[int] | np.ndarray,
+        ids: Sequence[int] | np.ndarray,
+        values: Sequence[float] | np.ndarray | None = None,
+    ) -> "Ragged":
+        return cls(
+            starts_of(lengths),
+            np.asarray(ids, np.int32),
+            np.ones(len(ids), np.float32) if values is None else np.asarray(values, np.float32),
+        )
+
+    @classmethod
+    def from_dense(cls, values: np.ndarray, keep: np.ndarray | None = None) -> "Ragged":
+        keep = np.ones(values.shape, bool) if keep is None else keep
+        return cls.of(keep.sum(axis=1), keep.nonzero()[1], values[keep])
+
+    @classmethod
+    def concatenate(cls, blocks: Sequence["Ragged"]) -> "Ragged":
+        return cls.of(
+            np.concatenate([block.lengths() for block in blocks]),
+            np.concatenate([block.ids for block in blocks]),
+            np.concatenate([block.values for block in blocks]),
+        )
+
+    def lengths(self) -> np.ndarray:
+        return self.starts[1:] - self.starts[:-1]
+
+    def owners(self) -> np.ndarray:
+        """The row of each item."""
+        return np.repeat(np.arange(len(self.starts) - 1), self.lengths())
+
+    def take(self, rows: np.ndarray) -> "Ragged":
+        starts, items = select(self.starts, rows)
+        return Ragged(starts, self.ids[items], self.values[items])
+
+    def where(self, keep: np.ndarray) -> "Ragged":
+        return Ragged(starts_of(keep)[self.starts], self.ids[keep], self.values[keep])
+
+    def beside(self, other: "Ragged") -> "Ragged":
+        """Each row followed by the same row of `other`."""
+        rows = np.arange(2 * (len(self.starts) - 1)).reshape(2, -1).T.ravel()
+        starts, ids, values = Ragged.concatenate([self, other]).take(rows)
+        return Ragged(starts[::2].copy(), ids, values)
+
+    def check(self, low: int, high: int) -> None:
+        """Raise unless the rows cover the items exactly, and `low <= id < high`."""
+        starts, ids, values = self
+        if not len(starts) or starts[0] or not starts[-1] == len(ids) == len(values):
+            raise ValueError("the rows of a table do not cover its items")
+        if (starts[1:] < starts[:-1]).any():
+            raise ValueError("a row of a table has a negative length")
+        if len(ids) and not low <= ids.min() <= ids.max() < high:
+            raise ValueError("an id in a table is out of range")

@@ -1,0 +1,141 @@
+"""A trained CRF: named attributes, their weights, and transitions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..storage import pack_array, unpack_array
+from .keys import Index, hash_names
+from .layout import Layout
+from .ragged import Ragged
+
+MAX_WEIGHT = 1e6
+# Rows this full are laid out whole, since a whole row is read without a search.
+FULL_ENOUGH = 0.125
+
+
+class Weights:
+    """Read-only, so threads can share it.
+
+    rows         for each name, its weight for each part of a label that it has one for
+    parts        (labels, most parts): each label's parts, padded with -1
+    transitions  (labels + 1, labels + 1). The last row starts a sequence, the last column ends it
+    trust        the weight of the candidates' prior scores
+    step         if not 0, every weight is a multiple of it, and is saved in a byte or two
+    """
+
+    def __init__(
+        self,
+        names: list[str],
+        rows: Ragged,
+        parts: np.ndarray,
+        transitions: np.ndarray,
+        trust: float,
+        step: float = 0.0,
+    ) -> None:
+        self.parts, self.trust, self.step = parts, float(trust), float(step)
+        self.transitions = transitions.astype(np.float32)
+        numbers = np.concatenate([rows.values, transitions.ravel(), [self.trust, self.step]])
+        if not (np.abs(numbers) <= MAX_WEIGHT).all():
+            raise ValueError("a weight is too large, or not a number")
+        if len(names) != len(rows.starts) - 1 or transitions.shape != (len(parts) + 1,) * 2:
+            raise ValueError("the weights do not fit the attributes and labels")
+        Layout(rows, parts)  # checks them
+        rows = rows.where(rows.values != 0)
+        used = sorted(np.flatnonzero(rows.lengths()).tolist(), key=names.__getitem__)
+        self.names, self.rows = [names[row] for row in used], rows.take(np.array(used, np.int64))
+        self.index = Index(hash_names(self.names))
+        filled = fill_rows(self.rows, parts.max() + 1)
+        self._layout, self._values = Layout(filled, parts), filled.values
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return Weights, (self.names, self.rows, self.parts, self.transitions, self.trust, self.step)
+
+    def score(self, features: Ragged, columns: Ragged) -> np.ndarray:
+        """The score of each candidate label, given attributes numbered by `index`."""
+        return self._layout.score(self._values, features, columns) + self.trust * columns.values
+
+    def compressed(self, threshold: float, step: float) -> "Weights":
+        """Without the state weights below `threshold`, and all rounded to multiples of `step`."""
+
+        def rounded(values: np.ndarray) -> np.ndarray:
+            return _multiples(np.round(values / step).clip(-(2**15) + 1, 2**15 - 1), step)
+
+        rows = self.rows.where(np.abs(self.rows.values) >= threshold)
+        rows = rows._replace(values=rounded(rows.values))
+        return Weights(self.names, rows, self.parts, rounded(self.transitions), self.trust, step)
+
+    def state_features(self, part_names: Sequence[str]) -> list[tuple[str, str, float]]:
+        """(attribute, part of a label, weight), the largest weights of either sign first."""
+        order = np.argsort(-np.abs(self.rows.values), kind="stable")
+        found = (array[order].tolist() for array in (self.rows.owners(), *self.rows[1:]))
+        return [(self.names[a], part_names[p], w) for a, p, w in zip(*found, strict=True)]
+
+    def transition_features(self, labels: Sequence[str]) -> list[tuple[str, str, float]]:
+        """(label, next label, weight), the largest weights of either sign first."""
+        sources, targets = [*labels, "<start>"], [*labels, "<end>"]
+        found = [
+            (sources[source], targets[target], float(self.transitions[source, target]))
+            for source, target in np.argwhere(self.transitions)
+        ]
+        return sorted(found, key=lambda feature: -abs(feature[2]))
+
+    def to_payload(self) -> dict[str, Any]:
+        def pack(rows: Ragged) -> list[bytes]:
+            return [
+                pack_array(rows.lengths(), np.int32),
+                pack_array(rows.ids, np.int32),
+                pack_array(np.round(rows.values / self.step), np.int16)
+                if self.step
+                else pack_array(rows.values, np.float32),
+            ]
+
+        return {
+            "names": self.names,
+            "rows": pack(self.rows),
+            "parts": pack_array(self.parts, np.int32),
+            "transitions": pack(Ragged.from_dense(self.transitions, self.transitions != 0)),
+            "trust": self.trust,
+            "step": self.step,
+        }
+
+    @classmethod
+    def from_payload(cls, payload: dict[str, Any], n_labels: int) -> "Weights":
+        step = float(payload["step"])
+
+        def unpack(lengths: bytes, ids: bytes, values: bytes) -> Ragged:
+            return Ragged.of(
+                unpack_array(lengths, np.int32),
+                unpack_array(ids, np.int32),
+                _multiples(unpack_array(values, np.int16), step)
+                if step
+                else unpack_array(values, np.float32),
+            )
+
+        if not 0 <= step <= MAX_WEIGHT:
+            raise ValueError("its quantisation step is out of range")
+        sparse = unpack(*payload["transitions"])
+        sparse.check(0, n_labels + 1)
+        transitions = np.zeros((n_labels + 1, n_labels + 1), np.float32)
+        transitions[sparse.owners(), sparse.ids] = sparse.values
+        parts = unpack_array(payload["parts"], np.int32).reshape(n_labels, -1)
+        rows = unpack(*payload["rows"])
+        return cls(payload["names"], rows, parts, transitions, payload["trust"], step)
+
+
+def fill_rows(rows: Ragged, width: int) -> Ragged:
+    """The same table, with zeros in the gaps of the rows that are full enough."""
+    is_full = rows.lengths() >= max(FULL_ENOUGH * width, 2)
+    lengths = np.where(is_full, width, rows.lengths())
+    filled = Ragged.of(lengths, np.zeros(lengths.sum()), np.zeros(lengths.sum()))
+    filled.ids[:] = np.arange(len(filled.ids)) - filled.starts[filled.owners()]
+    owners = rows.owners()
+    within = np.where(is_full[owners], rows.ids, np.arange(len(owners)) - rows.starts[owners])
+    filled.ids[filled.starts[owners] + within] = rows.ids
+    filled.values[filled.starts[owners] + within] = rows.values
+    return filled
+
+
+def _multiples(counts: np.ndarray, step: float) -> np.ndarray:
+    return (counts.astype(float) * step).astype(np.float32)
