@@ -1,0 +1,17 @@
+"""Train the bundled English tagger: python scripts/build_en_model.py en_ewt-ud-train.conllu"""
+
+import sys
+from pathlib import Path
+
+import spacy
+
+from spacy_hmm.formats import read_docs
+from spacy_hmm.pipeline.counting import count
+from spacy_hmm.pipeline.hmm_tagger import BUNDLED_ENGLISH, HMMTagger
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    tagger = HMMTagger(spacy.blank("en").vocab)
+    tagger.fit_counts(count(read_docs(Path(sys.argv[1]), tagger.vocab)))
+    print(f"{BUNDLED_ENGLISH}: {BUNDLED_ENGLISH.write_bytes(tagger.to_bytes()):,} bytes")

@@ -1,0 +1,3 @@
+import numpy as np
+
+def interleave(starts: np.ndarray, columns: np.ndarray, width: int) -> tuple[np.ndarray, int]: ...

@@ -1,0 +1,78 @@
+"""A trained HMM over words: its counts, settings and guesser, and the decoder built from them."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from .counts import Counts
+from .decoder import Decoder, WordScores
+from .guesser import Guesser
+from .settings import Settings
+from .spelling import fold
+from .tables import estimate
+from .vocabulary import Vocabulary
+
+
+class Model:
+    """Read-only once built.
+
+    `key_of` gives the 64-bit key by which `scores` will be told of a word. `permitted[b, c]` is
+    False where state c can never follow b, with the sentence boundary last. A missing `guesser`
+    is fitted.
+    """
+
+    def __init__(
+        self,
+        counts: Counts,
+        settings: Settings,
+        key_of: Callable[[str], int],
+        permitted: np.ndarray | None = None,
+        guesser: Guesser | None = None,
+    ) -> None:
+        if not len(counts.weights):
+            raise ValueError("There are no labelled words to learn from.")
+        self.counts, self.settings = counts, settings
+        self.key_of, self.permitted = key_of, permitted
+        completed = counts.completed()
+        self.states = completed.states
+        self.vocabulary = Vocabulary(completed, settings.guesser)
+        tables = estimate(completed, self.vocabulary, settings, permitted)
+        if not settings.guesser:
+            guesser = Guesser.uniform(len(self.states))
+        self.guesser = guesser or Guesser.fit(self.vocabulary, self.states)
+        keys = np.array([key_of(word) for word in counts.words], np.uint64)
+        self.decoder = Decoder(self.vocabulary, tables, self.guesser.compile(), settings, keys)
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return Model, (self.counts, self.settings, self.key_of, self.permitted, self.guesser)
+
+    def knows(self, word: str) -> bool:
+        word, words = fold(word, False), self.counts.words
+        at = bisect_left(words, word)
+        return words[at : at + 1] == [word]
+
+    def scores(
+        self, keys: np.ndarray, boundaries: np.ndarray, spell: Callable[[int], str]
+    ) -> WordScores:
+        """Lattice scores for some words. `spell(i)` is called where `keys[i]` is unknown."""
+        return WordScores(self.decoder, keys, boundaries, spell)
+
+    def to_payload(self) -> dict[str, Any]:
+        return {
+            "counts": self.counts.to_payload(),
+            "settings": asdict(self.settings),
+            "guesser": self.guesser.to_payload(),
+        }
+
+    @classmethod
+    def from_payload(
+        cls,
+        payload: dict[str, Any],
+        key_of: Callable[[str], int],
+        permitted: np.ndarray | None = None,
+    ) -> "Model":
+        counts, settings = Counts.from_payload(payload["counts"]), Settings(**payload["settings"])
+        return cls(counts, settings, key_of, permitted, Guesser.from_payload(payload["guesser"]))

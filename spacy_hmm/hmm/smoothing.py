@@ -1,0 +1,108 @@
+"""Smoothing: how much each context trusts its own counts, and how much a simpler context."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+import catalogue
+import numpy as np
+
+smoothers = catalogue.create("spacy_hmm", "smoothers", entry_points=True)
+
+
+class Rows(NamedTuple):
+    """A sparse table with one item for each (context, outcome) pair that was seen.
+
+    table       which of the model's tables this is
+    contexts    each item's context, numbered from 0 without gaps
+    counts      each item's count, which may be fractional
+    n_outcomes  how many outcomes are possible
+    """
+
+    table: str
+    contexts: np.ndarray
+    counts: np.ndarray
+    n_outcomes: int
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        """Sum one value per item into one per context."""
+        return np.bincount(self.contexts, values)
+
+    def with_prior(self, strength: np.ndarray | float) -> np.ndarray:
+        """Each item's probability if `strength` extra counts in its context go to the backoff."""
+        return self.counts / (self.total(self.counts) + strength)[self.contexts]
+
+
+# Gives each item's own probability. What a context leaves over goes to the simpler context.
+Smoother = Callable[[Rows], np.ndarray]
+
+WITTEN_BELL_K = {
+    "unigram": 1.0,
+    "bigram": 2.0,
+    "trigram": 4.0,
+    "word_bigram": 4.0,
+    "word_trigram": 6.0,
+    "emission": 1.0,
+    "pair_emission": 4.0,
+}
+
+
+@smoothers.register("none")
+def maximum_likelihood(rows: Rows) -> np.ndarray:
+    return rows.with_prior(0.0)
+
+
+@smoothers.register("add_k")
+def add_k(rows: Rows, k: float = 0.01) -> np.ndarray:
+    if rows.table == "unigram":  # leaves bigrams a uniform backoff, as in the textbook
+        return np.zeros(len(rows.counts))
+    return rows.with_prior(_positive(k) * rows.n_outcomes)
+
+
+@smoothers.register("witten_bell")
+def witten_bell(rows: Rows, k: float | Mapping[str, float] = WITTEN_BELL_K) -> np.ndarray:
+    """A context that has had many distinct outcomes is likelier to have a new one."""
+    if isinstance(k, Mapping):
+        if k.keys() != WITTEN_BELL_K.keys():
+            raise ValueError(f"k must be a number, or give one for each of {list(WITTEN_BELL_K)}.")
+        k = k[rows.table]
+    return rows.with_prior(_positive(k) * rows.total(np.minimum(rows.counts, 1)))
+
+
+@smoothers.register("good_turing")
+def good_turing(rows: Rows) -> np.ndarray:
+    """A count c becomes (c + 1) N(c + 1) / N(c), with N, the counts of counts, fit by a power law."""
+    whole = np.maximum(rows.counts.round(), 1)
+    values, n_values = np.unique(whole, return_counts=True)
+    slope = -2.0
+    if len(values) > 1:
+        density = n_values / np.gradient(values)
+        slope = np.polyfit(np.log(values), np.log(density), 1)[0]
+    slope = np.clip(slope, -4.0, -1.1)  # at -1 or above, nothing would be left for the unseen
+    return rows.with_prior(0.0) * (1 + 1 / whole) ** (slope + 1)
+
+
+def resolve(smoothing: str | Mapping[str, Any]) -> dict[str, Any]:
+    """From a name, or a name with some arguments, to the name with every argument."""
+    given = dict(smoothing) if isinstance(smoothing, Mapping) else {"name": smoothing}
+    name, registered = given.pop("name", None), smoothers.get_all()
+    if not isinstance(name, str) or name not in registered:
+        raise ValueError(f"smoothing must name one of {sorted(registered)}; got {name!r}.")
+    try:
+        arguments = inspect.signature(registered[name]).bind(None, **given)
+    except TypeError as error:
+        raise ValueError(f"Wrong arguments for the smoothing {name!r}: {error}.") from None
+    arguments.apply_defaults()
+    return {"name": name, **dict(list(arguments.arguments.items())[1:])}
+
+
+def smoother(resolved: Mapping[str, Any]) -> Smoother:
+    arguments = dict(resolved)
+    return partial(smoothers.get(arguments.pop("name")), **arguments)
+
+
+def _positive(k: Any) -> float:
+    if isinstance(k, bool) or not isinstance(k, int | float) or not 0 < k < 1e9:
+        raise ValueError(f"The smoothing's k must be a number above zero; got {k!r}.")
+    return k

@@ -1,0 +1,20 @@
+import numpy as np
+
+class Softmax:
+    n_states: int
+    n_parts: int
+    def __init__(
+        self, features: np.ndarray, targets: np.ndarray, values: np.ndarray, parts: np.ndarray
+    ) -> None: ...
+    def fit(
+        self,
+        feature_starts: np.ndarray,
+        features: np.ndarray,
+        target_starts: np.ndarray,
+        targets: np.ndarray,
+        shares: np.ndarray,
+        order: np.ndarray,
+        rate: float,
+        decay: float,
+        damping: float,
+    ) -> np.ndarray: ...

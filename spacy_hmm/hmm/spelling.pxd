@@ -1,0 +1,31 @@
+cimport cython
+from libc.stdint cimport int32_t, uint32_t
+from libcpp.vector cimport vector
+
+from .lookup cimport KeyMap
+
+cdef enum:
+    MAX_FEATURES = 32
+
+cdef enum Casing:
+    LOWER, TITLE, UPPER, MIXED, UNCASED
+
+
+@cython.final
+cdef class Lexicon:
+    cdef readonly dict index
+    cdef readonly bint folds_case
+    cdef vector[uint32_t] letters
+    cdef vector[Py_ssize_t] starts
+    cdef vector[int32_t] usual_states
+    cdef KeyMap by_stem
+    cdef KeyMap by_ending
+
+    cdef int features(
+        self, const uint32_t* word, Py_ssize_t n, int32_t itself, uint32_t* out
+    ) noexcept nogil
+    cdef int known_features(self, int32_t form, uint32_t* out) noexcept nogil
+
+
+cpdef str fold(str word, bint fold_case)
+cpdef Casing casing(str word) except *

@@ -1,0 +1,181 @@
+"""What a word's letters say about it: its case, and the features that the guesser weighs.
+
+Saved weights are keyed by these features' hashes, so a change here needs a new format version.
+"""
+
+cimport cython
+from libc.stdint cimport uint64_t
+
+from .lookup cimport Slot
+
+from unicodedata import normalize
+
+import numpy as np
+
+cdef extern from "Python.h" nogil:  # these read constant tables
+    bint Py_UNICODE_ISALPHA(uint32_t)
+    bint Py_UNICODE_ISDIGIT(uint32_t)
+
+cdef enum:
+    LONGEST_SUFFIX = 5
+    LONGEST_PREFIX = 3
+    LONGEST_ENDING = 3   # what two relatives may differ by
+    SHORTEST_STEM = 3
+    LONGEST_PART = 14    # of a compound
+    SHAPE_RUNS = 5
+
+cdef enum Template:
+    BIAS = 1, SUFFIX, PREFIX, SHAPE, LENGTH, HAS, RELATIVE, ENDINGS, LAST_PART, FIRST_PART
+
+
+cpdef str fold(str word, bint fold_case):
+    """The form under which a word is counted."""
+    if not word.isascii():
+        word = normalize("NFC", word)
+        return normalize("NFC", word.casefold()) if fold_case else word
+    return word.lower() if fold_case else word
+
+
+cpdef Casing casing(str word) except *:
+    cdef Py_ssize_t n_lower = 0, n_upper = 0
+    cdef bint inner_capital = False, after_letter = False
+    cdef Py_UCS4 letter
+    for letter in word if word.isascii() else normalize("NFC", word):
+        n_lower += letter.islower()
+        n_upper += letter.isupper()
+        inner_capital |= after_letter and letter.isupper()
+        after_letter = letter.isalpha()
+    if n_upper == 0:
+        return LOWER if n_lower else UNCASED
+    return UPPER if n_lower == 0 else MIXED if inner_capital else TITLE
+
+
+@cython.final
+cdef class Lexicon:
+    """The known forms, commonest first, and the usual state of each."""
+
+    def __init__(self, list forms, const int32_t[::1] usual_states, bint folds_case):
+        if len(forms) != usual_states.shape[0]:
+            raise ValueError("Expected a state for each form.")
+        cdef Py_ssize_t form, n, cut
+        cdef const uint32_t* word
+        cdef Py_UCS4 letter
+        self.index = {text: number for number, text in enumerate(forms)}
+        self.folds_case = folds_case
+        self.starts.push_back(0)
+        for form in range(len(forms)):
+            for letter in <str?>forms[form]:
+                self.letters.push_back(letter)
+            self.starts.push_back(self.letters.size())
+            self.usual_states.push_back(usual_states[form])
+        self.by_ending = KeyMap(len(forms))
+        self.by_stem = KeyMap((LONGEST_ENDING + 1) * len(forms))
+        for cut in range(LONGEST_ENDING + 1):
+            for form in range(len(forms)):
+                word = self.letters.data() + self.starts[form]
+                n = self.starts[form + 1] - self.starts[form]
+                if cut == 0:
+                    self.by_ending.add(_backwards(word, n), form)
+                if n - cut >= SHORTEST_STEM:
+                    self.by_stem.add(_forwards(word, n - cut), form)
+
+    def __len__(self):
+        return self.usual_states.size()
+
+    def feature_table(self, const int32_t[::1] forms):
+        """(Where each form's features start, the features)."""
+        cdef uint32_t[::1] features = np.empty(MAX_FEATURES * forms.shape[0], np.uint32)
+        cdef Py_ssize_t[::1] starts = np.zeros(forms.shape[0] + 1, np.intp)
+        cdef Py_ssize_t k
+        for k in range(forms.shape[0]):
+            if not 0 <= forms[k] < len(self):
+                raise IndexError(forms[k])
+            starts[k + 1] = starts[k] + self.known_features(forms[k], &features[starts[k]])
+        return starts.base, features.base[:starts[forms.shape[0]]]
+
+    cdef int known_features(self, int32_t form, uint32_t* out) noexcept nogil:
+        cdef Py_ssize_t start = self.starts[form]
+        return self.features(self.letters.data() + start, self.starts[form + 1] - start, form, out)
+
+    cdef int features(
+        self, const uint32_t* word, Py_ssize_t n, int32_t itself, uint32_t* out
+    ) noexcept nogil:
+        """Write a form's features. It is never its own relative, so known forms look unknown."""
+        cdef uint32_t* start = out
+        cdef uint64_t key, shape = 0, kind, last_kind = 0, has = 0
+        cdef Py_ssize_t k, runs = 0, gap = 0, n_relatives = 0, other_n
+        cdef int32_t other, part = -1
+        cdef const Slot* slot
+
+        out = _put(out, BIAS, 0)
+        out = _put(out, LENGTH, min(n, 12))
+        for k in range(1, min(n, LONGEST_SUFFIX) + 1):
+            out = _put(out, SUFFIX, _backwards(word + n - k, k))
+        for k in range(1, min(n, LONGEST_PREFIX) + 1):
+            out = _put(out, PREFIX, _forwards(word, k))
+
+        for k in range(n):
+            kind = c"a" if _is_letter(word[k]) else c"0" if Py_UNICODE_ISDIGIT(word[k]) else word[k]
+            if kind != last_kind and runs < SHAPE_RUNS:
+                shape, runs = _mix(shape, kind), runs + 1
+            has |= 1 if kind == c"a" else 2 if kind == c"0" else 4 if kind == c"-" else 8
+            gap = k if gap == 0 and (kind == c"-" or kind == c" ") else gap
+            last_kind = kind
+        out = _put(out, SHAPE, shape)
+        out = _put(out, HAS, has)
+
+        for k in range(min(n - SHORTEST_STEM, LONGEST_ENDING) + 1):
+            slot = self.by_stem.find(_forwards(word, n - k))
+            other = slot.second if slot.first == itself else slot.first
+            if other >= 0:
+                key = _backwards(word + n - k, k)
+                out = _put(out, RELATIVE, _mix(key, self.usual_states[other]))
+                other_n = max(self.starts[other + 1] - self.starts[other] - (n - k), 0)
+                out = _put(out, ENDINGS, _mix(
+                    key, _forwards(self.letters.data() + self.starts[other + 1] - other_n, other_n)
+                ))
+                n_relatives += 1
+                if n_relatives == 2:
+                    break
+
+        key = 0
+        for k in range(1, min(n - 2, LONGEST_PART) + 1):
+            key = _mix(key, word[n - k])
+            if k > SHORTEST_STEM or not _is_letter(word[n - k - 1]):
+                other = self.by_ending.find(key).first
+                part = other if other >= 0 else part
+        out = _put(out, LAST_PART, self.usual_states[part] if part >= 0 else -1)
+        if gap:
+            part = self.by_ending.find(_backwards(word, gap)).first
+            out = _put(out, FIRST_PART, self.usual_states[part] if part >= 0 else -1)
+        return out - start
+
+
+cdef inline bint _is_letter(uint32_t letter) noexcept nogil:
+    return c"a" <= letter <= c"z" or (letter > 127 and Py_UNICODE_ISALPHA(letter))
+
+
+cdef inline uint64_t _mix(uint64_t key, uint64_t value) noexcept nogil:
+    key = (key + value + 1) * 0xD6E8FEB86659FD93ULL
+    return key ^ (key >> 32)
+
+
+cdef inline uint64_t _forwards(const uint32_t* letters, Py_ssize_t n) noexcept nogil:
+    cdef uint64_t key = 0
+    cdef Py_ssize_t k
+    for k in range(n):
+        key = _mix(key, letters[k])
+    return key
+
+
+cdef inline uint64_t _backwards(const uint32_t* letters, Py_ssize_t n) noexcept nogil:
+    cdef uint64_t key = 0
+    cdef Py_ssize_t k
+    for k in range(n - 1, -1, -1):
+        key = _mix(key, letters[k])
+    return key
+
+
+cdef inline uint32_t* _put(uint32_t* out, Template kind, uint64_t value) noexcept nogil:
+    out[0] = <uint32_t>_mix(_mix(0, kind), value)
+    return out + 1

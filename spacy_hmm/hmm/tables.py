@@ -1,0 +1,220 @@
+"""From counts to probabilities, laid out for the decoder.
+
+With a, b, c the states of three words in a row, v the middle word and w the last, each table
+backs off to the one on its right:
+
+    P(c | a, b, v) > P(c | b, v) > P(c | a, b) > P(c | b) > P(c) > uniform
+    P(w | b, c) > P(w | c) > the guesser
+
+State number `n_states` is the sentence boundary.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..states import UNLABELLED
+from .counts import EDGE, Counts
+from .lookup import interleave
+from .settings import Settings
+from .smoothing import Rows, Smoother, smoother
+from .vocabulary import N_CASINGS, UNCASED, Vocabulary
+
+# What is left for unseen events where the smoothing leaves nothing, so that all text gets tags.
+LEAST_BACKOFF = 1e-20
+
+# These mirror the structs in decoder.pyx.
+CONTEXT = np.dtype([("base", "i4"), ("backoff", "f4")])
+CELL = np.dtype([("column", "i4"), ("probability", "f4")])
+PAIR = np.dtype([("transition", "f4"), ("emission_backoff", "f4"), ("context", CONTEXT)])
+ENTRY = np.dtype([("state", "i4"), ("emission", "f4"), ("histories", "i4"), ("context", CONTEXT)])
+HISTORY = np.dtype([("column", "i4"), ("emission", "f4"), ("context", CONTEXT)])
+
+
+class Tables(NamedTuple):
+    """
+    pairs             [b, c]: P(c | b), the backoff of P(w | b, c), the context (b, c)
+    entries           [(w, c)]: P(w | c), the base of its histories, the context (c, w)
+    histories         [base + b]: P(w | b, c), the context (b, c, w)
+    cells             [context's base + next state]: the transition's probability
+    emission_backoff  [c]: what P(w | c) leaves to the guesser
+    state_counts      [c]
+    entry_casings     [(w, c), opens a sentence, casing]: P(casing)
+    state_casings     [c, opens a sentence, casing]: the same for a form new to the state
+    """
+
+    pairs: np.ndarray
+    entries: np.ndarray
+    histories: np.ndarray
+    cells: np.ndarray
+    emission_backoff: np.ndarray
+    state_counts: np.ndarray
+    entry_casings: np.ndarray
+    state_casings: np.ndarray
+
+
+class Level(NamedTuple):
+    """One smoothed table. Per context: key, backoff. Per item: row, outcome, probability."""
+
+    keys: np.ndarray
+    backoff: np.ndarray
+    rows: np.ndarray
+    outcomes: np.ndarray
+    probability: np.ndarray
+
+
+def estimate(
+    counts: Counts, vocabulary: Vocabulary, settings: Settings, permitted: np.ndarray | None
+) -> Tables:
+    """`permitted[b, c]`, if given, is False where c can never follow b."""
+    edge, smooth = len(counts.states), smoother(settings.smoothing)
+    width, n_forms = edge + 1, len(vocabulary.forms)
+    labels = counts.events[:, 1:].astype(np.int64)
+    a, b, c = np.where(labels == EDGE, edge, labels).T
+    entry, weights = vocabulary.event_entries, counts.weights
+    has_a, has_c = a != UNLABELLED, c != UNLABELLED
+
+    def level(table: str, keys: np.ndarray, outcomes: np.ndarray, use: np.ndarray) -> Level:
+        size = n_forms + 1 if "emission" in table else width
+        return _smoothed(smooth, table, keys[use], outcomes[use], weights[use], size)
+
+    # A sentence's edges are known even where its words have no labels: do not overrate them.
+    inner = weights[c != edge].sum()
+    labelled = max(weights[has_c & (c != edge)].sum() / inner, 1e-3) if inner else 1.0
+    opens = a == edge
+    steps = (
+        np.r_[b[has_c], a[opens]],
+        np.r_[c[has_c], b[opens]],
+        np.r_[np.where(c == edge, labelled * weights, weights)[has_c], weights[opens]],
+    )
+    pairs = np.zeros((width, width), PAIR)
+    pairs["transition"] = _bigrams(smooth, *steps, width, permitted)
+
+    second, lexical = settings.order == 2, settings.lexicalised
+    trigrams = level("trigram", a * width + b, c, has_a & has_c & second)
+    word_bigrams = level("word_bigram", entry, c, has_c & lexical)
+    word_trigrams = level("word_trigram", entry * width + a, c, has_a & has_c & second & lexical)
+    cells, contexts = _interleaved([trigrams, word_bigrams, word_trigrams], width)
+
+    form = vocabulary.entry_forms[entry]
+    emissions = level("emission", b, form, np.ones(len(b), bool))
+    pair_emissions = level("pair_emission", a * width + b, form, has_a & lexical)
+    entry_keys = vocabulary.entry_forms * width + vocabulary.entry_states
+
+    pairs["context"]["backoff"] = pairs["emission_backoff"] = 1
+    pairs.reshape(-1)["context"][trigrams.keys] = contexts[0]
+    pairs.reshape(-1)["emission_backoff"][pair_emissions.keys] = pair_emissions.backoff
+    emission_backoff = np.ones(edge)
+    emission_backoff[emissions.keys] = emissions.backoff
+
+    entries = np.zeros(len(entry_keys), ENTRY)
+    entries["state"] = vocabulary.entry_states
+    entries["context"]["backoff"] = 1
+    entries["context"][word_bigrams.keys] = contexts[1]
+    of_item = entry_keys.searchsorted(emissions.outcomes * width + emissions.keys[emissions.rows])
+    entries["emission"][of_item] = emissions.probability
+
+    before, state = np.divmod(pair_emissions.keys[pair_emissions.rows], width)
+    keys = entry_keys.searchsorted(pair_emissions.outcomes * width + state) * width + before
+    order = np.argsort(keys)
+    owner, before = np.divmod(keys[order], width)
+    starts = owner.searchsorted(np.arange(len(entries) + 1))
+    entries["histories"], size = interleave(starts, before, width)
+    places = entries["histories"][owner] + before
+    histories = np.zeros(size, HISTORY)
+    histories["column"], histories["context"]["backoff"] = -1, 1
+    histories["column"][places] = before
+    histories["emission"][places] = pair_emissions.probability[order]
+    histories["context"][places[keys[order].searchsorted(word_trigrams.keys)]] = contexts[2]
+
+    return Tables(
+        pairs,
+        entries,
+        histories,
+        cells,
+        emission_backoff,
+        np.bincount(b, weights, edge),
+        *_casings(counts, vocabulary, settings.case_prior),
+    )
+
+
+def _smoothed(
+    smooth: Smoother,
+    table: str,
+    keys: np.ndarray,
+    outcomes: np.ndarray,
+    weights: np.ndarray,
+    n_outcomes: int,
+) -> Level:
+    items, item_of = np.unique(keys * n_outcomes + outcomes, return_inverse=True)
+    keys, outcomes = np.divmod(items, n_outcomes)
+    is_first = np.diff(keys, prepend=-1) != 0
+    rows = Rows(table, is_first.cumsum() - 1, np.bincount(item_of, weights), n_outcomes)
+    probability = np.asarray(smooth(rows) if len(items) else [], float)
+    if probability.shape != items.shape or not (
+        (probability >= 0).all() and (rows.total(probability) < 1 + 1e-6).all()
+    ):
+        raise ValueError(
+            f"The smoothing gave wrong probabilities for the {table} table. It must give one for "
+            "each item, none below 0, and at most 1 in all for each context."
+        )
+    left = 1 - rows.total(probability)
+    backoff = np.where(left > 1e-12, left, LEAST_BACKOFF)
+    return Level(keys[is_first], backoff, rows.contexts, outcomes, probability)
+
+
+def _bigrams(
+    smooth: Smoother,
+    b: np.ndarray,
+    c: np.ndarray,
+    weights: np.ndarray,
+    width: int,
+    permitted: np.ndarray | None,
+) -> np.ndarray:
+    def over(lower: np.ndarray, level: Level) -> np.ndarray:
+        lower[level.keys] *= level.backoff[:, None]
+        lower[level.keys[level.rows], level.outcomes] += level.probability
+        return lower
+
+    unigram = _smoothed(smooth, "unigram", np.zeros_like(c), c, weights, width)
+    base = np.repeat(over(np.full((1, width), 1 / width), unigram), width, axis=0)
+    base[-1, -1] = 0  # no sentence is empty
+    if permitted is not None:
+        base *= permitted
+    base /= base.sum(axis=1, keepdims=True).clip(1e-300)
+    bigrams = over(base.clip(1e-12) * (base > 0), _smoothed(smooth, "bigram", b, c, weights, width))
+    return bigrams
+
+
+def _interleaved(levels: list[Level], width: int) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The levels' items in one array of cells, and each level's contexts."""
+    sizes = np.concatenate([np.bincount(level.rows) for level in levels])
+    columns = np.concatenate([level.outcomes for level in levels])
+    contexts = np.zeros(len(sizes), CONTEXT)
+    contexts["backoff"] = np.concatenate([level.backoff for level in levels])
+    contexts["base"], size = interleave(np.r_[0, sizes.cumsum()], columns, width)
+    places = np.repeat(contexts["base"], sizes) + columns
+    cells = np.zeros(size, CELL)
+    cells["column"] = -1
+    cells["column"][places] = columns
+    cells["probability"][places] = np.concatenate([level.probability for level in levels])
+    return cells, np.split(contexts, np.cumsum([len(level.keys) for level in levels[:-1]]))
+
+
+def _casings(counts: Counts, vocabulary: Vocabulary, prior: float) -> tuple[np.ndarray, np.ndarray]:
+    """P(casing | form, state, opens), backed off to the state's forms, then to all forms."""
+
+    def given(seen: np.ndarray, lower: np.ndarray | float) -> np.ndarray:
+        return (seen + prior * lower) / (seen.sum(axis=-1, keepdims=True) + prior)
+
+    word, before, _, _ = counts.events.T
+    casing = vocabulary.casing_of[word]
+    cased = casing != UNCASED
+    cells = (vocabulary.event_entries * 2 + (before == EDGE)) * N_CASINGS + casing
+    shape = (len(vocabulary.entry_states), 2, N_CASINGS)
+    by_entry = np.bincount(cells[cased], counts.weights[cased], np.prod(shape)).reshape(shape)
+    by_state = np.zeros((vocabulary.n_states, 2, N_CASINGS))
+    np.add.at(by_state, vocabulary.entry_states, by_entry / by_entry.sum(-1, keepdims=True).clip(1))
+    states = given(by_state, given(by_state.sum(axis=0), 1 / N_CASINGS))
+    entries = given(by_entry, states[vocabulary.entry_states])
+    return entries.astype(np.float32), states.astype(np.float32)
