@@ -16,7 +16,7 @@ extensions = [
         language="c++",
         include_dirs=["."],
         extra_compile_args=FLAGS,
-        depends=[header.as_posix() for header in source.parent.glob("*.h")],
+        depends=[header.as_posix() for header in Path("spacy_hmm").rglob("*.h")],
     )
     for source in sorted(Path("spacy_hmm").rglob("*.pyx"))
 ]

@@ -9,7 +9,7 @@ from libcpp.vector cimport vector
 
 from ..lattice.trellis cimport Candidate, Node, Pruning, Scores, keep_best
 from .lookup cimport KeyMap
-from .softmax cimport Softmax
+from .softmax cimport Softmax, row_max
 from .spelling cimport LOWER, MAX_FEATURES, UNCASED, UPPER, Casing, Lexicon, casing, fold
 
 import numpy as np
@@ -55,6 +55,7 @@ cdef History NO_HISTORY = History(-1, 0, Context(0, 1))
 cdef Pruning READY = Pruning(12.0, LONGEST_LIST)
 cdef double CANDIDATE_BEAM = 1.0
 
+HOOK = [lambda t, v, tb: t]
 def tune(x):
     global CANDIDATE_BEAM
     CANDIDATE_BEAM = x
@@ -104,6 +105,7 @@ cdef class Decoder:
         n_rare = n_forms - self.first_rare
         self.unknown_forms = n_rare if settings.guesser else 1
         total = self._sum_guesses() * (1 + self.unknown_forms / n_rare)
+        total = HOOK[0](total, vocabulary, tables)
         self.guess_scale = (tables.emission_backoff / total).astype(np.float32)
 
         self.by_key = KeyMap(keys.shape[0])
@@ -152,7 +154,7 @@ cdef class Decoder:
             n = self.lexicon.known_features(word.form, features)
         else:
             n = self.lexicon.features(letters + word.start, word.length, -1, features)
-        self.guesser.predict(features, n, scratch, scratch + self.n_states)
+        self.guesser.predict(features, n, scratch)
 
     cdef int32_t rate(
         self, Word word, bint guessed, const uint8_t* allowed, Pruning pruning,
@@ -165,7 +167,7 @@ cdef class Decoder:
         cdef float* rank = scratch + 2 * size
         cdef const float* inner = &self.state_casings[<int>word.casing, 0, 0]
         cdef const float* opening = &self.state_casings[<int>word.casing, 1, 0]
-        cdef float top = 0, least
+        cdef float least
         for state in range(size):
             emission[state] = max(scratch[state] * self.guess_scale[state], <float>1e-30) if guessed else 0
             rank[state] = _rank(emission[state], self.state_counts[state], inner[state], opening[state])
@@ -181,9 +183,7 @@ cdef class Decoder:
         if allowed != NULL:
             for state in range(size):
                 rank[state] = rank[state] if allowed[state] else -1
-        for state in range(size):
-            top = max(top, rank[state])
-        least = top * exp(-pruning.beam)
+        least = max(row_max(rank, size), 0) * exp(-pruning.beam)
         for state in range(size):
             if rank[state] >= least and emission[state] > 0:
                 while entry < last and self.entries[entry].state < state:

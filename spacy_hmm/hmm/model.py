@@ -41,10 +41,10 @@ class Model:
         self.vocabulary = Vocabulary(completed, settings.guesser)
         tables = estimate(completed, self.vocabulary, settings, permitted)
         if not settings.guesser:
-            guesser = Guesser.uniform(len(self.states))
-        self.guesser = guesser or Guesser.fit(self.vocabulary, self.states)
+            guesser = Guesser.uniform()
+        self.guesser = guesser or Guesser.fit(self.vocabulary)
         keys = np.array([key_of(word) for word in counts.words], np.uint64)
-        self.decoder = Decoder(self.vocabulary, tables, self.guesser.compile(), settings, keys)
+        self.decoder = Decoder(self.vocabulary, tables, self.guesser.compile(len(self.states)), settings, keys)
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return Model, (self.counts, self.settings, self.key_of, self.permitted, self.guesser)

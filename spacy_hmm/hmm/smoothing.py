@@ -39,12 +39,12 @@ Smoother = Callable[[Rows], np.ndarray]
 
 WITTEN_BELL_K = {
     "unigram": 1.0,
-    "bigram": 2.0,
-    "trigram": 4.0,
-    "word_bigram": 4.0,
-    "word_trigram": 6.0,
+    "bigram": 4.0,
+    "trigram": 6.0,
+    "word_bigram": 6.0,
+    "word_trigram": 10.0,
     "emission": 1.0,
-    "pair_emission": 4.0,
+    "pair_emission": 6.0,
 }
 
 

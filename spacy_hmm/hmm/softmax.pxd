@@ -1,23 +1,20 @@
 cimport cython
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport int16_t, uint32_t
 from libcpp.vector cimport vector
 
 from .lookup cimport KeyMap
 
 
-cdef struct Weight:
-    int32_t part
-    float value
+cdef extern from "spacy_hmm/hmm/rows.h" namespace "spacy_hmm" nogil:
+    float row_max(const float* row, int n)
+    void softmax(float* row, int n)
 
 
 @cython.final
 cdef class Softmax:
-    cdef readonly Py_ssize_t n_states
-    cdef readonly Py_ssize_t n_parts
+    cdef readonly int n_states
     cdef KeyMap rows
-    cdef vector[Weight] weights
-    cdef const int32_t[:, ::1] parts
+    cdef vector[int16_t] states
+    cdef vector[float] values
 
-    cdef void predict(
-        self, const uint32_t* features, int n_features, float* out, float* scratch
-    ) noexcept nogil
+    cdef void predict(self, const uint32_t* features, int n_features, float* out) noexcept nogil

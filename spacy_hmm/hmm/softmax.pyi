@@ -2,9 +2,8 @@ import numpy as np
 
 class Softmax:
     n_states: int
-    n_parts: int
     def __init__(
-        self, features: np.ndarray, targets: np.ndarray, values: np.ndarray, parts: np.ndarray
+        self, features: np.ndarray, states: np.ndarray, values: np.ndarray, n_states: int
     ) -> None: ...
     def fit(
         self,
@@ -15,6 +14,5 @@ class Softmax:
         shares: np.ndarray,
         order: np.ndarray,
         rate: float,
-        decay: float,
         damping: float,
     ) -> np.ndarray: ...
