@@ -9,7 +9,7 @@ from ..storage import pack_array, unpack_array
 from .softmax import Softmax
 from .vocabulary import Vocabulary
 
-P = dict(rare=20, epochs=4, rate=0.3, damping=0.3, minf=2, dense=0.2, power=0.0)
+P = dict(rare=1000, epochs=5, rate=0.3, damping=0.5, minf=2, dense=0.1, power=0.0)
 
 
 @dataclass(frozen=True, eq=False)
