@@ -1,0 +1,1 @@
+"""Thinc networks that supply the scores of a first-order lattice."""

@@ -1,0 +1,135 @@
+"""A pretrained transformer as an encoder of words. Once saved, it needs no model hub."""
+
+import json
+import math
+from collections.abc import Callable
+from functools import partial
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import torch
+from thinc.api import Model, Ragged, get_torch_default_device
+from tokenizers import Tokenizer
+from torch.nn.utils.rnn import pad_sequence
+from transformers import AutoConfig, AutoModel, AutoTokenizer
+
+from .pytorch import Module, wrap
+from .windows import LONGEST, with_windows
+from .words import Words
+
+PIECES = 510 // LONGEST  # to a word, so that any window fits a model of 512 positions
+NO_PIECE = -1
+
+
+def build_transformer(name: str, width: int, depth: int | None) -> Model[Words, Ragged]:
+    """The lowest `depth` layers of the model `name`. A word is the mean of its pieces."""
+    layer = wrap(Transformer())
+    return Model(
+        "transformer",
+        _forward,
+        init=partial(_init, name, depth),
+        layers=[with_windows(layer, width, group_size=64)],
+        dims={"nO": width},
+    )
+
+
+def _module(model: Model) -> "Transformer":
+    return model.layers[0].layers[0].shims[0]._model
+
+
+def _init(name: str, depth: int | None, model: Model, X: Any = None, Y: Any = None) -> None:
+    config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+    if config.hidden_size != model.get_dim("nO"):
+        raise ValueError(f"Set the width to {config.hidden_size}, that of '{name}'.")
+    if depth is not None:
+        if depth > config.num_hidden_layers:
+            raise ValueError(f"'{name}' has {config.num_hidden_layers} layers, not {depth}.")
+        config.num_hidden_layers = depth
+    tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    network = AutoModel.from_pretrained(
+        name, config=config, use_safetensors=True, trust_remote_code=False
+    )
+    unknown = tokenizer.unk_token_id or 0
+    _module(model).adopt(network, tokenizer.backend_tokenizer, unknown)
+
+
+def _forward(model: Model, words: Words, is_train: bool) -> tuple[Ragged, Callable]:
+    pieces = _module(model).cut(words.spellings)[words.indices]
+    return model.layers[0](Ragged(model.ops.xp.asarray(pieces), words.lengths), is_train)
+
+
+class Transformer(Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.network: Any = None
+
+    def adopt(self, network: Any, tokenizer: Tokenizer, unknown: int) -> None:
+        # A tagged corpus meets few of the pieces, and tuning those parts them from the rest.
+        network.get_input_embeddings().requires_grad_(False)
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        framed = tokenizer.encode("a")
+        inside = [i for i, special in enumerate(framed.special_tokens_mask) if not special]
+        self.frame = framed.ids[: inside[0]], framed.ids[inside[-1] + 1 :]
+        self.network = network.float().to(get_torch_default_device())
+        self.tokenizer, self.unknown = tokenizer, unknown
+
+    def cut(self, spellings: list[str]) -> np.ndarray:
+        """Each word's pieces. A long word keeps those at its two ends."""
+        if self.network is None:
+            raise ValueError("The transformer is not loaded. Call `nlp.initialize` first.")
+        self.tokenizer.encode_special_tokens = True  # "<s>" in a text is text. Pickle drops this
+        table = np.full((len(spellings), PIECES), NO_PIECE)
+        for row, word in zip(table, spellings, strict=True):
+            ids = self.tokenizer.encode(f" {word}", add_special_tokens=False).ids or [self.unknown]
+            del ids[PIECES // 2 : -(PIECES // 2)]
+            row[: len(ids)] = ids
+        return table
+
+    def train(self, mode: bool = True) -> "Transformer":
+        """Thinc turns dropout back on after a prediction, while another thread may be in one."""
+        return self
+
+    def forward(self, pieces: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
+        self.network.train(torch.is_grad_enabled())
+        before, after = map(pieces.new_tensor, self.frame)
+        windows = [
+            torch.cat((before, words[words != NO_PIECE], after))
+            for words in pieces.split(lengths.tolist())
+        ]
+        # Windows of about one length go together, since padding costs as much as text.
+        order = sorted(range(len(windows)), key=lambda i: len(windows[i]))
+        states = {}
+        for _, group in groupby(order, key=lambda i: int(math.log(len(windows[i]), 1.3))):
+            members = list(group)
+            ids = pad_sequence([windows[i] for i in members], True, NO_PIECE)
+            hidden = self.network(input_ids=ids.clamp(min=0), attention_mask=ids != NO_PIECE)[0]
+            for i, rows in zip(members, hidden, strict=True):
+                states[i] = rows[len(before) : len(windows[i]) - len(after)]
+        counts = (pieces != NO_PIECE).sum(dim=1)
+        in_order = torch.cat([states[i] for i in range(len(windows))])
+        return torch.segment_reduce(in_order, "mean", lengths=counts)
+
+    def description(self) -> Any:
+        if self.network is None:
+            return None
+        config = json.dumps(_shape_only(json.loads(self.network.config.to_json_string(False))))
+        return {"config": config, "tokenizer": self.tokenizer.to_str(), "unknown": self.unknown}
+
+    def rebuild(self, description: Any) -> None:
+        if description is None:
+            self.network = None
+            return
+        config = AutoConfig.for_model(**_shape_only(json.loads(description["config"])))
+        network = AutoModel.from_config(config, trust_remote_code=False)
+        self.adopt(network, Tokenizer.from_str(description["tokenizer"]), description["unknown"])
+
+
+def _shape_only(settings: dict[str, Any]) -> dict[str, Any]:
+    """Without local paths, or any choice of code to run, such as a kernel on a model hub."""
+    return {
+        key: _shape_only(value) if isinstance(value, dict) else value
+        for key, value in settings.items()
+        if not key.startswith("_") and "implementation" not in key
+    }
