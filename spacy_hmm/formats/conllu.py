@@ -165,13 +165,13 @@ def write(sentence: Sentence) -> str:
                 rest = _ENTITY.sub("", row[MISC]).split("|")
                 items = [*rest, f"NE={value}" if value else ""]
                 row[MISC] = "|".join(item for item in items if item not in ("", "_")) or "_"
-            elif value:
-                row[LAYERS[layer]] = _check(sentence, i, value)
+            else:
+                row[LAYERS[layer]] = _check(sentence, i, value) or "_"
     return "".join("\t".join(row) + "\n" for row in rows) + "\n"
 
 
 def _new_rows(sentence: Sentence) -> list[list[str]]:
-    rows = [[f"# text = {' '.join(sentence.text.splitlines())}"]] if sentence.text else []
+    rows = [[f"# text = {' '.join(sentence.text.strip().splitlines())}"]] if sentence.text else []
     for i, word in enumerate(sentence.words):
         is_joined = sentence.spaces and not sentence.spaces[i] and i + 1 < len(sentence.words)
         misc = "SpaceAfter=No" if is_joined else "_"

@@ -8,7 +8,7 @@ from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
 from .lines import CorpusError
-from .sentence import Sentence
+from .sentence import Sentence, sentences_of
 
 SIGNATURE = b"x\x9c"  # zlib's header, which is not valid UTF-8
 MAX_UNPACKED_BYTES = 1 << 31
@@ -44,9 +44,5 @@ def _check_size(data: bytes) -> None:
 def read(file: IO[bytes], name: str) -> Iterator[Sentence]:
     layers = ("tag", "pos", "morph", "lemma", "ent")
     for number, doc in enumerate(read_docs(file, name, Vocab()), 1):
-        has_breaks = doc.has_annotation("SENT_START")
-        for part in doc.sents if has_breaks else [doc]:
-            sentence = Sentence.from_doc(part, name, number, layers, unit="doc")
-            sentence.is_single = has_breaks
-            if sentence.words:
-                yield sentence
+        sentences = sentences_of(doc, name, number, layers, split=True, unit="doc")
+        yield from (sentence for sentence in sentences if sentence.words)

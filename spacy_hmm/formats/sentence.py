@@ -1,12 +1,13 @@
 """What every reader gives and every writer takes, and its conversion to and from a Doc."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from spacy.parts_of_speech import IDS as UPOS
-from spacy.tokens import Doc, Span, Token
+from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from . import entities
@@ -138,35 +139,49 @@ class Sentence:
                     i, f"{quote(value)} is not a list of features such as Case=Nom|Number=Sing."
                 )
 
-    @classmethod
-    def from_doc(
-        cls, doc: Doc | Span, file: str, line: int, layers: Sequence[str], unit: str = "line"
-    ) -> "Sentence":
-        """The words of a Doc, without its whitespace tokens, and the layers asked for."""
-        tokens = [token for token in doc if token.text.strip()]
-        words = [token.text for token in tokens]
-        sentence = cls(words, read_layers(tokens, layers), file, [line] * len(words), unit=unit)
-        if not doc.doc.has_unknown_spaces:
-            sentence.set_text(doc.text)
-        return sentence
+
+def sentences_of(
+    doc: Doc, file: str, line: int, names: Sequence[str], *, split: bool, unit: str = "line"
+) -> Iterator[Sentence]:
+    """A Doc's words with the named layers, and without its whitespace tokens.
+
+    With `split`, a Doc that has sentence boundaries gives one Sentence for each.
+    """
+    strings = doc.vocab.strings
+    words = [strings[key] for key in doc.to_array("ORTH").tolist()]
+    spaces = doc.to_array("SPACY").tolist()
+    layers = read_layers(doc, names)
+    split = split and len(doc) > 0 and doc.has_annotation("SENT_START")
+    for start, end in [(s.start, s.end) for s in doc.sents] if split else [(0, len(doc))]:
+        kept = [i for i in range(start, end) if words[i].strip()]
+        own = {name: [values[i] for i in kept] for name, values in layers.items()}
+        sentence = Sentence([words[i] for i in kept], own, file, [line] * len(kept))
+        sentence.unit, sentence.is_single = unit, split
+        if "ent" in own:
+            own["ent"] = entities.to_iob2(own["ent"])
+        if not doc.has_unknown_spaces:
+            sentence.text = "".join(words[i] + " " * spaces[i] for i in range(start, end))
+            sentence.spaces = [bool(spaces[i]) or j > i + 1 for i, j in pairwise([*kept, end])]
+        yield sentence
 
 
-def read_layers(tokens: Sequence[Token] | Doc, names: Sequence[str]) -> dict[str, list[str]]:
-    """Those of the named layers that are set on any of the tokens."""
+def read_layers(doc: Doc, names: Sequence[str]) -> dict[str, list[str]]:
+    """Those of the named layers that are set anywhere in the Doc."""
+    strings = doc.vocab.strings
     layers = {}
     for name in names:
+        keys = doc.to_array("ENT_IOB" if name == "ent" else name.upper()).tolist()
+        if not any(keys):
+            continue
         if name == "ent":
-            values = entities.to_iob2([_entity_label(token) for token in tokens])
-        elif name == "morph":
-            values = [str(token.morph) for token in tokens]
+            kinds = doc.to_array("ENT_TYPE").tolist()
+            layers[name] = [
+                f"{'I' if key == _IOB_CODES['I'] else 'B'}-{strings[kind]}"
+                if kind
+                else "O" * (key > 0)
+                for key, kind in zip(keys, kinds, strict=True)
+            ]
         else:
-            values = [getattr(token, f"{name}_") for token in tokens]
-        if any(values):
-            layers[name] = values
+            values = [strings[key] for key in keys]
+            layers[name] = ["" if value == "_" else value for value in values]
     return layers
-
-
-def _entity_label(token: Token) -> str:
-    if token.ent_type:
-        return f"{token.ent_iob_ or 'B'}-{token.ent_type_}"
-    return "O" if token.ent_iob else ""

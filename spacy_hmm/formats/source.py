@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
@@ -131,15 +131,15 @@ class Source:
         if self.is_docbin(name, file):
             self.formats_read.add("docbin")
             return docbin.read(file, name)
-        return self.read_text(name, read_lines(file, name, self.encoding))
+        kind = "columns" if self.columns else self.input_format
+        return self.read_text(name, read_lines(file, name, self.encoding), kind)
 
-    def read_text(self, name: str, lines: Iterator[Line]) -> Iterator[Sentence]:
+    def read_text(self, name: str, lines: Iterator[Line], kind: str | None) -> Iterator[Sentence]:
         head = _head(lines)
         sample = [line[:_SAMPLE_CHARACTERS] for _, line in head]
         if not any(line.strip() for line in sample):
             return iter(())
         lines = chain(head, lines)
-        kind = "columns" if self.columns else self.input_format
         kind = kind or detect(name, sample, self.untagged)
         self.formats_read.add(kind)
         if kind == "conllu":
@@ -175,7 +175,7 @@ def _with_tags(sentence: Sentence, upos_is_tag: bool) -> Sentence:
 def open_binary(path: Path) -> Iterator[tuple[str, io.BufferedReader]]:
     """A file, or standard input for "-", with the name that messages call it by."""
     if path == STANDARD_INPUT:
-        yield "standard input", io.BufferedReader(sys.stdin.buffer)
+        yield "standard input", cast(io.BufferedReader, sys.stdin.buffer)
         return
     try:
         file = path.open("rb")

@@ -70,14 +70,18 @@ def find_dialect(sample: Sequence[str]) -> Dialect:
         best = max(spaces, *others, key=lambda dialect: dialect.share)
         for dialect in others:
             # "dog, NN" splits at spaces just as evenly, but its word is not "dog,".
-            padded = sum(f"{dialect.delimiter} " in line for line in lines)
+            padded = sum(f"{dialect.delimiter} " in line[1:] for line in lines)
             if best is spaces and dialect.share > 0.9 and padded > 0.9 * len(lines):
                 best = dialect
     return Dialect(best.delimiter, best.width, best.share, _find_quoting(lines, best.delimiter))
 
 
 def _measure(lines: Sequence[str], delimiter: str) -> Dialect:
-    widths = Counter(len(_split(line, delimiter)) for line in lines)
+    rows = [_split(line, delimiter) for line in lines]
+    widths = Counter(map(len, rows))
+    filled = Counter(sum(map(bool, row)) for row in rows)
+    if delimiter == "\t" and len(widths) > len(filled) == 1 and 1 not in filled:
+        widths = filled  # lined up with extra tabs
     del widths[1]
     if not widths:
         return Dialect(delimiter, 1, 0.0)

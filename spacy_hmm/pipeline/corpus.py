@@ -10,6 +10,7 @@ from spacy.training import Example
 from spacy.util import minibatch, registry
 
 from ..formats import Source
+from .tokenizing import join_words
 
 
 @registry.readers("spacy_hmm.Corpus.v1")
@@ -34,12 +35,13 @@ def make_corpus(
         # A pipeline with no components can only be training its tokenizer.
         untagged = not nlp.component_names
         source = Source(Path(path), input_format, columns, encoding, column, untagged)
-        references = source.docs(nlp.vocab)
-        if sentences_per_doc > 1:
-            references = map(_join, minibatch(references, sentences_per_doc))
+        references = join_docs(source.docs(nlp.vocab), sentences_per_doc)
         for reference in islice(references, limit or None):
-            if gold_preproc or reference.has_unknown_spaces:
+            if gold_preproc or (reference.has_unknown_spaces and not untagged):
                 example = gold_example(reference)
+            elif reference.has_unknown_spaces:  # spaces between the words would give them away
+                words = [token.text for token in reference]
+                example = Example(nlp.make_doc(join_words(words)), reference)
             else:
                 example = Example(nlp.make_doc(reference.text), reference)
             yield from augmenter(nlp, example) if augmenter else [example]
@@ -53,7 +55,12 @@ def gold_example(reference: Doc) -> Example:
     return Example(Doc(reference.vocab, words, reference.to_array("SPACY").tolist()), reference)
 
 
-def _join(docs: list[Doc]) -> Doc:
-    joined = Doc.from_docs(docs)
-    joined.has_unknown_spaces = any(doc.has_unknown_spaces for doc in docs)
-    return joined
+def join_docs(docs: Iterator[Doc], size: int) -> Iterator[Doc]:
+    """Docs made of `size` Docs each, from which a parser can learn where sentences end."""
+    if size == 1:
+        yield from docs
+        return
+    for group in minibatch(docs, size):
+        joined = Doc.from_docs(group)
+        joined.has_unknown_spaces = any(doc.has_unknown_spaces for doc in group)
+        yield joined

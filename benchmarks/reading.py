@@ -1,0 +1,58 @@
+"""Reading beside `spacy convert`, and word F1 from raw text beside spaCy's stock tokenizers.
+
+python -m benchmarks.reading
+"""
+
+import io
+import tempfile
+from contextlib import redirect_stderr
+from functools import partial
+from pathlib import Path
+
+import spacy
+from spacy.cli.convert import convert as spacy_convert
+from spacy.vocab import Vocab
+
+from spacy_hmm.cli.convert import convert
+from spacy_hmm.formats import Source, read_docs
+from spacy_hmm.pipeline.evaluation import evaluate
+from spacy_hmm.pipeline.tokenizing import learn_exceptions
+
+from .common import corpus_path, machine, print_table, seconds
+
+
+def read(path: Path) -> None:
+    list(read_docs(path, Vocab()))
+
+
+def time_reading() -> None:
+    rows = []
+    for name in ("en_ewt", "cs_cltt"):
+        path = corpus_path(name, "train")
+        with tempfile.TemporaryDirectory() as folder, redirect_stderr(io.StringIO()):
+            jobs = (
+                partial(spacy_convert, path, folder, converter="conllu", file_type="spacy"),
+                partial(convert, path, Path(folder, "ours.spacy")),
+                partial(read, path),
+            )
+            peer, *ours = map(seconds, jobs)
+        rows.append([name, f"{peer:.1f} s", *(f"{t:.1f} s ({peer / t:.1f}x)" for t in ours)])
+    print_table(["Training set", "`spacy convert`", "`spacy-hmm convert`", "`read_docs`"], rows)
+
+
+def score_words() -> None:
+    rows = []
+    for name in ("cs_cltt", "af_afribooms", "en_ewt"):
+        train, test = (list(Source(corpus_path(name, split))) for split in ("train", "test"))
+        nlp = spacy.blank(name[:2])
+        stock = evaluate(nlp, test).scores["token_f"]
+        learn_exceptions(nlp.tokenizer, train)
+        learnt = evaluate(nlp, test).scores["token_f"]
+        rows.append([name, f"{100 * stock:.2f}", f"{100 * learnt:.2f}"])
+    print_table(["Test set", "spaCy's tokenizer", "After `spacy-hmm train`"], rows)
+
+
+if __name__ == "__main__":
+    print(machine(), end="\n\n")
+    time_reading()
+    score_words()

@@ -1,0 +1,138 @@
+"""Options, messages and exit codes that the commands share."""
+
+import functools
+import io
+import os
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import spacy
+import typer
+from spacy.language import Language
+from tqdm import tqdm
+
+from ..formats import FORMATS, Sentence, Source
+from ..storage import replacing
+
+T = TypeVar("T")
+
+EXIT_FAILED, EXIT_INTERRUPTED = 1, 130
+
+Encoding = Annotated[str, typer.Option(metavar="NAME", help="Encoding of the input files.")]
+InputFormat = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help=f"Where the content does not tell: {', '.join(FORMATS)}."),
+]
+Columns = Annotated[
+    str | None,
+    typer.Option(metavar="ROLES", help="What each column holds, such as word,tag,_ or word,ent."),
+]
+Column = Annotated[
+    str | None,
+    typer.Option(metavar="xpos|upos", help="The tags to use. By default XPOS, if there is any."),
+]
+Model = Annotated[
+    str | None,
+    typer.Option(metavar="DIR", help="A spaCy pipeline. By default the bundled English tagger."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a web page.")]
+
+
+def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
+    """Write UTF-8 in any locale, and turn what a user can mend into a message and an exit code."""
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="\n")
+        try:
+            command(**arguments)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            _discard_output()
+        except KeyboardInterrupt:
+            raise typer.Exit(EXIT_INTERRUPTED) from None
+        except (ValueError, OSError) as error:
+            say(f"Error: {str(error).strip()}")
+            try:
+                sys.stdout.flush()
+            except OSError:
+                _discard_output()
+            raise typer.Exit(EXIT_FAILED) from None
+
+    return run
+
+
+def _discard_output() -> None:
+    """Or Python would fail again, with a traceback, as it flushes on its way out."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def progress(items: Iterable[T], label: str, unit: str = "sentences") -> Iterable[T]:
+    """A progress bar, on a terminal only."""
+    return tqdm(items, label, unit=f" {unit}", disable=None, leave=False)
+
+
+def load_pipeline(model: str | None) -> Language:
+    if model is None:
+        nlp = spacy.blank("en")
+        nlp.add_pipe("hmm_tagger")
+        return nlp
+    try:
+        return spacy.load(model)
+    except Exception as error:  # spaCy's loader passes on whatever a damaged file makes it raise
+        raise ValueError(f"cannot load the pipeline {model}: {error}") from error
+
+
+def read_corpus(source: Source) -> list[Sentence]:
+    """All the sentences, with a message that says what they were taken for."""
+    sentences = []
+    for sentence in progress(source, "Reading"):
+        sentence.conllu = None  # only `tag` needs the rows, and they are most of the memory
+        sentences.append(sentence)
+    say_read(source, _describe(sentences, source))
+    return sentences
+
+
+def say_read(source: Source, contents: str) -> None:
+    say(f"Read {source.path} ({', '.join(sorted(source.formats_read))}): {contents}.")
+
+
+def _describe(sentences: Sequence[Sentence], source: Source) -> str:
+    tags = [tag for sentence in sentences for tag in sentence.layer("tag")]
+    ents = [label for sentence in sentences for label in sentence.layer("ent") if label[:1] == "B"]
+    parts = [f"{len(sentences):,} sentences", f"{len(tags):,} words"]
+    if any(tags):
+        parts.append(f"{len(set(tags) - {''}):,} {'UPOS tags' if source.upos_is_tag else 'tags'}")
+        if "" in tags:
+            parts.append(f"{tags.count(''):,} words with no tag")
+    if ents:
+        parts.append(f"{len(ents):,} entities of {len(set(ents)):,} types")
+    return ", ".join(parts)
+
+
+def check_output(path: Path | None, *inputs: Path | None) -> None:
+    """Before the work starts, so that none is wasted."""
+    if path is None:
+        return
+    if path.is_dir():
+        raise ValueError(f"{path} is a folder. Name a file to write.")
+    if path.exists() and any(other and other.exists() and path.samefile(other) for other in inputs):
+        raise ValueError(f"{path} is an input, so it is not overwritten.")
+
+
+def write_file(path: Path, data: bytes) -> None:
+    if path.exists() and not path.is_file():  # such as /dev/stdout, which must stay what it is
+        path.write_bytes(data)
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path.resolve()) as file:
+        file.write(data)
+    say(f"Wrote {path}.")

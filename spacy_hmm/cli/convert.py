@@ -1,0 +1,45 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from spacy.tokens import DocBin
+from spacy.vocab import Vocab
+
+from ..formats import Source
+from ..pipeline.corpus import join_docs
+from .common import (
+    Column,
+    Columns,
+    Encoding,
+    InputFormat,
+    check_output,
+    progress,
+    say_read,
+    write_file,
+)
+
+
+def convert(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A corpus file or folder.")],
+    output: Annotated[Path, typer.Argument(metavar="OUT.spacy", help="The DocBin to write.")],
+    sentences_per_doc: Annotated[int, typer.Option(min=1, metavar="N", help="To join.")] = 1,
+    column: Column = None,
+    input_format: InputFormat = None,
+    columns: Columns = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Convert a corpus to spaCy's DocBin format.
+
+    \b
+    Examples:
+      spacy-hmm convert train.conllu train.spacy
+      spacy-hmm convert words.tsv words.spacy --columns word,_,tag
+    """
+    if output.suffix != ".spacy":
+        raise ValueError(f"{output} must end in .spacy, or spaCy will not read it.")
+    check_output(output, file)
+    source = Source(file, input_format, columns, encoding, column)
+    docs = join_docs(source.docs(Vocab()), sentences_per_doc)
+    converted = DocBin(docs=progress(docs, "Converting", "docs"), store_user_data=True)
+    say_read(source, f"{len(converted):,} docs, {sum(map(len, converted.tokens)):,} words")
+    write_file(output, converted.to_bytes())

@@ -1,0 +1,60 @@
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..formats import Source
+from ..pipeline import evaluation
+from . import report
+from .common import (
+    Column,
+    Columns,
+    Encoding,
+    Html,
+    InputFormat,
+    Json,
+    check_output,
+    load_pipeline,
+    progress,
+    read_corpus,
+    write_file,
+)
+
+
+def evaluate(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="Any spaCy pipeline.")],
+    test: Annotated[Path, typer.Argument(metavar="TEST", help="A corpus file or folder.")],
+    as_json: Json = False,
+    html: Html = None,
+    train: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Its training corpus, to tell which words are known."),
+    ] = None,
+    column: Column = None,
+    input_format: InputFormat = None,
+    columns: Columns = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Score a pipeline's tags, entities and word boundaries against a corpus.
+
+    \b
+    Examples:
+      spacy-hmm evaluate czech cs-test.conllu --html report.html
+      spacy-hmm evaluate en_core_web_sm test.conllu --train train.conllu --json
+    """
+    check_output(html, test, train)
+    nlp = load_pipeline(model)
+    finds_words = not nlp.pipe_names or hasattr(nlp.tokenizer, "knows")
+    sentences = read_corpus(Source(test, input_format, columns, encoding, column, finds_words))
+    knows = None
+    if train:
+        seen = read_corpus(Source(train, input_format, columns, encoding, column, finds_words))
+        knows = {word for sentence in seen for word in sentence.words}.__contains__
+    result = evaluation.evaluate(
+        nlp, sentences, knows=knows, progress=lambda items: progress(items, "Scoring")
+    )
+    if html:
+        page = report.to_html(result, f"{model} on {test}")
+        write_file(html, page.encode(errors="replace"))
+    print(json.dumps(result.scores, ensure_ascii=False) if as_json else report.to_text(result))

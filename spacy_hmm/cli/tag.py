@@ -1,0 +1,148 @@
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import closing, nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from spacy.parts_of_speech import IDS as UPOS
+from spacy.tokens import Doc
+
+from ..formats import FORMATS, Sentence, Source, conllu, inline, jsonl
+from ..formats.lines import MAX_LINE_CHARACTERS, error_at
+from ..formats.sentence import read_layers, sentences_of
+from ..formats.source import STANDARD_INPUT
+from ..formats.text import Text, read_input
+from .common import Columns, Encoding, Model, load_pipeline, progress
+from .workers import map_in_order
+
+Item = Text | Sentence
+
+WRITERS = {
+    "slash": inline.write,
+    "conllu": conllu.write,
+    "jsonl": jsonl.write,
+    "words": inline.write_words,
+}
+MAX_WORKERS = 61  # all that Windows allows
+
+_BATCH_CHARACTERS = 50_000
+_LASTING_STRINGS = 50_000
+_LAYERS = ("tag", "pos", "morph", "ent")
+
+
+def tag(
+    file: Annotated[
+        Path,
+        typer.Argument(
+            metavar="[FILE]",
+            help="A file or folder. By default standard input.",
+            show_default=False,
+        ),
+    ] = STANDARD_INPUT,
+    model: Model = None,
+    output_format: Annotated[
+        str | None,
+        typer.Option(
+            "--format",
+            metavar="|".join(WRITERS),
+            help="By default slash (word/TAG); conllu for CoNLL-U; words for a segmenter alone.",
+        ),
+    ] = None,
+    workers: Annotated[
+        int, typer.Option(min=1, max=MAX_WORKERS, metavar="N", help="Processes to tag with.")
+    ] = 1,
+    input_format: Annotated[
+        str | None, typer.Option(metavar="NAME", help=f"One of text, {', '.join(FORMATS)}.")
+    ] = None,
+    columns: Columns = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Tag raw text, a sentence or a paragraph to a line, or the words of a corpus.
+
+    \b
+    Examples:
+      echo "The cat sat on the mat." | spacy-hmm tag
+      spacy-hmm tag novel.txt --model czech --format jsonl --workers 4 > novel.jsonl
+      spacy-hmm tag words.conllu --model czech > tagged.conllu
+    """
+    if output_format not in (None, *WRITERS):
+        raise ValueError(f"--format {output_format}: choose from {', '.join(WRITERS)}.")
+    is_text = input_format == "text"
+    source = Source(file, None if is_text else input_format, columns, encoding)
+    items: Iterable[Item] = read_input(source, force_text=is_text)
+    if not (sys.stdout.isatty() or (file == STANDARD_INPUT and sys.stdin.isatty())):
+        items = progress(items, "Tagging", "lines")
+    make_annotator = partial(Annotator, model, output_format)
+    with closing(map_in_order(make_annotator, _batches(items), workers)) as outputs:
+        for output in outputs:
+            sys.stdout.write(output)
+            sys.stdout.flush()
+
+
+def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
+    batch: list[Item] = []
+    size = 0
+    for item in items:
+        batch.append(item)
+        size += 50 + (len(item.text) if isinstance(item, Text) else 6 * len(item.words))
+        if size >= _BATCH_CHARACTERS or (isinstance(item, Text) and item.awaited):
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+class Annotator:
+    """Turns a batch of input into the text to print for it."""
+
+    def __init__(self, model: str | None, output_format: str | None) -> None:
+        self.nlp = nlp = load_pipeline(model)
+        self.output_format = output_format
+        if not {"parser", "ner"} & set(nlp.pipe_factories.values()):  # what spaCy's limit is for
+            nlp.max_length = MAX_LINE_CHARACTERS
+        taggers = [
+            pipe for name, pipe in nlp.pipeline if "token.tag" in nlp.get_pipe_meta(name).assigns
+        ]
+        labels = set(getattr(taggers[-1], "labels", ())) if taggers else set()
+        self.tags_are_upos = bool(labels) and labels <= {"_SP", *UPOS}
+        self.lasting_strings = len(nlp.vocab.strings) + _LASTING_STRINGS
+
+    def __call__(self, batch: list[Item]) -> str:
+        # The tokenizer caches nothing within a zone, so the first words are met outside one.
+        is_warm = len(self.nlp.vocab.strings) > self.lasting_strings
+        with self.nlp.memory_zone() if is_warm else nullcontext():
+            docs = self.nlp.pipe(map(self._to_doc, batch))
+            return "".join(self._write(item, doc) for item, doc in zip(batch, docs, strict=True))
+
+    def _to_doc(self, item: Item) -> Doc:
+        if isinstance(item, Sentence):
+            return item.to_plain_doc(self.nlp.vocab)
+        if len(item.text) > self.nlp.max_length:
+            limit = f"{self.nlp.max_length:,}"
+            raise error_at(
+                item.file, item.line, f"over this pipeline's limit of {limit} characters."
+            )
+        return self.nlp.make_doc(item.text)
+
+    def _write(self, item: Item, doc: Doc) -> str:
+        is_conllu = isinstance(item, Sentence) and item.conllu is not None
+        default = "conllu" if is_conllu else "slash" if self.nlp.pipe_names else "words"
+        kind = self.output_format or default
+        if isinstance(item, Text):
+            layers = (*_LAYERS, "lemma")
+            sentences = list(
+                sentences_of(doc, item.file, item.line, layers, split=kind == "conllu")
+            )
+            if kind == "conllu":
+                sentences = [sentence for sentence in sentences if sentence.words]
+        elif len(doc) != len(item.words):
+            raise item.error(0, "the pipeline merges or splits the given words.")
+        else:
+            item.layers = read_layers(doc, _LAYERS)
+            sentences = [item] if item.words or kind == "conllu" else []
+        for sentence in sentences:
+            if kind == "conllu" and self.tags_are_upos and "pos" in sentence.layers:
+                sentence.layers.pop("tag", None)
+        return "".join(map(WRITERS[kind], sentences))

@@ -1,0 +1,149 @@
+import contextlib
+import json
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from spacy.language import Language
+from spacy.tokens import Doc
+
+from ..formats import Source
+from ..formats.text import Text, read_input
+from ..pipeline import training
+from ..pipeline.evaluation import evaluate
+from ..pipeline.folder import check_destination, save_pipeline
+from . import report
+from .common import (
+    Column,
+    Columns,
+    Encoding,
+    InputFormat,
+    load_pipeline,
+    progress,
+    read_corpus,
+    say,
+)
+
+# Each component, and the layer that it learns from.
+COMPONENTS = {
+    "hmm_tagger": "tag",
+    "crf_tagger": "tag",
+    "neural_tagger": "tag",
+    "hmm_ner": "ent",
+    "crf_ner": "ent",
+    "segmenter": None,
+}
+
+
+def train(
+    corpus: Annotated[Path, typer.Argument(metavar="TRAIN", help="A corpus file or folder.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where to save.")],
+    dev: Annotated[Path | None, typer.Option(metavar="FILE", help="A corpus to score on.")] = None,
+    lang: Annotated[
+        str | None, typer.Option(metavar="CODE", help="The language. By default en.")
+    ] = None,
+    component: Annotated[
+        str, typer.Option(metavar="NAME", help=f"One of {', '.join(COMPONENTS)}.")
+    ] = "hmm_tagger",
+    column: Column = None,
+    base: Annotated[
+        str | None, typer.Option(metavar="PIPELINE", help="Add to a copy of this pipeline.")
+    ] = None,
+    raw: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Untagged text to learn from as well.")
+    ] = None,
+    assignments: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="A setting of the component. Repeatable."),
+    ] = None,
+    input_format: InputFormat = None,
+    columns: Columns = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Train a pipeline that spacy.load opens.
+
+    \b
+    Examples:
+      spacy-hmm train cs-train.conllu --dev cs-dev.conllu --lang cs --output czech
+      spacy-hmm train train.iob2 --component crf_ner --base czech --output czech-ner
+      spacy-hmm train tagged.txt --set order=1 --raw untagged.txt --output model
+    """
+    settings = dict(map(_parse_setting, assignments or ()))
+    _check_choices(component, raw, settings)
+    check_destination(output)
+    nlp = load_pipeline(base) if base else None
+    if nlp and lang and lang != nlp.lang:
+        raise ValueError(f"--lang is {lang}, but the language of {base} is {nlp.lang}.")
+
+    layer = "ent" if settings.get("entities") else COMPONENTS[component]
+    source = Source(corpus, input_format, columns, encoding, column, untagged=layer is None)
+    sentences = read_corpus(source)
+    if layer and not any(
+        set(sentence.layer(layer)) - {"", "O" * (layer == "ent")} for sentence in sentences
+    ):
+        raise ValueError(_lacking(source, layer, any(s.has("ent") for s in sentences)))
+    held_out = []
+    if dev:
+        column = "upos" if source.upos_is_tag else column
+        held_out = read_corpus(Source(dev, input_format, columns, encoding, column, layer is None))
+        if layer and not any(sentence.has(layer) for sentence in held_out):
+            raise ValueError(f"{dev} holds none of the annotations that {component} sets.")
+
+    start = time.perf_counter()
+    lang = str(nlp.lang) if nlp else training.known_language(lang or "en", say)
+    if layer is None:
+        nlp = nlp or training.with_tokenizer(lang, training.RULES)
+        training.replace_tokenizer(nlp, training.SEGMENTER)
+        training.train_segmenter(nlp, sentences)
+    else:
+        nlp = nlp or training.new_pipeline(lang, sentences, held_out, say)
+        raw_docs = list(_read_raw(nlp, Source(raw, encoding=encoding))) if raw else []
+        trained = training.train_component(nlp, component, sentences, held_out, settings)
+        if raw:
+            say(f"Read {raw}: {sum(map(len, raw_docs)):,} words to learn from.")
+            trained.learn_raw(raw_docs)
+    say(f"Trained {component} in {time.perf_counter() - start:.1f} s.")
+    save_pipeline(nlp, output)
+    say(f"Saved the pipeline to {output}.")
+    if dev:
+        result = evaluate(nlp, held_out, progress=lambda items: progress(items, "Scoring"))
+        print(report.summary(result))
+
+
+def _check_choices(component: str, raw: Path | None, settings: dict[str, Any]) -> None:
+    if component not in COMPONENTS:
+        raise ValueError(f"--component {component}: choose from {', '.join(COMPONENTS)}.")
+    if raw and component != "hmm_tagger":
+        raise ValueError(f"--raw is for hmm_tagger: {component} cannot learn from untagged text.")
+    if settings and component == "segmenter":
+        raise ValueError("--set: the segmenter has no settings to train with.")
+
+
+def _parse_setting(assignment: str) -> tuple[str, Any]:
+    name, equals, value = assignment.partition("=")
+    if not (name and equals):
+        raise ValueError(f"--set {assignment}: write NAME=VALUE, as in --set order=1.")
+    python_words = {"True": "true", "False": "false", "None": "null"}
+    with contextlib.suppress(json.JSONDecodeError):
+        return name.strip(), json.loads(python_words.get(value, value))
+    return name.strip(), value
+
+
+def _lacking(source: Source, layer: str, has_entities: bool) -> str:
+    if layer == "ent":
+        return f"{source.path} holds no entities."
+    where = f" in its {source.column.upper()} column" if source.column else ""
+    advice = " For its entities, add --component hmm_ner or crf_ner." if has_entities else ""
+    return f"{source.path} holds no tagged words{where}.{advice}"
+
+
+def _read_raw(nlp: Language, source: Source) -> Iterator[Doc]:
+    """CoNLL-U and DocBin keep their words, and whichever tags they have."""
+    for item in progress(read_input(source), "Reading", "lines"):
+        if isinstance(item, Text):
+            if item.text.strip():
+                yield nlp.tokenizer(item.text)
+        elif item.words:
+            yield training.examples_of([item], nlp.vocab, ("tag", "pos"))[0].reference

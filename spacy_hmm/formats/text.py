@@ -1,0 +1,77 @@
+"""Input that is to be tagged: lines of raw text, or the sentences of a corpus."""
+
+import io
+from collections.abc import Iterator
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
+
+from . import conllu
+from .lines import Line, read_lines
+from .sentence import Sentence
+from .source import Source, open_binary
+from .table import find_dialect
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
+_MAX_LEADING_COMMENTS = 1000
+
+
+class Text(NamedTuple):
+    text: str
+    file: str
+    line: int
+    awaited: bool = False  # no further line has arrived, so whoever wrote this one may be waiting
+
+
+class _LineCounter(io.RawIOBase):
+    """Passes bytes on as they arrive, and counts the lines among them."""
+
+    def __init__(self, file: io.BufferedReader) -> None:
+        self.file = file
+        self.lines = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        view = memoryview(buffer)
+        data = self.file.read1(len(view))
+        view[: len(data)] = data
+        self.lines += data.count(b"\n")
+        return len(data)
+
+
+def read_input(source: Source, *, force_text: bool = False) -> Iterator[Text | Sentence]:
+    """Files are raw text unless they are CoNLL-U or DocBin, or `source` names their format."""
+    for path in source.files():
+        with open_binary(path) as (name, file):
+            is_named = source.input_format or source.columns
+            if not force_text and (is_named or source.is_docbin(name, file)):
+                yield from source.read_file(name, file)
+                continue
+            counter = _LineCounter(file)
+            lines = read_lines(io.BufferedReader(counter), name, source.encoding)
+            head = [] if force_text else _up_to_first_row(lines)
+            lines = chain(head, lines)
+            if head and _is_conllu(name, head[-1][1]):
+                yield from source.read_text(name, lines, "conllu")
+            else:
+                is_live = not file.seekable()
+                for number, line in lines:
+                    yield Text(line, name, number, is_live and number == counter.lines)
+
+
+def _up_to_first_row(lines: Iterator[Line]) -> list[Line]:
+    head = []
+    for number, line in lines:
+        head.append((number, line))
+        if (line.strip() and not line.startswith("#")) or number > _MAX_LEADING_COMMENTS:
+            break
+    return head
+
+
+def _is_conllu(name: str, row: str) -> bool:
+    return name.endswith(".conllu") or (
+        "\t" in row and conllu.recognise([row], find_dialect([row]))
+    )

@@ -1,0 +1,171 @@
+"""Build and train a whole pipeline from a corpus, with no config file."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import spacy
+from spacy.language import Language
+from spacy.tokenizer import Tokenizer
+from spacy.training import Example
+from spacy.util import dict_to_dot, dot_to_dict, get_lang_class
+from spacy.vocab import Vocab
+
+from ..formats import Sentence
+from .corpus import gold_example
+from .evaluation import evaluate
+from .tokenizing import as_written, contraction_lessons, find_spacing, learn_exceptions, with_text
+
+Say = Callable[[str], None]
+
+SEGMENTER = "spacy_hmm.Segmenter.v1"
+RULES = "spacy.Tokenizer.v1"
+
+_HELD_OUT_EVERY = 10
+_TAG_USERS = ("attribute_ruler", "lemmatizer")
+
+
+def with_tokenizer(lang: str, tokenizer: str) -> Language:
+    return spacy.blank(lang, config={"nlp": {"tokenizer": {"@tokenizers": tokenizer}}})
+
+
+def known_language(lang: str, say: Say) -> str:
+    try:
+        return get_lang_class(lang).lang or lang
+    except ImportError:
+        say(f"spaCy has no language '{lang}', so the pipeline is of its general one, 'xx'.")
+        return "xx"
+
+
+def examples_of(
+    sentences: Sequence[Sentence],
+    vocab: Vocab,
+    layers: Sequence[str] = ("tag", "pos", "morph", "ent"),
+) -> list[Example]:
+    examples = []
+    for sentence in sentences:
+        kept = {name: values for name, values in sentence.layers.items() if name in layers}
+        examples.append(gold_example(replace(sentence, layers=kept, heads=None).to_doc(vocab)))
+    return examples
+
+
+def new_pipeline(
+    lang: str, train: Sequence[Sentence], dev: Sequence[Sentence], say: Say
+) -> Language:
+    """A pipeline of no components, whose tokenizer finds the corpus's words in raw text."""
+    if find_spacing(train) == "words":
+        nlp = _with_rules(lang, say)
+        if changes := learn_exceptions(nlp.tokenizer, train):
+            say(f"Tokenizer: spaCy's for '{lang}', with {changes:,} exceptions from the corpus.")
+        else:
+            say(f"Tokenizer: spaCy's for '{lang}'.")
+        return nlp
+    if lang != "zh":
+        say("Tokenizer: a segmenter trained on the corpus, since spaces do not part its words.")
+        return train_segmenter(with_tokenizer(lang, SEGMENTER), train)
+    return _better_segmenter(with_tokenizer(lang, SEGMENTER), train, dev, say)
+
+
+def _with_rules(lang: str, say: Say) -> Language:
+    try:
+        nlp = spacy.blank(lang)
+        if isinstance(nlp.tokenizer, Tokenizer):
+            return nlp
+    except ImportError:
+        say(f"spaCy's own tokenizer for '{lang}' needs another package, so its rules are used.")
+    return with_tokenizer(lang, RULES)
+
+
+def train_segmenter(nlp: Language, train: Sequence[Sentence]) -> Language:
+    nlp.tokenizer.train(as_written(sentence).to_plain_doc(nlp.vocab) for sentence in train)
+    return nlp
+
+
+def _better_segmenter(
+    bundled: Language, train: Sequence[Sentence], dev: Sequence[Sentence], say: Say
+) -> Language:
+    def trained_on(sentences: Sequence[Sentence]) -> Language:
+        return train_segmenter(with_tokenizer(bundled.lang or "", SEGMENTER), sentences)
+
+    held_out, rest = with_text(dev), train
+    if not held_out:
+        distinct = list({tuple(sentence.words): sentence for sentence in train}.values())
+        held_out = with_text(distinct[::_HELD_OUT_EVERY])
+        rest = [sentence for i, sentence in enumerate(distinct) if i % _HELD_OUT_EVERY]
+    if not (held_out and rest):
+        say("Tokenizer: the bundled segmenter, since the corpus is too small to test another.")
+        return bundled
+    trained = trained_on(rest)
+    bundled_f, trained_f = (evaluate(n, held_out).scores["token_f"] for n in (bundled, trained))
+    kept = "a segmenter trained on the corpus" if trained_f > bundled_f else "the bundled segmenter"
+    say(
+        f"Tokenizer: {kept}. Word F1 on {len(held_out):,} held-out sentences: "
+        f"bundled {100 * bundled_f:.2f}, trained {100 * trained_f:.2f}."
+    )
+    if trained_f <= bundled_f:
+        return bundled
+    return trained if rest is train else trained_on(train)
+
+
+def replace_tokenizer(nlp: Language, tokenizer: str) -> None:
+    nlp.config["nlp"]["tokenizer"] = {"@tokenizers": tokenizer}
+    nlp.config["initialize"]["tokenizer"] = {}
+    nlp.tokenizer = spacy.registry.tokenizers.get(tokenizer)()(nlp)
+
+
+def train_component(
+    nlp: Language,
+    factory: str,
+    train: Sequence[Sentence],
+    dev: Sequence[Sentence],
+    settings: dict[str, Any],
+) -> Any:
+    """Add the component, or replace the one of that name, and train it alone.
+
+    `settings` go to its config or to the method that trains it, whichever has them.
+    """
+    meta = nlp.get_factory_meta(factory)
+    in_config = set(meta.default_config or ())
+    config = {key: value for key, value in settings.items() if key.split(".")[0] in in_config}
+    is_tagger = "token.tag" in meta.assigns
+    if factory in nlp.component_names:
+        config = dict_to_dot(nlp.get_pipe_config(factory), for_overrides=True) | config
+        config.pop("factory", None)
+        nlp.enable_pipe(factory)
+        component = nlp.replace_pipe(factory, factory, config=dot_to_dict(config))
+    else:
+        place = _place_of_tagger(nlp) if is_tagger else {}
+        component = nlp.add_pipe(factory, config=dot_to_dict(config), **place)
+
+    fit = getattr(component, "fit", None)
+    options = _options(fit or component.initialize)
+    _check_settings(factory, settings, in_config | options)
+    arguments = {key: value for key, value in settings.items() if key not in config}
+    examples = examples_of([*train, *(contraction_lessons(train) if is_tagger else ())], nlp.vocab)
+    if fit:
+        fit(examples, nlp=nlp, dev=examples_of(dev, nlp.vocab) or None, **arguments)
+    else:
+        component.initialize(lambda: examples, nlp=nlp, **arguments)
+    return component
+
+
+def _place_of_tagger(nlp: Language) -> dict[str, Any]:
+    """After any other tagger, so that its tags stand, and before what reads tags."""
+    names = nlp.component_names
+    taggers = [name for name in names if "token.tag" in nlp.get_pipe_meta(name).assigns]
+    users = [name for name in names if nlp.get_pipe_meta(name).factory in _TAG_USERS]
+    return {"after": taggers[-1]} if taggers else {"before": users[0]} if users else {}
+
+
+def _options(function: Callable) -> set[str]:
+    parameters = inspect.signature(function).parameters.values()
+    named = {p.name for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
+    return named - {"nlp", "get_examples", "examples", "dev"}
+
+
+def _check_settings(name: str, settings: dict[str, Any], known: set[str]) -> None:
+    for key in settings:
+        if key.split(".")[0] not in known:
+            choices = ", ".join(sorted(known)) or "none"
+            raise ValueError(f"{name} has no setting '{key}'. It has: {choices}.")
