@@ -1,0 +1,58 @@
+"""User dictionaries in jieba's format: a word on each line, then perhaps a frequency and a tag."""
+
+import csv
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from unicodedata import combining
+
+from .lines import error_at, quote, read_lines
+
+# After a word in Latin letters, only these are tags: "iPhone nz", but "học sinh" is one word.
+_TAG_AFTER_LETTERS = re.compile("[a-z]|n[rstxz]|eng")
+_TAG = re.compile("[A-Za-z][A-Za-z0-9_-]*")
+_SPREADSHEET_ROW = re.compile(r'([,;]) ?"?(?:[\d.+-]+|[A-Za-z]*)"?(?:\1|$)')
+_NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+")
+
+
+def read_dictionary(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str, bool]]:
+    """Each entry's line number, its word, and whether it is wanted: frequency 0 withdraws it."""
+    with path.open("rb") as file:
+        for number, line in read_lines(file, str(path), encoding):
+            if not line.strip().strip(",;") or line.startswith("# "):
+                continue
+            try:
+                word, *rest = _fields(line.strip())
+            except csv.Error as error:
+                raise error_at(str(path), number, f"{error}.") from None
+            frequency = rest.pop(0) if rest and rest[0].isdecimal() else None
+            if not word or len(rest) > 1 or not all(map(_TAG.fullmatch, rest)):
+                raise error_at(
+                    str(path),
+                    number,
+                    "expected a word, then perhaps a whole number (its frequency), then perhaps "
+                    f"a tag, but found {quote(line)}.",
+                )
+            yield number, " ".join(word.split()), frequency is None or any(map(int, frequency))
+
+
+def _fields(line: str) -> list[str]:
+    row = None if _NUMBER.fullmatch(line) else _SPREADSHEET_ROW.search(line)
+    if delimiter := "\t" if "\t" in line else row and row[1]:
+        word, *rest = (cell.strip() for cell in next(csv.reader([line], delimiter=delimiter)))
+        return [word, *filter(None, rest)]
+    pieces = line.split()
+    n_last = 0  # how many pieces follow the word, if it is one that may hold spaces
+    if pieces[-1].isdecimal() or _TAG_AFTER_LETTERS.fullmatch(pieces[-1]):
+        n_last = 1
+    if len(pieces) > 2 and pieces[-2].isdecimal() and not pieces[-1].isdecimal():
+        n_last = 2
+    size = 1
+    while size < len(pieces) - n_last and _may_precede_space(pieces[size - 1][-1]):
+        size += 1
+    return [" ".join(pieces[:size]), *pieces[size:]]
+
+
+def _may_precede_space(character: str) -> bool:
+    """A space is inside a word only after a Latin letter or the like: "Edu Trust认证 20"."""
+    return character.isascii() or character.lower() != character.upper() or combining(character) > 0

@@ -1,0 +1,20 @@
+from .model import Model
+
+MAX_WORD_CHARACTERS: int
+MAX_TEXT_CHARACTERS: int
+
+class UserWords:
+    """Words that are kept whole wherever their units stand in a text."""
+
+    @staticmethod
+    def check(word: str) -> None:
+        """Raise the ValueError that `set` would."""
+    def set(self, word: str, wanted: bool) -> None: ...
+
+class Decoder:
+    """A model laid out for search. It never changes, so threads may share it."""
+
+    model: Model
+    def __init__(self, model: Model) -> None: ...
+    def split(self, text: str, user_words: UserWords | None = None) -> tuple[list[str], list[bool]]:
+        """The tokens of a text and whether a space follows each, as `Doc` takes them."""

@@ -1,0 +1,219 @@
+"""Finding words: units are scored from the model's tables, and searched on the dense lattice."""
+
+cimport cython
+from libc.math cimport INFINITY
+from libc.stdint cimport int16_t, int32_t, int64_t, uint64_t
+from libcpp.algorithm cimport stable_sort
+from libcpp.vector cimport vector
+
+from ..lattice.dense cimport DenseLattice
+from .text cimport FREE, JOINED, N_PADS, STARTS, Index, Unit, scan
+
+import numpy as np
+
+from . import model as layout
+from .text import form_key
+
+MAX_WORD_CHARACTERS = 100
+MAX_TEXT_CHARACTERS = 5_000_000
+
+cdef enum:
+    N_LABELS = 16
+    PREFIX = 1
+    WORD = 2
+    UNITS_WORTH_A_THREAD = 200
+
+cdef int KIND_BITS = layout.KIND_BITS, CODE_BITS = layout.CODE_BITS
+cdef const double[:, ::1] TRANSITIONS = layout.TRANSITIONS
+
+
+cdef struct Match:
+    int32_t first
+    int32_t stop
+    int32_t agreement  # how many of its two ends the model finds by itself
+
+
+@cython.final
+cdef class UserWords:
+    cdef Index prefixes  # the hash of a run of units, to PREFIX or WORD
+
+    @staticmethod
+    def check(str word not None):
+        if not 0 < len(word) <= MAX_WORD_CHARACTERS or word != " ".join(word.split()):
+            raise ValueError(
+                f"A word must have 1 to {MAX_WORD_CHARACTERS} characters, and no whitespace but "
+                f"single spaces inside it, unlike {word[:MAX_WORD_CHARACTERS]!r}."
+            )
+
+    def set(self, str word not None, bint wanted):
+        cdef vector[Unit] units
+        UserWords.check(word)
+        scan(word, True, units)
+        cdef int64_t key = units[N_PADS].form
+        for at in range(N_PADS + 1, units.size() - N_PADS):
+            self.prefixes.set(key, max(PREFIX, self.prefixes.get(key)))
+            key = extend(key, units[at])
+        self.prefixes.set(key, WORD if wanted else PREFIX)
+
+    cdef vector[Match] find(self, const vector[Unit]& units) except *:
+        cdef vector[Match] matches
+        cdef int32_t first, last, found
+        cdef int64_t key
+        for first in range(<int32_t>units.size()):
+            key, last, found = units[first].form, first, units[first].kind
+            while found:
+                found = self.prefixes.get(key)
+                last += 1
+                if found == WORD:
+                    matches.push_back(Match(first, last, 0))
+                if units[last].gap > 1:
+                    break
+                key = extend(key, units[last])
+        return matches
+
+
+cdef inline int64_t extend(int64_t key, const Unit& unit) noexcept:
+    cdef uint64_t mixed = (<uint64_t>key + unit.gap) * 0x9E3779B97F4A7C15ULL
+    return (mixed ^ mixed >> 29) + <uint64_t>unit.form
+
+
+cdef bint comes_first(const Match& a, const Match& b) noexcept nogil:
+    if a.agreement != b.agreement:
+        return a.agreement > b.agreement
+    return a.stop - a.first > b.stop - b.first
+
+
+cdef bint impose(vector[Match]& matches, vector[Unit]& units, const int32_t* path) except -1:
+    """Fix the boundaries of the matches, and say whether the path breaks any of them.
+
+    Of matches that overlap, that which cuts fewer of the path's words wins, then the longer.
+    """
+    cdef vector[char] taken = vector[char](units.size())
+    cdef bint broken = False
+    cdef Match match
+    cdef int32_t at, boundary
+    for at in range(<int32_t>matches.size()):
+        match = matches[at]
+        matches[at].agreement = starts(path[match.first]) + starts(path[match.stop])
+    stable_sort(matches.begin(), matches.end(), comes_first)
+    for match in matches:
+        for at in range(match.first, match.stop):
+            if taken[at]:
+                break
+        else:
+            for at in range(match.first, match.stop + 1):
+                taken[at] |= at < match.stop
+                boundary = JOINED if match.first < at < match.stop else STARTS
+                units[at].boundary = boundary
+                broken |= starts(path[at]) != boundary
+    return broken
+
+
+cdef inline int starts(int32_t label) noexcept nogil:
+    return label >> 1 & 1
+
+
+@cython.final
+cdef class Decoder:
+    cdef readonly object model
+    cdef bint syllables
+    cdef Index symbols
+    cdef vector[int64_t] templates
+    cdef vector[Index] rows  # by template
+    cdef const int16_t[:, ::1] scores  # all the tables, after a row of zeros for what they lack
+
+    def __init__(self, model):
+        cdef const int64_t[::1] keys
+        cdef int32_t row = 1
+        cdef Py_ssize_t at
+        self.model, self.syllables = model, model.syllables
+        for number, form in enumerate(model.symbols, layout.FIRST_SYMBOL):
+            self.symbols.set(form_key(form), number)
+        for table in model.tables:
+            keys = table.keys
+            if table.scores.shape != (len(keys), N_LABELS):
+                raise ValueError("A table needs a row of scores for each key.")
+            self.templates.push_back(table.template)
+            self.rows.push_back(Index())
+            for at in range(len(keys)):
+                self.rows.back().set(keys[at], row + at)
+            row += len(keys)
+        tables = [table.scores for table in model.tables]
+        self.scores = np.concatenate([np.zeros((1, N_LABELS), np.int16), *tables])
+
+    def split(self, str text not None, UserWords user_words=None):
+        cdef vector[Unit] units
+        cdef vector[Match] matches
+        cdef vector[int32_t] path
+        if len(text) > MAX_TEXT_CHARACTERS:
+            raise ValueError(
+                f"A line of {len(text):,} characters exceeds the limit of {MAX_TEXT_CHARACTERS:,}."
+            )
+        units.reserve(len(text) + 2 * N_PADS)
+        scan(text, self.syllables, units)
+        if units.size() < UNITS_WORTH_A_THREAD:
+            self.search(units, path)
+        else:
+            with nogil:
+                self.search(units, path)
+        if user_words is not None:
+            matches = user_words.find(units)
+            if not matches.empty() and impose(matches, units, path.data()):
+                self.search(units, path)
+        return tokens(text, units, path)
+
+    cdef int search(self, const vector[Unit]& units, vector[int32_t]& path) except -1 nogil:
+        """The best path among those that keep the fixed boundaries."""
+        cdef DenseLattice lattice
+        cdef vector[double] scores
+        cdef uint64_t window = 0, symbol
+        cdef int32_t[N_LABELS] total
+        cdef const int16_t* row
+        cdef size_t at, table
+        cdef int label
+        scores.resize(units.size() * N_LABELS)
+        for at in range(units.size()):
+            symbol = self.symbols.get(units[at].form) or units[at].kind
+            window = window << CODE_BITS | symbol << KIND_BITS | units[at].kind
+            for label in range(N_LABELS):
+                total[label] = 0
+            for table in range(self.templates.size()):
+                row = &self.scores[self.rows[table].get(window & self.templates[table]), 0]
+                for label in range(N_LABELS):
+                    total[label] += row[label]
+            for label in range(N_LABELS):
+                scores[at * N_LABELS + label] = total[label]
+            if units[at].boundary != FREE:
+                for label in range(N_LABELS):
+                    if starts(label) != units[at].boundary:
+                        scores[at * N_LABELS + label] = -INFINITY
+        path.resize(units.size())
+        lattice.set_transitions(&TRANSITIONS[0, 0], N_LABELS)
+        lattice.viterbi(scores.data(), units.size(), path.data())
+        return 0
+
+
+cdef tuple tokens(str text, const vector[Unit]& units, const vector[int32_t]& path):
+    """As in spaCy's tokenizer, one space trails a word, and other whitespace is a token."""
+    cdef list words = [], spaces = []
+    cdef Py_ssize_t done = 0, start = 0, length = len(text)
+    cdef size_t at
+    cdef bint space
+    for at in range(units.size()):
+        if units[at].kind == 0:
+            continue
+        if starts(path[at]):
+            start = units[at].start
+            if done < start:
+                words.append(text[done:start])
+                spaces.append(False)
+        if starts(path[at + 1]):
+            done = units[at].end
+            space = done < length and text[done] == " "
+            words.append(text[start:done])
+            spaces.append(space)
+            done += space
+    if done < length:
+        words.append(text[done:])
+        spaces.append(False)
+    return words, spaces

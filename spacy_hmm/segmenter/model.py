@@ -1,0 +1,82 @@
+"""A segmentation model: tables of scores for n-grams of units.
+
+Each unit has a code, made of its symbol and its kind. A window packs the codes of three units in
+a row into one number, and a template is a bit mask that keeps part of a window. The score of a
+label is the sum, over the templates, of the row that the masked window finds in their table.
+
+A label is four bits: whether a word starts at each of the window's units, and at the one after.
+Two neighbouring bits are one BMES tag, so a label is three tags in a row, and a first-order
+lattice over the 16 labels is a second-order one over BMES.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .. import storage
+
+KIND_BITS, CODE_BITS = 4, 21
+FIRST_SYMBOL = 1 << KIND_BITS  # below it, each kind has a symbol for the units that have none
+MAX_SYMBOLS = (1 << (CODE_BITS - KIND_BITS)) - FIRST_SYMBOL
+MAX_TABLES = 16
+N_LABELS = 16
+
+LABELS = np.arange(N_LABELS)
+TRANSITIONS = np.zeros((N_LABELS + 1, N_LABELS + 1))
+TRANSITIONS[:-1, :-1][LABELS[:, None] & 7 != LABELS >> 1] = -np.inf
+
+
+@dataclass(frozen=True)
+class Table:
+    template: int
+    keys: np.ndarray  # rising masked windows
+    scores: np.ndarray  # (keys, labels), int16
+
+
+@dataclass(frozen=True)
+class Model:
+    symbols: list[str]
+    tables: list[Table]
+    syllables: bool  # whether a word may hold spaces
+    words: frozenset[str]  # those it was trained on
+
+    @classmethod
+    def splitting_everywhere(cls) -> "Model":
+        scores = (LABELS[None] >> 1 & 1).astype(np.int16)
+        return cls([], [Table(0, np.zeros(1, np.int64), scores)], False, frozenset())
+
+    def to_payload(self) -> dict[str, Any]:
+        return {
+            "symbols": self.symbols,
+            "syllables": self.syllables,
+            "words": sorted(self.words),
+            "tables": [
+                {
+                    "template": table.template,
+                    "key_steps": storage.pack_array(np.diff(table.keys, prepend=0), np.int64),
+                    "scores": storage.pack_array(table.scores.T, np.int16),
+                }
+                for table in self.tables
+            ],
+        }
+
+    @classmethod
+    def from_payload(cls, payload: dict[str, Any]) -> "Model":
+        symbols, words = strings(payload["symbols"]), strings(payload["words"])
+        if len(symbols) > MAX_SYMBOLS or len(payload["tables"]) > MAX_TABLES:
+            raise ValueError("it is damaged (it has too many symbols or tables)")
+        tables = []
+        for table in payload["tables"]:
+            keys = storage.unpack_array(table["key_steps"], np.int64).cumsum()
+            scores = storage.unpack_array(table["scores"], np.int16).reshape(N_LABELS, len(keys))
+            if (keys[1:] <= keys[:-1]).any() or (keys & ~np.int64(table["template"])).any():
+                raise ValueError("it is damaged (a table's keys are out of order or range)")
+            tables.append(Table(int(table["template"]), keys, np.ascontiguousarray(scores.T)))
+        return cls(symbols, tables, bool(payload["syllables"]), frozenset(words))
+
+
+def strings(items: object) -> list[str]:
+    if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
+        raise ValueError("it is damaged (a list of words holds something else)")
+    return list(items)

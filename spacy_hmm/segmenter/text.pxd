@@ -1,0 +1,28 @@
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t
+from libcpp.vector cimport vector
+
+
+cdef extern from "spacy_hmm/segmenter/index.h" namespace "spacy_hmm" nogil:
+    cdef cppclass Index:
+        Index() except +
+        int32_t get(int64_t key)
+        void set(int64_t key, int32_t value) except +
+
+
+cdef enum:
+    JOINED = 0
+    STARTS = 1
+    FREE = 2
+    N_PADS = 2
+
+
+cdef struct Unit:
+    int64_t form     # the hash of its folded text
+    int32_t start
+    int32_t end      # equal to `start` for the pads at the ends of a line
+    uint8_t kind
+    int8_t boundary  # what is fixed about a word starting here: JOINED, STARTS or FREE
+    int8_t gap       # the whitespace before it: 0 for none, 1 for one space, 2 for any other
+
+
+cdef int scan(str text, bint syllables, vector[Unit]& units) except -1

@@ -1,0 +1,84 @@
+"""Text to an array of units. units.py defines them; this adds a short cut for plain characters."""
+
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.unicode cimport Py_UNICODE_ISLINEBREAK, Py_UNICODE_ISSPACE
+from libc.stdlib cimport calloc
+
+from functools import lru_cache
+
+from . import units as rules
+
+cdef enum:
+    KIND = 15
+    ALONE = 16
+    PLAIN = 32
+    ATTACHES = 64
+    FILLED = 128
+    FLAG_BITS = 8
+    LONGEST_CACHED = 32
+
+# A description is the hash of the folded text above FLAG_BITS. Characters get one when first met.
+cdef int64_t* descriptions = <int64_t*>calloc(0x110000, sizeof(int64_t))
+if descriptions == NULL:
+    raise MemoryError
+cdef object match_unit = rules.UNIT.match
+
+
+def form_key(str form):
+    return hash(form) >> FLAG_BITS
+
+
+def _describe(str unit):
+    form, kind, alone = rules.describe(unit)
+    return form_key(form) << FLAG_BITS | FILLED | ALONE * alone | kind
+
+
+cdef object describe_cached = lru_cache(1 << 14)(_describe)
+
+
+cdef inline int64_t describe_character(Py_UCS4 character) except? -1:
+    cdef int64_t* description = descriptions + <int32_t>character
+    if description[0] == 0:
+        description[0] = (
+            _describe(character)
+            | PLAIN * rules.is_plain(character)
+            | ATTACHES * rules.attaches(character)
+        )
+    return description[0]
+
+
+cdef int scan(str text, bint syllables, vector[Unit]& units) except -1:
+    """Append the units of a text, with two pads at its ends and at each line break."""
+    cdef int32_t at = 0, end, length = len(text)
+    cdef int64_t description
+    cdef int8_t gap = 0
+    cdef bint after_word = True
+    cdef Py_UCS4 character
+    pad(units, 0)
+    while at < length:
+        character = text[at]
+        if Py_UNICODE_ISSPACE(character):
+            gap = 1 if gap == 0 and character == " " else 2
+            if Py_UNICODE_ISLINEBREAK(character) and units.back().kind:
+                pad(units, at)
+                after_word = True
+            at += 1
+            continue
+        description, end = describe_character(character), at + 1
+        if not description & PLAIN or end < length and describe_character(text[end]) & ATTACHES:
+            end = match_unit(text, at).end()
+            unit = text[at:end]
+            description = describe_cached(unit) if end - at <= LONGEST_CACHED else _describe(unit)
+            PyErr_CheckSignals()
+        units.push_back(Unit(
+            description >> FLAG_BITS, at, end, description & KIND,
+            STARTS if after_word or description & ALONE or gap > syllables else FREE, gap,
+        ))
+        at, gap, after_word = end, 0, description & ALONE
+    pad(units, length)
+    return 0
+
+
+cdef int pad(vector[Unit]& units, int32_t at) except -1:
+    units.insert(units.end(), <size_t>N_PADS, Unit(0, at, at, 0, STARTS, 2))
+    return 0

@@ -1,0 +1,223 @@
+"""Training: a counted trigram model and a CRF, added up into one set of tables.
+
+The counted model is good at known words and the CRF at new ones, so their sum beats either.
+"""
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from ..lattice import dense
+from .model import (
+    CODE_BITS,
+    FIRST_SYMBOL,
+    KIND_BITS,
+    LABELS,
+    MAX_SYMBOLS,
+    N_LABELS,
+    TRANSITIONS,
+    Model,
+    Table,
+)
+from .units import Kind, describe, split_units
+
+MAX_CHARACTERS = 20_000_000
+MIN_SHARE_WITH_SPACES = 0.02
+
+KIND = (1 << KIND_BITS) - 1
+SYMBOL = (1 << CODE_BITS) - 1 - KIND
+
+
+def _template(first: int, second: int, third: int) -> int:
+    return first << 2 * CODE_BITS | second << CODE_BITS | third
+
+
+UNIGRAM = _template(0, 0, SYMBOL)
+BIGRAM = _template(0, SYMBOL, SYMBOL)
+TRIGRAM = _template(SYMBOL, SYMBOL, SYMBOL)
+
+# Each feature of the CRF is a template, and the bits of the label that it is paired with.
+FEATURES = [
+    (UNIGRAM, 0b0011),
+    (UNIGRAM, 0b0110),
+    (_template(0, SYMBOL, 0), 0b0011),
+    (BIGRAM, 0b0111),
+    (_template(0, KIND, SYMBOL), 0b0111),
+    (_template(0, SYMBOL, KIND), 0b0111),
+    (_template(KIND, KIND, KIND), 0b1111),
+]
+DISCOUNTS = (0.5, 0.8, 0.9)
+COUNTED_SHARE = 0.4
+STEPS_PER_NAT = 256
+EPOCHS, LEARNING_RATE = 5, 0.5
+FIRST_SQUARES = 20.0  # damps AdaGrad's steps on rare features, which it would overfit
+STRETCH, STRETCHES_PER_BATCH = 64, 8
+
+
+def _holds_spaces(words: Iterable[str]) -> bool:
+    """Whether words with a space inside are common, as in Vietnamese, and not just odd names."""
+    counts = Counter(" " in word.strip() for word in words)
+    return counts[True] > MIN_SHARE_WITH_SPACES * counts.total()
+
+
+def train(sentences: Iterable[Sequence[str]]) -> Model:
+    """A model of the segmentation of `sentences`, each a list of words."""
+    words, tokens = _number_words(sentences)
+    syllables = _holds_spaces(words[token] for token in tokens if token)
+    symbols, windows, labels = _encode(words, np.asarray(tokens), syllables)
+
+    keys, rows = {}, {}
+    for template in dict.fromkeys([TRIGRAM, *(template for template, _ in FEATURES)]):
+        keys[template], inverse = np.unique(windows & template, return_inverse=True)
+        rows[template] = inverse.astype(np.int32)
+    scores = {template: np.zeros((len(keys[template]), N_LABELS), np.float32) for template in keys}
+    _add_counted_model(scores, rows, labels, COUNTED_SHARE)
+    _add_crf(scores, rows, labels, 1 - COUNTED_SHARE)
+
+    tables = [
+        Table(template, keys[template], _to_integers(scores[template])) for template in scores
+    ]
+    return Model(symbols, tables, syllables, frozenset(words[1:]))
+
+
+def _number_words(sentences: Iterable[Sequence[str]]) -> tuple[list[str], array]:
+    """The distinct words, and the corpus as their numbers. Two of word 0 pad each sentence."""
+    numbers, tokens, n_characters = {"": 0}, array("i", [0, 0]), 0
+    for sentence in sentences:
+        if words := [word for word in sentence if word.strip()]:
+            tokens.extend([numbers.setdefault(word, len(numbers)) for word in words] + [0, 0])
+            n_characters += sum(map(len, words))
+        if n_characters > MAX_CHARACTERS:
+            raise ValueError(f"The corpus exceeds the limit of {MAX_CHARACTERS:,} characters.")
+    if not n_characters:
+        raise ValueError("The training data holds no words.")
+    return list(numbers), tokens
+
+
+def _encode(
+    words: list[str], tokens: np.ndarray, syllables: bool
+) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """The symbols, and the window and the gold label at each unit of the corpus."""
+    spellings = [split_units(word) for word in words]
+    frequencies: dict[str, int] = defaultdict(int)
+    for spelling, count in zip(spellings, np.bincount(tokens).tolist(), strict=True):
+        for unit in spelling:
+            frequencies[unit] += count
+    described = {unit: describe(unit)[:2] for unit in frequencies}
+
+    # Which number it is says little of its neighbours, nor does a foreign word among characters.
+    cased = [] if syllables else [Kind.LOWER_CASE, Kind.TITLE_CASE, Kind.UPPER_CASE]
+    counts: Counter[str] = Counter()
+    for unit, (form, kind) in described.items():
+        if kind not in (Kind.NUMBER, *cased):
+            counts[form] += frequencies[unit]
+    symbols = [form for form, _ in counts.most_common(MAX_SYMBOLS)]
+    numbers = {form: number for number, form in enumerate(symbols, FIRST_SYMBOL)}
+    code = {
+        unit: numbers.get(form, kind) << KIND_BITS | kind
+        for unit, (form, kind) in described.items()
+    }
+
+    spelt = np.array([Kind.BREAK, *(code[unit] for spelling in spellings for unit in spelling)])
+    sizes = np.array([1, *map(len, spellings[1:])])
+    lengths = sizes[tokens]
+    firsts = lengths.cumsum() - lengths
+    shifts = np.repeat((sizes.cumsum() - sizes)[tokens] - firsts, lengths)
+    codes = spelt[np.arange(len(shifts)) + shifts].astype(np.int64)
+    starts = np.zeros(len(codes), np.uint8)
+    starts[firsts] = 1
+    windows = np.roll(codes, 2) << 2 * CODE_BITS | np.roll(codes, 1) << CODE_BITS | codes
+    labels = np.roll(starts, 2) << 3 | np.roll(starts, 1) << 2 | starts << 1 | np.roll(starts, -1)
+    return symbols, windows, labels
+
+
+def _add_counted_model(
+    scores: dict[int, np.ndarray], rows: dict[int, np.ndarray], labels: np.ndarray, share: float
+) -> None:
+    """Interpolated Kneser-Ney over (unit, BMES tag) pairs, as a sum of scores of n-grams.
+
+    P(z | context) = discounted count + backoff(context) * P(z | shorter context). Its log is the
+    lower order's, plus log backoff, which goes to the context's own row one position earlier,
+    plus a gain that is 0 for n-grams never seen.
+    """
+    templates, bits = [UNIGRAM, BIGRAM, TRIGRAM], [0b0011, 0b0111, 0b1111]
+    events = [
+        rows[template].astype(np.int64) * N_LABELS + (labels & mask)
+        for template, mask in zip(templates, bits, strict=True)
+    ]
+    # One position stands for each event. Below the top order, an event's count is the number of
+    # distinct events of the order above that end in it.
+    positions, tallies = np.arange(len(labels)), []
+    for event in reversed(events):
+        seen, first, counts = np.unique(event[positions], return_index=True, return_counts=True)
+        positions = positions[first]
+        tallies.insert(0, (seen, positions, counts))
+
+    def add(order: int, cells: np.ndarray, values: np.ndarray) -> None:
+        for unused in range(0, N_LABELS, bits[order] + 1):
+            scores[templates[order]].reshape(-1)[cells + unused] += share * values
+
+    probabilities = np.empty(0)
+    for order, (seen, positions, counts) in enumerate(tallies):
+        if order:
+            lower_seen = tallies[order - 1][0]
+            lower = probabilities[np.searchsorted(lower_seen, events[order - 1][positions])]
+            contexts, context = np.unique(events[order - 1][positions - 1], return_inverse=True)
+        else:
+            lower = np.full(len(seen), 1 / (4 * len(scores[UNIGRAM])))
+            context = np.zeros(len(seen), int)
+        totals = np.bincount(context, counts)
+        backoff = DISCOUNTS[order] * np.bincount(context) / totals
+        inherited = backoff[context] * lower
+        probabilities = (counts - DISCOUNTS[order]) / totals[context] + inherited
+        add(order, seen, np.log(probabilities / inherited))
+        if order:
+            add(order - 1, contexts, np.log(backoff))
+
+
+def _add_crf(
+    scores: dict[int, np.ndarray], rows: dict[int, np.ndarray], labels: np.ndarray, share: float
+) -> None:
+    """A CRF over FEATURES, trained by AdaGrad on short stretches of the corpus in random order."""
+    features = [_Feature(rows[template], bits) for template, bits in FEATURES]
+    stretch = min(STRETCH, len(labels))
+    random = np.random.RandomState(0)
+    for _ in range(EPOCHS):
+        starts = random.permutation(np.arange(0, len(labels), stretch)) + random.randint(stretch)
+        for batch in np.array_split(starts, -(-len(starts) // STRETCHES_PER_BATCH)):
+            positions = (batch[:, None] + np.arange(stretch)).ravel() % len(labels)
+            emissions = sum(feature.scores(positions) for feature in features)
+            offsets = np.arange(len(batch) + 1) * stretch
+            _, gradient, _ = dense.forward_backward(emissions, TRANSITIONS, offsets)
+            gradient[np.arange(len(positions)), labels[positions]] -= 1
+            for feature in features:
+                feature.update(positions, gradient)
+    for (template, _), feature in zip(FEATURES, features, strict=True):
+        scores[template] += share * feature.weights @ feature.to_labels
+
+
+class _Feature:
+    """A weight for each row of a template's table and each value of some bits of the label."""
+
+    def __init__(self, rows: np.ndarray, bits: int) -> None:
+        self.rows = rows
+        self.to_labels = (np.unique(LABELS & bits)[:, None] == LABELS & bits).astype(float)
+        self.weights = np.zeros((rows.max() + 1, len(self.to_labels)))
+        self.squares = np.full(len(self.weights), FIRST_SQUARES)
+
+    def scores(self, positions: np.ndarray) -> np.ndarray:
+        return self.weights.take(self.rows[positions], axis=0) @ self.to_labels
+
+    def update(self, positions: np.ndarray, by_label: np.ndarray) -> None:
+        rows, gradient = self.rows[positions], by_label @ self.to_labels.T
+        np.add.at(self.squares, rows, np.einsum("ij,ij->i", gradient, gradient))
+        gradient *= (LEARNING_RATE / np.sqrt(self.squares[rows]))[:, None]
+        cells = rows[:, None] * gradient.shape[1] + np.arange(gradient.shape[1])
+        np.subtract.at(self.weights.reshape(-1), cells.ravel(), gradient.ravel())
+
+
+def _to_integers(scores: np.ndarray) -> np.ndarray:
+    scores *= STEPS_PER_NAT
+    return scores.round(out=scores).clip(-32767, 32767, out=scores).astype(np.int16)
