@@ -8,12 +8,22 @@ from pathlib import Path
 
 import pytest
 import spacy
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
-from spacy_hmm.formats import CorpusError, Sentence, Source, conllu, inline, jsonl, lines, read_docs
+from spacy_hmm.formats import (
+    FORMATS,
+    CorpusError,
+    Sentence,
+    Source,
+    conllu,
+    inline,
+    jsonl,
+    lines,
+    read_docs,
+)
 
 INPUTS = Path(__file__).parent / "data" / "inputs"  # model-labelled
 EXPECTED = json.loads((INPUTS / "expected.json").read_text("utf-8"))
@@ -156,6 +166,8 @@ def test_random_corpora_read_back(tmp_path_factory, kind, data):
         "My corpus, version 2\n\nWORD\tTAG\nDogs\tNNS\nbark\tVBP\n\t\n\t\nGo\tVB\n",
         "My corpus\nWord POS\nDogs NNS\nbark VBP\n\nGo VB",
         "POS tag,Token\nNNS,Dogs\nVBP,bark\n,\nVB,Go\n",
+        "My corpus\t\n\t\nDogs\tNNS\nbark\tVBP\n\nGo\tVB",
+        "Wort\tTag\nDogs\tNNS\nbark\tVBP\n\nGo\tVB",
         "sep=;\nword;tag\nDogs;NNS\nbark;VBP\n;\nGo;VB\n",
         "Dogs, NNS\nbark, VBP\n\nGo, VB\n",
         "Dogs\t\tNNS\nbark\tVBP \n\n Go\tVB\t\n",
@@ -185,6 +197,10 @@ def test_files_as_people_save_them(read, content):
         ("a\tX\n\tY\nc\tY", "line 2: the word is empty"),
         ("a\tO\nb\tO\nc\tB_LOC\n", 'line 3: "B_LOC" is not an entity label'),
         ("word\ttag\tlabel\na\tb\tc\n", "more than one column.*--columns"),
+        ("Wort Wortart\n" + "a X\n" * 5, "seems to be a title or a header"),
+        ("".join(f"NN\t{word}\n" for word in "abcdef"), "--columns tag,word"),
+        ("lemma\ttag\na\tX\n", "no word column"),
+        ('{"text": "ab", "tokens": [{"start": 0, "end": 1, "text": "b"}]}', "where a token has"),
         ("a/X b/ c/Y", 'line 1: "b/"'),
         (row(1, "a") + row(2, "b") + row(1, "c"), "line 3: expected the ID 3"),
         (row(1, "a") + "\n" + row(2, "b"), "line 3: expected the ID 1"),
@@ -205,6 +221,31 @@ def test_files_as_people_save_them(read, content):
 def test_bad_files_name_the_cause(read, content, message):
     with pytest.raises(CorpusError, match=f"corpus.txt.*{message}"):
         read(content)
+
+
+SEEDS = [path.read_bytes() for path in sorted(INPUTS.glob("*.[tc]*"))]
+SEEDS += [
+    WITH_SPACES[kind]([[("a", "X"), (",", ",")]]).encode() for kind in ("jsonl", "columns-csv")
+]
+PIECES = [bytes([byte]) for byte in b'\t\n ,"#-._/|=09\xff'] + [b""]
+
+
+@settings(max_examples=300)
+@given(
+    st.sampled_from(SEEDS),
+    st.lists(st.tuples(st.floats(0, 1), st.integers(0, 9), st.sampled_from(PIECES)), max_size=4),
+    st.sampled_from([None, *FORMATS]),
+)
+def test_a_damaged_file_is_read_or_refused(tmp_path_factory, content, edits, input_format):
+    for place, length, piece in edits:
+        start = int(place * len(content))
+        content = content[:start] + piece + content[start + length :]
+    path = tmp_path_factory.getbasetemp() / "damaged"
+    path.write_bytes(content)
+    try:
+        assert all(map(len, read_docs(path, Vocab(), input_format=input_format)))
+    except CorpusError as error:
+        assert "damaged" in str(error)
 
 
 def test_options_settle_what_content_cannot(read):

@@ -27,6 +27,8 @@ _NAMES = {
 _ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
 _LAYERS = {"tag": "tag", "upos": "pos", "morph": "morph", "lemma": "lemma"}
 _MAX_TITLE_LINES = 10
+# Names that mark a header even beside a word column called "Wort". "POS" and "NE" are tags too.
+_HEADER_ONLY = re.compile(r"(?i:tags?|labels?|[xu]pos|pos.?tag|lemma)|[Pp]os")
 
 
 def _role(name: str) -> str:
@@ -55,12 +57,26 @@ def find_header(sample: Sequence[str], dialect: Dialect) -> int | None:
     full_rows = 0
     for i, cells in rows[:_MAX_TITLE_LINES]:
         roles = {_role(cell) for cell in cells} - {"_"}
-        if "word" in roles and len(roles) > 1 and len(cells) >= dialect.width:
+        is_named = "word" in roles and len(roles) > 1
+        is_named |= (
+            len(cells) == dialect.width
+            and bool(_HEADER_ONLY.fullmatch(cells[-1]))
+            and (dialect.delimiter != " " or dialect.share > 0.9)
+        )
+        if is_named and len(cells) >= dialect.width:
             return i
         full_rows += sum(map(bool, cells)) == dialect.width and not sample[i].startswith("#")
         if full_rows > 1:
             break
     return None
+
+
+def _count_title_lines(sample: Sequence[str], dialect: Dialect) -> int:
+    """With no header, a title is a phrase alone in the first row, above an empty one."""
+    if dialect.width == 1 or len(sample) < 3 or sample[0].startswith("#"):
+        return 0
+    (first, *rest), second = dialect.split(sample[0]), dialect.split(sample[1])
+    return int(" " in first and not any(rest) and dialect.is_blank(second))
 
 
 class Layout:
@@ -70,7 +86,7 @@ class Layout:
         self.name = name
         self.dialect = find_dialect(sample)
         header = find_header(sample, self.dialect)
-        self.skip = 0 if header is None else header + 1
+        self.skip = _count_title_lines(sample, self.dialect) if header is None else header + 1
         self.header = None if header is None else sample[header]
         self.width = self.dialect.width
         self.roles: list[str] = []
@@ -103,6 +119,10 @@ class Layout:
         for i, role in enumerate(roles):
             if role == "tag" and "ent" not in roles and look_like_entities(self._values(i)):
                 roles[i] = "ent"
+        if "word" not in roles:
+            if roles.count("_") != 1:
+                raise self._ambiguous("its header names no word column")
+            roles[roles.index("_")] = "word"
         for role in roles:
             if role != "_" and roles.count(role) > 1:
                 raise self._ambiguous(f"more than one column could be the {role}")
@@ -133,9 +153,29 @@ class Layout:
         else:
             if others:
                 roles[others[0]] = "tag"
+                self._check_guess(self._values(roles.index("word")), self._values(others[0]))
             if entities:  # CoNLL-2003 has chunks before the entities; GermEval nested ones after
                 roles[entities[-1 if others else 0]] = "ent"
         return roles
+
+    def _check_guess(self, words: list[str], tags: list[str]) -> None:
+        """Refuse what would otherwise be misread in silence."""
+        is_upper = [tag == tag.upper() for tag in tags]
+        words_are_upper = all(word.isascii() and word == word.upper() for word in words)
+        if len(set(words)) < len(set(tags)) and (
+            (words_are_upper and 2 * sum(is_upper) < len(tags) > 5)
+            or 3 * len(set(words)) < len(set(tags)) > 100
+        ):
+            raise CorpusError(
+                f"{self.name}: the tags seem to come before the words. If so, give --columns "
+                "tag,word. If not, give --columns word,tag."
+            )
+        if len(tags) > 5 and tags[0].isalpha() and not is_upper[0] and all(is_upper[1:]):
+            raise CorpusError(
+                f"{self.name}: the first row, {quote(f'{words[0]} {tags[0]}')}, seems to be a "
+                "title or a header. If so, delete it or name the columns word and tag. If not, "
+                "give --columns word,tag."
+            )
 
     def _cells(self, line: str) -> list[str]:
         cells = [cell.strip(" ") for cell in self.dialect.split(line)]

@@ -76,7 +76,7 @@ def _tidy(cells: list[str], name: str, number: int, dialect: Dialect) -> list[st
             f'parted by {dialect.name}. A comment or a title must start with "#".',
         )
     if not cells[FORM]:
-        raise error_at(name, number, "the word (FORM) is empty.")
+        raise error_at(name, number, 'the word (FORM) is empty. A title must start with "#".')
     return [cell or "_" for cell in cells[:10]]
 
 
@@ -97,7 +97,7 @@ def _sentence(rows: list[list[str]], numbers: list[int], name: str) -> Sentence:
         if row[ID] == str(end):
             words.append(row)
             lines.append(number)
-        elif match and match[2] == ".":
+        elif match and match[2] == "." and int(match[1]) == len(words):
             continue
         elif match and match[2] and covered < int(match[1]) == end < int(match[3]):
             covered, covered_at = int(match[3]), number

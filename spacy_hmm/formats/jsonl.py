@@ -1,6 +1,7 @@
 """One JSON object per line, laid out as by spaCy's `Doc.to_json`."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -12,8 +13,7 @@ _LAYERS = ("tag", "pos", "morph", "lemma")
 
 
 def recognise(sample: Sequence[str]) -> bool:
-    first = next((line.strip() for line in sample if line.strip()), "")
-    return first.startswith("{") and first.endswith("}") and '":' in first
+    return any(re.match(r'[\s\[]*\{\s*"\w+"\s*:', line) for line in sample[:3])
 
 
 def read(lines: Iterable[Line], name: str) -> Iterator[Sentence]:
@@ -46,6 +46,8 @@ def _sentence(record: dict[str, Any], name: str, number: int) -> Sentence:
         if not end <= token["start"] < token["end"] <= len(text):
             raise ValueError("tokens must lie within the text, in order")
         end = token["end"]
+        if token.get("text", word := text[token["start"] : end]) != word:
+            raise ValueError(f"the text has {word!r:.60} where a token has {token['text']!r:.60}")
     tokens = [token for token in record["tokens"] if text[token["start"] : token["end"]].strip()]
     words = [text[token["start"] : token["end"]] for token in tokens]
     sentence = Sentence(words, {}, name, [number] * len(words))

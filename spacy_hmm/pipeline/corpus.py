@@ -51,8 +51,8 @@ def make_corpus(
 
 def gold_example(reference: Doc) -> Example:
     """An example whose predicted side has the gold words, and nothing else of the reference."""
-    words = [token.text for token in reference]
-    return Example(Doc(reference.vocab, words, reference.to_array("SPACY").tolist()), reference)
+    words, spaces = reference.to_array(["ORTH", "SPACY"]).T.tolist()
+    return Example(Doc(reference.vocab, words, spaces), reference)
 
 
 def join_docs(docs: Iterator[Doc], size: int) -> Iterator[Doc]:

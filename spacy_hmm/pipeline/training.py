@@ -78,7 +78,7 @@ def _with_rules(lang: str, say: Say) -> Language:
 
 
 def train_segmenter(nlp: Language, train: Sequence[Sentence]) -> Language:
-    nlp.tokenizer.train(as_written(sentence).to_plain_doc(nlp.vocab) for sentence in train)
+    nlp.tokenizer.train(as_written(sentence).words for sentence in train)
     return nlp
 
 
