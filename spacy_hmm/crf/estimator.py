@@ -13,10 +13,10 @@ from .. import storage
 from ..lattice import dense
 from ..states import UNLABELLED, check_state_count
 from .attributes import Attributes
-from .objective import Objective, Sample
+from .objective import Objective, Sample, path_moves
 from .ragged import Ragged, starts_of
 from .training import Settings, select_weights, train
-from .weights import Weights
+from .weights import STEP, THRESHOLD, Weights
 
 Sequences = Iterable[Iterable[Any]]
 
@@ -121,7 +121,7 @@ class CRF:
         sequences = zip(self.predict(X), y, strict=True)
         return float(np.mean([a == b for pair in sequences for a, b in zip(*pair, strict=True)]))
 
-    def compress(self, threshold: float = 0.02, step: float = 1 / 64) -> "CRF":
+    def compress(self, threshold: float = THRESHOLD, step: float = STEP) -> "CRF":
         """Drop the weights below `threshold`, and round the rest to multiples of `step`."""
         self._model = self.classes_, self._weights.compressed(threshold, step)
         return self
@@ -195,9 +195,12 @@ class CRF:
         defaults: dict[str, Any] = {"c1": 0, "c2": 1, "max_iterations": UNTIL_CONVERGED}
         algorithm = self.algorithm or "lbfgs"
         if algorithm in ONLINE_NAMES:
-            algorithm, defaults = "online", {"c1": 0, "c2": 0.1}
-        given = {field.name: getattr(self, field.name, None) for field in fields(Settings)}
-        given = {name: value for name, value in given.items() if value is not None}
+            algorithm, defaults = (
+                "online",
+                {"c1": 0, "c2": 0.1, "max_iterations": 10, "learn_rate": 0.3},
+            )
+        known = {field.name for field in fields(Settings)}
+        given = {k: v for k, v in self.get_params().items() if k in known and v is not None}
         return Settings(**{**defaults, **given, "algorithm": algorithm})
 
     def _fitted(self) -> tuple[list[str], Weights]:
@@ -267,7 +270,7 @@ def _transitions(
     labels: np.ndarray, offsets: np.ndarray, n_labels: int, min_freq: float
 ) -> np.ndarray:
     """Those that get a weight. As in CRFsuite, starting and ending a sequence get none."""
-    pairs = np.delete(np.column_stack([np.roll(labels, 1), labels]), offsets % len(labels), axis=0)
+    pairs = np.column_stack(path_moves(labels, offsets, UNLABELLED))
     counts = np.zeros((n_labels + 1, n_labels + 1), np.int64)
     np.add.at(counts, tuple(pairs[(pairs != UNLABELLED).all(axis=1)].T), 1)
     return counts >= max(min_freq, 1)

@@ -219,9 +219,10 @@ cdef class Index:
         self.mask = (4 << int(keys.shape[0]).bit_length()) - 1
         self.slots.assign(self.mask + 1, Slot(0, -1))
         for i in range(keys.shape[0]):
-            self.slot(keys[i])[0] = Slot(keys[i] >> 32, i)
+            self.slot(keys[i])[0] = Slot(join(keys[i], 0) >> 32, i)
 
     cdef inline Slot* slot(self, uint64_t key) noexcept nogil:
+        key = join(key, 0)  # some of spaCy's keys are small numbers, not hashes
         cdef uint64_t at = key & self.mask
         while self.slots[at].position >= 0 and self.slots[at].check != key >> 32:
             at = (at + 1) & self.mask

@@ -15,7 +15,7 @@ from .weights import Weights
 class Sample(NamedTuple):
     """Labelled sequences, as lattices.
 
-    columns  each token's candidate labels, with a prior log score that the CRF learns to trust
+    columns  each token's candidate labels, each with a log score that the CRF's own is added to
     agrees   for each candidate, whether the annotation allows it. All do at an unlabelled token
     """
 
@@ -39,7 +39,7 @@ class Sample(NamedTuple):
 
 
 class Objective:
-    """Parameters are one vector: the state weights, the `learnt` transitions, then the trust.
+    """Parameters are one vector: the state weights, then the `learnt` transitions.
 
     Other transitions score 0, or -inf where `forbidden`. A wrong label gets a head start of
     `margins[right label]`, so that the model learns to win by that much (softmax-margin).
@@ -57,9 +57,9 @@ class Objective:
         self.learnt = learnt & ~forbidden
         self.fixed = np.where(forbidden, -np.inf, 0.0)
         self.margins = margins
-        self.size = len(rows.ids) + int(self.learnt.sum()) + 1
+        self.size = len(rows.ids) + int(self.learnt.sum())
         self.slots = np.full(learnt.shape, -1)
-        self.slots[self.learnt] = np.arange(len(rows.ids), self.size - 1)
+        self.slots[self.learnt] = np.arange(len(rows.ids), self.size)
 
     def __call__(
         self, parameters: np.ndarray, sample: Sample, gradient: np.ndarray, negligible: float = 0
@@ -69,16 +69,17 @@ class Objective:
         loss = log Z(all paths) - log Z(paths that agree with the annotation)
         """
         offsets, features, columns, agrees = sample
-        trust = 1 + parameters[-1]
-        scores = self.layout.score(parameters, features, columns) + trust * columns.values
+        scores = self.layout.score(parameters, features, columns) + columns.values
 
         # A pruned batch meets few of the labels, and the lattice need hold no others.
         met = np.zeros(len(self.slots), bool)
         met[columns.ids] = met[-1] = True
         among = np.ix_(met, met)
         slots = self.slots[among]
-        transitions = np.where(slots >= 0, parameters[slots], self.fixed[among])
-        cells = columns.owners() * (len(slots) - 1) + (np.cumsum(met) - 1)[columns.ids]
+        transitions = self.fixed[among]
+        transitions[slots >= 0] = parameters[slots[slots >= 0]]
+        labels = (np.cumsum(met) - 1)[columns.ids]
+        cells = columns.owners() * (len(slots) - 1) + labels
 
         def sum_paths(scores: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
             table = np.full((offsets[-1], len(slots) - 1), -np.inf)
@@ -88,17 +89,29 @@ class Objective:
 
         scores -= agrees * self.margins[columns.ids]
         log_z, marginals, expected = sum_paths(scores)
-        log_gold, gold_marginals, gold_expected = sum_paths(np.where(agrees, scores, -np.inf))
+        if np.count_nonzero(agrees) == offsets[-1]:  # one path agrees, so there is nothing to sum
+            moves = path_moves(labels[agrees], offsets, len(slots) - 1)
+            log_gold, gold_marginals = scores[agrees].sum() + transitions[moves].sum(), agrees
+            gold_expected = np.zeros_like(expected)
+            np.add.at(gold_expected, moves, 1)
+        else:
+            log_gold, gold_marginals, gold_expected = sum_paths(np.where(agrees, scores, -np.inf))
 
         d_scores, d_transitions = marginals - gold_marginals, expected - gold_expected
-        gradient[-1] += (d_scores * columns.values).sum()
         moved = (slots >= 0) & (np.abs(d_transitions) > negligible)
         gradient[slots[moved]] += d_transitions[moved]
         d_scores[np.abs(d_scores) <= negligible] = 0
         touched = self.layout.backprop(d_scores, features, columns, gradient)
-        return log_z - log_gold, np.concatenate([touched, slots[moved], [self.size - 1]])
+        return log_z - log_gold, np.concatenate([touched, slots[moved]])
 
     def weights(self, parameters: np.ndarray, names: list[str]) -> Weights:
         rows = self.rows._replace(values=parameters[: len(self.rows.ids)].astype(np.float32))
-        transitions = np.where(self.learnt, parameters[self.slots], 0)
-        return Weights(names, rows, self.parts, transitions, 1 + parameters[-1])
+        transitions = np.zeros(self.learnt.shape)
+        transitions[self.learnt] = parameters[len(rows.ids) :]
+        return Weights(names, rows, self.parts, transitions)
+
+
+def path_moves(path: np.ndarray, offsets: np.ndarray, edge: int) -> tuple[np.ndarray, np.ndarray]:
+    """The (from, to) labels of each transition, where `edge` starts and ends a sequence."""
+    padded = np.insert(path, np.unique(offsets), edge)
+    return padded[:-1], padded[1:]

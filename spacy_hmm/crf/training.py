@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 
@@ -14,11 +15,12 @@ from .ragged import Ragged
 
 Progress = Callable[[int, int, float], None]
 
-ALGORITHMS = {"online": 10, "lbfgs": 100}
+LBFGS_ITERATIONS = 100
+PASSES, SMALL_CORPUS, MOST_PASSES = 4, 10_000, 40
 CELLS_PER_CHUNK = 1 << 19
 MINIBATCH_TOKENS = 500
 MIN_STEPS_PER_EPOCH = 40
-NEGLIGIBLE = 1e-3
+NEGLIGIBLE = 0.01
 
 
 @dataclass(frozen=True)
@@ -30,33 +32,32 @@ class Settings:
     c2: float = 0.1
     max_iterations: int | None = None
     min_freq: float = 0
-    learn_rate: float = 0.3
-    dropout: float = 0.0
     seed: int = 0
+    compress: bool = False
+    learn_rate: float = 0.1
     num_memories: int = 6
     period: int = 10
     delta: float = 1e-5
 
     def __post_init__(self) -> None:
-        if self.algorithm not in tuple(ALGORITHMS):
+        if self.algorithm not in ("online", "lbfgs"):
             raise ValueError(f'algorithm must be "online" or "lbfgs"; got {self.algorithm!r}.')
+        if not isinstance(self.compress, bool):
+            raise ValueError(f"compress must be true or false; got {self.compress!r}.")
         for name in ("c1", "c2", "min_freq", "delta"):
-            self._check(name, Real, 0, math.inf, "a number, zero or more")
-        self._check("learn_rate", Real, 1e-9, math.inf, "a number above zero")
-        self._check("dropout", Real, 0, 1, "at least 0 and below 1")
-        self._check("seed", Integral, 0, math.inf, "a whole number, zero or more")
-        for name in ("max_iterations", "num_memories", "period"):
-            if name != "max_iterations" or self.max_iterations is not None:
-                self._check(name, Integral, 1, math.inf, "a whole number above zero")
+            check_range(name, getattr(self, name), 0)
+        for name, least in (("seed", 0), ("num_memories", 1), ("period", 1)):
+            check_range(name, getattr(self, name), least, kind=Integral)
+        if self.max_iterations is not None:
+            check_range("max_iterations", self.max_iterations, 1, kind=Integral)
 
-    def _check(self, name: str, kind: type, low: float, high: float, wanted: str) -> None:
-        value = getattr(self, name)
-        if isinstance(value, bool) or not isinstance(value, kind) or not low <= value < high:  # type: ignore[operator]
-            raise ValueError(f"{name} must be {wanted}; got {value!r}.")
 
-    @property
-    def iterations(self) -> int:
-        return self.max_iterations or ALGORITHMS[self.algorithm]
+def check_range(name: str, value: Any, low: float, high: float = 2**63, kind: Any = Real) -> Any:
+    if isinstance(value, bool) or not isinstance(value, kind) or not low <= value <= high:
+        number = "a whole number" if kind is Integral else "a number"
+        span = f"from {low:g} to {high:g}" if high < 2**63 else f"of {low:g} or more"
+        raise ValueError(f"{name} must be {number} {span}; got {value!r}.")
+    return value
 
 
 def select_weights(
@@ -83,12 +84,16 @@ def train(
     progress: Progress | None = None,
 ) -> tuple[np.ndarray, float]:
     """The fitted parameters, and the last value of the objective."""
-    steps = _online if settings.algorithm == "online" else _lbfgs
+    steps, passes = _lbfgs, LBFGS_ITERATIONS
+    if settings.algorithm == "online":  # a small corpus needs more passes to make enough steps
+        steps, passes = _online, PASSES * max(SMALL_CORPUS // int(sample.offsets[-1]), 1)
+        passes = min(passes, MOST_PASSES)
+    passes = settings.max_iterations or passes
     parameters, value = np.zeros(objective.size), 0.0
-    for done, step in enumerate(islice(steps(sample, objective, settings), settings.iterations)):
+    for done, step in enumerate(islice(steps(sample, objective, settings), passes), 1):
         parameters, value = step
         if progress:
-            progress(done + 1, settings.iterations, value)
+            progress(done, passes, value)
     return parameters, value
 
 
@@ -117,14 +122,11 @@ def _online(
     random = np.random.default_rng(settings.seed)
     optimizer = FTRL(objective.size, settings.c1, settings.c2, settings.learn_rate)
     weights, gradient = optimizer.weights, np.zeros(objective.size)
-    n_tokens, seen, keep = int(sample.offsets[-1]), 0, 1 - settings.dropout
+    n_tokens, seen = int(sample.offsets[-1]), 0
     size = max(min(MINIBATCH_TOKENS, n_tokens // MIN_STEPS_PER_EPOCH), 1)
     while True:
         total = 0.0
         for batch in sample.batches(size, random.permutation(len(sample.offsets) - 1)):
-            if settings.dropout:
-                values = batch.features.values
-                values *= (random.random(len(values), np.float32) < keep) / np.float32(keep)
             loss, places = objective(weights, batch, gradient, NEGLIGIBLE)
             total, seen = total + loss, seen + batch.offsets[-1]
             optimizer.step(places, gradient[places], seen / n_tokens)

@@ -11,6 +11,7 @@ from .layout import Layout
 from .ragged import Ragged
 
 MAX_WEIGHT = 1e6
+THRESHOLD, STEP = 0.02, 1 / 64
 # Rows this full are laid out whole, since a whole row is read without a search.
 FULL_ENOUGH = 0.125
 
@@ -21,7 +22,6 @@ class Weights:
     rows         for each name, its weight for each part of a label that it has one for
     parts        (labels, most parts): each label's parts, padded with -1
     transitions  (labels + 1, labels + 1). The last row starts a sequence, the last column ends it
-    trust        the weight of the candidates' prior scores
     step         if not 0, every weight is a multiple of it, and is saved in a byte or two
     """
 
@@ -31,12 +31,11 @@ class Weights:
         rows: Ragged,
         parts: np.ndarray,
         transitions: np.ndarray,
-        trust: float,
         step: float = 0.0,
     ) -> None:
-        self.parts, self.trust, self.step = parts, float(trust), float(step)
+        self.parts, self.step = parts, float(step)
         self.transitions = transitions.astype(np.float32)
-        numbers = np.concatenate([rows.values, transitions.ravel(), [self.trust, self.step]])
+        numbers = np.concatenate([rows.values, transitions.ravel(), [self.step]])
         if not (np.abs(numbers) <= MAX_WEIGHT).all():
             raise ValueError("a weight is too large, or not a number")
         if len(names) != len(rows.starts) - 1 or transitions.shape != (len(parts) + 1,) * 2:
@@ -50,13 +49,13 @@ class Weights:
         self._layout, self._values = Layout(filled, parts), filled.values
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        return Weights, (self.names, self.rows, self.parts, self.transitions, self.trust, self.step)
+        return Weights, (self.names, self.rows, self.parts, self.transitions, self.step)
 
     def score(self, features: Ragged, columns: Ragged) -> np.ndarray:
         """The score of each candidate label, given attributes numbered by `index`."""
-        return self._layout.score(self._values, features, columns) + self.trust * columns.values
+        return self._layout.score(self._values, features, columns) + columns.values
 
-    def compressed(self, threshold: float, step: float) -> "Weights":
+    def compressed(self, threshold: float = THRESHOLD, step: float = STEP) -> "Weights":
         """Without the state weights below `threshold`, and all rounded to multiples of `step`."""
 
         def rounded(values: np.ndarray) -> np.ndarray:
@@ -64,7 +63,7 @@ class Weights:
 
         rows = self.rows.where(np.abs(self.rows.values) >= threshold)
         rows = rows._replace(values=rounded(rows.values))
-        return Weights(self.names, rows, self.parts, rounded(self.transitions), self.trust, step)
+        return Weights(self.names, rows, self.parts, rounded(self.transitions), step)
 
     def state_features(self, part_names: Sequence[str]) -> list[tuple[str, str, float]]:
         """(attribute, part of a label, weight), the largest weights of either sign first."""
@@ -96,7 +95,6 @@ class Weights:
             "rows": pack(self.rows),
             "parts": pack_array(self.parts, np.int32),
             "transitions": pack(Ragged.from_dense(self.transitions, self.transitions != 0)),
-            "trust": self.trust,
             "step": self.step,
         }
 
@@ -121,7 +119,7 @@ class Weights:
         transitions[sparse.owners(), sparse.ids] = sparse.values
         parts = unpack_array(payload["parts"], np.int32).reshape(n_labels, -1)
         rows = unpack(*payload["rows"])
-        return cls(payload["names"], rows, parts, transitions, payload["trust"], step)
+        return cls(payload["names"], rows, parts, transitions, step)
 
 
 def fill_rows(rows: Ragged, width: int) -> Ragged:

@@ -8,7 +8,7 @@ from spacy.attrs import ENT_IOB, ENT_TYPE
 from spacy.strings import get_string_id
 from spacy.vocab import Vocab
 
-from ..states import MAX_STATES, UNLABELLED
+from ..states import MAX_STATES, UNLABELLED, State
 from .batch import Batch
 
 ROLES = "OBILU"
@@ -26,6 +26,7 @@ class EntityScheme:
 
     roles      each label's index in ROLES
     kinds      each label's index in `types`, or -1
+    states     the labels as an HMM's states, which sort in the same order
     forbidden  (labels + 1, labels + 1): the ill-formed transitions. The last row starts a
                sentence, and the last column ends one
     allowed    the rows that `preset_masks` points to: each label alone, then all that can be
@@ -41,6 +42,9 @@ class EntityScheme:
         self.labels = ("O", *(f"{role}-{name}" for name in self.types for role in ROLES[1:]))
         self.roles = np.array([ROLES.index(label[0]) for label in self.labels])
         self.kinds = (np.arange(len(self.labels)) - 1) // 4
+        self.states: list[State] = [
+            (f"{kind + 1:04}", str(role)) for kind, role in zip(self.kinds, self.roles, strict=True)
+        ]
         self.type_ids = np.array([*map(get_string_id, self.types), 0], np.uint64)
         roles, kinds = np.append(self.roles, OUTSIDE), np.append(self.kinds, -1)
         opens, continues = np.isin(roles, (BEGIN, INSIDE)), np.isin(roles, (INSIDE, LAST))

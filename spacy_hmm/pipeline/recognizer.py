@@ -88,16 +88,14 @@ class LatticeRecognizer(LatticeComponent):
         """The entity types."""
         return self._scheme.types if self._scheme else ()
 
+    def lattice(self, scores: Scores, boundaries: np.ndarray, masks: np.ndarray) -> Lattice:
+        constraints = {"masks": masks, "allowed": self.scheme.allowed}
+        return Lattice(scores, boundaries, **self.pruning, **constraints, n_threads=self.n_threads)
+
     def predict(self, docs: Sequence[Doc]) -> Prediction:
         batch, scheme = Batch(docs), self.scheme
         masks, boundaries = preset_masks(batch, scheme)
-        lattice = Lattice(
-            *self.scores(batch, masks, boundaries),
-            **self.pruning,
-            masks=masks,
-            allowed=scheme.allowed,
-            n_threads=self.n_threads,
-        )
+        lattice = self.lattice(*self.scores(batch, masks, boundaries), masks)
         path = lattice.best_path()
         if not self.confidence:
             return Prediction(batch, path, None)

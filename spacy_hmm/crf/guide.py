@@ -1,0 +1,68 @@
+"""What an HMM tells a CRF: which labels are worth scoring, how likely each is, and the sentences."""
+
+import math
+from collections.abc import Callable
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ..hmm.model import Model
+from ..lattice.sparse import Lattice
+from ..states import UNLABELLED
+from .hints import read_posteriors
+from .ragged import Ragged
+
+N_FOLDS = 5
+TRAINING_BEAM, TRAINING_MAX_STATES = 10.0, 64
+# A label's posterior is known less well the nearer it is to the edge of the HMM's beam.
+SHARE_OF_BEAM = 0.7
+
+
+class Hints(NamedTuple):
+    """columns     each token's candidates, with their log posteriors less that of the best
+    best        each token's likeliest label
+    boundaries  1 where a sentence starts, else -1
+    """
+
+    columns: Ragged
+    best: np.ndarray
+    boundaries: np.ndarray
+
+    @classmethod
+    def of(cls, lattice: Lattice, boundaries: np.ndarray, beam: float | None) -> "Hints":
+        reach = SHARE_OF_BEAM * (beam or math.inf)
+        *columns, best, boundaries = read_posteriors(lattice.marginals()[0], boundaries, reach)
+        return cls(Ragged(*columns), best, boundaries)
+
+    def for_every_label(self, n_labels: int, floor: float) -> Ragged:
+        table = np.full((len(self.best), n_labels), floor, np.float32)
+        table[self.columns.owners(), self.columns.ids] = self.columns.values.clip(floor)
+        return Ragged.from_dense(table)
+
+
+def jackknife(
+    fit_hmm: Callable[[np.ndarray], Model],
+    keys: np.ndarray,
+    spell: Callable[[int], str],
+    labels: np.ndarray,
+    boundaries: np.ndarray,
+) -> Hints:
+    """Hints on each stretch of a corpus from an HMM that has not seen it, as on new text."""
+    parts = []
+    for start, stop in pairwise(folds(np.flatnonzero(boundaries > 0))):
+        others = labels.copy()
+        others[start:stop] = UNLABELLED
+        hmm = fit_hmm(others if (others != UNLABELLED).any() else labels)
+        within = boundaries[start : stop + 1]
+        scores = hmm.scores(keys[start:stop], within, lambda i, start=start: spell(start + i))  # type: ignore[misc]
+        lattice = Lattice(scores, within, beam=TRAINING_BEAM, max_states=TRAINING_MAX_STATES)
+        parts.append(Hints.of(lattice, within, TRAINING_BEAM))
+    columns, best, _ = zip(*parts, strict=True)
+    return Hints(Ragged.concatenate(columns), np.concatenate(best), boundaries)
+
+
+def folds(offsets: np.ndarray) -> list[int]:
+    """Cuts at `offsets` into runs of about one length. Runs keep a document's rare words together."""
+    wanted = np.linspace(0, offsets[-1], N_FOLDS + 1)
+    return np.unique(offsets[np.searchsorted(offsets, wanted)]).tolist()

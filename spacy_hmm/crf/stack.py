@@ -1,0 +1,213 @@
+"""A CRF over words, stacked on an HMM.
+
+score(label) = the CRF's weights + hmm_weight * log P(label at this token, by the HMM)
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..hmm.counts import Counts
+from ..hmm.model import Model
+from ..hmm.settings import Settings as HMMSettings
+from ..lattice.columns import ColumnScores
+from ..states import UNLABELLED, State
+from .attributes import Attributes
+from .guide import Hints, jackknife
+from .keys import Index
+from .objective import Objective, Sample
+from .ragged import Ragged
+from .templates import Strings, Templates
+from .training import Progress, Settings, check_range, select_weights, train
+from .weights import Weights, fill_rows
+
+FLOOR = -7.0
+LONGEST_SEQUENCE = 256
+
+
+class Scheme(NamedTuple):
+    """The labels.
+
+    states     how the HMM knows them. Sorted
+    names      how the templates know them
+    forbidden  the ill-formed transitions, or None. Pruning could leave no well-formed path, so
+               where there are any, every label is a candidate at every token
+    """
+
+    states: list[State]
+    names: list[str]
+    forbidden: np.ndarray | None = None
+
+    @property
+    def permitted(self) -> np.ndarray | None:
+        return None if self.forbidden is None else ~self.forbidden
+
+
+class Text(NamedTuple):
+    """Words end to end. `spell(i)` is the word with the key `keys[i]`."""
+
+    keys: np.ndarray
+    spell: Callable[[int], str]
+    annotations: dict[str, Strings]
+    extra: Attributes | None
+
+
+class Recipe(NamedTuple):
+    """How to train. `parts` names each label's parts, and `margins` is as in Objective."""
+
+    templates: Templates
+    hmm_settings: HMMSettings
+    hmm_weight: float
+    settings: Settings
+    parts: list[list[str]]
+    margins: np.ndarray
+
+
+class Stack:
+    """Read-only once built."""
+
+    def __init__(
+        self,
+        scheme: Scheme,
+        hmm: Model,
+        hmm_weight: float,
+        templates: Templates,
+        weights: Weights,
+        part_names: list[str],
+    ) -> None:
+        if hmm.states != scheme.states or len(part_names) != weights.parts.max() + 1:
+            raise ValueError("its parts do not have the same labels")
+        self.scheme, self.hmm = scheme, hmm
+        self.hmm_weight = check_range("hmm_weight", hmm_weight, 0, 1)
+        self.templates, self.weights, self.part_names = templates, weights, part_names
+        self._transitions = weights.transitions.copy()
+        if scheme.forbidden is not None:
+            self._transitions[scheme.forbidden] = -np.inf
+        words = hmm.counts.words
+        self._known = Index(np.array([hmm.key_of(word) for word in words], np.uint64))
+        self._word_fields = templates.hash("word", words)
+        self._label_fields = templates.hash("hmm", scheme.names)
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        parts = self.hmm, self.hmm_weight, self.templates, self.weights, self.part_names
+        return Stack, (self.scheme, *parts)
+
+    def with_weights(self, weights: Weights) -> "Stack":
+        parts = self.hmm, self.hmm_weight, self.templates, weights, self.part_names
+        return Stack(self.scheme, *parts)
+
+    def scores(self, text: Text, hints: Hints) -> ColumnScores:
+        """Search them with `hints.boundaries`."""
+        columns = _columns(hints, self.scheme, self.hmm_weight)
+        rows = self._known.find(text.keys)
+        unknown = np.flatnonzero(rows < 0)
+        fields = {
+            "word": self._word_fields.take(rows, axis=0),
+            "hmm": self._label_fields.take(hints.best, axis=0),
+        }
+        fields["word"][unknown] = self.templates.hash("word", [*map(text.spell, unknown.tolist())])
+        for source, (distinct, ids) in text.annotations.items():
+            fields[source] = self.templates.hash(source, distinct)[ids]
+        offsets, index = np.flatnonzero(hints.boundaries > 0), self.weights.index
+        features = self.templates.find(fields, offsets, columns.lengths() > 1, index)
+        if text.extra:
+            features = features.beside(text.extra.rows(index))
+        scores = self.weights.score(features, columns)
+        return ColumnScores(columns.starts, columns.ids, scores, self._transitions)
+
+    def to_payload(self) -> dict[str, Any]:
+        return {
+            "hmm": self.hmm.to_payload(),
+            "hmm_weight": self.hmm_weight,
+            "templates": self.templates.names,
+            "weights": self.weights.to_payload(),
+            "part_names": self.part_names,
+        }
+
+    @classmethod
+    def from_payload(
+        cls, payload: dict[str, Any], scheme: Scheme, key_of: Callable[[str], int]
+    ) -> "Stack":
+        return cls(
+            scheme,
+            Model.from_payload(payload["hmm"], key_of, scheme.permitted),
+            payload["hmm_weight"],
+            Templates(payload["templates"]),
+            Weights.from_payload(payload["weights"], len(scheme.states)),
+            [str(name) for name in payload["part_names"]],
+        )
+
+
+def fit_stack(
+    text: Text,
+    labels: np.ndarray,
+    boundaries: np.ndarray,
+    scheme: Scheme,
+    recipe: Recipe,
+    key_of: Callable[[str], int],
+    progress: Progress | None = None,
+) -> Stack:
+    n_labels = len(scheme.states)
+    forbidden = scheme.forbidden
+    forbidden = np.zeros((n_labels + 1, n_labels + 1), bool) if forbidden is None else forbidden
+    _, first, word_ids = np.unique(text.keys, return_index=True, return_inverse=True)
+    words = Strings([*map(text.spell, first.tolist())], word_ids)
+    sentences = np.where(boundaries > 0, np.int8(1), np.int8(-1))
+    pieces = _cut_long_sentences(sentences, ~forbidden[-1, :-1][labels] | (labels == UNLABELLED))
+
+    def fit_hmm(labels: np.ndarray) -> Model:
+        counts = Counts.of_sequence(*words, scheme.states, labels, sentences)
+        return Model(counts, recipe.hmm_settings, key_of, scheme.permitted)
+
+    hints = jackknife(fit_hmm, text.keys, text.spell, labels, pieces)
+    columns = _columns(hints, scheme, recipe.hmm_weight)
+    strings = {"word": words, "hmm": Strings(scheme.names, hints.best), **text.annotations}
+    names, features = recipe.templates.collect(
+        strings, np.flatnonzero(sentences > 0), columns.lengths() > 1
+    )
+    if text.extra:
+        extra = text.extra.rows()
+        features = features.beside(extra._replace(ids=extra.ids + len(names)))
+        names += text.extra.names
+
+    # A token whose label the HMM pruned counts as unlabelled. Were the label put back, the CRF
+    # would learn that the least likely candidate is right.
+    owners = columns.owners()
+    is_gold = columns.ids == labels[owners]
+    agrees = is_gold | (np.bincount(owners, is_gold) == 0)[owners]
+    sample = Sample(np.flatnonzero(pieces > 0), features, columns, agrees)
+
+    part_names, parts = _number_parts(recipe.parts)
+    plausible = is_gold | (columns.values > np.float32(FLOOR * recipe.hmm_weight))
+    rows = select_weights(sample, parts, len(names), plausible, recipe.settings.min_freq)
+    if recipe.settings.min_freq <= 1:
+        rows = fill_rows(rows, len(part_names))
+    objective = Objective(rows, parts, ~forbidden, forbidden, recipe.margins)
+    weights = objective.weights(train(sample, objective, recipe.settings, progress)[0], names)
+    if recipe.settings.compress:
+        weights = weights.compressed()
+    return Stack(scheme, fit_hmm(labels), recipe.hmm_weight, recipe.templates, weights, part_names)
+
+
+def _columns(hints: Hints, scheme: Scheme, hmm_weight: float) -> Ragged:
+    prunes = hmm_weight and scheme.forbidden is None
+    columns = hints.columns if prunes else hints.for_every_label(len(scheme.states), FLOOR)
+    return Ragged(columns.starts, columns.ids, columns.values * np.float32(hmm_weight))
+
+
+def _cut_long_sentences(boundaries: np.ndarray, can_start: np.ndarray) -> np.ndarray:
+    """A corpus that marks no sentences must still fall into folds and minibatches."""
+    offsets = np.flatnonzero(boundaries > 0)
+    places = np.arange(len(can_start)) - np.repeat(offsets[:-1], np.diff(offsets))
+    pieces = boundaries.copy()
+    pieces[:-1][(places % LONGEST_SEQUENCE == 0) & can_start] = 1
+    return pieces
+
+
+def _number_parts(parts: list[list[str]]) -> tuple[list[str], np.ndarray]:
+    numbers: dict[str, int] = {}
+    table = np.full((len(parts), max(map(len, parts))), -1, np.int32)
+    for row, names in zip(table, parts, strict=True):
+        row[: len(names)] = [numbers.setdefault(name, len(numbers)) for name in names]
+    return list(numbers), table

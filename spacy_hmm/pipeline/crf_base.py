@@ -1,0 +1,134 @@
+"""What `crf_tagger` and `crf_ner` share: training, saving and inspecting a stacked CRF."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from spacy.language import Language
+from spacy.strings import get_string_id
+from spacy.util import logger
+
+from ..crf.stack import Recipe, Scheme, Stack, Text, fit_stack
+from ..crf.templates import Templates
+from ..crf.training import Settings, check_range
+from ..crf.weights import STEP, THRESHOLD
+from ..hmm.model import Model
+from ..hmm.settings import Settings as HMMSettings
+from .batch import Batch
+from .component import check_number
+from .crf_inputs import EARLIER, FeatureFunction, as_at_run_time, name_of, read_text
+
+TRAINING_CONFIG = {
+    "features": None,
+    "algorithm": "online",
+    "c1": 0.1,
+    "c2": 0.1,
+    "max_iterations": None,
+    "min_freq": 0,
+    "seed": 0,
+    "compress": False,
+}
+
+
+class StackedCRF:
+    """A mixin for a lattice component, which calls `configure` first."""
+
+    hmm_settings: ClassVar[HMMSettings] = HMMSettings()
+    name: str
+
+    def configure(
+        self,
+        templates: Sequence[str],
+        features: FeatureFunction | None,
+        hmm_weight: float,
+        settings: Settings,
+    ) -> None:
+        if not (features is None or callable(features)):
+            raise ValueError(
+                "features must be a registered function of (doc, i), given as "
+                f'{{"@misc": "its name"}}; got {features!r}.'
+            )
+        self.templates, self.features, self.settings = Templates(templates), features, settings
+        self.hmm_weight = check_range("hmm_weight", hmm_weight, 0, 1)
+        self._stack: Stack
+        self._trained_with: str | None = None
+
+    @property
+    def stack(self) -> Stack:
+        """The trained model, or an error that says how to train one."""
+        raise NotImplementedError
+
+    @property
+    def hmm(self) -> Model:
+        return self.stack.hmm
+
+    def knows(self, word: str) -> bool:
+        """Whether the word was in the training data, in this letter case."""
+        return self.hmm.knows(word)
+
+    def compress(self, threshold: float = THRESHOLD, step: float = STEP) -> None:
+        """Drop the weights below `threshold`, and round the rest to multiples of `step`."""
+        check_range("threshold", threshold, 0, 100), check_range("step", step, 1e-3, 100)
+        self._stack = self.stack.with_weights(self.stack.weights.compressed(threshold, step))
+
+    def top_features(self, n: int = 20) -> list[tuple[str, str, float]]:
+        """(Attribute, part of a label, weight), the largest weights of either sign first."""
+        found = self.stack.weights.state_features(self.stack.part_names)
+        return [
+            (attribute.replace("\t", "=", 1).replace("\t", "|"), part, weight)
+            for attribute, part, weight in found[: check_number("n", n, int)]
+        ]
+
+    def top_transitions(self, n: int = 20) -> list[tuple[str, str, float]]:
+        """(Label, next label, weight), the largest weights of either sign first."""
+        found = self.stack.weights.transition_features(self.stack.scheme.names)
+        return found[: check_number("n", n, int)]
+
+    def train_stack(
+        self,
+        gold: Batch,
+        labels: np.ndarray,
+        boundaries: np.ndarray,
+        scheme: Scheme,
+        parts: list[list[str]],
+        margins: np.ndarray,
+        nlp: Language | None,
+    ) -> None:
+        from tqdm import tqdm
+
+        batch, needs_tags = gold, not self.templates.sources.isdisjoint(EARLIER)
+        if needs_tags or self.features:
+            batch = Batch(as_at_run_time(gold.docs, self.name, nlp, needs_tags))
+        text = read_text(batch, self.templates, self.features)
+        recipe = Recipe(
+            self.templates, self.hmm_settings, self.hmm_weight, self.settings, parts, margins
+        )
+        with tqdm(desc=f"Training {self.name}", unit="pass", disable=None, leave=False) as bar:
+
+            def progress(done: int, total: int, objective: float) -> None:
+                logger.info("%s: pass %d of %d, objective %.1f", self.name, done, total, objective)
+                bar.total = total
+                bar.set_postfix_str(f"objective {objective:.1f}", refresh=False)
+                bar.update()
+
+            stack = fit_stack(text, labels, boundaries, scheme, recipe, get_string_id, progress)
+        self._stack, self._trained_with = stack, name_of(self.features) if self.features else None
+        self.trained_here = True
+
+    def read(self, batch: Batch) -> Text:
+        if self._trained_with and not self.features:
+            raise ValueError(
+                f"'{self.name}' was trained with the feature function {self._trained_with!r}. "
+                "Give it the same function, in the setting `features`."
+            )
+        return read_text(
+            batch, self._stack.templates, self.features if self._trained_with else None
+        )
+
+    def model_payload(self) -> dict[str, Any]:
+        return {"function": self._trained_with, **self._stack.to_payload()}
+
+    def load_stack(self, payload: dict[str, Any], scheme: Scheme) -> None:
+        function = None if payload["function"] is None else str(payload["function"])
+        self._stack = Stack.from_payload(payload, scheme, get_string_id)
+        self._trained_with = function
