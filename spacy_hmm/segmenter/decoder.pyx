@@ -7,7 +7,7 @@ from libcpp.algorithm cimport stable_sort
 from libcpp.vector cimport vector
 
 from ..lattice.dense cimport DenseLattice
-from .text cimport FREE, JOINED, N_PADS, STARTS, Index, Unit, scan
+from .text cimport FREE, JOINED, N_PADS, STARTS, Unit, scan
 
 import numpy as np
 
@@ -25,6 +25,19 @@ cdef enum:
 
 cdef int KIND_BITS = layout.KIND_BITS, CODE_BITS = layout.CODE_BITS
 cdef const double[:, ::1] TRANSITIONS = layout.TRANSITIONS
+
+
+cdef extern from "spacy_hmm/segmenter/tables.h" namespace "spacy_hmm" nogil:
+    cdef cppclass Index:
+        Index() except +
+        int32_t get(int64_t key)
+        void set(int64_t key, int32_t value) except +
+
+    cdef cppclass Tables:
+        vector[int64_t] templates
+        vector[Index] rows
+        const int16_t* scores
+        void score(const uint64_t* windows, size_t n_windows, double* out) except +
 
 
 cdef struct Match:
@@ -118,11 +131,10 @@ cdef class Decoder:
     cdef readonly object model
     cdef bint syllables
     cdef Index symbols
-    cdef vector[int64_t] templates
-    cdef vector[Index] rows  # by template
-    cdef const int16_t[:, ::1] scores  # all the tables, after a row of zeros for what they lack
+    cdef Tables tables
+    cdef const int16_t[:, ::1] scores  # owns what `tables` points to
 
-    def __init__(self, model):
+    def __cinit__(self, model):
         cdef const int64_t[::1] keys
         cdef int32_t row = 1
         cdef Py_ssize_t at
@@ -133,13 +145,14 @@ cdef class Decoder:
             keys = table.keys
             if table.scores.shape != (len(keys), N_LABELS):
                 raise ValueError("A table needs a row of scores for each key.")
-            self.templates.push_back(table.template)
-            self.rows.push_back(Index())
+            self.tables.templates.push_back(table.template)
+            self.tables.rows.push_back(Index())
             for at in range(len(keys)):
-                self.rows.back().set(keys[at], row + at)
+                self.tables.rows.back().set(keys[at], row + at)
             row += len(keys)
         tables = [table.scores for table in model.tables]
         self.scores = np.concatenate([np.zeros((1, N_LABELS), np.int16), *tables])
+        self.tables.scores = &self.scores[0, 0]
 
     def split(self, str text not None, UserWords user_words=None):
         cdef vector[Unit] units
@@ -166,23 +179,16 @@ cdef class Decoder:
         """The best path among those that keep the fixed boundaries."""
         cdef DenseLattice lattice
         cdef vector[double] scores
+        cdef vector[uint64_t] windows = vector[uint64_t](units.size())
         cdef uint64_t window = 0, symbol
-        cdef int32_t[N_LABELS] total
-        cdef const int16_t* row
-        cdef size_t at, table
+        cdef size_t at
         cdef int label
-        scores.resize(units.size() * N_LABELS)
         for at in range(units.size()):
             symbol = self.symbols.get(units[at].form) or units[at].kind
-            window = window << CODE_BITS | symbol << KIND_BITS | units[at].kind
-            for label in range(N_LABELS):
-                total[label] = 0
-            for table in range(self.templates.size()):
-                row = &self.scores[self.rows[table].get(window & self.templates[table]), 0]
-                for label in range(N_LABELS):
-                    total[label] += row[label]
-            for label in range(N_LABELS):
-                scores[at * N_LABELS + label] = total[label]
+            window = windows[at] = window << CODE_BITS | symbol << KIND_BITS | units[at].kind
+        scores.resize(units.size() * N_LABELS)
+        self.tables.score(windows.data(), units.size(), scores.data())
+        for at in range(units.size()):
             if units[at].boundary != FREE:
                 for label in range(N_LABELS):
                     if starts(label) != units[at].boundary:

@@ -2,13 +2,6 @@ from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t
 from libcpp.vector cimport vector
 
 
-cdef extern from "spacy_hmm/segmenter/index.h" namespace "spacy_hmm" nogil:
-    cdef cppclass Index:
-        Index() except +
-        int32_t get(int64_t key)
-        void set(int64_t key, int32_t value) except +
-
-
 cdef enum:
     JOINED = 0
     STARTS = 1

@@ -38,7 +38,12 @@ cdef object describe_cached = lru_cache(1 << 14)(_describe)
 
 cdef inline int64_t describe_character(Py_UCS4 character) except? -1:
     cdef int64_t* description = descriptions + <int32_t>character
-    if description[0] == 0:
+    if description[0]:
+        return description[0]
+    if "\u4e00" <= character <= "\u9fff" and character not in <str>rules.NUMERALS:
+        # Thousands of these are alike, and asking the rules about each would slow the first texts.
+        description[0] = form_key(character) << FLAG_BITS | FILLED | PLAIN | rules.Kind.HAN
+    else:
         description[0] = (
             _describe(character)
             | PLAIN * rules.is_plain(character)

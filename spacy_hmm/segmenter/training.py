@@ -70,8 +70,7 @@ def train(sentences: Iterable[Sequence[str]]) -> Model:
 
     keys, rows = {}, {}
     for template in dict.fromkeys([TRIGRAM, *(template for template, _ in FEATURES)]):
-        keys[template], inverse = np.unique(windows & template, return_inverse=True)
-        rows[template] = inverse.astype(np.int32)
+        keys[template], rows[template] = _distinct(windows & template)
     scores = {template: np.zeros((len(keys[template]), N_LABELS), np.float32) for template in keys}
     _add_counted_model(scores, rows, labels, COUNTED_SHARE)
     _add_crf(scores, rows, labels, 1 - COUNTED_SHARE)
@@ -149,11 +148,14 @@ def _add_counted_model(
     ]
     # One position stands for each event. Below the top order, an event's count is the number of
     # distinct events of the order above that end in it.
-    positions, tallies = np.arange(len(labels)), []
+    positions = np.arange(len(labels))
+    tallies: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
     for event in reversed(events):
-        seen, first, counts = np.unique(event[positions], return_index=True, return_counts=True)
-        positions = positions[first]
-        tallies.insert(0, (seen, positions, counts))
+        seen, numbers = _distinct(event[positions])
+        representatives = np.empty(len(seen), int)
+        representatives[numbers] = positions
+        positions = representatives
+        tallies.insert(0, (seen, positions, np.bincount(numbers)))
 
     def add(order: int, cells: np.ndarray, values: np.ndarray) -> None:
         for unused in range(0, N_LABELS, bits[order] + 1):
@@ -164,7 +166,7 @@ def _add_counted_model(
         if order:
             lower_seen = tallies[order - 1][0]
             lower = probabilities[np.searchsorted(lower_seen, events[order - 1][positions])]
-            contexts, context = np.unique(events[order - 1][positions - 1], return_inverse=True)
+            contexts, context = _distinct(events[order - 1][positions - 1])
         else:
             lower = np.full(len(seen), 1 / (4 * len(scores[UNIGRAM])))
             context = np.zeros(len(seen), int)
@@ -216,6 +218,14 @@ class _Feature:
         gradient *= (LEARNING_RATE / np.sqrt(self.squares[rows]))[:, None]
         cells = rows[:, None] * gradient.shape[1] + np.arange(gradient.shape[1])
         np.subtract.at(self.weights.reshape(-1), cells.ravel(), gradient.ravel())
+
+
+def _distinct(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As np.unique with its inverse, but in steps short enough for Ctrl-C."""
+    ordered = np.sort(values)
+    distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
+    pieces = np.array_split(values, len(values) // 500_000 + 1)
+    return distinct, np.concatenate([distinct.searchsorted(p).astype(np.int32) for p in pieces])
 
 
 def _to_integers(scores: np.ndarray) -> np.ndarray:

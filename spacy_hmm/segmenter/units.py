@@ -10,6 +10,7 @@ from enum import IntEnum
 import regex
 
 MAX_FORM_CHARACTERS = 200  # normalising a long pile of accents takes quadratic time
+NUMERALS = "〇零一二三四五六七八九十百千万萬亿億两兩"
 
 
 class Kind(IntEnum):
@@ -89,7 +90,7 @@ def _kind(unit: str) -> Kind:
         return Kind.LOWER_CASE
     if unit[0].isupper():
         return Kind.UPPER_CASE if unit.isupper() else Kind.TITLE_CASE
-    if unit[0] in "〇零一二三四五六七八九十百千万萬亿億两兩":
+    if unit[0] in NUMERALS:
         return Kind.NUMERAL
     match = _KINDS.match(unit)
     return Kind[match.lastgroup] if match and match.lastgroup else Kind.SYMBOL
