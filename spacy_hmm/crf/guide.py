@@ -1,4 +1,4 @@
-"""What an HMM tells a CRF: which labels are worth scoring, how likely each is, and the sentences."""
+"""What an HMM tells a CRF: the labels worth scoring, how likely each is, and the sentences."""
 
 import math
 from collections.abc import Callable
@@ -63,6 +63,6 @@ def jackknife(
 
 
 def folds(offsets: np.ndarray) -> list[int]:
-    """Cuts at `offsets` into runs of about one length. Runs keep a document's rare words together."""
+    """Cuts at `offsets` into runs of about one length, which keep a text's rare words together."""
     wanted = np.linspace(0, offsets[-1], N_FOLDS + 1)
     return np.unique(offsets[np.searchsorted(offsets, wanted)]).tolist()

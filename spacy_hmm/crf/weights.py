@@ -35,8 +35,7 @@ class Weights:
     ) -> None:
         self.parts, self.step = parts, float(step)
         self.transitions = transitions.astype(np.float32)
-        numbers = np.concatenate([rows.values, transitions.ravel(), [self.step]])
-        if not (np.abs(numbers) <= MAX_WEIGHT).all():
+        if not all((np.abs(values) <= MAX_WEIGHT).all() for values in (rows.values, transitions)):
             raise ValueError("a weight is too large, or not a number")
         if len(names) != len(rows.starts) - 1 or transitions.shape != (len(parts) + 1,) * 2:
             raise ValueError("the weights do not fit the attributes and labels")
