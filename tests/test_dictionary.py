@@ -22,6 +22,7 @@ def file(tmp_path):
         ("Edu Trust认证", ["Edu Trust认证", "Edu Trust认证 20", "Edu Trust认证 20 nz"]),
         ("iPhone 15", ["iPhone 15 3", "iPhone 15\t3", "iPhone 15 3 nz", "iPhone 15,3,nz"]),
         ("học sinh", ["học sinh", "học sinh 5", "học sinh n"]),
+        ("云计算", ["云计算\t1,200\tn", "云计算\t5.0", "云计算;1 200;n"]),
         ("C++", ["C++ nz", "C++ 3"]),
         ("1,000", ["1,000", "1,000 3 m"]),
         ("MP3", ["MP3,5,n", "MP3;5", "MP3,5"]),
@@ -35,7 +36,16 @@ def test_lines_as_people_write_them(file, word, lines):
 
 @pytest.mark.parametrize(
     "line",
-    ["云计算 many n", "云计算 -5", "云计算 1.5 n", "云计算 5 n x", "云 计算", ",5,n", "长" * 101],
+    [
+        "云计算 many n",
+        "云计算 -5",
+        "云计算 1.5 n",
+        "云计算 5 n x",
+        "云 计算",
+        ",5,n",
+        "\t5\tn",
+        "长" * 101,
+    ],
 )
 def test_a_malformed_line_is_named_and_nothing_is_added(file, line):
     file.write_text(f"维特比\n{line}\n", "utf-8")

@@ -318,6 +318,14 @@ def test_threads_and_cuts_at_line_breaks_change_nothing(zh):
         assert list(pool.map(zh.tokenizer.split, [text] * 3)) == [expected] * 3
 
 
+def test_a_very_long_line_is_cut_like_its_parts(zh):
+    sentence = "".join(word for words in SAMPLE for word in words if word.isalpha())
+    repeated = zh.tokenizer.split(sentence * 3)[0]
+    size = len(repeated) // 3
+    first, middle, last = repeated[:size], repeated[size:-size], repeated[-size:]
+    assert zh.tokenizer.split(sentence * 200)[0] == first + middle * 198 + last
+
+
 def test_the_saved_model_of_format_1_still_opens():
     nlp = blank("xx")
     nlp.tokenizer.from_disk(ROOT / "tests/saved/segmenter-1")

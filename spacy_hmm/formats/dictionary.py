@@ -12,6 +12,7 @@ from .lines import error_at, quote, read_lines
 _TAG_AFTER_LETTERS = re.compile("[a-z]|n[rstxz]|eng")
 _TAG = re.compile("[A-Za-z][A-Za-z0-9_-]*")
 _SPREADSHEET_ROW = re.compile(r'([,;]) ?"?(?:[\d.+-]+|[A-Za-z]*)"?(?:\1|$)')
+_FREQUENCY = re.compile(r"\d+(?:[,.\s]\d{3})*(?:\.0+)?")
 _NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+")
 
 
@@ -22,10 +23,10 @@ def read_dictionary(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, 
             if not line.strip().strip(",;") or line.startswith("# "):
                 continue
             try:
-                word, *rest = _fields(line.strip())
+                word, *rest = _fields(line)
             except csv.Error as error:
                 raise error_at(str(path), number, f"{error}.") from None
-            frequency = rest.pop(0) if rest and rest[0].isdecimal() else None
+            frequency = rest.pop(0) if rest and _FREQUENCY.fullmatch(rest[0]) else None
             if not word or len(rest) > 1 or not all(map(_TAG.fullmatch, rest)):
                 raise error_at(
                     str(path),
@@ -33,13 +34,16 @@ def read_dictionary(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, 
                     "expected a word, then perhaps a whole number (its frequency), then perhaps "
                     f"a tag, but found {quote(line)}.",
                 )
-            yield number, " ".join(word.split()), frequency is None or any(map(int, frequency))
+            wanted = frequency is None or any(int(c) for c in frequency if c.isdecimal())
+            yield number, " ".join(word.split()), wanted
 
 
 def _fields(line: str) -> list[str]:
+    line = line.strip(" ")
     row = None if _NUMBER.fullmatch(line) else _SPREADSHEET_ROW.search(line)
     if delimiter := "\t" if "\t" in line else row and row[1]:
-        word, *rest = (cell.strip() for cell in next(csv.reader([line], delimiter=delimiter)))
+        cells = next(csv.reader([line], delimiter=delimiter, strict=True))
+        word, *rest = map(str.strip, cells)
         return [word, *filter(None, rest)]
     pieces = line.split()
     n_last = 0  # how many pieces follow the word, if it is one that may hold spaces

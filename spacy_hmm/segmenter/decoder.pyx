@@ -19,6 +19,8 @@ MAX_TEXT_CHARACTERS = 5_000_000
 
 cdef enum:
     N_LABELS = 16
+    STRETCH = 2048
+    LOOKAHEAD = 128
     PREFIX = 1
     WORD = 2
     UNITS_WORTH_A_THREAD = 200
@@ -176,27 +178,43 @@ cdef class Decoder:
         return tokens(text, units, path)
 
     cdef int search(self, const vector[Unit]& units, vector[int32_t]& path) except -1 nogil:
-        """The best path among those that keep the fixed boundaries."""
+        """The best labels among those that keep the fixed boundaries, a line at a time.
+
+        So that the lattice stays in the cache, a very long line is settled in stretches, each
+        searched together with the LOOKAHEAD units after it.
+        """
         cdef DenseLattice lattice
         cdef vector[double] scores
         cdef vector[uint64_t] windows = vector[uint64_t](units.size())
         cdef uint64_t window = 0, symbol
-        cdef size_t at
-        cdef int label
+        cdef size_t at, stop, settled = N_PADS - 1
+        cdef int boundary
         for at in range(units.size()):
             symbol = self.symbols.get(units[at].form) or units[at].kind
             window = windows[at] = window << CODE_BITS | symbol << KIND_BITS | units[at].kind
-        scores.resize(units.size() * N_LABELS)
-        self.tables.score(windows.data(), units.size(), scores.data())
-        for at in range(units.size()):
-            if units[at].boundary != FREE:
-                for label in range(N_LABELS):
-                    if starts(label) != units[at].boundary:
-                        scores[at * N_LABELS + label] = -INFINITY
-        path.resize(units.size())
         lattice.set_transitions(&TRANSITIONS[0, 0], N_LABELS)
-        lattice.viterbi(scores.data(), units.size(), path.data())
+        path.assign(units.size(), N_LABELS - 1)
+        while settled + 1 < units.size():
+            stop = settled + 1 + N_PADS
+            while (units[stop - 1].kind or units[stop - 2].kind) and stop - settled < STRETCH:
+                stop += 1
+            scores.resize((stop - settled) * N_LABELS)
+            self.tables.score(&windows[settled], stop - settled, scores.data())
+            keep_only(&scores[0], N_LABELS - 1, path[settled])
+            for at in range(settled + 1, stop):
+                boundary = units[at + 1].boundary if at + 1 < units.size() else STARTS
+                if boundary != FREE:
+                    keep_only(&scores[(at - settled) * N_LABELS], 1, boundary)
+            lattice.viterbi(scores.data(), stop - settled, &path[settled])
+            settled = stop - 1 - (LOOKAHEAD if stop - settled == STRETCH else 0)
         return 0
+
+
+cdef inline void keep_only(double* scores, int bits, int value) noexcept nogil:
+    cdef int label
+    for label in range(N_LABELS):
+        if label & bits != value:
+            scores[label] = -INFINITY
 
 
 cdef tuple tokens(str text, const vector[Unit]& units, const vector[int32_t]& path):

@@ -40,7 +40,7 @@ cdef inline int64_t describe_character(Py_UCS4 character) except? -1:
     cdef int64_t* description = descriptions + <int32_t>character
     if description[0]:
         return description[0]
-    if "\u4e00" <= character <= "\u9fff" and character not in <str>rules.NUMERALS:
+    if is_ideograph(character) and character not in <str>rules.NUMERALS:
         # Thousands of these are alike, and asking the rules about each would slow the first texts.
         description[0] = form_key(character) << FLAG_BITS | FILLED | PLAIN | rules.Kind.HAN
     else:
@@ -71,7 +71,7 @@ cdef int scan(str text, bint syllables, vector[Unit]& units) except -1:
             continue
         description, end = describe_character(character), at + 1
         if not description & PLAIN or end < length and describe_character(text[end]) & ATTACHES:
-            end = match_unit(text, at).end()
+            end = unit_end(text, at)
             unit = text[at:end]
             description = describe_cached(unit) if end - at <= LONGEST_CACHED else _describe(unit)
             PyErr_CheckSignals()
@@ -82,6 +82,24 @@ cdef int scan(str text, bint syllables, vector[Unit]& units) except -1:
         at, gap, after_word = end, 0, description & ALONE
     pad(units, length)
     return 0
+
+
+cdef int32_t unit_end(str text, int32_t start) except -1:
+    """Most units here are ASCII words or numbers that an ideograph or a space plainly ends."""
+    cdef int32_t end = start
+    cdef Py_UCS4 character = 0
+    while end < len(text):
+        character = text[end]
+        if not ("0" <= character <= "9" or "a" <= character <= "z" or "A" <= character <= "Z"):
+            break
+        end += 1
+    if end > start and (character == " " or is_ideograph(character)):
+        return end
+    return match_unit(text, start).end()
+
+
+cdef inline bint is_ideograph(Py_UCS4 character) noexcept:
+    return "\u4e00" <= character <= "\u9fff"
 
 
 cdef int pad(vector[Unit]& units, int32_t at) except -1:
