@@ -3,23 +3,12 @@ from collections.abc import Callable
 import numpy as np
 
 from ..lattice.trellis import Scores
-from .settings import Settings
-from .softmax import Softmax
+from .candidates import Shortlists
 from .tables import Tables
-from .vocabulary import Vocabulary
 
 class Decoder:
-    n_states: int
-    order: int
-    unknown_forms: float
-    def __init__(
-        self,
-        vocabulary: Vocabulary,
-        tables: Tables,
-        guesser: Softmax,
-        settings: Settings,
-        keys: np.ndarray,
-    ) -> None: ...
+    shortlists: Shortlists
+    def __init__(self, tables: Tables, shortlists: Shortlists) -> None: ...
 
 class WordScores(Scores):
     def __init__(
@@ -28,5 +17,8 @@ class WordScores(Scores):
         keys: np.ndarray,
         boundaries: np.ndarray,
         spell: Callable[[int], str],
-        order: int = 0,
+        order: int,
+        literal: bool,
     ) -> None: ...
+    def transition(self, i: int, a: int, b: int, c: int) -> float: ...
+    def emission(self, i: int, b: int, c: int, ruled: bool) -> float: ...

@@ -1,4 +1,4 @@
-"""P(state given spelling), fitted on the rare words, which are the most like unknown ones."""
+"""P(state given spelling), fitted with each form counted once, so that rare ones dominate."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +9,12 @@ from ..storage import pack_array, unpack_array
 from .softmax import Softmax
 from .vocabulary import Vocabulary
 
-P = dict(rare=1000, epochs=5, rate=0.3, damping=0.5, minf=2, dense=0.1, power=0.0)
+COMMON_COUNT = 1000
+DENSE_SHARE = 0.1
+EPOCHS = 5
+MAX_STEPS = 400_000
+LEARNING_RATE = 0.3
+DAMPING = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,38 +31,24 @@ class Guesser:
 
     @classmethod
     def fit(cls, vocabulary: Vocabulary) -> "Guesser":
-        from scipy.sparse import csr_array  # slow to import, and tagging needs none of it
-
         frequency, n_states = vocabulary.frequency, vocabulary.n_states
-        forms = np.flatnonzero(frequency <= max(P["rare"], np.median(frequency))).astype(np.int32)
-        shares = vocabulary.entry_counts / frequency.clip(1)[vocabulary.entry_forms] ** (1 - P["power"])
-        targets = csr_array(
-            (shares, vocabulary.entry_states, vocabulary.entry_starts), (len(frequency), n_states)
-        )[forms]
-        starts, features = vocabulary.lexicon.feature_table(forms)
-        keys, columns, n_forms = np.unique(features, return_inverse=True, return_counts=True)
-        present = csr_array((n_forms[columns] >= P["minf"], columns, starts))
-
-        # A feature has a weight for each state that it was seen with, or for all if those are many.
-        seen = (present.T @ targets).tocoo()
-        full = np.flatnonzero(np.bincount(seen.row) > P["dense"] * n_states)
-        cells = np.union1d(
-            seen.row.astype(np.int64) * n_states + seen.col,
-            full[:, None] * n_states + np.arange(n_states),
-        )
-        layout = keys[cells // n_states], (cells % n_states).astype(np.int16)
-
+        first = vocabulary.first_rare(COMMON_COUNT)
+        n_forms = len(frequency) - first
+        starts, features = vocabulary.lexicon.feature_table(first)
+        target_starts = vocabulary.entry_starts[first:].astype(np.int64)
+        shares = vocabulary.entry_counts / frequency.clip(1)[vocabulary.entry_forms]
+        layout = _layout(starts, features, target_starts, vocabulary.entry_states, n_states)
         shuffle = np.random.RandomState(0).permutation
-        order = np.concatenate([shuffle(len(forms)) for _ in range(P["epochs"])])
-        values = Softmax(*layout, np.zeros(len(cells), np.float32), n_states).fit(
+        order = np.concatenate([shuffle(n_forms) for _ in range(EPOCHS)])[:MAX_STEPS]
+        values = Softmax(*layout, np.zeros(len(layout[0]), np.float32), n_states).fit(
             starts,
             features,
-            targets.indptr.astype(np.int32),
-            targets.indices.astype(np.int32),
-            targets.data,
-            order.astype(np.int32),
-            P["rate"],
-            P["damping"],
+            target_starts,
+            vocabulary.entry_states,
+            shares,
+            order.astype(np.int64),
+            LEARNING_RATE,
+            DAMPING,
         )
         return cls(*layout, values.astype(np.float16).astype(np.float32))
 
@@ -78,3 +69,25 @@ class Guesser:
             unpack_array(payload["states"], np.int16),
             unpack_array(payload["values"], np.float16).astype(np.float32),
         )
+
+
+def _layout(
+    starts: np.ndarray,
+    features: np.ndarray,
+    target_starts: np.ndarray,
+    targets: np.ndarray,
+    n_states: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """A feature of two forms or more gets a weight for each of their states, or all if many."""
+    _, columns, n_forms = np.unique(features, return_inverse=True, return_counts=True)
+    forms = np.repeat(np.arange(len(starts) - 1), np.diff(starts))[n_forms[columns] > 1]
+    n_targets = np.diff(target_starts)[forms]
+    entries = np.repeat(target_starts[forms] - n_targets.cumsum() + n_targets, n_targets)
+    entries += np.arange(len(entries))
+    shared = np.repeat(features[n_forms[columns] > 1].astype(np.int64), n_targets)
+    cells, _ = np.unique(shared * n_states + targets[entries], return_counts=True)
+    keys, n_seen = np.unique(cells // n_states, return_counts=True)
+    full = n_seen > DENSE_SHARE * n_states
+    dense = keys[full, None] * n_states + np.arange(n_states)
+    cells = np.sort(np.r_[cells[~np.repeat(full, n_seen)], dense.ravel()])
+    return (cells // n_states).astype(np.uint32), (cells % n_states).astype(np.int16)

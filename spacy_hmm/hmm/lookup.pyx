@@ -1,12 +1,16 @@
 """Two read-only tables that answer in about one memory access."""
 
 cimport cython
-from libc.stdint cimport int64_t, uint8_t
+from cpython.exc cimport PyErr_CheckSignals
+from libc.stdint cimport int64_t, uint32_t
+
+from .arithmetic cimport remainder_of
 
 import numpy as np
 
 cdef enum:
-    MAX_CELLS = 1 << 27
+    MAX_CELLS = 1 << 26
+    MAX_COLUMNS = 4096  # as far as remainder_of goes
 
 
 @cython.final
@@ -27,30 +31,31 @@ cdef class KeyMap:
             slot.second = value
 
 
-def interleave(const int64_t[::1] starts, const int64_t[::1] columns, Py_ssize_t width):
-    """Slide sparse rows over one array until no items collide: (each row's base, the length).
+def row_sizes(const int64_t[::1] starts, const int64_t[::1] columns):
+    """For each sparse row, the least size at which no two of its columns leave the same remainder.
 
-    Item (row, column) then lies at `base + column`. Bases are distinct and above 0, so a cell
-    that records its column can be recognised, and base 0 stands for a row with nothing in it.
+    Item (row, column) can then lie at `column % size` in a short array of the row's own.
     """
-    cdef Py_ssize_t n_rows = starts.shape[0] - 1, row, k, base = 0
+    cdef Py_ssize_t n_rows = starts.shape[0] - 1, row, k, attempt = 0, total = 0
     if np.any(np.diff(starts) < 0) or starts[0] != 0 or starts[n_rows] != columns.shape[0]:
         raise ValueError("Expected rising row starts that span the columns.")
-    if columns.shape[0] and not 0 <= np.min(columns) <= np.max(columns) < width:
-        raise ValueError(f"Expected columns below {width}.")
-    cdef int32_t[::1] bases = np.empty(n_rows, np.int32)
-    cdef vector[uint8_t] taken
+    if not 0 <= np.min(columns, initial=0) <= np.max(columns, initial=0) < MAX_COLUMNS:
+        raise ValueError(f"Expected columns below {MAX_COLUMNS}.")
+    cdef int64_t[::1] sizes = np.empty(n_rows, np.int64)
+    cdef vector[Py_ssize_t] taken_in = vector[Py_ssize_t](MAX_COLUMNS, -1)
+    cdef uint32_t size, place
     for row in range(n_rows):
-        taken.resize(max(<size_t>(base + 2 * width + 1), taken.size()))
-        base, k = base + 1, starts[row]
+        PyErr_CheckSignals()
+        size, k, attempt = max(starts[row + 1] - starts[row], 1), starts[row], attempt + 1
         while k < starts[row + 1]:
-            if taken[base + columns[k]]:
-                base, k = base + 1, starts[row]
+            if size > MAX_COLUMNS:
+                raise ValueError("Expected distinct columns in each row.")
+            place = remainder_of(columns[k], size)
+            if taken_in[place] == attempt:
+                size, k, attempt = size + 1, starts[row], attempt + 1
             else:
-                k += 1
-        if base > MAX_CELLS:
+                taken_in[place], k = attempt, k + 1
+        sizes[row], total = size, total + size
+        if total > MAX_CELLS:
             raise ValueError(f"The model needs more than the limit of {MAX_CELLS:,} table cells.")
-        for k in range(starts[row], starts[row + 1]):
-            taken[base + columns[k]] = True
-        bases[row] = base
-    return bases.base, base + width
+    return sizes.base

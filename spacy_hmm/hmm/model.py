@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .candidates import Shortlists
 from .counts import Counts
 from .decoder import Decoder, WordScores
 from .guesser import Guesser
@@ -44,7 +45,8 @@ class Model:
             guesser = Guesser.uniform()
         self.guesser = guesser or Guesser.fit(self.vocabulary)
         keys = np.array([key_of(word) for word in counts.words], np.uint64)
-        self.decoder = Decoder(self.vocabulary, tables, self.guesser.compile(len(self.states)), settings, keys)
+        softmax = self.guesser.compile(len(self.states))
+        self.decoder = Decoder(tables, Shortlists(self.vocabulary, tables, softmax, settings, keys))
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return Model, (self.counts, self.settings, self.key_of, self.permitted, self.guesser)
@@ -58,7 +60,7 @@ class Model:
         self, keys: np.ndarray, boundaries: np.ndarray, spell: Callable[[int], str]
     ) -> WordScores:
         """Lattice scores for some words. `spell(i)` is called where `keys[i]` is unknown."""
-        return WordScores(self.decoder, keys, boundaries, spell)
+        return WordScores(self.decoder, keys, boundaries, spell, self.settings.order, False)
 
     def to_payload(self) -> dict[str, Any]:
         return {

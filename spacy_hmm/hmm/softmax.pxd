@@ -5,11 +5,6 @@ from libcpp.vector cimport vector
 from .lookup cimport KeyMap
 
 
-cdef extern from "spacy_hmm/hmm/rows.h" namespace "spacy_hmm" nogil:
-    float row_max(const float* row, int n)
-    void softmax(float* row, int n)
-
-
 @cython.final
 cdef class Softmax:
     cdef readonly int n_states

@@ -3,9 +3,10 @@
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport sqrtf
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int64_t
 from libc.string cimport memset
 
+from .arithmetic cimport prefetch, softmax_of_sum
 from .lookup cimport Slot
 from .spelling cimport MAX_FEATURES
 
@@ -44,24 +45,29 @@ cdef class Softmax:
         cdef const int16_t* states = self.states.data()
         cdef const float* values = self.values.data()
         cdef Slot[MAX_FEATURES] rows
-        cdef Py_ssize_t j, k, first, n = self.n_states
-        for j in range(n_features):  # apart from the sums, so that the cache misses overlap
+        cdef const float* full[MAX_FEATURES]
+        cdef Py_ssize_t j, k, first, n_full = 0, n = self.n_states
+        for j in range(n_features):  # in three passes, so that the cache misses overlap
+            self.rows.expect(features[j])
+        for j in range(n_features):
             rows[j] = self.rows.find(features[j])[0]
+            prefetch(values + max(rows[j].first, 0))
+            prefetch(states + max(rows[j].first, 0))
         memset(out, 0, n * sizeof(float))
         for j in range(n_features):
             first = rows[j].first
             if rows[j].second - first == n:
-                for k in range(n):
-                    out[k] += values[first + k]
+                full[n_full] = values + first
+                n_full += 1
             else:
                 for k in range(first, rows[j].second):
                     out[states[k]] += values[k]
-        softmax(out, n)
+        softmax_of_sum(full, n_full, out, n)
 
     def fit(
         self, const Py_ssize_t[::1] feature_starts, const uint32_t[::1] features,
-        const int32_t[::1] target_starts, const int32_t[::1] targets, const double[::1] shares,
-        const int32_t[::1] order, float rate, float damping,
+        const int64_t[::1] target_starts, const int64_t[::1] targets, const double[::1] shares,
+        const int64_t[::1] order, float rate, float damping,
     ):
         """AdaGrad on cross-entropy, over the examples in `order`. Returns the new values.
 

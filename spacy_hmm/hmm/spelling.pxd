@@ -17,13 +17,10 @@ cdef class Lexicon:
     cdef readonly bint folds_case
     cdef vector[uint32_t] letters
     cdef vector[Py_ssize_t] starts
-    cdef vector[int32_t] usual_states
     cdef KeyMap by_stem
     cdef KeyMap by_ending
 
-    cdef int features(
-        self, const uint32_t* word, Py_ssize_t n, int32_t itself, uint32_t* out
-    ) noexcept nogil
+    cdef int features(self, const uint32_t* word, Py_ssize_t n, uint32_t* out) noexcept nogil
     cdef int known_features(self, int32_t form, uint32_t* out) noexcept nogil
 
 

@@ -23,6 +23,7 @@ cdef enum:
     SHORTEST_STEM = 3
     LONGEST_PART = 14    # of a compound
     SHAPE_RUNS = 5
+    STATE_BITS = 12
 
 cdef enum Template:
     BIAS = 1, SUFFIX, PREFIX, SHAPE, LENGTH, HAS, RELATIVE, ENDINGS, LAST_PART, FIRST_PART
@@ -59,6 +60,7 @@ cdef class Lexicon:
             raise ValueError("Expected a state for each form.")
         cdef Py_ssize_t form, n, cut
         cdef const uint32_t* word
+        cdef int32_t relative
         cdef Py_UCS4 letter
         self.index = {text: number for number, text in enumerate(forms)}
         self.folds_case = folds_case
@@ -67,7 +69,6 @@ cdef class Lexicon:
             for letter in <str?>forms[form]:
                 self.letters.push_back(letter)
             self.starts.push_back(self.letters.size())
-            self.usual_states.push_back(usual_states[form])
         self.by_ending = KeyMap(len(forms))
         self.by_stem = KeyMap((LONGEST_ENDING + 1) * len(forms))
         for cut in range(LONGEST_ENDING + 1):
@@ -75,44 +76,53 @@ cdef class Lexicon:
                 word = self.letters.data() + self.starts[form]
                 n = self.starts[form + 1] - self.starts[form]
                 if cut == 0:
-                    self.by_ending.add(_backwards(word, n), form)
+                    self.by_ending.add(_backwards(word, n), usual_states[form])
                 if n - cut >= SHORTEST_STEM:
-                    self.by_stem.add(_forwards(word, n - cut), form)
+                    relative = _ending(word, n, cut) << STATE_BITS | usual_states[form]
+                    self.by_stem.add(_forwards(word, n - cut), relative)
 
     def __len__(self):
-        return self.usual_states.size()
+        return self.starts.size() - 1
 
-    def feature_table(self, const int32_t[::1] forms):
-        """(Where each form's features start, the features)."""
-        cdef uint32_t[::1] features = np.empty(MAX_FEATURES * forms.shape[0], np.uint32)
-        cdef Py_ssize_t[::1] starts = np.zeros(forms.shape[0] + 1, np.intp)
-        cdef Py_ssize_t k
-        for k in range(forms.shape[0]):
-            if not 0 <= forms[k] < len(self):
-                raise IndexError(forms[k])
-            starts[k + 1] = starts[k] + self.known_features(forms[k], &features[starts[k]])
-        return starts.base, features.base[:starts[forms.shape[0]]]
+    def feature_table(self, size_t first):
+        """For the forms from `first` on: (where each one's features start, the features)."""
+        cdef Py_ssize_t k, n = len(self) - first
+        cdef Py_ssize_t[::1] starts = np.zeros(n + 1, np.intp)
+        cdef uint32_t[::1] features = np.empty(MAX_FEATURES * n, np.uint32)
+        for k in range(n):
+            starts[k + 1] = starts[k] + self.known_features(first + k, &features[starts[k]])
+        return starts.base, features.base[:starts[n]]
 
     cdef int known_features(self, int32_t form, uint32_t* out) noexcept nogil:
         cdef Py_ssize_t start = self.starts[form]
-        return self.features(self.letters.data() + start, self.starts[form + 1] - start, form, out)
+        return self.features(self.letters.data() + start, self.starts[form + 1] - start, out)
 
-    cdef int features(
-        self, const uint32_t* word, Py_ssize_t n, int32_t itself, uint32_t* out
-    ) noexcept nogil:
+    cdef int features(self, const uint32_t* word, Py_ssize_t n, uint32_t* out) noexcept nogil:
         """Write a form's features. It is never its own relative, so known forms look unknown."""
         cdef uint32_t* start = out
-        cdef uint64_t key, shape = 0, kind, last_kind = 0, has = 0
-        cdef Py_ssize_t k, runs = 0, gap = 0, n_relatives = 0, other_n
-        cdef int32_t other, part = -1
+        cdef uint64_t key = 0, shape = 0, kind, last_kind = 0, has = 0
+        cdef uint64_t[LONGEST_ENDING + 1] stems
+        cdef uint64_t[LONGEST_PART + 1] tails
+        cdef Py_ssize_t k, runs = 0, gap = 0, n_relatives = 0
+        cdef Py_ssize_t n_stems = min(n - SHORTEST_STEM, LONGEST_ENDING) + 1
+        cdef int32_t ending, other, part = -1
         cdef const Slot* slot
 
+        for k in range(n):
+            key = _mix(key, word[k])
+            if k < LONGEST_PREFIX:
+                out = _put(out, PREFIX, key)
+            if n - 1 - k < n_stems:
+                stems[n - 1 - k] = key
+                self.by_stem.expect(key)
+        tails[0] = 0
+        for k in range(1, min(n, LONGEST_PART) + 1):
+            tails[k] = _mix(tails[k - 1], word[n - k])
+            self.by_ending.expect(tails[k])
+            if k <= LONGEST_SUFFIX:
+                out = _put(out, SUFFIX, tails[k])
         out = _put(out, BIAS, 0)
         out = _put(out, LENGTH, min(n, 12))
-        for k in range(1, min(n, LONGEST_SUFFIX) + 1):
-            out = _put(out, SUFFIX, _backwards(word + n - k, k))
-        for k in range(1, min(n, LONGEST_PREFIX) + 1):
-            out = _put(out, PREFIX, _forwards(word, k))
 
         for k in range(n):
             kind = c"a" if _is_letter(word[k]) else c"0" if Py_UNICODE_ISDIGIT(word[k]) else word[k]
@@ -124,30 +134,20 @@ cdef class Lexicon:
         out = _put(out, SHAPE, shape)
         out = _put(out, HAS, has)
 
-        for k in range(min(n - SHORTEST_STEM, LONGEST_ENDING) + 1):
-            slot = self.by_stem.find(_forwards(word, n - k))
-            other = slot.second if slot.first == itself else slot.first
-            if other >= 0:
-                key = _backwards(word + n - k, k)
-                out = _put(out, RELATIVE, _mix(key, self.usual_states[other]))
-                other_n = max(self.starts[other + 1] - self.starts[other] - (n - k), 0)
-                out = _put(out, ENDINGS, _mix(
-                    key, _forwards(self.letters.data() + self.starts[other + 1] - other_n, other_n)
-                ))
+        for k in range(n_stems):
+            slot, ending = self.by_stem.find(stems[k]), _ending(word, n, k)
+            other = slot.second if slot.first >> STATE_BITS == ending else slot.first
+            if other >= 0 and n_relatives < 2:
+                out = _put(out, RELATIVE, _mix(tails[k], other & ((1 << STATE_BITS) - 1)))
+                out = _put(out, ENDINGS, _mix(tails[k], other >> STATE_BITS))
                 n_relatives += 1
-                if n_relatives == 2:
-                    break
 
-        key = 0
-        for k in range(1, min(n - 2, LONGEST_PART) + 1):
-            key = _mix(key, word[n - k])
-            if k > SHORTEST_STEM or not _is_letter(word[n - k - 1]):
-                other = self.by_ending.find(key).first
-                part = other if other >= 0 else part
-        out = _put(out, LAST_PART, self.usual_states[part] if part >= 0 else -1)
+        for k in range(min(n - 2, LONGEST_PART), 0, -1):
+            if part < 0 and (k > SHORTEST_STEM or not _is_letter(word[n - k - 1])):
+                part = self.by_ending.find(tails[k]).first
+        out = _put(out, LAST_PART, part)
         if gap:
-            part = self.by_ending.find(_backwards(word, gap)).first
-            out = _put(out, FIRST_PART, self.usual_states[part] if part >= 0 else -1)
+            out = _put(out, FIRST_PART, self.by_ending.find(_backwards(word, gap)).first)
         return out - start
 
 
@@ -174,6 +174,11 @@ cdef inline uint64_t _backwards(const uint32_t* letters, Py_ssize_t n) noexcept 
     for k in range(n - 1, -1, -1):
         key = _mix(key, letters[k])
     return key
+
+
+cdef inline int32_t _ending(const uint32_t* word, Py_ssize_t n, Py_ssize_t length) noexcept nogil:
+    """A hash short enough to share a number with a state."""
+    return _backwards(word + n - length, length) >> (33 + STATE_BITS)
 
 
 cdef inline uint32_t* _put(uint32_t* out, Template kind, uint64_t value) noexcept nogil:

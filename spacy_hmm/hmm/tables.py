@@ -15,7 +15,7 @@ import numpy as np
 
 from ..states import UNLABELLED
 from .counts import EDGE, Counts
-from .lookup import interleave
+from .lookup import row_sizes
 from .settings import Settings
 from .smoothing import Rows, Smoother, smoother
 from .vocabulary import N_CASINGS, UNCASED, Vocabulary
@@ -23,20 +23,27 @@ from .vocabulary import N_CASINGS, UNCASED, Vocabulary
 # What is left for unseen events where the smoothing leaves nothing, so that all text gets tags.
 LEAST_BACKOFF = 1e-20
 
-# These mirror the structs in decoder.pyx.
-CONTEXT = np.dtype([("base", "i4"), ("backoff", "f4")])
-CELL = np.dtype([("column", "i4"), ("probability", "f4")])
+# These mirror the structs in layout.pxd.
+ROW = np.dtype([("start", "i4"), ("size", "u2")])
+CONTEXT = np.dtype([("backoff", "f4"), ("row", ROW)])
+CELL = np.dtype([("column", "u2"), ("probability", "f4")])
 PAIR = np.dtype([("transition", "f4"), ("emission_backoff", "f4"), ("context", CONTEXT)])
-ENTRY = np.dtype([("state", "i4"), ("emission", "f4"), ("histories", "i4"), ("context", CONTEXT)])
-HISTORY = np.dtype([("column", "i4"), ("emission", "f4"), ("context", CONTEXT)])
+ENTRY = np.dtype([("state", "u2"), ("emission", "f4"), ("histories", ROW), ("context", CONTEXT)])
+HISTORY = np.dtype([("column", "u2"), ("emission", "f4"), ("context", CONTEXT)])
+
+# Item 0 of `cells`, `histories`, `entries` and `entry_casings` stands for whatever was not seen.
+NO_COLUMN = 0xFFFF
+NO_ROW = (0, 1)
+NO_CONTEXT = (1.0, NO_ROW)
 
 
 class Tables(NamedTuple):
     """
     pairs             [b, c]: P(c | b), the backoff of P(w | b, c), the context (b, c)
-    entries           [(w, c)]: P(w | c), the base of its histories, the context (c, w)
-    histories         [base + b]: P(w | b, c), the context (b, c, w)
-    cells             [context's base + next state]: the transition's probability
+    affinity          [b, c]: log P(c | b) / P(c), by which the search chooses arcs to score
+    entries           [(w, c)]: P(w | c), its row of histories, the context (c, w)
+    histories         [row, b]: P(w | b, c), the context (b, c, w)
+    cells             [context's row, next state]: the transition's probability
     emission_backoff  [c]: what P(w | c) leaves to the guesser
     state_counts      [c]
     entry_casings     [(w, c), opens a sentence, casing]: P(casing)
@@ -44,6 +51,7 @@ class Tables(NamedTuple):
     """
 
     pairs: np.ndarray
+    affinity: np.ndarray
     entries: np.ndarray
     histories: np.ndarray
     cells: np.ndarray
@@ -87,29 +95,33 @@ def estimate(
         np.r_[c[has_c], b[opens]],
         np.r_[np.where(c == edge, labelled * weights, weights)[has_c], weights[opens]],
     )
-    pairs = np.zeros((width, width), PAIR)
+    pairs = _filled((width, width), PAIR, (0, 1, NO_CONTEXT))
     pairs["transition"] = _bigrams(smooth, *steps, width, permitted)
 
     second, lexical = settings.order == 2, settings.lexicalised
     trigrams = level("trigram", a * width + b, c, has_a & has_c & second)
     word_bigrams = level("word_bigram", entry, c, has_c & lexical)
-    word_trigrams = level("word_trigram", entry * width + a, c, has_a & has_c & second & lexical)
-    cells, contexts = _interleaved([trigrams, word_bigrams, word_trigrams], width)
+    history = entry * width + a + 1
+    _, history_of = np.unique(history, return_inverse=True)
+    common = np.bincount(history_of, weights)[history_of] >= settings.history_count
+    word_trigrams = level("word_trigram", history - 1, c, has_a & has_c & common & second & lexical)
+    # What belongs to one word lies together, so that a rare word costs few cache misses.
+    owners = np.r_[np.full(len(trigrams.keys), -1), word_bigrams.keys, word_trigrams.keys // width]
+    cells, contexts = _cells([trigrams, word_bigrams, word_trigrams], owners)
 
     form = vocabulary.entry_forms[entry]
     emissions = level("emission", b, form, np.ones(len(b), bool))
     pair_emissions = level("pair_emission", a * width + b, form, has_a & lexical)
     entry_keys = vocabulary.entry_forms * width + vocabulary.entry_states
 
-    pairs["context"]["backoff"] = pairs["emission_backoff"] = 1
     pairs.reshape(-1)["context"][trigrams.keys] = contexts[0]
     pairs.reshape(-1)["emission_backoff"][pair_emissions.keys] = pair_emissions.backoff
     emission_backoff = np.ones(edge)
     emission_backoff[emissions.keys] = emissions.backoff
 
-    entries = np.zeros(len(entry_keys), ENTRY)
+    all_entries = _filled(1 + len(entry_keys), ENTRY, (NO_COLUMN, 0, NO_ROW, NO_CONTEXT))
+    entries = all_entries[1:]
     entries["state"] = vocabulary.entry_states
-    entries["context"]["backoff"] = 1
     entries["context"][word_bigrams.keys] = contexts[1]
     of_item = entry_keys.searchsorted(emissions.outcomes * width + emissions.keys[emissions.rows])
     entries["emission"][of_item] = emissions.probability
@@ -118,22 +130,24 @@ def estimate(
     keys = entry_keys.searchsorted(pair_emissions.outcomes * width + state) * width + before
     order = np.argsort(keys)
     owner, before = np.divmod(keys[order], width)
-    starts = owner.searchsorted(np.arange(len(entries) + 1))
-    entries["histories"], size = interleave(starts, before, width)
-    places = entries["histories"][owner] + before
-    histories = np.zeros(size, HISTORY)
-    histories["column"], histories["context"]["backoff"] = -1, 1
+    entries["histories"], places, size = _lay_out(owner, before, np.arange(len(entries)))
+    histories = _filled(size, HISTORY, (NO_COLUMN, 0, NO_CONTEXT))
     histories["column"][places] = before
     histories["emission"][places] = pair_emissions.probability[order]
     histories["context"][places[keys[order].searchsorted(word_trigrams.keys)]] = contexts[2]
 
+    state_counts = np.bincount(b, weights, edge) + 0.1
+    with np.errstate(divide="ignore"):
+        affinity = np.log(pairs["transition"] / np.r_[state_counts / state_counts.sum(), 1])
+
     return Tables(
         pairs,
-        entries,
+        affinity.astype(np.float32),
+        all_entries,
         histories,
         cells,
         emission_backoff,
-        np.bincount(b, weights, edge),
+        state_counts,
         *_casings(counts, vocabulary, settings.case_prior),
     )
 
@@ -182,23 +196,36 @@ def _bigrams(
     if permitted is not None:
         base *= permitted
     base /= base.sum(axis=1, keepdims=True).clip(1e-300)
-    bigrams = over(base.clip(1e-12) * (base > 0), _smoothed(smooth, "bigram", b, c, weights, width))
-    return bigrams
+    possible = base > 0  # single precision must keep it so
+    return over(base, _smoothed(smooth, "bigram", b, c, weights, width)).clip(1e-36) * possible
 
 
-def _interleaved(levels: list[Level], width: int) -> tuple[np.ndarray, list[np.ndarray]]:
-    """The levels' items in one array of cells, and each level's contexts."""
-    sizes = np.concatenate([np.bincount(level.rows) for level in levels])
+def _cells(levels: list[Level], owners: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The levels' items in one array, and each level's contexts."""
+    firsts = np.cumsum([0, *(len(level.keys) for level in levels[:-1])])
+    rows = np.concatenate([level.rows + first for level, first in zip(levels, firsts, strict=True)])
     columns = np.concatenate([level.outcomes for level in levels])
-    contexts = np.zeros(len(sizes), CONTEXT)
+    contexts = np.zeros(len(owners), CONTEXT)
     contexts["backoff"] = np.concatenate([level.backoff for level in levels])
-    contexts["base"], size = interleave(np.r_[0, sizes.cumsum()], columns, width)
-    places = np.repeat(contexts["base"], sizes) + columns
-    cells = np.zeros(size, CELL)
-    cells["column"] = -1
+    contexts["row"], places, size = _lay_out(rows, columns, np.argsort(owners, kind="stable"))
+    cells = _filled(size, CELL, (NO_COLUMN, 0))
     cells["column"][places] = columns
     cells["probability"][places] = np.concatenate([level.probability for level in levels])
-    return cells, np.split(contexts, np.cumsum([len(level.keys) for level in levels[:-1]]))
+    return cells, np.split(contexts, firsts[1:])
+
+
+def _lay_out(
+    rows: np.ndarray, columns: np.ndarray, order: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """Put sparse rows end to end, in `order`: (each ROW, each item's place, the length)."""
+    sizes = row_sizes(rows.searchsorted(np.arange(len(order) + 1)).astype(np.int64), columns)
+    placed = np.zeros(len(order), ROW)
+    placed["size"], placed["start"][order] = sizes, 1 + sizes[order].cumsum() - sizes[order]
+    return placed, placed["start"][rows] + columns % sizes[rows], 1 + sizes.sum()
+
+
+def _filled(shape: int | tuple[int, int], dtype: np.dtype, item: tuple) -> np.ndarray:
+    return np.full(shape, np.array(item, dtype))
 
 
 def _casings(counts: Counts, vocabulary: Vocabulary, prior: float) -> tuple[np.ndarray, np.ndarray]:
@@ -217,4 +244,6 @@ def _casings(counts: Counts, vocabulary: Vocabulary, prior: float) -> tuple[np.n
     np.add.at(by_state, vocabulary.entry_states, by_entry / by_entry.sum(-1, keepdims=True).clip(1))
     states = given(by_state, given(by_state.sum(axis=0), 1 / N_CASINGS))
     entries = given(by_entry, states[vocabulary.entry_states])
+    entries = np.pad(entries, [(1, 0), (0, 0), (0, 1)], constant_values=1)  # UNCASED comes last
+    states = np.pad(states, [(0, 0), (0, 0), (0, 1)], constant_values=1)
     return entries.astype(np.float32), states.astype(np.float32)

@@ -38,3 +38,7 @@ class Vocabulary:
         self.entry_starts = np.searchsorted(self.entry_forms, np.arange(len(self.forms) + 1))
         usual = np.lexsort((-self.entry_counts, self.entry_forms))[self.entry_starts[:-1]]
         self.lexicon = Lexicon(self.forms, self.entry_states[usual].astype(np.int32), fold_case)
+
+    def first_rare(self, count: float) -> int:
+        """The first form seen at most `count` times. The rarer half always counts as rare."""
+        return min(int(np.count_nonzero(self.frequency > count)), len(self.forms) // 2)

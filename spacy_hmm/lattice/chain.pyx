@@ -3,7 +3,7 @@
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, uint8_t
 
-from .trellis cimport Candidate, Node, Pruning, Scores, keep_best
+from .trellis cimport Candidate, Pruning, Scores, keep_best
 
 import numpy as np
 
@@ -27,6 +27,7 @@ cdef class ChainScores(Scores):
         self.n_tokens = self.emissions.shape[0]
         self.n_labels = self.emissions.shape[1]
         self.order = 1
+        self.affinity = &self.transitions[0, 0]
 
     cdef int32_t candidates(
         self, Py_ssize_t i, const uint8_t* allowed, Pruning pruning, Candidate* out, float* scratch
@@ -43,15 +44,3 @@ cdef class ChainScores(Scores):
                 out[n].rank = row[label]
                 n += row[label] > -INFINITY
         return keep_best(out, n, pruning)
-
-    cdef void arcs(
-        self, Py_ssize_t i, const Candidate* source, const Node* nodes, int32_t n_nodes,
-        const Candidate* targets, int32_t n_targets, double* out
-    ) noexcept nogil:
-        cdef const float* row = &self.transitions[nodes.label, 0]
-        cdef int32_t j
-        for j in range(n_targets):  # on a first-order lattice, one node has each label
-            out[j] = <double>row[targets[j].label] + targets[j].rank
-
-    cdef double end(self, const Candidate* source, const Node* node) noexcept nogil:
-        return self.transitions[node.label, self.n_labels]

@@ -3,7 +3,7 @@
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
-from .trellis cimport Candidate, Node, Pruning, Scores, keep_best
+from .trellis cimport Candidate, Pruning, Scores, keep_best
 
 import numpy as np
 
@@ -36,6 +36,7 @@ cdef class ColumnScores(Scores):
         if not fits:
             raise ValueError("The candidates, their scores and the transitions do not fit together.")
         self.n_tokens, self.n_labels, self.order = n_tokens, n_labels, 1
+        self.affinity = &self.transitions[0, 0]
 
     cdef int32_t candidates(
         self, Py_ssize_t i, const uint8_t* allowed, Pruning pruning, Candidate* out, float* scratch
@@ -48,15 +49,3 @@ cdef class ColumnScores(Scores):
                 out[n].rank = self.scores[cell]
                 n += self.scores[cell] > -INFINITY
         return keep_best(out, n, pruning)
-
-    cdef void arcs(
-        self, Py_ssize_t i, const Candidate* source, const Node* nodes, int32_t n_nodes,
-        const Candidate* targets, int32_t n_targets, double* out
-    ) noexcept nogil:
-        cdef const float* row = &self.transitions[nodes.label, 0]
-        cdef int32_t j
-        for j in range(n_targets):
-            out[j] = <double>row[targets[j].label] + targets[j].rank
-
-    cdef double end(self, const Candidate* source, const Node* node) noexcept nogil:
-        return self.transitions[node.label, self.n_labels]

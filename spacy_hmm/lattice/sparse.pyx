@@ -1,14 +1,14 @@
 """Best path, marginals and n-best lists over the nodes that the pruned search keeps."""
 
 cimport cython
-from libc.math cimport INFINITY, exp, log1p
+from libc.math cimport INFINITY, exp, log
 from libc.stdint cimport INT32_MAX, int8_t, int32_t, uint8_t, uint64_t
-from libcpp.algorithm cimport reverse, sort
+from libcpp.algorithm cimport sort
 from libcpp.unordered_map cimport unordered_map
 from libcpp.unordered_set cimport unordered_set
 from libcpp.vector cimport vector
 
-from .trellis cimport Arc, Column, Node, Pruning, Scores, Trellis
+from .trellis cimport Arc, Node, Pruning, Scores, Stage, Trellis
 
 import numpy as np
 
@@ -118,26 +118,26 @@ cdef class Lattice:
         cdef Py_ssize_t length = self.scores.n_tokens, i
         if length == 0:
             return [(np.empty(0, np.int32), 0.0)]
-        cdef Trellis trellis = self._trellis(None)
-        cdef vector[double] forward
+        cdef Trellis trellis = self._trellis(True, None)
+        cdef double total
         cdef vector[Hypothesis] best
         cdef vector[uint64_t] prefixes
         cdef int32_t prefix
         cdef int32_t[::1] path
         with nogil:
             trellis.search(0, length, self.pruning)
-            _forward(trellis, forward)
             _nbest(trellis, n, &columns[0], prefixes, best)
+            total = _forward(trellis)
         paths = []
         for hypothesis in best:
             path, prefix = np.empty(length, np.int32), hypothesis.prefix
             for i in reversed(range(length)):
                 path[i], prefix = <int32_t>prefixes[prefix], prefixes[prefix] >> 32
-            paths.append((path.base, min(hypothesis.score - forward.back(), 0.0)))
+            paths.append((path.base, min(hypothesis.score - total, 0.0)))
         return paths
 
-    cdef Trellis _trellis(self, event):
-        cdef Trellis trellis = Trellis(self.scores, event)
+    cdef Trellis _trellis(self, bint keeps_arcs, event):
+        cdef Trellis trellis = Trellis.__new__(Trellis, self.scores, keeps_arcs, event)
         trellis.boundaries = &self.boundaries[0]
         if self.masked:
             trellis.masks = &self.masks[0]
@@ -154,7 +154,7 @@ cdef class Lattice:
         return in_pieces(job, np.flatnonzero(np.asarray(self.boundaries) > 0), self.n_threads)
 
     cdef _trace(self, Py_ssize_t start, Py_ssize_t stop, event, int32_t[::1] path, int8_t[::1] starts):
-        cdef Trellis trellis = self._trellis(event)
+        cdef Trellis trellis = self._trellis(False, event)
         cdef bint with_starts = starts is not None
         cdef Py_ssize_t i, end
         cdef const Node* node
@@ -162,7 +162,7 @@ cdef class Lattice:
             while start < stop:
                 end = self._next_boundary(start)
                 trellis.search(start, end, self.pruning)
-                node = &trellis.nodes.back()
+                node = &trellis.nodes[trellis.n_nodes - 1]
                 for i in range(end - 1, start - 1, -1):
                     if node.candidate < 0:
                         node = &trellis.nodes[node.back]
@@ -180,8 +180,8 @@ cdef class Lattice:
         return np.concatenate(records), float(np.concatenate(totals).sum())
 
     cdef tuple _sum_paths(self, Py_ssize_t start, Py_ssize_t stop, event, bint of_arcs, double floor):
-        cdef Trellis trellis = self._trellis(event)
-        cdef vector[double] forward, totals
+        cdef Trellis trellis = self._trellis(True, event)
+        cdef vector[double] totals
         cdef vector[Posterior] posteriors
         cdef vector[Event] events
         cdef Py_ssize_t end
@@ -189,73 +189,99 @@ cdef class Lattice:
             while start < stop:
                 end = self._next_boundary(start)
                 trellis.search(start, end, self.pruning)
-                _forward(trellis, forward)
-                _backward(trellis, forward, floor, posteriors, &events if of_arcs else NULL)
-                totals.push_back(forward.back())
+                totals.push_back(_forward(trellis))
+                _backward(trellis)
+                if of_arcs:
+                    _list_events(trellis, floor, events)
+                else:
+                    _list_posteriors(trellis, posteriors)
                 start = end
         if of_arcs:
-            return np.frombuffer((<char*>events.data())[:events.size() * sizeof(Event)], EVENT), totals
-        data = (<char*>posteriors.data())[:posteriors.size() * sizeof(Posterior)]
-        return np.frombuffer(data, POSTERIOR), totals
+            return _records(<char*>events.data(), events.size(), EVENT), totals
+        return _records(<char*>posteriors.data(), posteriors.size(), POSTERIOR), totals
 
 
-cdef inline double _log_add(double a, double b) noexcept nogil:
-    if a < b:
-        a, b = b, a
-    return a if b == -INFINITY else a + log1p(exp(b - a))
+cdef _records(const char* data, size_t n, dtype):
+    return np.frombuffer(data[:n * <size_t>dtype.itemsize], dtype)
 
 
-cdef int _forward(Trellis trellis, vector[double]& forward) except -1 nogil:
-    """forward(node) = log sum, over arcs into it, of exp(forward(source) + score)."""
-    cdef size_t column
-    cdef Arc arc
-    forward.assign(trellis.nodes.size(), -INFINITY)
+cdef double _forward(Trellis trellis) except? -1 nogil:
+    """forward(node) = log sum, over the arcs into it, of exp(forward(source) + score).
+
+    Returns the last node's, and turns each arc's score into its share of that sum.
+    """
+    cdef vector[double] forward = vector[double](trellis.n_nodes, -INFINITY)
+    cdef vector[double] total = vector[double](trellis.n_nodes, 0.0)
+    cdef Arc* arcs = trellis.arcs.data()
+    cdef Stage stage, done = Stage(-1, 1, 0)
+    cdef int32_t k
     forward[0] = 0.0
-    for column in range(trellis.columns.size()):
-        trellis.list_arcs(column)
-        for arc in trellis.arcs:
-            forward[arc.target] = _log_add(forward[arc.target], forward[arc.source] + arc.score)
+    for stage in trellis.stages:
+        for k in range(done.arcs_end, stage.arcs_end):
+            arcs[k].score += forward[arcs[k].source]
+            forward[arcs[k].target] = max(forward[arcs[k].target], arcs[k].score)
+        for k in range(done.arcs_end, stage.arcs_end):
+            arcs[k].score = exp(arcs[k].score - forward[arcs[k].target])
+            total[arcs[k].target] += arcs[k].score
+        for k in range(done.nodes_end, stage.nodes_end):
+            forward[k] += log(total[k])
+        trellis.spend(stage.arcs_end - done.arcs_end)
+        done = stage
+    for k in range(done.arcs_end):
+        arcs[k].score /= total[arcs[k].target]
+    return forward.back()
+
+
+cdef int _backward(Trellis trellis) except -1 nogil:
+    """P(arc) = P(target) * the arc's share, and P(source) sums its arcs. Scores become P(arc)."""
+    cdef vector[double] mass = vector[double](trellis.n_nodes, 0.0)
+    cdef Arc* arcs = trellis.arcs.data()
+    cdef Py_ssize_t k
+    mass[trellis.n_nodes - 1] = 1.0
+    for k in range(<Py_ssize_t>trellis.arcs.size() - 1, -1, -1):
+        arcs[k].score *= mass[arcs[k].target]
+        mass[arcs[k].source] += arcs[k].score
     return 0
 
 
-cdef int _backward(
-    Trellis trellis, vector[double]& forward, double floor,
-    vector[Posterior]& posteriors, vector[Event]* events,
-) except -1 nogil:
-    """P(arc) = P(target) * the arc's share of forward(target); P(source) sums its arcs."""
-    cdef vector[double] mass = vector[double](trellis.nodes.size(), 0.0)
+cdef int _list_posteriors(Trellis trellis, vector[Posterior]& posteriors) except -1 nogil:
+    cdef vector[Posterior] sums = vector[Posterior](trellis.scores.n_labels)
     cdef const Node* nodes = trellis.nodes.data()
-    cdef size_t first = posteriors.size(), n_events = events.size() if events else 0
-    cdef Py_ssize_t column, k
-    cdef Posterior* posterior
-    cdef Column here
+    cdef Stage stage, done = Stage(-1, 1, 0)
+    cdef Posterior* found
     cdef Arc arc
-    cdef double p
-    posteriors.resize(first + trellis.candidates.size())
-    mass[mass.size() - 1] = 1.0
-    for column in range(<Py_ssize_t>trellis.columns.size() - 1, -1, -1):
-        here = trellis.columns[column]
-        trellis.list_arcs(column)
-        for k in range(<Py_ssize_t>trellis.arcs.size() - 1, -1, -1):
-            arc = trellis.arcs[k]
-            p = mass[arc.target] * exp(forward[arc.source] + arc.score - forward[arc.target])
-            mass[arc.source] += p
-            if arc.target != here.boundary:
-                posterior = &posteriors[first + nodes[arc.target].candidate]
-                posterior.probability += p
-                posterior.opening += p if arc.source == here.boundary else 0.0
-                posterior.token, posterior.label = trellis.start + column, nodes[arc.target].label
-            if events and p > floor and arc.source != here.boundary:
+    cdef int32_t k
+    for stage in trellis.stages:
+        if stage.token >= 0:
+            for k in range(done.arcs_end, stage.arcs_end):
+                arc = trellis.arcs[k]
+                found = &sums[nodes[arc.target].label]
+                found.probability += arc.score
+                found.opening += arc.score * (nodes[arc.source].candidate < 0)
+            for k in range(done.nodes_end, stage.nodes_end):
+                found = &sums[nodes[k].label]
+                if found.probability > 0:
+                    found.token, found.label = stage.token, nodes[k].label
+                    posteriors.push_back(found[0])
+                    found.probability = found.opening = 0.0
+        done = stage
+    return 0
+
+
+cdef int _list_events(Trellis trellis, double floor, vector[Event]& events) except -1 nogil:
+    cdef const Node* nodes = trellis.nodes.data()
+    cdef const Node* source
+    cdef Stage stage
+    cdef int32_t token = -1, k, first = 0
+    for stage in trellis.stages:
+        for k in range(first, stage.arcs_end):
+            source = nodes + trellis.arcs[k].source
+            if trellis.arcs[k].score > floor and source.candidate >= 0:
                 events.push_back(Event(
-                    p, trellis.start + column - 1,
-                    nodes[arc.source].before, nodes[arc.source].label, nodes[arc.target].label,
+                    trellis.arcs[k].score, token,
+                    source.before, source.label, nodes[trellis.arcs[k].target].label,
                 ))
-    for k in range(<Py_ssize_t>first, <Py_ssize_t>posteriors.size()):
-        posteriors[first] = posteriors[k]
-        first += posteriors[k].probability > 0
-    posteriors.resize(first)
-    if events:
-        reverse(events.begin() + n_events, events.end())
+        token, first = max(token, stage.token), stage.arcs_end
     return 0
 
 
@@ -267,46 +293,44 @@ cdef int _nbest(
 
     `prefixes` is a trie. Each item holds its parent in the high half, and a column in the low.
     """
-    cdef vector[vector[Hypothesis]] kept = vector[vector[Hypothesis]](trellis.nodes.size())
+    cdef vector[vector[Hypothesis]] kept = vector[vector[Hypothesis]](trellis.n_nodes)
     cdef unordered_map[uint64_t, int32_t] known
-    cdef Hypothesis hypothesis
-    cdef Py_ssize_t column, k, freed = 0
-    cdef Column here
-    cdef Arc arc
-    cdef uint64_t key
+    cdef Stage stage, done = Stage(-1, 1, 0)
+    cdef Hypothesis partial
+    cdef int32_t k, freed = 0
     cdef size_t j, longest = 1
+    cdef uint64_t key
+    cdef Arc arc
     prefixes.push_back(0)
     kept[0].push_back(Hypothesis(0.0, 0))
-    for column in range(<Py_ssize_t>trellis.columns.size()):
-        here = trellis.columns[column]
-        if prefixes.size() + longest * (here.last_node - here.first_node) > MAX_HYPOTHESES:
+    for stage in trellis.stages:
+        if prefixes.size() + longest * (stage.nodes_end - done.nodes_end) > MAX_HYPOTHESES:
             with gil:
                 raise ValueError(
                     f"The n-best search needs more than {MAX_HYPOTHESES:,} partial sequences. "
                     f"Ask for fewer, or for those of a shorter text."
                 )
-        trellis.list_arcs(column)
-        for arc in trellis.arcs:
-            for hypothesis in kept[arc.source]:
-                kept[arc.target].push_back(Hypothesis(hypothesis.score + arc.score, hypothesis.prefix))
+        for k in range(done.arcs_end, stage.arcs_end):
+            arc = trellis.arcs[k]
+            for partial in kept[arc.source]:
+                kept[arc.target].push_back(Hypothesis(partial.score + arc.score, partial.prefix))
             if kept[arc.target].size() // 4 > n:
                 _cut(kept[arc.target], n)
             trellis.spend(16 * kept[arc.source].size())
-        if here.boundary >= 0:
-            _cut(kept[here.boundary], n)
         known.clear()
-        for k in range(here.first_node, here.last_node):
+        for k in range(done.nodes_end, stage.nodes_end):
             _cut(kept[k], n)
             longest = max(longest, kept[k].size())
-            for j in range(kept[k].size()):
-                key = <uint64_t>kept[k][j].prefix << 32 | <uint64_t><unsigned>columns[trellis.nodes[k].label]
+            for j in range(kept[k].size() if stage.token >= 0 else 0):
+                key = <uint64_t>kept[k][j].prefix << 32 | <unsigned>columns[trellis.nodes[k].label]
                 if not known.count(key):
                     known[key] = prefixes.size()
                     prefixes.push_back(key)
                 kept[k][j].prefix = known[key]
-        while column > 0 and freed < trellis.columns[column - 1].last_node:
+        while stage.token >= 0 and freed < done.nodes_end:
             vector[Hypothesis]().swap(kept[freed])
             freed += 1
+        done = stage
     best.swap(kept.back())
     return 0
 

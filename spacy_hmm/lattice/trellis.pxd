@@ -10,25 +10,17 @@ cdef struct Pruning:
 
 cdef struct Candidate:
     int32_t label
-    float rank           # higher is likelier, before the neighbours are seen
+    float rank           # the log score of the label before its neighbours are seen
     int32_t entry        # `entry` and `values` are the model's own notes
     float values[3]
 
 
 cdef struct Node:
-    double score         # of the best path that ends here, less the column's best
+    double score         # of the best path that ends here, less the token's best
     int32_t label        # n_labels at a sentence boundary
-    int32_t before       # the previous label, on a second-order lattice
-    int32_t candidate    # -1 at a sentence boundary
+    int32_t before       # the label before it on that path
+    int32_t candidate    # its place in the token's list, or -1 at a sentence boundary
     int32_t back
-
-
-cdef struct Column:
-    int32_t boundary     # the boundary node before this token, or -1
-    int32_t first_node
-    int32_t last_node
-    int32_t first_candidate
-    int32_t last_candidate
 
 
 cdef struct Arc:
@@ -37,26 +29,49 @@ cdef struct Arc:
     int32_t target
 
 
+cdef struct Stage:       # one token's nodes, or one boundary node, and the arcs into them
+    int32_t token        # -1 at a sentence boundary
+    int32_t nodes_end
+    int32_t arcs_end
+
+
 cdef class Scores:
     cdef readonly Py_ssize_t n_tokens
     cdef readonly int32_t n_labels
     cdef readonly int order
 
-    # Write token i's likely labels among those allowed (all, if NULL), and return how many.
-    # `out` has room for n_labels, and `scratch` for 4 * (n_labels + 1).
+    # [label, next], with the sentence boundary last. A candidate's rank plus its affinity with the
+    # label before is the estimate of that arc. It is -inf exactly where the arc is impossible.
+    cdef const float* affinity
+
+    # Write token i's likely labels among those allowed (all, if NULL), best first, and return
+    # how many. `out` has room for n_labels, and `scratch` for 3 * n_labels.
     cdef int32_t candidates(
         self, Py_ssize_t i, const uint8_t* allowed, Pruning pruning, Candidate* out, float* scratch
     ) noexcept nogil
 
-    # out[k * n_targets + j] = log score of going from nodes[k] to targets[j] at token i.
-    # The nodes share `source`, their candidate at token i - 1, which is NULL at a boundary.
-    cdef void arcs(
-        self, Py_ssize_t i, const Candidate* source, const Node* nodes, int32_t n_nodes,
-        const Candidate* targets, int32_t n_targets, double* out
+    # Replace each arc's estimate by its log score. `source` indexes `nodes`, `target` indexes
+    # `targets`, and a node's `candidate` indexes `sources`.
+    cdef void refine(
+        self, Arc* arcs, int32_t n_arcs, const Node* nodes,
+        const Candidate* sources, const Candidate* targets,
     ) noexcept nogil
 
-    # The log score of ending the sentence at `node`, whose candidate is `source`.
+    # The log score of ending the sentence at `node`.
     cdef double end(self, const Candidate* source, const Node* node) noexcept nogil
+
+
+cdef struct Rival:       # the best way found so far into a node that may not live
+    double score
+    int32_t back
+    int32_t candidate    # -1 until an arc reaches it
+
+
+cdef struct Widths:      # in nats behind the best
+    double arc
+    double node
+    double history       # behind the best node with the same label
+    double ending        # for a node to try ending the sentence
 
 
 @cython.final
@@ -66,30 +81,36 @@ cdef class Trellis:
     cdef const int32_t* masks
     cdef const uint8_t* allowed
     cdef object stop
+    cdef bint keeps_arcs
     cdef Py_ssize_t work
-    cdef Py_ssize_t start
+    cdef int32_t n_nodes
+    cdef int32_t leader
     cdef vector[Node] nodes
-    cdef vector[Candidate] candidates
-    cdef vector[Column] columns
     cdef vector[Arc] arcs
-    cdef vector[Candidate] offered
-    cdef vector[Node] fresh
-    cdef vector[double] weights
+    cdef vector[Stage] stages
+    cdef vector[Candidate] lists
+    cdef Candidate* sources
+    cdef Candidate* targets
+    cdef int32_t n_sources
+    cdef vector[Rival] rivals
+    cdef vector[int32_t] touched
+    cdef vector[Arc] pending
+    cdef vector[double] best_of
     cdef vector[float] scratch
-    cdef vector[int32_t] targets
-    cdef vector[int32_t] group_of
 
     cdef int search(self, Py_ssize_t start, Py_ssize_t stop, Pruning pruning) except -1 nogil
-    cdef int list_arcs(self, Py_ssize_t column) except -1 nogil
     cdef int spend(self, Py_ssize_t work) except -1 nogil
     cdef Py_ssize_t _grow(self, Py_ssize_t start, Py_ssize_t stop, Pruning pruning) except -1 nogil
-    cdef int32_t _close(self, int32_t first, double floor) except -2 nogil
-    cdef int32_t _advance(
-        self, Py_ssize_t i, int32_t first, Pruning offer, Pruning pruning
+    cdef int _close(self, int32_t first, const Widths& widths) except -1 nogil
+    cdef int _advance(
+        self, Py_ssize_t i, int32_t first, Pruning pruning, const Widths& widths, int32_t max_nodes
     ) except -1 nogil
-    cdef int32_t _weigh(
-        self, Py_ssize_t i, int32_t first, int32_t last, const Candidate* targets, int32_t n_targets
-    ) except -1 nogil
+    cdef int32_t _propose(
+        self, int32_t* first, int32_t n_targets, double least
+    ) noexcept nogil
+    cdef int _drop_all_but(self, int32_t n_kept, int32_t n_touched) except -1 nogil
+    cdef int _make_room(self, Py_ssize_t n_rivals) except -1 nogil
+    cdef int _finish_stage(self, Py_ssize_t token, size_t first_arc) except -1 nogil
 
 
 cdef int32_t keep_best(Candidate* candidates, int32_t n, Pruning pruning) noexcept nogil

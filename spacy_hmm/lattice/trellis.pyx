@@ -1,19 +1,38 @@
 """The pruned search: which nodes of a first- or second-order lattice stay alive.
 
 A node is a label at a token, with the previous label too on a second-order lattice. A sentence
-boundary is a node between two columns, so a path may pass through it or around it.
+boundary is a node between two tokens, so a path may pass through it or around it.
+
+The inner loops select with arithmetic, not branches: which way they go cannot be predicted.
 """
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY
 from libc.stdint cimport INT32_MAX
-from libcpp.algorithm cimport nth_element
+from libcpp.algorithm cimport nth_element, sort
+from libcpp.utility cimport pair
+
+cdef extern from *:
+    """
+    struct ByRank {
+        template <class T>
+        bool operator()(const T& a, const T& b) const {
+            return a.rank > b.rank || (a.rank == b.rank && a.label < b.label);
+        }
+    };
+    """
+    cdef cppclass ByRank:
+        ByRank() noexcept nogil
 
 cdef enum:
     MAX_NODES = 1 << 26
-    MAX_ARCS_PER_TOKEN = 1 << 26
+    MAX_ARCS = 1 << 26
+    ARCS_AT_ONCE = 64
     WORK_BETWEEN_CHECKS = 1 << 21
+
+cdef Pruning OFF = Pruning(INFINITY, INT32_MAX)
+cdef Widths UNLIMITED = Widths(INFINITY, INFINITY, INFINITY, INFINITY)
 
 
 class NoPathError(ValueError):
@@ -28,39 +47,43 @@ class NoPathError(ValueError):
 
 
 cdef class Scores:
-    """A model's log scores for one batch. Threads share it, so its methods change nothing."""
+    """A model's log scores for one batch. Threads share it, so its methods change nothing.
+
+    For a first-order chain the estimates are the scores, so it need only give its candidates.
+    """
 
     cdef int32_t candidates(
         self, Py_ssize_t i, const uint8_t* allowed, Pruning pruning, Candidate* out, float* scratch
     ) noexcept nogil:
         return 0
 
-    cdef void arcs(
-        self, Py_ssize_t i, const Candidate* source, const Node* nodes, int32_t n_nodes,
-        const Candidate* targets, int32_t n_targets, double* out
+    cdef void refine(
+        self, Arc* arcs, int32_t n_arcs, const Node* nodes,
+        const Candidate* sources, const Candidate* targets,
     ) noexcept nogil:
         pass
 
     cdef double end(self, const Candidate* source, const Node* node) noexcept nogil:
-        return -INFINITY
+        return self.affinity[node.label * (self.n_labels + 1) + self.n_labels]
 
 
 @cython.final
 cdef class Trellis:
-    """One thread's buffers. The last column holds only the final boundary node."""
+    """One thread's buffers. With `keeps_arcs` it records the graph, in `arcs` and `stages`."""
 
-    def __cinit__(self, Scores scores not None, stop):
-        self.scores = scores
-        self.stop = stop
-        self.offered.resize(scores.n_labels)
-        self.group_of.resize(scores.n_labels + 1)
-        self.scratch.resize(4 * (scores.n_labels + 1))
+    def __cinit__(self, Scores scores not None, bint keeps_arcs, stop):
+        self.scores, self.keeps_arcs, self.stop = scores, keeps_arcs, stop
+        self.lists.resize(2 * scores.n_labels)
+        self.sources, self.targets = self.lists.data(), self.lists.data() + scores.n_labels
+        self.best_of.resize(scores.n_labels)
+        self.pending.resize(ARCS_AT_ONCE + scores.n_labels + 1)
+        self.scratch.resize(3 * scores.n_labels)
 
     cdef int search(self, Py_ssize_t start, Py_ssize_t stop, Pruning pruning) except -1 nogil:
         """Viterbi over tokens [start, stop). The best path runs back from the last node."""
         cdef Py_ssize_t reached = self._grow(start, stop, pruning)
-        if reached < stop:  # hard constraints can leave the beam in a dead end
-            reached = self._grow(start, stop, Pruning(INFINITY, INT32_MAX))
+        if reached < stop:  # hard constraints can lead the beam into a dead end
+            reached = self._grow(start, stop, OFF)
         if reached < stop:
             with gil:
                 raise NoPathError(reached)
@@ -69,177 +92,176 @@ cdef class Trellis:
     cdef Py_ssize_t _grow(
         self, Py_ssize_t start, Py_ssize_t stop, Pruning pruning
     ) except -1 nogil:
-        """Fill the columns. Returns `stop`, or the token at which every path died."""
-        cdef int32_t edge = self.scores.n_labels, first = 0, boundary = 0, first_node, n_offered
+        """Returns `stop`, or the token at which every path died."""
+        cdef int32_t edge = self.scores.n_labels, first = 0, fresh, limit = pruning.max_states
         cdef Py_ssize_t i
-        self.start = start
-        self.nodes.clear()
-        self.candidates.clear()
-        self.columns.clear()
-        self.nodes.push_back(Node(0.0, edge, edge, -1, -1))
+        cdef Widths widths = _widths(pruning.beam, self.keeps_arcs)
+        self.n_nodes = self.n_sources = self.leader = 0
+        self._make_room(1)
+        self.nodes[0], self.n_nodes = Node(0.0, edge, edge, -1, -1), 1
+        self.arcs.clear()
+        self.stages.clear()
         for i in range(start, stop):
-            first_node = self.nodes.size()
-            n_offered = self._advance(i, first, pruning, pruning)
-            if n_offered == 0:
-                n_offered = self._advance(i, first, Pruning(INFINITY, INT32_MAX), pruning)
-            if n_offered == 0:
+            fresh = self.n_nodes
+            if not (
+                self._advance(i, first, pruning, widths, limit)
+                or self._advance(i, first, OFF, widths, limit)
+            ):
                 return i
-            self.columns.push_back(Column(
-                boundary, first_node, self.nodes.size(),
-                self.candidates.size() - n_offered, self.candidates.size(),
-            ))
-            first, boundary = first_node, -1
-            if self.boundaries[i + 1] > 0:
-                first = boundary = self._close(first_node, -INFINITY)
-                if boundary < 0:
+            first = fresh
+            if self.boundaries[i + 1] == 0:
+                self._close(first, widths)
+            elif self.boundaries[i + 1] > 0:
+                if not self._close(first, UNLIMITED):
                     return i
-                self.nodes[boundary].score = 0.0  # so that cutting here changes no later sum
-            elif self.boundaries[i + 1] == 0:
-                boundary = self._close(first_node, -pruning.beam)
-        self.columns.push_back(Column(boundary, boundary + 1, boundary + 1, 0, 0))
+                first = self.leader = self.n_nodes - 1
+                self.nodes[first].score = 0.0  # so that cutting here changes no later sum
         return stop
 
-    cdef int32_t _close(self, int32_t first, double floor) except -2 nogil:
-        """Add a boundary node after the nodes from `first` on, if it scores above `floor`."""
-        cdef int32_t k, back = -1, edge = self.scores.n_labels
-        cdef double score, best = floor
-        cdef const Node* node
-        for k in range(first, <int32_t>self.nodes.size()):
-            node = &self.nodes[k]
-            score = node.score + self.scores.end(&self.candidates[node.candidate], node)
-            if score > best:
-                best, back = score, k
-        if back < 0:
-            return -1
-        self.nodes.push_back(Node(best, edge, edge, -1, back))
-        return self.nodes.size() - 1
+    cdef inline int _close(self, int32_t first, const Widths& widths) except -1 nogil:
+        """Add a boundary node after the nodes from `first` on. Returns 0 if it does not live."""
+        cdef Node* nodes = self.nodes.data()
+        cdef int32_t k, back = first, edge = self.scores.n_labels
+        cdef size_t first_arc = self.arcs.size()
+        cdef double ending, best = -INFINITY
+        for k in range(first, self.n_nodes):
+            ending = nodes[k].score + self.scores.affinity[nodes[k].label * (edge + 1) + edge]
+            if (nodes[k].score >= -widths.ending) & (ending > -widths.node):
+                ending = self.scores.end(self.sources + nodes[k].candidate, nodes + k)
+                back += (k - back) * (nodes[k].score + ending > best)
+                best = max(best, nodes[k].score + ending)
+                if self.keeps_arcs and ending > -INFINITY:
+                    self.arcs.push_back(Arc(ending, k, self.n_nodes))
+        cdef bint lives = best > -widths.node
+        nodes[self.n_nodes] = Node(best, edge, edge, -1, back)
+        self.n_nodes += lives
+        if self.keeps_arcs and lives:
+            self.stages.push_back(Stage(-1, self.n_nodes, self.arcs.size()))
+        elif self.keeps_arcs:
+            self.arcs.resize(first_arc)
+        return lives
 
-    cdef int32_t _advance(
-        self, Py_ssize_t i, int32_t first, Pruning offer, Pruning pruning
+    cdef int _advance(
+        self, Py_ssize_t i, int32_t first, Pruning pruning, const Widths& widths, int32_t max_nodes
     ) except -1 nogil:
         """best(b, c) = max over a of best(a, b) + score(a, b, c). Returns 0 if no node lives."""
         cdef const uint8_t* allowed = NULL
         if self.masks != NULL and self.masks[i] >= 0:
             allowed = self.allowed + <Py_ssize_t>self.masks[i] * self.scores.n_labels
-        cdef Candidate* offered = self.offered.data()
-        cdef int32_t n = self.scores.candidates(i, allowed, offer, offered, self.scratch.data())
-        cdef int32_t last = self.nodes.size(), base = self.candidates.size(), group_end, j, k, back
-        cdef Py_ssize_t row = 0, n_fresh = 0, slot
-        cdef double score, best, top = -INFINITY
-        cdef const Node* nodes = self.nodes.data()
-        cdef const double* weights
-        cdef bint second_order = self.scores.order == 2
-
-        while first < last:
-            group_end = self._weigh(i, first, last, offered, n)
-            weights = self.weights.data()
-            row = n_fresh if second_order else 0
-            if <Py_ssize_t>self.fresh.size() < row + n:
-                self.fresh.resize(row + n)
-            for j in range(n):
-                best, back = -INFINITY, first
-                for k in range(first, group_end):
-                    score = nodes[k].score + weights[<Py_ssize_t>(k - first) * n + j]
-                    back = k if score > best else back
-                    best = score if score > best else best
-                if row == n_fresh or best > self.fresh[j].score:
-                    self.fresh[row + j] = Node(
-                        best, offered[j].label, nodes[first].label, base + j, back
-                    )
-                top = best if best > top else top
-            n_fresh = row + n
-            first = group_end
-        if top == -INFINITY:
-            return 0
-
-        cdef double floor = top - pruning.beam
-        cdef int32_t ties = pruning.max_states
-        if n_fresh > pruning.max_states:
-            self.weights.resize(n_fresh)
-            for slot in range(n_fresh):
-                self.weights[slot] = -self.fresh[slot].score
-            nth_element(self.weights.begin(), self.weights.begin() + ties - 1, self.weights.end())
-            floor = max(floor, -self.weights[ties - 1])
-            for slot in range(n_fresh):
-                ties -= self.fresh[slot].score > floor
-        for j in range(n):
-            self.candidates.push_back(offered[j])
-            slot = j
-            while slot < n_fresh:  # nodes with the same label lie together
-                score = self.fresh[slot].score
-                if score > floor or (score == floor and score > -INFINITY and ties > 0):
-                    ties -= score == floor
-                    self.fresh[slot].score = score - top
-                    self.nodes.push_back(self.fresh[slot])
-                slot += n
-        if self.nodes.size() > MAX_NODES:
-            with gil:
-                raise _too_large(MAX_NODES, "nodes between two known sentence boundaries")
-        return n
-
-    cdef inline int32_t _weigh(
-        self, Py_ssize_t i, int32_t first, int32_t last, const Candidate* targets, int32_t n_targets
-    ) except -1 nogil:
-        """Score the arcs from the run of nodes that share the first's label. Returns its end."""
-        cdef const Node* nodes = self.nodes.data()
-        cdef int32_t end = first + 1, source = nodes[first].candidate
-        while end < last and nodes[end].candidate == source:
-            end += 1
-        cdef size_t n_arcs = <size_t>(end - first) * n_targets
-        if self.weights.size() < n_arcs:
-            self.weights.resize(n_arcs)
-        self.scores.arcs(
-            i, &self.candidates[source] if source >= 0 else NULL, nodes + first, end - first,
-            targets, n_targets, self.weights.data(),
-        )
-        self.spend(n_arcs + 8)
-        return end
-
-    cdef int list_arcs(self, Py_ssize_t column) except -1 nogil:
-        """Fill `arcs` with all that enter a column's live nodes, those to its boundary first."""
-        cdef Column here = self.columns[column]
-        cdef int32_t first = here.boundary, n = here.last_candidate - here.first_candidate
-        cdef int32_t j, k, target, group_end, n_groups = 0
-        cdef const Node* nodes = self.nodes.data()
-        cdef bint second_order = self.scores.order == 2
-        cdef Py_ssize_t row
-        cdef double score
-        self.arcs.clear()
-        if column > 0 and here.boundary >= 0:
-            for k in range(self.columns[column - 1].first_node, here.boundary):
-                score = self.scores.end(&self.candidates[nodes[k].candidate], &nodes[k])
-                if score > -INFINITY:
-                    self.arcs.push_back(Arc(score, k, here.boundary))
+        cdef Candidate* targets = self.targets
+        cdef int32_t n = self.scores.candidates(i, allowed, pruning, targets, self.scratch.data())
         if n == 0:
             return 0
-        if self.boundaries[self.start + column] <= 0:
-            first = self.columns[column - 1].first_node
-        if <Py_ssize_t>(here.first_node - first) * n > MAX_ARCS_PER_TOKEN:
-            with gil:
-                raise _too_large(MAX_ARCS_PER_TOKEN, "arcs at one token")
+        cdef int32_t stride = n if self.scores.order == 2 else 0
+        self._make_room((self.n_sources + 1) * stride + n)
 
-        for k in range(first, here.first_node):
-            if k == first or nodes[k].label != nodes[k - 1].label:
-                self.group_of[nodes[k].label] = n_groups if second_order else 0
-                n_groups += 1
-        self.targets.assign(<size_t>n * (n_groups if second_order else 1), -1)
-        for k in range(here.first_node, here.last_node):
-            row = <Py_ssize_t>self.group_of[nodes[k].before] * n
-            self.targets[row + nodes[k].candidate - here.first_candidate] = k
+        cdef Node* nodes = self.nodes.data()
+        cdef Rival* rivals = self.rivals.data()
+        cdef int32_t* touched = self.touched.data()
+        cdef double* best_of = self.best_of.data()
+        cdef Arc* pending = self.pending.data()
+        cdef const float* affinity = self.scores.affinity + nodes[self.leader].label * (self.scores.n_labels + 1)
+        cdef int32_t j, k, source, slot, n_pending, n_touched = 0, last = self.n_nodes
+        cdef size_t first_arc = self.arcs.size()
+        cdef double score, least = -INFINITY, top = -INFINITY
+        cdef Rival* rival
+        for j in range(n):
+            best_of[j] = -INFINITY
+            least = max(least, <double>targets[j].rank + affinity[targets[j].label])
+        least = max(least - widths.arc, -1e300)
+        while first < last:
+            n_pending = self._propose(&first, n, least)
+            if n_pending > 1 or n_touched or first < last or self.keeps_arcs:  # else it has no rival
+                self.scores.refine(pending, n_pending, nodes, self.sources, targets)
+            for k in range(n_pending):
+                source, j = pending[k].source, pending[k].target
+                score = nodes[source].score + pending[k].score
+                slot = pending[k].target = (nodes[source].candidate + 1) * stride + j
+                rival, touched[n_touched] = rivals + slot, slot
+                n_touched += rival.candidate < 0
+                rival.candidate = j
+                rival.back += (source - rival.back) * (score >= rival.score)
+                rival.score = max(rival.score, score)
+                best_of[j] = max(best_of[j], score)
+                top = max(top, score)
+            if self.keeps_arcs:
+                self.arcs.insert(self.arcs.end(), pending, pending + n_pending)
+                if self.arcs.size() > MAX_ARCS:
+                    with gil:
+                        raise _too_large(MAX_ARCS, "arcs")
+            self.spend(n_pending + n + 8)
 
-        while first < here.first_node:
-            group_end = self._weigh(
-                self.start + column, first, here.first_node,
-                &self.candidates[here.first_candidate], n,
-            )
-            row = <Py_ssize_t>self.group_of[nodes[first].label] * n
-            for k in range(first, group_end):
-                for j in range(n):
-                    target = self.targets[row + j]
-                    score = self.weights[<Py_ssize_t>(k - first) * n + j]
-                    if target >= 0 and score > -INFINITY:
-                        self.arcs.push_back(Arc(score, k, target))
-            first = group_end
+        if n_touched > max_nodes:
+            self._drop_all_but(max_nodes, n_touched)
+        cdef bint lives
+        least = max(top - widths.node, -1e300)
+        for k in range(n_touched):
+            rival = rivals + touched[k]
+            score, j = rival.score, rival.candidate
+            lives = (score >= least) & (score >= best_of[j] - widths.history)
+            nodes[last] = Node(score - top, targets[j].label, nodes[rival.back].label, j, rival.back)
+            rival[0] = Rival(-INFINITY, last * lives, -1)
+            self.leader += (last - self.leader) * ((score == top) & lives)
+            last += lives
+        if last == self.n_nodes:
+            self.arcs.resize(first_arc)
+            return 0
+        self.n_nodes, self.n_sources, self.sources, self.targets = last, n, targets, self.sources
+        if self.keeps_arcs:
+            self._finish_stage(i, first_arc)
+        return 1
+
+    cdef inline int32_t _propose(self, int32_t* first, int32_t n_targets, double least) noexcept nogil:
+        """List some nodes' arcs whose estimate reaches `least`, and move `first` past those nodes."""
+        cdef const Candidate* targets = self.targets
+        cdef const float* affinity
+        cdef Arc* pending = self.pending.data()
+        cdef int32_t j, k = first[0], n = 0
+        cdef double needed, estimate
+        while k < self.n_nodes and n < ARCS_AT_ONCE:
+            affinity = self.scores.affinity + self.nodes[k].label * (self.scores.n_labels + 1)
+            needed = least - self.nodes[k].score
+            for j in range(n_targets):
+                estimate = <double>targets[j].rank + affinity[targets[j].label]
+                pending[n] = Arc(estimate, k, j)
+                n += estimate >= needed
+            k += 1
+        first[0] = k
+        return n
+
+    cdef int _drop_all_but(self, int32_t n_kept, int32_t n_touched) except -1 nogil:
+        cdef vector[pair[double, int32_t]] ranked
+        cdef int32_t k
+        for k in range(n_touched):
+            ranked.push_back(pair[double, int32_t](-self.rivals[self.touched[k]].score, k))
+        nth_element(ranked.begin(), ranked.begin() + n_kept, ranked.end())
+        for k in range(n_kept, n_touched):
+            self.rivals[self.touched[ranked[k].second]].score = -INFINITY
+        return 0
+
+    cdef inline int _make_room(self, Py_ssize_t n_rivals) except -1 nogil:
+        """The loops write one item ahead, whether or not they then keep it."""
+        if <Py_ssize_t>self.rivals.size() < n_rivals:
+            self.rivals.resize(n_rivals + 64, Rival(-INFINITY, 0, -1))
+            self.touched.resize(self.rivals.size() + 1)
+        if <Py_ssize_t>self.nodes.size() < self.n_nodes + n_rivals + 2:
+            if self.n_nodes > MAX_NODES:
+                with gil:
+                    raise _too_large(MAX_NODES, "nodes")
+            self.nodes.resize(self.n_nodes + self.n_nodes // 4 + n_rivals + 128)
+        return 0
+
+    cdef int _finish_stage(self, Py_ssize_t token, size_t first_arc) except -1 nogil:
+        """Point the new arcs at their nodes, which each rival's `back` now holds, or 0 if dead."""
+        cdef size_t k, kept = first_arc
+        cdef Arc arc
+        for k in range(first_arc, self.arcs.size()):
+            arc = self.arcs[k]
+            arc.target = self.rivals[arc.target].back
+            self.arcs[kept] = arc
+            kept += (arc.target > 0) & (arc.score > -INFINITY)
+        self.arcs.resize(kept)
+        self.stages.push_back(Stage(token, self.n_nodes, kept))
         return 0
 
     cdef inline int spend(self, Py_ssize_t work) except -1 nogil:
@@ -254,20 +276,21 @@ cdef class Trellis:
         return 0
 
 
+cdef inline Widths _widths(double beam, bint for_sums) noexcept nogil:
+    """A path that is well behind still carries probability, but it seldom wins later."""
+    if for_sums:
+        return Widths(beam, beam, INFINITY, INFINITY)
+    return Widths(0.8 * beam, 0.7 * beam, 0.25 * beam, 0.25 * beam)
+
+
 cdef int32_t keep_best(Candidate* candidates, int32_t n, Pruning pruning) noexcept nogil:
-    """Cut a list to the `max_states` with the highest rank, and return its length."""
-    if n <= pruning.max_states:
-        return n
-    nth_element(candidates, candidates + pruning.max_states, candidates + n, _ranks_higher)
-    return pruning.max_states
-
-
-cdef bint _ranks_higher(const Candidate& a, const Candidate& b) noexcept nogil:
-    return a.rank > b.rank or (a.rank == b.rank and a.label < b.label)
+    """Sort a list, best first, and return how many to keep."""
+    sort(candidates, candidates + n, ByRank())
+    return min(n, pruning.max_states)
 
 
 def _too_large(limit, what):
     return ValueError(
-        f"The search needs more than {limit:,} {what}. Narrow `beam` or `max_states`, or tag "
-        f"shorter pieces of text."
+        f"The search needs more than {limit:,} {what} between two known sentence boundaries. "
+        f"Narrow `beam` or `max_states`, or tag shorter pieces of text."
     )

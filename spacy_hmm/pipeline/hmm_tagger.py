@@ -72,7 +72,7 @@ class HMMTagger(LatticeTagger):
 
     kind = "hmm_tagger"
     format_version = 1
-    default_pruning = {"beam": 7.0, "max_states": 64}  # noqa: RUF012
+    default_pruning = {"beam": 8.0, "max_states": 64}  # noqa: RUF012
 
     def __init__(
         self,
@@ -129,7 +129,7 @@ class HMMTagger(LatticeTagger):
         return self.hmm.knows(word)
 
     def scores(self, batch: Batch, masks: Masks | None) -> WordScores:
-        return WordScores(self._hmm.decoder, batch.keys, batch.boundaries, batch.text)
+        return self._hmm.scores(batch.keys, batch.boundaries, batch.text)
 
     def model_payload(self) -> dict[str, Any]:
         return self._hmm.to_payload()

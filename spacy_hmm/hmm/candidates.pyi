@@ -1,0 +1,17 @@
+import numpy as np
+
+from .settings import Settings
+from .softmax import Softmax
+from .tables import Tables
+from .vocabulary import Vocabulary
+
+class Shortlists:
+    unknown_forms: float
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        tables: Tables,
+        guesser: Softmax,
+        settings: Settings,
+        keys: np.ndarray,
+    ) -> None: ...

@@ -1,0 +1,163 @@
+"""Which states a word may take, and P(word | state): from its counts and from the guesser."""
+
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from libc.math cimport exp
+from libc.stdint cimport INT32_MAX, uint64_t
+from libc.string cimport memset
+
+from ..lattice.trellis cimport keep_best
+from .arithmetic cimport quick_log, row_max
+from .spelling cimport MAX_FEATURES, UNCASED
+
+import numpy as np
+
+cdef enum:
+    LONGEST_READY_LIST = 32
+
+cdef double READY_BEAM = 8.0
+cdef double UNKNOWN_BEAM = 0.75  # a guess spreads so thinly that its tail is long and useless
+cdef float TINY = 1e-30          # keeps single precision from making a possible state impossible
+cdef float INNER_WORDS = 9       # for each that opens a sentence, roughly
+
+
+@cython.final
+cdef class Shortlists:
+    """`keys[k]` is the key by which `vocabulary.words[k]` will be looked up."""
+
+    def __init__(
+        self, vocabulary, tables, Softmax guesser not None, settings, const uint64_t[::1] keys
+    ):
+        if guesser.n_states != vocabulary.n_states or keys.shape[0] != len(vocabulary.words):
+            raise ValueError("Expected a guesser for these states, and a key for each word.")
+        self.n_states, self.lexicon, self.guesser = guesser.n_states, vocabulary.lexicon, guesser
+        self.entries, self.entry_casings = tables.entries, tables.entry_casings
+        self.entry_starts = 1 + vocabulary.entry_starts.astype(np.int64)
+        self.state_counts = tables.state_counts.astype(np.float32)
+        self.state_casings = casings = tables.state_casings.T.copy()
+        self.priors = self.state_counts * (INNER_WORDS * casings[:, 0] + casings[:, 1])
+
+        # Rare forms and unknown ones share what each state leaves to the guesser. There are
+        # taken to be as many unknown forms as rare ones, and to resemble them.
+        n_forms = len(self.lexicon)
+        self.first_rare = vocabulary.first_rare(settings.rare_count) if settings.guesser else 0
+        n_rare = n_forms - self.first_rare
+        self.unknown_forms = n_rare if settings.guesser else 1
+        total = self._sum_guesses() * (1 + self.unknown_forms / n_rare)
+        self.guess_scale = (tables.emission_backoff / total).astype(np.float32)
+
+        cdef const int32_t[::1] form_of = vocabulary.form_of, casing_of = vocabulary.casing_of
+        cdef Py_ssize_t k
+        self.by_key = KeyMap(keys.shape[0])
+        for k in np.argsort(form_of, kind="stable").tolist():
+            self.by_key.add(keys[k], self.words.size())
+            self.words.push_back(self.known(form_of[k], <Casing>casing_of[k]))
+        self.first_caseless = self.words.size()
+        for k in range(n_forms):
+            self.words.push_back(self.known(k, UNCASED))
+        self._list_in_advance(np.argsort(np.r_[np.sort(form_of), :n_forms], kind="stable"))
+
+    cdef Word known(self, int32_t form, Casing casing) noexcept:
+        cdef int32_t first = self.entry_starts[form]
+        cdef const Entry* entry = &self.entries[first]
+        return Word(form, casing, 0, 0, first, entry.histories.start, entry.context.row.start)
+
+    cdef int32_t work_out(
+        self, const Word* word, const uint32_t* letters, const uint8_t* allowed, Pruning pruning,
+        Candidate* out, float* scratch,
+    ) noexcept nogil:
+        """A list that is not ready. Under a rule, even a common word may take a new state."""
+        cdef bint guessed = word.form < 0 or word.form >= self.first_rare or allowed != NULL
+        if guessed:
+            self._guess(word, letters, scratch)
+        if word.form < 0:
+            pruning.beam *= UNKNOWN_BEAM
+        return self._rate(word, guessed, allowed, pruning, out, scratch)
+
+    cdef _sum_guesses(self):
+        cdef vector[float] guess = vector[float](self.n_states)
+        cdef double[::1] total = np.zeros(self.n_states)
+        cdef int32_t form, state
+        cdef Word word
+        for form in range(self.first_rare, len(self.lexicon)):
+            PyErr_CheckSignals()
+            word.form = form
+            self._guess(&word, NULL, guess.data())
+            for state in range(self.n_states):
+                total[state] += guess[state]
+        return total.base
+
+    cdef _list_in_advance(self, const Py_ssize_t[::1] by_form):
+        cdef vector[float] scratch = vector[float](3 * self.n_states)
+        cdef vector[Candidate] found = vector[Candidate](self.n_states)
+        cdef Pruning pruning = Pruning(READY_BEAM, INT32_MAX)
+        cdef int32_t guessed = -1, n
+        cdef Py_ssize_t k
+        cdef Word* word
+        for k in range(by_form.shape[0]):
+            PyErr_CheckSignals()
+            word = &self.words[by_form[k]]
+            if word.form >= self.first_rare and word.form != guessed:
+                self._guess(word, NULL, scratch.data())
+                guessed = word.form
+            n = self._rate(word, word.form == guessed, NULL, pruning, found.data(), scratch.data())
+            if n <= LONGEST_READY_LIST:
+                word.start, word.length = self.ready.size(), n
+                self.ready.insert(self.ready.end(), found.begin(), found.begin() + n)
+        self.ready_beam = READY_BEAM
+
+    cdef void _guess(self, const Word* word, const uint32_t* letters, float* out) noexcept nogil:
+        cdef uint32_t[MAX_FEATURES] features
+        cdef int n
+        if word.form >= 0:
+            n = self.lexicon.known_features(word.form, features)
+        else:
+            n = self.lexicon.features(letters + word.start, word.length, features)
+        self.guesser.predict(features, n, out)
+
+    cdef int32_t _rate(
+        self, const Word* word, bint guessed, const uint8_t* allowed, Pruning pruning,
+        Candidate* out, float* scratch,
+    ) noexcept nogil:
+        """Rank a word's states by P(state, word). If `guessed`, `scratch` begins with the guess."""
+        cdef int32_t size = self.n_states, casing = word.casing, state, k, n = 0
+        cdef int64_t entry = 0, last = 0
+        cdef float* emission = scratch + size
+        cdef float* rank = scratch + 2 * size
+        cdef const float* scale = &self.guess_scale[0]
+        cdef const float* prior = &self.priors[casing, 0]
+        cdef float tiny = TINY, least
+        memset(emission, 0, 2 * size * sizeof(float))
+        for state in range(size if guessed else 0):
+            emission[state] = scratch[state] * scale[state] + tiny
+            rank[state] = emission[state] * prior[state]
+        if word.form >= 0:
+            entry, last = self.entry_starts[word.form], self.entry_starts[word.form + 1]
+        for k in range(entry, last):
+            state = self.entries[k].state
+            emission[state] += self.entries[k].emission + tiny
+            rank[state] = emission[state] * self.state_counts[state] * (
+                INNER_WORDS * self.entry_casings[k, 0, casing] + self.entry_casings[k, 1, casing]
+            )
+        for state in range(size if allowed != NULL else 0):
+            rank[state] = rank[state] if allowed[state] else -1
+        least = max(row_max(rank, size), 0) * exp(-pruning.beam)
+        for state in range(size):
+            out[n].label = state
+            n += (rank[state] >= least) & (emission[state] > 0)
+
+        for k in range(n):
+            state = out[k].label
+            while entry < last and self.entries[entry].state < state:
+                entry += 1
+            out[k].rank = quick_log(rank[state] + 1e-300)
+            out[k].values[<int>EMISSION] = emission[state]
+            if entry < last and self.entries[entry].state == state:
+                out[k].entry = entry
+                out[k].values[<int>CASING] = self.entry_casings[entry, 0, casing]
+                out[k].values[<int>OPENING_CASING] = self.entry_casings[entry, 1, casing]
+            else:
+                out[k].entry = 0
+                out[k].values[<int>CASING] = self.state_casings[casing, 0, state]
+                out[k].values[<int>OPENING_CASING] = self.state_casings[casing, 1, state]
+        return keep_best(out, n, pruning)
