@@ -36,6 +36,8 @@ def run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments, stdin="", code=0):
+        if arguments[0] == "train" and not {"--lang", "--base"} & set(arguments):
+            arguments += ("--lang", "xx")  # whose tokenizer is the quickest to build
         data = io.BufferedReader(io.BytesIO(stdin.encode()))
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(data))
         with pytest.raises(SystemExit) as stop:
@@ -87,7 +89,7 @@ def model(tmp_path_factory):
 
 
 def test_train_says_what_it_read_and_scores(run):
-    result = run("train", write("a.txt", TAGGED), "--dev", "a.txt", "--output", "new/out")
+    result = run("train", write("a.txt", TAGGED), "--dev", "a.txt", "--lang", "en", "-o", "new/out")
     assert "a.txt (slash): 6 sentences, 24 words, 4 tags" in result.err
     assert "Tag accuracy" in result.out and "100.00" in result.out
     assert tags("new/out", "A dog sleeps.") == "A/DT dog/NN sleeps/VBZ ./."
@@ -97,7 +99,7 @@ def test_every_format_trains_the_same_pipeline(run):
     run("convert", INPUTS / "slash.txt", "a.spacy")
     names = ["slash.txt", "underscore.txt", "columns-header.tsv", "no-heads.conllu"]
     for i, corpus in enumerate(["a.spacy", *(INPUTS / name for name in names)]):
-        run("train", corpus, "--lang", "xx", "--output", i)
+        run("train", corpus, "--output", i)
         assert contents(str(i)) == contents("0")
 
 
@@ -110,13 +112,14 @@ def test_train_on_upos_alone(run):
     assert scores["tag_acc"] == scores["pos_acc"] == 0.5
 
 
-@pytest.mark.parametrize("lang", ["qqq", "ko", "ja", "th", "vi"])
+@pytest.mark.parametrize("lang", ["qqq", "ko", "ja", "vi"])
 def test_languages_that_spacy_lacks_or_needs_a_package_for(run, lang):
     run("train", write("a.txt", TAGGED), "--lang", lang, "--output", "out")
     assert tags("out", "The cat barks .") == "The/DT cat/NN barks/VBZ ./."
 
 
-def test_raw_text_is_cut_and_tagged_as_in_the_corpus(run):
+@pytest.mark.parametrize("component", ["hmm_tagger", "crf_tagger"])
+def test_raw_text_is_cut_and_tagged_as_in_the_corpus(run, component):
     corpus = conllu(
         [
             "Vengo del mar.",
@@ -129,8 +132,18 @@ def test_raw_text_is_cut_and_tagged_as_in_the_corpus(run):
         ],
         ["Dame q.b. ya", "1-2 Dame", "Da VERB v", "me PRON p", "q.b. ADV r", "ya ADV r"],
     )
-    run("train", write("a.conllu", corpus), "--lang", "es", "--output", "out")
-    assert tags("out", "Dame del mar, q.b.").replace(" ,/", " ").startswith("Da/v me/p del/s mar/n")
+    run(
+        "train",
+        write("a.conllu", corpus * 3),
+        "--lang",
+        "xx",
+        "--component",
+        component,
+        "-o",
+        "out",
+    )
+    assert tags("out", "Dame q.b. del mar.") == "Da/v me/p q.b./r del/s mar/n ./f"
+    assert spacy.load("out").get_pipe(component).knows("del")
     scores = json.loads(run("evaluate", "out", "a.conllu", "--json").out)
     assert scores["token_f"] == scores["raw_tag_f"] == 1
 
@@ -210,7 +223,9 @@ def test_words_that_hold_spaces_get_a_segmenter(run):
     write("a.tsv", "Tôi\tP\nlà\tV\nsinh viên\tN\n\nsinh viên\tN\nđọc\tV\nsách\tN\n\n" * 3)
     run("train", "a.tsv", "--lang", "vi", "--output", "out")
     assert tags("out", "sinh viên đọc sách") == "sinh viên/N đọc/V sách/N"
-    assert "cannot hold" in run("tag", "--model", "out", stdin="sinh viên", code=1).err
+    assert "1\tsinh viên\t" in run("tag", "--model", "out", stdin="sinh viên").out
+    slash = run("tag", "--model", "out", "--format", "slash", stdin="sinh viên", code=1)
+    assert "cannot hold" in slash.err
 
 
 @pytest.mark.parametrize(
@@ -345,7 +360,12 @@ def test_tag_answers_each_line_in_any_locale_and_stops_when_its_pipe_closes(mode
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
 def test_ctrl_c_ends_the_workers(model):
     with start(
-        "tag", write(model.parent / "long.txt", "A dog.\n" * 10**5), "--workers", "2"
+        "tag",
+        write(model.parent / "long.txt", "A dog.\n" * 10**5),
+        "--model",
+        model,
+        "--workers",
+        "2",
     ) as process:
         process.stdout.readline()
         process.send_signal(signal.SIGINT)
@@ -363,6 +383,11 @@ def test_evaluate_reports(run, model):
     scores = json.loads(run("evaluate", model, "a.txt", "--json").out)
     assert (scores["tag_acc"], scores["known_acc"], scores["unknown_acc"]) == (4 / 6, 4 / 5, 0)
     assert "is an input" in run("evaluate", model, "a.txt", "--html", "a.txt", code=1).err
+
+
+def test_evaluate_notices_another_tag_set(run, model):
+    assert "another tag set" in run("evaluate", model, write("a.txt", "The/d dog/n")).err
+    assert "another tag set" not in run("evaluate", model, write("a.txt", TAGGED)).err
 
 
 def test_convert_writes_whole_or_not_at_all(run):

@@ -288,6 +288,13 @@ def test_unannotated_is_not_outside(read):
     assert [token.ent_iob_ for token in doc] == ["O", "", "B"]
 
 
+def test_conllu_that_marks_only_its_entities(read):
+    entity, plain = row(1, "a", misc="SpaceAfter=No|NER=B-X"), row(1, "b")
+    assert [doc[0].ent_iob_ for doc in read(f"{entity}\n{plain}")] == ["B", "O"]
+    docs = read(f"{entity}\n{plain}\n{row(1, 'c', misc='NER=O')}")
+    assert [doc[0].ent_iob_ for doc in docs] == ["B", "", "O"]
+
+
 @pytest.mark.parametrize("write", [inline.write, conllu.write, jsonl.write])
 @pytest.mark.parametrize("tags", [["NNP", "NNP", "CD"], None])
 def test_entities_read_back(read, write, tags):

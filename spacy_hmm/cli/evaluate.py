@@ -3,9 +3,11 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from spacy.language import Language
 
-from ..formats import Source
+from ..formats import Sentence, Source
 from ..pipeline import evaluation
+from ..pipeline.evaluation import Evaluation, Knows
 from . import report
 from .common import (
     Column,
@@ -18,8 +20,11 @@ from .common import (
     load_pipeline,
     progress,
     read_corpus,
+    say,
     write_file,
 )
+
+_FOREIGN_SHARE = 0.2
 
 
 def evaluate(
@@ -51,10 +56,20 @@ def evaluate(
     if train:
         seen = read_corpus(Source(train, input_format, columns, encoding, column, finds_words))
         knows = {word for sentence in seen for word in sentence.words}.__contains__
-    result = evaluation.evaluate(
-        nlp, sentences, knows=knows, progress=lambda items: progress(items, "Scoring")
-    )
+    result = score(nlp, sentences, knows)
     if html:
         page = report.to_html(result, f"{model} on {test}")
         write_file(html, page.encode(errors="replace"))
     print(json.dumps(result.scores, ensure_ascii=False) if as_json else report.to_text(result))
+
+
+def score(nlp: Language, sentences: list[Sentence], knows: Knows | None = None) -> Evaluation:
+    result = evaluation.evaluate(
+        nlp, sentences, knows=knows, progress=lambda items: progress(items, "Scoring")
+    )
+    labels = {label for labels in nlp.pipe_labels.values() for label in labels}
+    foreign = sum(n for (gold, _), n in result.tags.counts.items() if gold not in labels)
+    share = foreign / (result.tags.counts.total() or 1)
+    if labels and result.scores.get("tag_acc") is not None and share > _FOREIGN_SHARE:
+        say(f"Note: {share:.0%} of the gold tags are not in the pipeline. Is it another tag set?")
+    return result

@@ -47,7 +47,7 @@ def tag(
         typer.Option(
             "--format",
             metavar="|".join(WRITERS),
-            help="By default slash (word/TAG); conllu for CoNLL-U; words for a segmenter alone.",
+            help="By default slash (word/TAG), or conllu for CoNLL-U input.",
         ),
     ] = None,
     workers: Annotated[
@@ -100,6 +100,9 @@ class Annotator:
     def __init__(self, model: str | None, output_format: str | None) -> None:
         self.nlp = nlp = load_pipeline(model)
         self.output_format = output_format
+        self.default_format = "slash" if nlp.pipe_names else "words"
+        if getattr(nlp.tokenizer, "syllables", False):  # neither of those can hold its words
+            self.default_format = "conllu"
         if not {"parser", "ner"} & set(nlp.pipe_factories.values()):  # what spaCy's limit is for
             nlp.max_length = MAX_LINE_CHARACTERS
         taggers = [
@@ -128,8 +131,7 @@ class Annotator:
 
     def _write(self, item: Item, doc: Doc) -> str:
         is_conllu = isinstance(item, Sentence) and item.conllu is not None
-        default = "conllu" if is_conllu else "slash" if self.nlp.pipe_names else "words"
-        kind = self.output_format or default
+        kind = self.output_format or ("conllu" if is_conllu else self.default_format)
         if isinstance(item, Text):
             layers = (*_LAYERS, "lemma")
             sentences = list(

@@ -2,6 +2,7 @@ import contextlib
 import json
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,10 +10,9 @@ import typer
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..formats import Source
+from ..formats import Sentence, Source
 from ..formats.text import Text, read_input
 from ..pipeline import training
-from ..pipeline.evaluation import evaluate
 from ..pipeline.folder import check_destination, save_pipeline
 from . import report
 from .common import (
@@ -25,6 +25,7 @@ from .common import (
     read_corpus,
     say,
 )
+from .evaluate import score
 
 # Each component, and the layer that it learns from.
 COMPONENTS = {
@@ -80,16 +81,12 @@ def train(
     layer = "ent" if settings.get("entities") else COMPONENTS[component]
     source = Source(corpus, input_format, columns, encoding, column, untagged=layer is None)
     sentences = read_corpus(source)
-    if layer and not any(
-        set(sentence.layer(layer)) - {"", "O" * (layer == "ent")} for sentence in sentences
-    ):
-        raise ValueError(_lacking(source, layer, any(s.has("ent") for s in sentences)))
+    _check_labels(source, sentences, layer)
     held_out = []
     if dev:
-        column = "upos" if source.upos_is_tag else column
-        held_out = read_corpus(Source(dev, input_format, columns, encoding, column, layer is None))
-        if layer and not any(sentence.has(layer) for sentence in held_out):
-            raise ValueError(f"{dev} holds none of the annotations that {component} sets.")
+        dev_source = replace(source, path=dev, column=None)
+        held_out = [_tagged_like(source, sentence) for sentence in read_corpus(dev_source)]
+        _check_labels(dev_source, held_out, layer)
 
     start = time.perf_counter()
     lang = str(nlp.lang) if nlp else training.known_language(lang or "en", say)
@@ -99,7 +96,7 @@ def train(
         training.train_segmenter(nlp, sentences)
     else:
         nlp = nlp or training.new_pipeline(lang, sentences, held_out, say)
-        raw_docs = list(_read_raw(nlp, Source(raw, encoding=encoding))) if raw else []
+        raw_docs = list(_read_raw(nlp, raw, source)) if raw else []
         trained = training.train_component(nlp, component, sentences, held_out, settings)
         if raw:
             say(f"Read {raw}: {sum(map(len, raw_docs)):,} words to learn from.")
@@ -108,8 +105,7 @@ def train(
     save_pipeline(nlp, output)
     say(f"Saved the pipeline to {output}.")
     if dev:
-        result = evaluate(nlp, held_out, progress=lambda items: progress(items, "Scoring"))
-        print(report.summary(result))
+        print(report.summary(score(nlp, held_out)))
 
 
 def _check_choices(component: str, raw: Path | None, settings: dict[str, Any]) -> None:
@@ -131,19 +127,28 @@ def _parse_setting(assignment: str) -> tuple[str, Any]:
     return name.strip(), value
 
 
-def _lacking(source: Source, layer: str, has_entities: bool) -> str:
-    if layer == "ent":
-        return f"{source.path} holds no entities."
-    where = f" in its {source.column.upper()} column" if source.column else ""
-    advice = " For its entities, add --component hmm_ner or crf_ner." if has_entities else ""
-    return f"{source.path} holds no tagged words{where}.{advice}"
+def _check_labels(source: Source, sentences: list[Sentence], layer: str | None) -> None:
+    has_entities = any(label[2:] for sentence in sentences for label in sentence.layer("ent"))
+    if layer == "ent" and not has_entities:
+        raise ValueError(f"{source.path} holds no entities.")
+    if layer == "tag" and not any(sentence.has("tag") for sentence in sentences):
+        where = f" in its {source.column.upper()} column" if source.column else ""
+        advice = " For its entities, add --component hmm_ner or crf_ner." if has_entities else ""
+        raise ValueError(f"{source.path} holds no tagged words{where}.{advice}")
 
 
-def _read_raw(nlp: Language, source: Source) -> Iterator[Doc]:
+def _tagged_like(corpus: Source, sentence: Sentence) -> Sentence:
+    """A sentence of another file, with UPOS for its tags if the training corpus has that."""
+    if sentence.has("pos") and corpus.upos_is_tag:
+        sentence.layers["tag"] = sentence.layers["pos"]
+    return sentence
+
+
+def _read_raw(nlp: Language, path: Path, corpus: Source) -> Iterator[Doc]:
     """CoNLL-U and DocBin keep their words, and whichever tags they have."""
-    for item in progress(read_input(source), "Reading", "lines"):
+    for item in progress(read_input(Source(path, encoding=corpus.encoding)), "Reading", "lines"):
         if isinstance(item, Text):
             if item.text.strip():
                 yield nlp.tokenizer(item.text)
         elif item.words:
-            yield training.examples_of([item], nlp.vocab, ("tag", "pos"))[0].reference
+            yield _tagged_like(corpus, item).to_doc(nlp.vocab, ("tag", "pos"))

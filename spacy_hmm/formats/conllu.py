@@ -13,7 +13,7 @@ LAYERS = {"lemma": LEMMA, "pos": UPOS, "tag": XPOS, "morph": FEATS, "dep": DEPRE
 
 TEXT_COMMENT = re.compile(r"#\s*text\s*=(.*)", re.IGNORECASE)
 _ID = re.compile(r"([0-9]{1,9})(?:([-.])([0-9]{1,9}))?")
-_ENTITY = re.compile(r"(?:^|\|)(?:NER?|ner?|name(?==O\b|=[BILU]-))=([^|]*)")
+_ENTITY = re.compile(r"(?:^|\|)(?:NER?|ner?|name)=(?=O\b|[BILUESM]-)([^|]*)")
 
 
 def recognise(sample: Sequence[str], dialect: Dialect) -> bool:
@@ -38,6 +38,9 @@ def read(lines: Iterable[Line], name: str, sample: Sequence[str]) -> Iterator[Se
     dialect = find_dialect(sample)
     if dialect.quoting == "needed" and not any(line.endswith("\t") for line in sample):
         dialect = replace(dialect, quoting="none")  # a spreadsheet would have padded short rows
+    # Some treebanks label only the entities, and leave the words outside them unmarked.
+    labels = {label for line in sample for label in _ENTITY.findall(dialect.split(line)[-1])}
+    unmarked = "O" if labels and "O" not in labels else ""
     rows: list[list[str]] = []
     numbers: list[int] = []
     has_words = False
@@ -54,12 +57,12 @@ def read(lines: Iterable[Line], name: str, sample: Sequence[str]) -> Iterator[Se
             has_words = True
         else:
             if has_words:
-                yield _sentence(rows, numbers, name)
+                yield _sentence(rows, numbers, name, unmarked)
                 rows, numbers, has_words = [], [], False
             continue
         numbers.append(number)
     if rows:
-        yield _sentence(rows, numbers, name)
+        yield _sentence(rows, numbers, name, unmarked)
 
 
 def _unpadded(comment: str, dialect: Dialect) -> str:
@@ -80,7 +83,7 @@ def _tidy(cells: list[str], name: str, number: int, dialect: Dialect) -> list[st
     return [cell or "_" for cell in cells[:10]]
 
 
-def _sentence(rows: list[list[str]], numbers: list[int], name: str) -> Sentence:
+def _sentence(rows: list[list[str]], numbers: list[int], name: str, unmarked: str) -> Sentence:
     words: list[list[str]] = []
     lines: list[int] = []
     sentence = Sentence([], {}, name, lines, conllu=rows)
@@ -119,14 +122,14 @@ def _sentence(rows: list[list[str]], numbers: list[int], name: str) -> Sentence:
 
     columns = list(zip(*words, strict=True))
     sentence.words = list(columns[FORM])
-    _annotate(sentence, columns)
+    _annotate(sentence, columns, unmarked)
     if not (text and sentence.set_text(text)) and (text or joined):
         tokens = sentence.tokens()
         sentence.set_text("".join(t.text + ("" if t.end in joined else " ") for t in tokens))
     return sentence
 
 
-def _annotate(sentence: Sentence, columns: list[tuple[str, ...]]) -> None:
+def _annotate(sentence: Sentence, columns: list[tuple[str, ...]], unmarked: str) -> None:
     for layer, column in LAYERS.items():
         values = ["" if value == "_" else value for value in columns[column]]
         # Beside a part of speech, "_" under FEATS says that the word has no features.
@@ -136,9 +139,9 @@ def _annotate(sentence: Sentence, columns: list[tuple[str, ...]]) -> None:
         sentence.heads = _heads(sentence, columns[HEAD])
     if sentence.heads is not None:
         sentence.layers["dep"] = ["ROOT" if dep == "root" else dep for dep in columns[DEPREL]]
-    if _ENTITY.search("|".join(columns[MISC])):
+    if unmarked or _ENTITY.search("|".join(columns[MISC])):
         matches = map(_ENTITY.search, columns[MISC])
-        sentence.set_entities([match[1] if match else "" for match in matches])
+        sentence.set_entities([match[1] if match else unmarked for match in matches])
 
 
 def _heads(sentence: Sentence, column: Sequence[str]) -> list[int] | None:

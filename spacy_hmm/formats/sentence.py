@@ -1,6 +1,6 @@
 """What every reader gives and every writer takes, and its conversion to and from a Doc."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
@@ -100,10 +100,13 @@ class Sentence:
             doc.from_array(["SENT_START"], starts.astype(np.uint64))
         return doc
 
-    def to_doc(self, vocab: Vocab) -> Doc:
+    def to_doc(self, vocab: Vocab, only: Collection[str] | None = None) -> Doc:
+        """A Doc with every layer, or `only` those named."""
         add = vocab.strings.add
         columns: dict[str, Sequence[int] | np.ndarray] = {}
         for name, values in self.layers.items():
+            if only is not None and name not in only:
+                continue
             if name == "ent":
                 columns["ENT_IOB"] = [_IOB_CODES[label[:1]] for label in values]
                 columns["ENT_TYPE"] = [add(label[2:]) for label in values]
@@ -115,7 +118,7 @@ class Sentence:
                 columns["POS"] = [UPOS[value] for value in values]
             elif name != "dep" or self.heads is not None:
                 columns[name.upper()] = [add(value) for value in values]
-        if self.heads is not None:
+        if "DEP" in columns:
             columns["HEAD"] = (np.array(self.heads) - np.arange(len(self.heads))).astype(np.uint64)
         doc = self.to_plain_doc(vocab)
         if columns:

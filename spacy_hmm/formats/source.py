@@ -66,30 +66,35 @@ class Source:
         )
 
     def __iter__(self) -> Iterator[Sentence]:
-        upos_is_tag = self.upos_is_tag
-        yield from self._not_empty(
-            _with_tags(sentence, upos_is_tag) for sentence in self._sentences()
-        )
+        yield from self._not_empty(map(self._with_tags, self._sentences()))
 
     def docs(self, vocab: Vocab) -> Iterator[Doc]:
         """One annotated Doc per sentence. The Docs of a DocBin file stay as they were stored."""
-        yield from self._not_empty(self._docs(vocab))
-
-    def _docs(self, vocab: Vocab) -> Iterator[Doc]:
-        upos_is_tag = self.upos_is_tag
         if self._piped is not None:
             yield from (sentence.to_doc(vocab) for sentence in self)
-            return
-        for path in self.files():
-            with open_binary(path) as (name, file):
-                if not self.is_docbin(name, file):
-                    for sentence in self.read_file(name, file):
-                        if sentence.words:
-                            yield _with_tags(sentence, upos_is_tag).to_doc(vocab)
-                    continue
-                self.formats_read.add("docbin")
-                for doc in filter(len, docbin.read_docs(file, name, vocab)):
-                    yield doc.from_array(["TAG"], doc.to_array("POS")) if upos_is_tag else doc
+        else:
+            docs = (doc for path in self.files() for doc in self._docs_in(path, vocab))
+            yield from self._not_empty(filter(len, docs))
+
+    def _docs_in(self, path: Path, vocab: Vocab) -> Iterator[Doc]:
+        with open_binary(path) as (name, file):
+            if not self.is_docbin(name, file):
+                yield from (self._with_tags(s).to_doc(vocab) for s in self.read_file(name, file))
+                return
+            self.formats_read.add("docbin")
+            for doc in docbin.read_docs(file, name, vocab):
+                if self._takes_upos(doc.has_annotation("TAG"), doc.has_annotation("POS")):
+                    doc.from_array(["TAG"], doc.to_array("POS"))
+                yield doc
+
+    def _with_tags(self, sentence: Sentence) -> Sentence:
+        if self._takes_upos(sentence.has("tag"), sentence.has("pos")):
+            sentence.layers["tag"] = sentence.layer("pos")
+        return sentence
+
+    def _takes_upos(self, has_xpos: bool, has_upos: bool) -> bool:
+        """Asks `upos_is_tag` only where it must, since that may read the whole corpus."""
+        return self.column == "upos" or (has_upos and not has_xpos and self.upos_is_tag)
 
     def _not_empty(self, items: Iterator[T]) -> Iterator[T]:
         first = next(items, None)
@@ -159,16 +164,10 @@ def _head(lines: Iterator[Line]) -> list[Line]:
     size = 0
     for number, line in lines:
         head.append((number, line))
-        size += 0 if line.startswith("# ") else len(line.strip())
+        size += 1 if line.startswith("# ") else 1 + len(line)
         if size > _SAMPLE_CHARACTERS:
             break
     return head
-
-
-def _with_tags(sentence: Sentence, upos_is_tag: bool) -> Sentence:
-    if upos_is_tag:
-        sentence.layers["tag"] = sentence.layer("pos")
-    return sentence
 
 
 @contextmanager

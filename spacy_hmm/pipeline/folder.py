@@ -48,6 +48,8 @@ def save_pipeline(nlp: Language, path: Path) -> None:
             _exchange(draft, path)
         else:
             draft.rename(path)
+    except OSError as error:
+        raise OSError(f"cannot save to {path}, which is left as it was: {error}") from error
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 

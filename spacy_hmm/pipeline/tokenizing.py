@@ -20,6 +20,7 @@ _MIN_RULE_EVIDENCE = 3
 _LETTER, _DIGIT = r"[^\W\d_]", r"\d"
 # Thai, Lao, Tibetan, Myanmar; Khmer; kana; Han
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+_LATIN_PAIR = re.compile("[A-Za-z0-9]{2}")
 _INNER_MARK = re.compile(r"(?<=[^\W_])[^\w\s](?=[^\W_])")
 
 
@@ -74,24 +75,17 @@ def find_spacing(sentences: Sequence[Sentence]) -> Spacing:
     spaces = [space for sentence in sample for space in (sentence.spaces or [])[:-1]]
     if sum(" " in word for word in words) > 0.05 * len(words):
         return "syllables"
-    if len(spaces) > 100:
-        return "nothing" if sum(spaces) < 0.25 * len(spaces) else "words"
+    has_few_spaces = len(spaces) > 100 and sum(spaces) < 0.25 * len(spaces)
     unspaced = sum(_UNSPACED_SCRIPT.match(word) is not None for word in words)
-    return "nothing" if 2 * unspaced > len(words) else "words"
+    return "nothing" if has_few_spaces or 2 * unspaced > len(words) else "words"
 
 
 def join_words(words: Sequence[str]) -> str:
-    """Likely text for words whose spacing is unknown: in a script that uses no spaces,
-    they stand only between Latin words."""
-    if any(map(_UNSPACED_SCRIPT.search, words)):
-        is_spaced = [
-            a[-1].isalnum() and b[0].isalnum() and (a[-1] + b[0]).isascii()
-            for a, b in pairwise(words)
-        ]
-        return "".join(
-            word + " " * space for word, space in zip(words, [*is_spaced, False], strict=True)
-        )
-    return " ".join(words)
+    """Likely text for words of unknown spacing. In Chinese, spaces part only Latin words."""
+    if not any(map(_UNSPACED_SCRIPT.search, words)):
+        return " ".join(words)
+    gaps = [" " if _LATIN_PAIR.fullmatch(a[-1] + b[0]) else "" for a, b in pairwise(words)]
+    return "".join(word + gap for word, gap in zip(words, [*gaps, ""], strict=True))
 
 
 def with_text(sentences: Sequence[Sentence]) -> list[Sentence]:
@@ -99,7 +93,8 @@ def with_text(sentences: Sequence[Sentence]) -> list[Sentence]:
     spacing = find_spacing(sentences)
     found = []
     for sentence in map(as_written, sentences):
-        if sentence.text is None and spacing != "words":
+        is_cut_already = spacing == "nothing" and all((sentence.spaces or [])[:-1])
+        if is_cut_already or (sentence.text is None and spacing != "words"):
             sentence = replace(sentence)
             sentence.set_text(join_words(sentence.words))
         if sentence.text is not None:
@@ -175,8 +170,9 @@ def _learn_special_cases(tokenizer: Tokenizer, chunks: Counter[tuple[str, ...]])
     votes: dict[str, Counter[tuple[str, ...]]] = {}
     for words in chunks:
         text, gold, cuts = "".join(words), _cuts(words), _cuts(found[words])
+        disputed = gold ^ cuts
         for start, end in pairwise(sorted(gold & cuts)):
-            is_wrong = any(start < cut < end for cut in gold ^ cuts)
+            is_wrong = not disputed.isdisjoint(range(start, end))
             if is_wrong and end - start <= _MAX_EXCEPTION_CHARACTERS:
                 votes[text[start:end]] = Counter()
     for words, count in chunks.items():

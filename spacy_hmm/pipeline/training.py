@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import spacy
@@ -38,16 +37,10 @@ def known_language(lang: str, say: Say) -> str:
         return "xx"
 
 
-def examples_of(
-    sentences: Sequence[Sentence],
-    vocab: Vocab,
-    layers: Sequence[str] = ("tag", "pos", "morph", "ent"),
-) -> list[Example]:
-    examples = []
-    for sentence in sentences:
-        kept = {name: values for name, values in sentence.layers.items() if name in layers}
-        examples.append(gold_example(replace(sentence, layers=kept, heads=None).to_doc(vocab)))
-    return examples
+def _examples(sentences: Sequence[Sentence], vocab: Vocab) -> list[Example]:
+    """Without lemmas and syntax, whose strings would be saved with the pipeline to no purpose."""
+    layers = ("tag", "pos", "morph", "ent")
+    return [gold_example(sentence.to_doc(vocab, layers)) for sentence in sentences]
 
 
 def new_pipeline(
@@ -142,9 +135,9 @@ def train_component(
     options = _options(fit or component.initialize)
     _check_settings(factory, settings, in_config | options)
     arguments = {key: value for key, value in settings.items() if key not in config}
-    examples = examples_of([*train, *(contraction_lessons(train) if is_tagger else ())], nlp.vocab)
+    examples = _examples([*train, *(contraction_lessons(train) if is_tagger else ())], nlp.vocab)
     if fit:
-        fit(examples, nlp=nlp, dev=examples_of(dev, nlp.vocab) or None, **arguments)
+        fit(examples, nlp=nlp, dev=_examples(dev, nlp.vocab) or None, **arguments)
     else:
         component.initialize(lambda: examples, nlp=nlp, **arguments)
     return component
