@@ -1,0 +1,278 @@
+"""A plain hidden Markov model over any discrete symbols."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, pairwise
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from .. import storage
+from ..lattice import dense
+from .discrete_input import (
+    check_size,
+    distributions,
+    encoded,
+    listed,
+    normalised,
+    numbered,
+    saveable,
+)
+
+T = TypeVar("T")
+Symbols = Iterable[Hashable]
+Seed = int | np.random.Generator | None
+
+KIND, FORMAT_VERSION = "HMM", 1
+TABLES = ("start_prob", "trans_prob", "emit_prob")
+CELLS_PER_BATCH = 1 << 16  # symbols times states: few enough to stay in the cache
+MAX_SEQUENCE_CELLS = 1 << 28
+
+
+class ImpossibleSequenceError(ValueError):
+    """The model gives a sequence the probability zero."""
+
+
+class _Batch(NamedTuple):
+    codes: np.ndarray
+    offsets: np.ndarray
+    first: int  # the index of its first sequence among all
+
+    def spans(self) -> Iterator[slice]:
+        return (slice(start, stop) for start, stop in pairwise(self.offsets.tolist()))
+
+
+class HMM:
+    """P(symbols, states) = start_prob[s0] emit_prob[s0, o0] trans_prob[s0, s1] emit_prob[s1, o1]...
+
+    Each table is an array in the order of `states` and `observations`, or nested dicts by name
+    in which a missing entry is zero.
+    """
+
+    def __init__(
+        self,
+        states: Symbols,
+        observations: Symbols,
+        start_prob: Any,
+        trans_prob: Any,
+        emit_prob: Any,
+        *,
+        n_threads: int = 1,
+    ) -> None:
+        rows, self._codes = numbered("states", states), numbered("observations", observations)
+        check_size(len(rows), len(self._codes))
+        self.states, self.observations = tuple(rows), tuple(self._codes)
+        self._start = distributions("start_prob", start_prob, rows)
+        self._trans = distributions("trans_prob", trans_prob, rows, rows)
+        self._emit = distributions("emit_prob", emit_prob, rows, self._codes)
+        self.n_threads = n_threads
+        self.history: list[float] = []
+        with np.errstate(divide="ignore"):
+            self._scores = np.ascontiguousarray(np.log(self._emit.T))
+            self._moves = np.pad(np.log(np.vstack([self._trans, self._start])), [(0, 0), (0, 1)])
+
+    start_prob = property(lambda self: self._start)
+    trans_prob = property(lambda self: self._trans)
+    emit_prob = property(lambda self: self._emit)
+
+    @classmethod
+    def from_labelled(
+        cls, sequences: Iterable[Symbols], labels: Iterable[Symbols], *, smoothing: float = 0.0
+    ) -> "HMM":
+        """Count the tables from sequences and their states, adding `smoothing` to every count."""
+        symbols, paths = listed(sequences), listed(labels)
+        if (lengths := list(map(len, symbols))) != list(map(len, paths)):
+            raise ValueError("`labels` must have one state for each symbol of each sequence.")
+        if not 0 <= smoothing < np.inf:
+            raise ValueError(f"smoothing must be 0 or more, not {smoothing}.")
+        states = numbered("labels", dict.fromkeys(chain(*paths)))
+        observations = numbered("sequences", dict.fromkeys(chain(*symbols)))
+        check_size(n := len(states), len(observations))
+        path, codes = encoded(paths, states), encoded(symbols, observations)
+        before = np.roll(path, 1)
+        before[np.cumsum(lengths) % len(path)] = n
+        moves = np.full((n + 1, n), smoothing, float)
+        emitted = np.full((n, len(observations)), smoothing, float)
+        np.add.at(moves, (before, path), 1)
+        np.add.at(emitted, (path, codes), 1)
+        shares = normalised(moves, 1 / n)
+        return cls(states, observations, shares[n], shares[:n], normalised(emitted, 0))
+
+    @classmethod
+    def random(cls, states: Symbols, observations: Symbols, *, seed: Seed = None) -> "HMM":
+        """Random tables, as a start for `fit`."""
+        states, observations = numbered("states", states), numbered("observations", observations)
+        check_size(n := len(states), len(observations))
+        draw = np.random.default_rng(seed).dirichlet
+        tables = draw(np.ones(n)), draw(np.ones(n), n), draw(np.ones(len(observations)), n)
+        return cls(states, observations, *tables)
+
+    def viterbi(self, sequence: Symbols) -> tuple[list[Any], float]:
+        """The likeliest states, and log P(sequence, those states)."""
+        return self.viterbi_batch([sequence])[0]
+
+    def log_likelihood(self, sequence: Symbols, *, strict: bool = True) -> float:
+        """log P(sequence). If that is -inf, it is an error unless `strict` is off."""
+        return float(self.log_likelihood_batch([sequence], strict=strict)[0])
+
+    def marginals(self, sequence: Symbols) -> np.ndarray:
+        """P(state at a position | sequence), as an array (positions, states)."""
+        return self.marginals_batch([sequence])[0]
+
+    def viterbi_batch(self, sequences: Iterable[Symbols]) -> list[tuple[list[Any], float]]:
+        names = np.fromiter(self.states, object, len(self.states))
+
+        def decode(batch: _Batch) -> Iterable[tuple[list[Any], float]]:
+            numbers, totals = self._run(dense.viterbi, batch)
+            path = names[numbers].tolist()
+            totals = self._possible(totals, batch).tolist()
+            return zip([path[span] for span in batch.spans()], totals, strict=True)
+
+        return list(chain.from_iterable(self._map(decode, self._batches(sequences))))
+
+    def log_likelihood_batch(
+        self, sequences: Iterable[Symbols], *, strict: bool = True
+    ) -> np.ndarray:
+        def score(batch: _Batch) -> np.ndarray:
+            totals = self._run(dense.log_partition, batch)
+            return self._possible(totals, batch) if strict else totals
+
+        return np.concatenate([[], *self._map(score, self._batches(sequences))])
+
+    def marginals_batch(self, sequences: Iterable[Symbols]) -> list[np.ndarray]:
+        def smooth(batch: _Batch) -> list[np.ndarray]:
+            totals, marginals, _ = self._run(dense.forward_backward, batch)
+            self._possible(totals, batch)
+            return [marginals[span] for span in batch.spans()]
+
+        return list(chain.from_iterable(self._map(smooth, self._batches(sequences))))
+
+    def fit(
+        self, sequences: Iterable[Symbols], *, max_iterations: int = 100, tolerance: float = 1e-6
+    ) -> "HMM":
+        """Baum-Welch, until an iteration gains less than `tolerance` nats a symbol.
+
+        `history` then holds the log likelihood of the sequences before each iteration.
+        """
+        batches = self._batches(sequences)
+        n_symbols = sum(len(batch.codes) for batch in batches)
+        if not n_symbols or max_iterations < 1:
+            raise ValueError("fit needs at least one symbol and one iteration.")
+        model, history = self, []
+        for _ in range(max_iterations):
+            model, log_likelihood = model._reestimated(batches)
+            history.append(log_likelihood)
+            if len(history) > 1 and history[-1] - history[-2] < tolerance * n_symbols:
+                break
+        vars(self).update(vars(model), history=history)
+        return self
+
+    def _reestimated(self, batches: list[_Batch]) -> tuple["HMM", float]:
+        from scipy.sparse import csc_array
+
+        def expect(batch: _Batch) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
+            totals, marginals, moves = self._run(dense.forward_backward, batch)
+            present, rows = np.unique(batch.codes, return_inverse=True)
+            occurrences = csc_array((np.ones(len(rows)), rows, np.arange(len(rows) + 1)))
+            return self._possible(totals, batch).sum(), moves, present, occurrences @ marginals
+
+        log_likelihood, moves, emitted = (
+            0.0,
+            np.zeros_like(self._moves),
+            np.zeros_like(self._scores),
+        )
+        filled = [batch for batch in batches if len(batch.codes)]
+        for total, more_moves, present, more_emitted in self._map(expect, filled):
+            log_likelihood += float(total)
+            moves += more_moves
+            emitted[present] += more_emitted
+        counts = moves[-1, :-1], moves[:-1, :-1], emitted.T
+        tables = map(normalised, counts, (self._start, self._trans, self._emit))
+        return HMM(
+            self.states, self.observations, *tables, n_threads=self.n_threads
+        ), log_likelihood
+
+    def sample(self, length: int, *, seed: Seed = None) -> tuple[list[Any], list[Any]]:
+        """A random sequence of symbols, and the states that emitted it."""
+        if length < 0:
+            raise ValueError(f"length must be 0 or more, not {length}.")
+        random = np.random.default_rng(seed).random
+        moves = np.vstack([self._trans, self._start]).cumsum(axis=1)
+        bounds, state = (moves / moves[:, -1:]).tolist(), len(self.states)
+        path = np.array([state := bisect_right(bounds[state], u) for u in random(length).tolist()])
+        codes = np.empty(length, int)
+        for state in np.unique(path):
+            emitted, here = self._emit[state].cumsum(), path == state
+            codes[here] = (emitted / emitted[-1]).searchsorted(random(here.sum()), "right")
+        return [self.observations[k] for k in codes], [self.states[k] for k in path]
+
+    def to_bytes(self) -> bytes:
+        payload = {name: storage.pack_array(getattr(self, name), np.float64) for name in TABLES}
+        names = {"states": saveable(self.states), "observations": saveable(self.observations)}
+        return storage.pack(KIND, FORMAT_VERSION, payload | names)
+
+    def to_disk(self, path: str | Path) -> None:
+        with storage.replacing(Path(path)) as file:
+            file.write(self.to_bytes())
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "HMM":
+        return storage.unpack(data, KIND, FORMAT_VERSION, cls._from_payload)
+
+    @classmethod
+    def from_disk(cls, path: str | Path) -> "HMM":
+        return storage.unpack(
+            Path(path).read_bytes(), KIND, FORMAT_VERSION, cls._from_payload, path
+        )
+
+    @classmethod
+    def _from_payload(cls, payload: dict[str, Any]) -> "HMM":
+        states, observations = saveable(payload["states"]), saveable(payload["observations"])
+        start, trans, emit = (storage.unpack_array(payload[name], np.float64) for name in TABLES)
+        rows = len(states), -1
+        return cls(states, observations, start, trans.reshape(rows), emit.reshape(rows))
+
+    def _batches(self, sequences: Iterable[Symbols]) -> list[_Batch]:
+        """The sequences as codes, in groups that do not depend on the number of threads."""
+        symbols = listed(sequences)
+        offsets = np.cumsum([0, *map(len, symbols)])
+        if (longest := max(map(len, symbols), default=0)) * len(self.states) > MAX_SEQUENCE_CELLS:
+            raise ValueError(
+                f"A sequence of {longest:,} symbols exceeds the limit for {len(self.states)} "
+                f"states, which is {MAX_SEQUENCE_CELLS // len(self.states):,}."
+            )
+        codes = encoded(symbols, self._codes)
+        _, firsts = np.unique(offsets[:-1] * len(self.states) // CELLS_PER_BATCH, return_index=True)
+        return [
+            _Batch(codes[offsets[a] : offsets[b]], offsets[a : b + 1] - offsets[a], a)
+            for a, b in pairwise([*firsts.tolist(), len(symbols)])
+        ]
+
+    def _map(self, job: Callable[[_Batch], T], batches: list[_Batch]) -> Iterator[T]:
+        if self.n_threads < 1:
+            raise ValueError(f"n_threads must be at least 1, not {self.n_threads}.")
+        if self.n_threads == 1 or len(batches) == 1:
+            yield from map(job, batches)
+        else:
+            with ThreadPoolExecutor(self.n_threads) as pool:
+                yield from pool.map(job, batches)
+
+    def _run(self, kernel: Callable[..., T], batch: _Batch) -> T:
+        return kernel(self._scores.take(batch.codes, axis=0), self._moves, batch.offsets)
+
+    def _possible(self, totals: np.ndarray, batch: _Batch) -> np.ndarray:
+        for index in np.flatnonzero(totals == -np.inf)[:1]:
+            codes = batch.codes[batch.offsets[index] : batch.offsets[index + 1]]
+
+            def fails_by(position: int, codes: np.ndarray = codes) -> bool:
+                prefix = _Batch(codes[: position + 1], np.array([0, position + 1]), 0)
+                return self._run(dense.log_partition, prefix)[0] == -np.inf
+
+            position = bisect_right(range(len(codes)), False, key=fails_by)
+            raise ImpossibleSequenceError(
+                f"Sequence {batch.first + index} is impossible: no state that can be reached at "
+                f"position {position} emits {self.observations[codes[position]]!r}."
+            )
+        return totals
