@@ -39,9 +39,8 @@ class Counts:
         weight: float = 1.0,
     ) -> "Counts":
         """Count labelled tokens. `boundaries`, one longer, is above 0 where a sentence starts."""
-        before = np.where(boundaries[:-1] > 0, EDGE, np.roll(labels, 1))
-        after = np.where(boundaries[1:] > 0, EDGE, np.roll(labels, -1))
-        events = np.column_stack([word_ids, before, labels, after])[labels != UNLABELLED]
+        events = np.column_stack([word_ids, with_neighbours(labels, boundaries)])
+        events = events[labels != UNLABELLED]
         return cls.of_events(words, states, events, np.full(len(events), float(weight)))
 
     @classmethod
@@ -80,7 +79,7 @@ class Counts:
         return cls.of_events(words, states, np.concatenate(events), np.concatenate(weights))
 
     def completed(self) -> "Counts":
-        """The same counts with the gaps in states filled, by the word's own record if it has one."""
+        """The same counts with gaps in states filled, from the word's own record if it has one."""
         options = completions(self.states)
         if not options:
             return self
@@ -127,6 +126,13 @@ class Counts:
         ):
             raise ValueError("its counts are damaged")
         return cls(words, states, np.column_stack([steps.cumsum(dtype=np.int32), *labels]), weights)
+
+
+def with_neighbours(labels: np.ndarray, boundaries: np.ndarray) -> np.ndarray:
+    """A row of (before, label, after) for each token."""
+    before = np.where(boundaries[:-1] > 0, EDGE, np.roll(labels, 1))
+    after = np.where(boundaries[1:] > 0, EDGE, np.roll(labels, -1))
+    return np.column_stack([before, labels, after])
 
 
 def renumber(labels: np.ndarray, numbers: np.ndarray) -> np.ndarray:

@@ -1,8 +1,10 @@
 """A trained HMM over words: its counts, settings and guesser, and the decoder built from them."""
 
+import math
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,10 +13,11 @@ from .candidates import Shortlists
 from .counts import Counts
 from .decoder import Decoder, WordScores
 from .guesser import Guesser
+from .letters import LetterModel
 from .settings import Settings
-from .spelling import fold
+from .spelling import casing, fold
 from .tables import estimate
-from .vocabulary import Vocabulary
+from .vocabulary import MIXED, Vocabulary
 
 
 class Model:
@@ -57,10 +60,33 @@ class Model:
         return words[at : at + 1] == [word]
 
     def scores(
-        self, keys: np.ndarray, boundaries: np.ndarray, spell: Callable[[int], str]
+        self,
+        keys: np.ndarray,
+        boundaries: np.ndarray,
+        spell: Callable[[int], str],
+        order: int = 0,
+        literal: bool = False,
     ) -> WordScores:
-        """Lattice scores for some words. `spell(i)` is called where `keys[i]` is unknown."""
-        return WordScores(self.decoder, keys, boundaries, spell, self.settings.order, False)
+        """Lattice scores for some words. See WordScores."""
+        order = order or self.settings.order
+        return WordScores(self.decoder, keys, boundaries, spell, order, literal)
+
+    def log_spelling(self, word: str) -> float:
+        """The part of log P(word) that is the same for every state, which `scores` leaves out."""
+        form, total = fold(word, self.settings.guesser), 0.0
+        if form not in self.vocabulary.lexicon.index:
+            total += math.log(self.decoder.shortlists.unknown_forms)
+            total += self._letters.log_probability(form)
+        if self.settings.guesser and casing(word) == MIXED:
+            total -= math.log(2) * sum(letter.islower() for letter in form)
+        return total
+
+    @cached_property
+    def _letters(self) -> LetterModel:
+        return LetterModel(self.vocabulary.forms)
+
+    def with_counts(self, counts: Counts) -> "Model":
+        return Model(counts, self.settings, self.key_of, self.permitted)
 
     def to_payload(self) -> dict[str, Any]:
         return {

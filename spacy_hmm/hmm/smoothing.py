@@ -72,7 +72,7 @@ def witten_bell(rows: Rows, k: float | Mapping[str, float] = WITTEN_BELL_K) -> n
 
 @smoothers.register("good_turing")
 def good_turing(rows: Rows) -> np.ndarray:
-    """A count c becomes (c + 1) N(c + 1) / N(c), with N, the counts of counts, fit by a power law."""
+    """A count c becomes (c + 1) N(c + 1) / N(c), where N is a power law fit to counts of counts."""
     whole = np.maximum(rows.counts.round(), 1)
     values, n_values = np.unique(whole, return_counts=True)
     slope = -2.0

@@ -6,7 +6,7 @@ from .counts import Counts
 from .spelling import Lexicon, casing, fold
 
 N_CASINGS = 4
-UNCASED = 4
+MIXED, UNCASED = 3, 4  # as in spelling.pxd
 
 
 class Vocabulary:

@@ -1,15 +1,19 @@
-"""Annotated Docs to an HMM's counts."""
+"""Docs to an HMM's counts: those of their tags, or those that a model expects of their words."""
 
 from collections.abc import Iterable
 
+import numpy as np
 from spacy.tokens import Doc
 from spacy.util import minibatch
 
-from ..hmm.counts import Counts
+from ..hmm.counts import EDGE, Counts, with_neighbours
+from ..lattice.sparse import Lattice
+from ..states import State
 from .batch import Batch
 from .gold import gold_states
 
 DOCS_PER_BATCH = 20_000
+LEAST_EXPECTED = 0.02  # fainter events would multiply the model's size and change nothing
 
 
 def count(docs: Iterable[Doc], *, morph: bool = False, weight: float = 1.0) -> Counts:
@@ -20,3 +24,26 @@ def count(docs: Iterable[Doc], *, morph: bool = False, weight: float = 1.0) -> C
         states, labels = gold_states(batch, morph)
         parts.append(Counts.of_sequence(*batch.types(), states, labels, batch.boundaries, weight))
     return Counts.merge(parts)
+
+
+def expect(
+    batch: Batch, lattice: Lattice, states: list[State], weights: np.ndarray, hard: bool
+) -> Counts:
+    """The E step, on a second-order lattice. Word i counts `weights[i]` in all.
+
+    If `hard`, the best path gets the whole count.
+    """
+    if hard:
+        starts = np.ones(len(batch) + 1, np.int8)
+        path = lattice.best_path(starts[:-1])
+        words, shares = np.arange(len(batch)), 1.0
+        labels = with_neighbours(path, starts)
+    else:
+        events, _ = lattice.events(LEAST_EXPECTED)
+        words, shares = events["token"], events["probability"]
+        labels = np.column_stack([events["before"], events["label"], events["after"]])
+        labels[labels == len(states)] = EDGE
+    spellings, types = batch.types()
+    weights = weights[words] * shares
+    events = np.column_stack([types[words], labels])
+    return Counts.of_events(spellings, states, events[weights > 0], weights[weights > 0])

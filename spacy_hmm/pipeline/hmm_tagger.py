@@ -1,11 +1,15 @@
 """The `hmm_tagger` component."""
 
 from collections.abc import Callable, Iterable
+from functools import cache
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from spacy.language import Language
 from spacy.strings import get_string_id
+from spacy.tokens import Doc, Token
 from spacy.training import Example
 from spacy.vocab import Vocab
 
@@ -14,12 +18,14 @@ from ..hmm.counts import Counts
 from ..hmm.decoder import WordScores
 from ..hmm.model import Model
 from ..hmm.settings import Settings
+from . import learning
 from .batch import Batch
-from .component import check_flag
+from .component import check_flag, check_number
 from .counting import count
+from .explanation import Explanation, explain
 from .gold import NO_TAGS, training_docs
 from .rules import Masks
-from .tagger import DEFAULT_CONFIG, LatticeTagger
+from .tagger import DEFAULT_CONFIG, LatticeTagger, Search
 from .tagset import Tagset
 
 BUNDLED_ENGLISH = Path(__file__).parent.parent / "data" / "en_ewt.hmm"
@@ -94,16 +100,19 @@ class HMMTagger(LatticeTagger):
         _ = self.tagset
         return self._hmm
 
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return _bundled_labels() if self._awaits_bundled() else super().labels
+
     def find_tagset(self) -> Tagset | None:
-        # Opened on first use, so that a pipeline that trains or loads its own never pays for it.
-        if self._tagset is None and self.vocab.lang == "en":
-            data = BUNDLED_ENGLISH.read_bytes()
-            storage.unpack(data, self.kind, self.format_version, self._use_bundled, BUNDLED_ENGLISH)
+        # Built on first use, so that a pipeline that trains or loads its own never pays for it.
+        if self._awaits_bundled():
+            model = {**_bundled()["model"], "settings": vars(self.settings)}
+            self._use(Model.from_payload(model, get_string_id))
         return self._tagset
 
-    def _use_bundled(self, payload: dict[str, Any]) -> None:
-        settings = vars(self.settings)
-        self._use(Model.from_payload({**payload["model"], "settings": settings}, get_string_id))
+    def _awaits_bundled(self) -> bool:
+        return self._tagset is None and self.vocab.lang == "en"
 
     def initialize(  # type: ignore[override]
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
@@ -124,6 +133,46 @@ class HMMTagger(LatticeTagger):
         self._hmm = hmm
         self.adopt(tagset)
 
+    def learn(self, docs: Iterable[Doc], weight: float = 1) -> list[Token]:
+        """Add tagged Docs to the counts, `weight` times over. Returns the words still wrong."""
+        docs = learning.listed(docs)
+        self._use(learning.with_tagged(self.hmm, docs, check_number("weight", weight)))
+        return learning.mistakes(self, self.hmm, docs)
+
+    def learn_raw(
+        self,
+        docs: Iterable[Doc],
+        *,
+        iterations: int = 2,
+        hard: bool = False,
+        weight: float | None = None,
+        dev: Iterable[Doc] = (),
+    ) -> None:
+        """Learn from raw or partly tagged Docs by Baum-Welch or, if `hard`, from best paths.
+
+        A raw word counts `weight`: by default too little to outvote the tagged ones. With tagged
+        `dev` Docs, the model that scores best on those is kept, even if it is the present one.
+        """
+        iterations = check_number("iterations", iterations, Integral)
+        weight = None if weight is None else check_number("weight", weight)
+        docs, dev = learning.listed(docs), learning.listed(dev)
+        self._use(learning.with_raw(self, self.hmm, docs, iterations, hard, weight, dev))
+
+    def log_likelihood(self, doc: Doc) -> float:
+        """log P(words), summed over the paths in the beam. Rules and preset tags play no part."""
+        batch, hmm = Batch([doc]), self.hmm
+        scores = hmm.scores(batch.keys, batch.boundaries, batch.text, literal=True)
+        _, total = self.lattice(batch, Search(scores, None), **self.pruning).marginals()
+        words, types = batch.types()
+        return total + float(np.array([hmm.log_spelling(word) for word in words])[types].sum())
+
+    def explain(self, doc: Doc) -> Explanation:
+        """Each word's likely tags and the evidence for them. Print it, or show it in a notebook."""
+        batch = Batch([doc])
+        search = self.search(batch)
+        lattice = self.lattice(batch, search, **self.pruning)
+        return explain(batch, self.tagset, search.masks, lattice, self.knows)
+
     def knows(self, word: str) -> bool:
         """Whether the word was in the training data, in this letter case."""
         return self.hmm.knows(word)
@@ -139,3 +188,13 @@ class HMMTagger(LatticeTagger):
         if hmm.states != tagset.states:
             raise ValueError("its counts do not match its tags")
         self._hmm = hmm
+
+
+def _bundled() -> dict[str, Any]:
+    data = BUNDLED_ENGLISH.read_bytes()
+    return storage.unpack(data, HMMTagger.kind, HMMTagger.format_version, dict, BUNDLED_ENGLISH)
+
+
+@cache
+def _bundled_labels() -> tuple[str, ...]:
+    return Tagset(_bundled()["states"]).labels

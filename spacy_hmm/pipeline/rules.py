@@ -25,9 +25,6 @@ class Rules:
         self.patterns: list[dict[str, Any]] = []
         self._matcher = Matcher(vocab, validate=True)
 
-    def __bool__(self) -> bool:
-        return bool(self.words or self.patterns)
-
     def add_word(self, word: str, tags: Iterable[str], tagset: Tagset) -> None:
         if not isinstance(word, str) or not word.strip():
             raise ValueError(f"Expected a word, got {word!r}.")
@@ -76,8 +73,11 @@ class Rules:
             warnings.warn(message, stacklevel=2)
         return rules
 
-    def apply(self, masks: "Masks") -> None:
-        batch, tagset = masks.batch, masks.tagset
+    def masks(self, batch: Batch, tagset: Tagset, presets: bool) -> "Masks | None":
+        """What the rules, and with `presets` the Docs' own tags, allow. None if that is all."""
+        if not (presets or self.words or self.patterns):
+            return None
+        masks = Masks(batch, tagset)
         if self.words:
             spellings, types = batch.types()
             listed = [self.words.get(unicodedata.normalize("NFC", word)) for word in spellings]
@@ -91,6 +91,9 @@ class Rules:
                     masks.narrow(
                         np.unique(words), _states_of(rule["tags"], tagset) ^ rule["forbid"]
                     )
+        if presets:
+            masks.follow_presets()
+        return masks
 
     def _matches(self, batch: Batch) -> list[list[int]]:
         """For each pattern, the words that it rules."""
@@ -113,6 +116,7 @@ class Masks:
         self.tagset = tagset
         self.of_word = np.full(len(batch), -1, np.int32)
         self.rows: list[np.ndarray] = []
+        self.foreign = np.zeros(len(batch), bool)  # preset to a tag that the model lacks
 
     def narrow(self, words: np.ndarray, allowed: np.ndarray, *, binding: bool = True) -> None:
         """Allow these words no other states. If not `binding`, yield to what was asked before."""
@@ -130,9 +134,8 @@ class Masks:
                     "A word list, a pattern or a preset tag forbids all that the others allow."
                 )
 
-    def follow_presets(self) -> np.ndarray:
-        """Keep to what the Docs already say. Returns the words whose tag the model lacks."""
-        foreign = np.zeros(len(self.batch), bool)
+    def follow_presets(self) -> None:
+        """Keep to what the Docs already say."""
         for part, values in enumerate(self.batch.read(self.tagset.attrs).T):
             words = np.flatnonzero(values)
             for group in _groups(values[words]):
@@ -140,8 +143,7 @@ class Masks:
                 if allowed.any():
                     self.narrow(words[group], allowed, binding=part == 0)
                 elif part == 0:
-                    foreign[words[group]] = True
-        return np.flatnonzero(foreign)
+                    self.foreign[words[group]] = True
 
 
 def _groups(values: np.ndarray) -> Iterator[np.ndarray]:

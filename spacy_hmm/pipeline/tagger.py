@@ -28,7 +28,6 @@ DEFAULT_CONFIG = {
     "n_threads": 1,
     "scorer": {"@scorers": "spacy_hmm.tagger_scorer.v1"},
 }
-NO_WORDS = np.empty(0, np.intp)
 WIDEST_BEAM = 64
 
 Token.set_extension("tag_confidence", default=None, force=True)
@@ -60,11 +59,8 @@ class Prediction(NamedTuple):
 
 
 class Search(NamedTuple):
-    """One batch's scores and constraints. `foreign` words have a preset tag the model lacks."""
-
     scores: Scores
     masks: Masks | None
-    foreign: np.ndarray
 
 
 class LatticeTagger(LatticeComponent):
@@ -139,7 +135,8 @@ class LatticeTagger(LatticeComponent):
         records, columns = lattice.marginals()[0], self.tagset.columns
         written = records[columns[records["label"]] == columns[path][records["token"]]]
         confidence = np.bincount(written["token"], written["probability"], len(batch))
-        confidence[search.foreign] = 1
+        if search.masks:
+            confidence[search.masks.foreign] = 1
         return Prediction(batch, path, confidence.clip(0, 1).astype(float))
 
     def set_annotations(self, docs: Sequence[Doc], prediction: Prediction) -> None:
@@ -168,8 +165,9 @@ class LatticeTagger(LatticeComponent):
         batch, tagset = Batch([doc]), self.tagset
         search = self.search(batch)
         written = tagset.columns[self.lattice(batch, search, **self.pruning).best_path()]
-        for word in search.foreign if search.masks else ():
-            search.masks.narrow(np.array([word]), tagset.columns == written[word])  # type: ignore[union-attr]
+        if masks := search.masks:
+            for word in np.flatnonzero(masks.foreign):  # its tag is shown as preset in every one
+                masks.narrow(np.array([word]), tagset.columns == written[word])
         found = []
         for columns, score in self._rivals(batch, search, written, n):
             spread = batch.spread(columns, tagset.column_of[SPACE_TAG])
@@ -190,14 +188,18 @@ class LatticeTagger(LatticeComponent):
             lattice = self.lattice(batch, search, beam, max_states)
             paths = lattice.nbest(wanted, self.tagset.columns)
             # The tagger's own beam may have lost better sequences. Those are not runners-up.
-            ranks = (k for k, (path, _) in enumerate(paths) if np.array_equal(path, written))
-            lost = next(ranks, len(paths))
-            rivals = paths[lost : lost + n]
+            own = [score for path, score in paths if np.array_equal(path, written)]
+            level = own[0] if own else -np.inf
+            rivals = [(written, level)] * len(own) + [
+                (path, min(score, level))
+                for path, score in paths
+                if score <= level + 1e-9 and not np.array_equal(path, written)
+            ]
             if beam is None and len(paths) < wanted:
-                return rivals
-            if len(rivals) == n and (beam is None or paths[0][1] - rivals[-1][1] < beam / 2):
-                return rivals
-            wanted = max(wanted, 2 * lost + n)
+                return rivals[:n]
+            if len(rivals) >= n and (beam is None or paths[0][1] - rivals[n - 1][1] < beam / 2):
+                return rivals[:n]
+            wanted = max(wanted, 2 * (len(paths) - len(rivals)) + n)
 
     def add_word(self, word: str, tags: Iterable[str]) -> None:
         """Allow a word only these tags, in place of any listed for it before."""
@@ -220,13 +222,8 @@ class LatticeTagger(LatticeComponent):
         self.rules = Rules(self.vocab)
 
     def search(self, batch: Batch) -> Search:
-        tagset, masks, foreign = self.tagset, None, NO_WORDS
-        if self.rules or not self.overwrite:
-            masks = Masks(batch, tagset)
-            self.rules.apply(masks)
-            if not self.overwrite:
-                foreign = masks.follow_presets()
-        return Search(self.scores(batch, masks), masks, foreign)
+        masks = self.rules.masks(batch, self.tagset, presets=not self.overwrite)
+        return Search(self.scores(batch, masks), masks)
 
     def lattice(
         self, batch: Batch, search: Search, beam: float | None, max_states: int | None

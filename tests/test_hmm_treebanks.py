@@ -1,0 +1,72 @@
+"""hmm_tagger on real treebanks. The floors lie just under the figures in docs/benchmarks.md."""
+
+import numpy as np
+import pytest
+import spacy
+from spacy.tokens import Doc
+from tagging import bare, examples, trained
+
+from spacy_hmm.formats import read_docs
+
+
+@pytest.fixture(scope="module")
+def english(corpora):
+    nlp, tagger = trained(corpora / "en_ewt-ud-train.conllu", confidence=True)
+    return tagger, list(read_docs(corpora / "en_ewt-ud-test.conllu", nlp.vocab))
+
+
+def correct(tagger, gold, attr="tag_", sentences=1, change=str):
+    groups = (gold[k : k + sentences] for k in range(0, len(gold), sentences))
+    docs = [Doc(tagger.vocab, [change(t.text) for doc in some for t in doc]) for some in groups]
+    ours, theirs = ([t for doc in side for t in doc] for side in (tagger.pipe(docs), gold))
+    return np.array(
+        [getattr(a, attr) == getattr(b, attr) for a, b in zip(ours, theirs, strict=True)]
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "floor"),
+    [
+        ({}, 0.946),
+        ({"attr": "pos_"}, 0.952),
+        ({"sentences": 10}, 0.942),
+        ({"change": str.lower}, 0.925),
+        ({"change": str.upper}, 0.925),
+    ],
+)
+def test_english_accuracy(english, options, floor):
+    assert correct(*english, **options).mean() >= floor
+
+
+@pytest.mark.parametrize(
+    ("name", "floor"), [("af_afribooms", 0.925), ("cs_cltt", 0.821), ("vi_vtb", 0.862)]
+)
+def test_other_languages(corpora, name, floor):
+    nlp, tagger = trained(corpora / f"{name}-ud-train.conllu")
+    gold = list(read_docs(corpora / f"{name}-ud-test.conllu", nlp.vocab))
+    assert correct(tagger, gold).mean() >= floor
+
+
+def test_the_bundled_model_is_the_one_that_its_script_trains(english):
+    tagger, gold = english
+    bundled = spacy.blank("en").add_pipe("hmm_tagger")
+    assert bundled.hmm.counts.to_payload() == tagger.hmm.counts.to_payload()
+    assert (correct(bundled, gold) == correct(tagger, gold)).mean() > 0.9995
+
+
+def test_confidence_is_calibrated_and_finds_the_errors(english):
+    tagger, gold = english
+    right = correct(tagger, gold)
+    sure = np.array([t._.tag_confidence for doc in tagger.pipe(map(bare, gold)) for t in doc])
+    bins = np.minimum(sure * 10, 9).astype(int)
+    assert np.abs(np.bincount(bins, right - sure)).sum() / len(right) <= 0.02
+    assert (~right[np.argsort(sure)[: len(sure) // 10]]).sum() / (~right).sum() >= 0.62
+
+
+def test_raw_text_helps_a_hundred_sentences(corpora, english):
+    tagger, gold = spacy.blank("xx").add_pipe("hmm_tagger"), english[1]
+    train = list(read_docs(corpora / "en_ewt-ud-train.conllu", tagger.vocab))
+    tagger.initialize(examples(train[::125][:100]))
+    before = correct(tagger, gold).mean()
+    tagger.learn_raw(bare(doc) for k, doc in enumerate(train) if k % 125)
+    assert correct(tagger, gold).mean() >= before + 0.03

@@ -1,0 +1,77 @@
+"""Word lists, patterns and preset tags."""
+
+import pytest
+from spacy.tokens import Doc
+from tagging import examples, tagged, tags, trained
+
+CORPUS = ["x/A/NOUN y/B/VERB"] * 60 + ["z/C/ADJ y/D/ADV"] * 60 + ["w/A/PRON é/B/VERB"]
+
+
+def test_a_listed_word_takes_a_tag_it_never_had_and_its_neighbour_adapts():
+    nlp, tagger = trained(CORPUS)
+    assert tags(nlp("x y")) == ["A", "B"]
+    tagger.add_word("x", ["C"])
+    assert tags(nlp("x  y")) == ["C", "_SP", "D"]
+    tagger.clear_rules()
+    assert tags(nlp("x y")) == ["A", "B"]
+
+
+def test_a_listed_word_matches_in_either_unicode_form():
+    nlp, tagger = trained(CORPUS)
+    tagger.add_word("e\u0301", "D")
+    assert tags(nlp("é e\u0301")) == ["D", "D"]
+
+
+@pytest.mark.parametrize(
+    ("index", "expected"), [(None, [False, False]), (0, [False, True]), (-1, [True, False])]
+)
+def test_a_pattern_rules_the_tokens_at_its_index(index, expected):
+    nlp, tagger = trained(CORPUS)
+    tagger.add_pattern([{"ORTH": "x"}, {"ORTH": "x"}], forbid=["A"], index=index)
+    for doc in nlp.pipe([" x x", "x x"]):
+        assert [token.tag_ == "A" for token in doc[-2:]] == expected
+
+
+def test_preset_tags_guide_the_search_and_unknown_ones_are_kept():
+    nlp, tagger = trained(CORPUS, overwrite=False, confidence=True)
+    assert tags(tagger(tagged(nlp.vocab, "x/C y"))) == ["C", "D"]
+    assert tags(tagger(tagged(nlp.vocab, "x//ADJ y"))) == ["C", "D"]
+    doc = tagged(nlp.vocab, "new/MINE y")
+    found = [tuple(shown) for shown, _ in tagger.nbest(doc, 10)]
+    assert len(set(found)) == len(found) and {shown[0] for shown in found} == {"MINE"}
+    assert tuple(tags(tagger(doc))) == found[0]
+    assert doc[0]._.tag_confidence == 1
+
+
+def test_rules_that_leave_no_tag_name_the_word():
+    nlp, tagger = trained(CORPUS)
+    tagger.add_word("y", ["B"])
+    tagger.add_pattern([{"ORTH": "z"}, {}], forbid=["B"], index=1)
+    with pytest.raises(ValueError, match=r"no tag for 'y' \(token 2"):
+        list(tagger.pipe([nlp.make_doc("x y"), Doc(nlp.vocab, words=[" ", "z", "y"])]))
+
+
+@pytest.mark.parametrize(
+    ("add", "message"),
+    [
+        (lambda tagger: tagger.add_word("x", ["NOPE"]), "no tag 'NOPE'"),
+        (lambda tagger: tagger.add_word("x", []), "at least one tag"),
+        (lambda tagger: tagger.add_word("", ["A"]), "Expected a word"),
+        (lambda tagger: tagger.add_pattern([{"ORTH": "x"}]), "either"),
+        (lambda tagger: tagger.add_pattern([{"NOPE": 1}], allow=["A"]), "NOPE"),
+    ],
+)
+def test_a_bad_rule_is_refused(add, message):
+    _, tagger = trained(CORPUS)
+    before = tagger.to_bytes()
+    with pytest.raises(ValueError, match=message):
+        add(tagger)
+    assert tagger.to_bytes() == before
+
+
+def test_rules_outlive_training_except_for_tags_that_are_gone():
+    nlp, tagger = trained(CORPUS)
+    tagger.add_word("x", ["B", "D"])
+    with pytest.warns(UserWarning, match="'D'"):
+        tagger.initialize(examples([tagged(nlp.vocab, "x/A y/B")]), nlp=nlp)
+    assert tags(nlp("x")) == ["B"]
