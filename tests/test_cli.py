@@ -199,6 +199,8 @@ def test_raw_text_teaches_new_words(run):
     nlps = [spacy.load(name) for name in ("plain", "out")]
     before, after = (n.get_pipe("hmm_tagger").log_likelihood(n("The zebra sleeps.")) for n in nlps)
     assert after > before
+    write("raw.txt", "\n")
+    assert "no untagged words" in run("train", "a.txt", "--raw", "raw.txt", "-o", "out", code=1).err
 
 
 def test_a_segmenter_from_bare_words(run):

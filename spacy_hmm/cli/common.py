@@ -3,6 +3,7 @@
 import functools
 import io
 import os
+import shutil
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -77,7 +78,11 @@ def say(message: str) -> None:
 
 def progress(items: Iterable[T], label: str, unit: str = "sentences") -> Iterable[T]:
     """A progress bar, on a terminal only."""
-    return tqdm(items, label, unit=f" {unit}", disable=None, leave=False)
+    # tqdm draws nothing where a terminal gives its size as zero, as in some containers.
+    columns = shutil.get_terminal_size().columns or 80
+    return tqdm(
+        items, label, unit=f" {unit}", disable=None, leave=False, ncols=columns - 1, nrows=24
+    )
 
 
 def load_pipeline(model: str | None) -> Language:

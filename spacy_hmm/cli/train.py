@@ -1,7 +1,6 @@
 import contextlib
 import json
 import time
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -96,11 +95,8 @@ def train(
         training.train_segmenter(nlp, sentences)
     else:
         nlp = nlp or training.new_pipeline(lang, sentences, held_out, say)
-        raw_docs = list(_read_raw(nlp, raw, source)) if raw else []
-        trained = training.train_component(nlp, component, sentences, held_out, settings)
-        if raw:
-            say(f"Read {raw}: {sum(map(len, raw_docs)):,} words to learn from.")
-            trained.learn_raw(raw_docs)
+        raw_docs = _read_raw(nlp, raw, source) if raw else []
+        training.train_component(nlp, component, sentences, held_out, settings, raw_docs)
     say(f"Trained {component} in {time.perf_counter() - start:.1f} s.")
     save_pipeline(nlp, output)
     say(f"Saved the pipeline to {output}.")
@@ -144,11 +140,16 @@ def _tagged_like(corpus: Source, sentence: Sentence) -> Sentence:
     return sentence
 
 
-def _read_raw(nlp: Language, path: Path, corpus: Source) -> Iterator[Doc]:
+def _read_raw(nlp: Language, path: Path, corpus: Source) -> list[Doc]:
     """CoNLL-U and DocBin keep their words, and whichever tags they have."""
+    docs = []
     for item in progress(read_input(Source(path, encoding=corpus.encoding)), "Reading", "lines"):
         if isinstance(item, Text):
             if item.text.strip():
-                yield nlp.tokenizer(item.text)
+                docs.append(nlp.tokenizer(item.text))
         elif item.words:
-            yield _tagged_like(corpus, item).to_doc(nlp.vocab, ("tag", "pos"))
+            docs.append(_tagged_like(corpus, item).to_doc(nlp.vocab, ("tag", "pos")))
+    if all(doc.has_annotation("TAG", require_complete=True) for doc in docs):
+        raise ValueError(f"{path} holds no untagged words, which is what --raw is for.")
+    say(f"Read {path}: {sum(map(len, docs)):,} words to learn from.")
+    return docs

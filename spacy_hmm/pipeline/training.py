@@ -7,9 +7,11 @@ from typing import Any
 import spacy
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
+from spacy.tokens import Doc
 from spacy.training import Example
-from spacy.util import dict_to_dot, dot_to_dict, get_lang_class
+from spacy.util import dot_to_dict, get_lang_class
 from spacy.vocab import Vocab
+from thinc.api import Config
 
 from ..formats import Sentence
 from .corpus import gold_example
@@ -113,34 +115,43 @@ def train_component(
     train: Sequence[Sentence],
     dev: Sequence[Sentence],
     settings: dict[str, Any],
-) -> Any:
+    raw: Sequence[Doc] = (),
+) -> None:
     """Add the component, or replace the one of that name, and train it alone.
 
-    `settings` go to its config or to the method that trains it, whichever has them.
+    Each of `settings` goes to its config or to a method that trains it, whichever has that name.
     """
     meta = nlp.get_factory_meta(factory)
     in_config = set(meta.default_config or ())
-    config = {key: value for key, value in settings.items() if key.split(".")[0] in in_config}
-    is_tagger = "token.tag" in meta.assigns
-    if factory in nlp.component_names:
-        config = dict_to_dot(nlp.get_pipe_config(factory), for_overrides=True) | config
-        config.pop("factory", None)
-        nlp.enable_pipe(factory)
-        component = nlp.replace_pipe(factory, factory, config=dot_to_dict(config))
-    else:
-        place = _place_of_tagger(nlp) if is_tagger else {}
-        component = nlp.add_pipe(factory, config=dot_to_dict(config), **place)
-
+    is_tagger = "token.tag" in meta.assigns and not settings.get("entities")
+    component = _add(nlp, factory, _among(settings, in_config), is_tagger)
     fit = getattr(component, "fit", None)
-    options = _options(fit or component.initialize)
-    _check_settings(factory, settings, in_config | options)
-    arguments = {key: value for key, value in settings.items() if key not in config}
+    in_fit = _options(fit or component.initialize)
+    in_raw = _options(component.learn_raw) if raw else set()
+    known = in_config | in_fit | in_raw
+    if unknown := settings.keys() - _among(settings, known).keys():
+        choices = ", ".join(sorted(known))
+        raise ValueError(f"{factory} has no setting '{min(unknown)}'. It has: {choices}.")
+
     examples = _examples([*train, *(contraction_lessons(train) if is_tagger else ())], nlp.vocab)
+    held_out = _examples(dev, nlp.vocab) if fit or raw else []
     if fit:
-        fit(examples, nlp=nlp, dev=_examples(dev, nlp.vocab) or None, **arguments)
+        fit(examples, nlp=nlp, dev=held_out or None, **_among(settings, in_fit))
     else:
-        component.initialize(lambda: examples, nlp=nlp, **arguments)
-    return component
+        component.initialize(lambda: examples, nlp=nlp, **_among(settings, in_fit))
+    if raw:
+        references = [example.reference for example in held_out]
+        component.learn_raw(raw, dev=references, **_among(settings, in_raw))
+
+
+def _add(nlp: Language, factory: str, settings: dict[str, Any], is_tagger: bool) -> Any:
+    if factory not in nlp.component_names:
+        place = _place_of_tagger(nlp) if is_tagger else {}
+        return nlp.add_pipe(factory, config=dot_to_dict(settings), **place)
+    config = Config(nlp.get_pipe_config(factory)).merge(dot_to_dict(settings))
+    del config["factory"]
+    nlp.enable_pipe(factory)
+    return nlp.replace_pipe(factory, factory, config=config)
 
 
 def _place_of_tagger(nlp: Language) -> dict[str, Any]:
@@ -154,11 +165,8 @@ def _place_of_tagger(nlp: Language) -> dict[str, Any]:
 def _options(function: Callable) -> set[str]:
     parameters = inspect.signature(function).parameters.values()
     named = {p.name for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
-    return named - {"nlp", "get_examples", "examples", "dev"}
+    return named - {"nlp", "get_examples", "examples", "docs", "dev"}
 
 
-def _check_settings(name: str, settings: dict[str, Any], known: set[str]) -> None:
-    for key in settings:
-        if key.split(".")[0] not in known:
-            choices = ", ".join(sorted(known)) or "none"
-            raise ValueError(f"{name} has no setting '{key}'. It has: {choices}.")
+def _among(settings: dict[str, Any], names: set[str]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if key.split(".")[0] in names}
