@@ -120,7 +120,8 @@ def train_config(name, folder, overrides):
 
 def smaller(**overrides):
     sizes = {f"components.neural_tagger.model.tok2vec.{key}": SMALL[key] * 2 for key in SMALL}
-    return {**sizes, "training.max_steps": 200, "training.batcher.size": 15, **overrides}
+    steps = {"training.max_steps": 200, "training.eval_frequency": 200}
+    return {**sizes, **steps, "training.batcher.size": 15, **overrides}
 
 
 @pytest.mark.parametrize("name", ["bilstm_crf", "neural_hmm", "bigru_crf"])
@@ -396,3 +397,14 @@ def test_a_model_of_another_config_is_refused(saved, config):
 def test_bad_settings_are_named(config, message):
     with pytest.raises(ValueError, match=message):
         untrained(**config)
+
+
+def test_a_model_saved_in_format_1_still_gives_its_tags():
+    nlp, tagger = untrained(confidence=True)
+    tagger.from_disk(HERE / "saved" / "neural_tagger-v1")
+    assert_fits(nlp, "tag_", "pos_")
+    doc = nlp("Bergen saws cans")
+    assert read(doc) == ["MD", "VBZ", "."]
+    assert [token._.tag_confidence for token in doc] == pytest.approx(
+        [0.739, 0.6394, 0.9932], abs=1e-3
+    )

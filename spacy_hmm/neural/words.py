@@ -10,6 +10,7 @@ from thinc.api import Model, NumpyOps, Ragged
 
 SUFFIXES = range(1, 6)
 PREFIXES = range(1, 4)
+UNSEEN_RATES = [0.35] + [0.15] * (1 + len(SUFFIXES) + len(PREFIXES))  # the whole form first
 HASHES = 2
 CPU = NumpyOps()
 
@@ -50,11 +51,12 @@ def _embed(
     ops, table = model.ops, model.get_param("E")
     features = np.array([_features(word, shape(word)) for word in words.spellings], np.uint64)
     hashes = CPU.hash(features.ravel(), 0)[:, :HASHES] % len(table)
-    keys = hashes.astype(np.int32).reshape(len(features), -1)[words.indices]
+    keys = hashes.astype(np.int32).reshape(*features.shape, HASHES)[words.indices]
     if is_train:
-        unknown = np.random.random(len(keys)) < 0.25
-        keys[unknown, :HASHES] = np.random.randint(len(table), size=(unknown.sum(), HASHES))
-    keys = ops.asarray2i(keys)
+        # A feature that training never met lands on arbitrary rows. Get the network used to that.
+        unseen = np.random.random(keys.shape[:2]) < UNSEEN_RATES
+        keys[unseen] = np.random.randint(len(table), size=(unseen.sum(), HASHES))
+    keys = ops.asarray2i(keys.reshape(len(keys), -1))
 
     def backprop(dY: Ragged) -> None:
         d_table = ops.alloc2f(*table.shape)

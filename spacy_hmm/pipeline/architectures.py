@@ -4,7 +4,7 @@ import importlib
 from collections.abc import Callable
 from numbers import Integral, Real
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from spacy.lang.lex_attrs import word_shape
@@ -19,7 +19,7 @@ from ..neural.words import Words, build_embedding
 from .batch import Batch
 from .component import check_number
 
-Tok2Vec = Model[list[Doc], list[Floats2d]]
+Tok2Vec: TypeAlias = Model[list[Doc], list[Floats2d]]
 
 
 @registry.architectures("spacy_hmm.NeuralCRF.v1")

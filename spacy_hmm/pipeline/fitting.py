@@ -14,13 +14,14 @@ from tqdm import tqdm
 
 from ..neural import weights
 from .component import check_number
+from .corpus import gold_example
 
 if TYPE_CHECKING:
     from .network import NetworkComponent
 
 BATCH_WORDS = 1000
-ROUND_STEPS = 200
-PATIENCE_ROUNDS = 4
+ROUND_STEPS = 300
+PATIENCE_ROUNDS = 3
 MAX_EPOCHS = 100
 
 
@@ -30,8 +31,8 @@ def fit(
     *,
     nlp: Language | None = None,
     dev: Iterable[Example] | None = None,
-    max_steps: int = 4000,
-    learn_rate: float = 0.003,
+    max_steps: int = 3000,
+    learn_rate: float = 0.004,
     dropout: float = 0.33,
     seed: int = 0,
 ) -> None:
@@ -67,7 +68,8 @@ def _batches(examples: list[Example]) -> Iterator[list[Example]]:
 
 
 def _score(component: "NetworkComponent", dev: list[Example]) -> float:
-    docs = component.pipe(example.predicted.copy() for example in dev)
+    """On the bare words, since the predicted side may carry the answers."""
+    docs = component.pipe(gold_example(example.predicted).predicted for example in dev)
     scores: dict[str, Any] = component.score(
         [Example(doc, example.reference) for doc, example in zip(docs, dev, strict=True)]
     )
