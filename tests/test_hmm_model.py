@@ -182,6 +182,15 @@ def test_text_that_maximum_likelihood_rules_out_still_gets_tags():
     assert tags(nlp("y x x unseen y"))[:3] == ["B", "A", "A"]
 
 
+def test_agreement_carries_over_to_tags_never_seen_together():
+    pairs = [f"a{n}{c}/A{n}{c} n{n}{c}/N{n}{c}" for n in "SP" for c in "12345"]
+    nlp, tagger = trained([*pairs[:-1], "aP5/AP5", "nP5/NP5"])
+    scores = tagger.scores(Batch([nlp("aP5")]), None)
+    adjective, agreeing, other = (tagger.labels.index(tag) for tag in ("AP5", "NP5", "NS4"))
+    odds = [scores.transition(0, 20, adjective, noun) for noun in (agreeing, other)]
+    assert odds[0] > 5 * odds[1]
+
+
 def test_good_turing_follows_the_counts_of_counts():
     counts = np.repeat([1.0, 2, 3, 4], [144, 36, 16, 9])  # N(c) = 144 / c^2
     own = good_turing(Rows("bigram", np.zeros(len(counts), int), counts, 1000)) * counts.sum()

@@ -14,7 +14,7 @@ from spacy_hmm import ModelFileError, storage
 from spacy_hmm.hmm.guesser import Guesser
 from spacy_hmm.pipeline.hmm_tagger import BUNDLED_ENGLISH, HMMTagger
 
-SAVED = Path(__file__).parent / "saved" / "hmm_tagger-v1"
+SAVED = Path(__file__).parent / "saved" / "hmm_tagger-1"
 TEXT = "They will book a small glimflam in Zorbania. Her neighbours are blorping."
 
 

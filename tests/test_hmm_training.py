@@ -18,10 +18,10 @@ CONFIG = ROOT / "configs" / "hmm_tagger.cfg"
 @pytest.fixture
 def docbin(tmp_path):
     """More than the 100 examples that spaCy shows a streamed `initialize`, with trees."""
-    docs = list(read_docs(SAMPLE, spacy.blank("en").vocab)) * 3
-    for doc in docs:
-        for token in doc:
-            token.head, token.dep_ = doc[0], "dep" if token.i else "ROOT"
+    docs = []
+    for doc in list(read_docs(SAMPLE, spacy.blank("en").vocab)) * 3:
+        tree = {"heads": [1] * len(doc), "deps": ["dep", "ROOT"] + ["dep"] * (len(doc) - 2)}
+        docs.append(Doc(doc.vocab, [token.text for token in doc], tags=tags(doc), **tree))
     DocBin(docs=docs).to_disk(tmp_path / "train.spacy")
     return tmp_path / "train.spacy", sum(map(len, docs))
 

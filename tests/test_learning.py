@@ -25,10 +25,10 @@ def test_learning_a_then_b_equals_training_on_both():
 def test_a_correction_of_the_bundled_model_needs_weight():
     nlp = spacy.blank("en")
     tagger = nlp.add_pipe("hmm_tagger")
-    doc = tagged(nlp.vocab, "They/PRP can/VBP fish/NN ./.")
-    assert "can" in [token.text for token in tagger.learn([doc])]
+    doc = tagged(nlp.vocab, "They/PRP will/VBP it/PRP ./.")
+    assert "will" in [token.text for token in tagger.learn([doc])]
     assert tagger.learn([doc], weight=1000) == []
-    assert [(t.tag_, t.pos_) for t in nlp("They can fish.")][1] == ("VBP", "VERB")
+    assert [(t.tag_, t.pos_) for t in nlp("They will it.")][1] == ("VBP", "AUX")
 
 
 def test_a_new_tag_is_learnt_but_a_foreign_tag_set_is_refused():

@@ -14,7 +14,7 @@ DENSE_SHARE = 0.1
 EPOCHS = 5
 MAX_STEPS = 400_000
 LEARNING_RATE = 0.3
-DAMPING = 0.5
+DAMPING = 2.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,7 +11,7 @@ class Settings:
     """
     order          how many earlier states a transition looks at
     lexicalised    whether transitions see the previous word, and emissions the previous state
-    guesser        whether affixes, shape and letter case count; if not, words are opaque
+    guesser        whether the letters of words and tags count; if not, both are opaque
     rare_count     a word seen at most this often may take a state that it never had
     case_prior     how many counts a state's usual letter case is worth against a word's own
     history_count  how often two states and a word must be seen together to form a context

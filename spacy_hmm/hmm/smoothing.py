@@ -38,8 +38,8 @@ class Rows(NamedTuple):
 Smoother = Callable[[Rows], np.ndarray]
 
 WITTEN_BELL_K = {
-    "unigram": 1.0,
-    "bigram": 4.0,
+    "unigram": 20.0,
+    "bigram": 8.0,
     "trigram": 6.0,
     "word_bigram": 6.0,
     "word_trigram": 10.0,

@@ -3,7 +3,7 @@
 With a, b, c the states of three words in a row, v the middle word and w the last, each table
 backs off to the one on its right:
 
-    P(c | a, b, v) > P(c | b, v) > P(c | a, b) > P(c | b) > P(c) > uniform
+    P(c | a, b, v) > P(c | b, v) > P(c | a, b) > P(c | b) > P(c), shaped by kinship > uniform
     P(w | b, c) > P(w | c) > the guesser
 
 State number `n_states` is the sentence boundary.
@@ -13,8 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..states import UNLABELLED
+from ..states import UNLABELLED, State
 from .counts import EDGE, Counts
+from .kinship import by_kinship
 from .lookup import row_sizes
 from .settings import Settings
 from .smoothing import Rows, Smoother, smoother
@@ -96,7 +97,7 @@ def estimate(
         np.r_[np.where(c == edge, labelled * weights, weights)[has_c], weights[opens]],
     )
     pairs = _filled((width, width), PAIR, (0, 1, NO_CONTEXT))
-    pairs["transition"] = _bigrams(smooth, *steps, width, permitted)
+    pairs["transition"] = _bigrams(smooth, *steps, permitted, counts.states, settings.guesser)
 
     second, lexical = settings.order == 2, settings.lexicalised
     trigrams = level("trigram", a * width + b, c, has_a & has_c & second)
@@ -182,9 +183,12 @@ def _bigrams(
     b: np.ndarray,
     c: np.ndarray,
     weights: np.ndarray,
-    width: int,
     permitted: np.ndarray | None,
+    states: list[State],
+    reads_tags: bool,
 ) -> np.ndarray:
+    width = len(states) + 1
+
     def over(lower: np.ndarray, level: Level) -> np.ndarray:
         lower[level.keys] *= level.backoff[:, None]
         lower[level.keys[level.rows], level.outcomes] += level.probability
@@ -196,6 +200,9 @@ def _bigrams(
     if permitted is not None:
         base *= permitted
     base /= base.sum(axis=1, keepdims=True).clip(1e-300)
+    if reads_tags:
+        seen = np.bincount(b * width + c, weights, width * width).reshape(width, width)
+        base = by_kinship(base, seen, states)
     possible = base > 0  # single precision must keep it so
     return over(base, _smoothed(smooth, "bigram", b, c, weights, width)).clip(1e-36) * possible
 
