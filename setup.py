@@ -7,7 +7,9 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
-FLAGS = ["/O2"] if sys.platform == "win32" else ["-O3", "-g0", "-std=c++17", "-fno-math-errno"]
+FLAGS = ["-O3", "-g0", "-std=c++17", "-fno-math-errno", "-ffp-contract=off"]
+if sys.platform == "win32":
+    FLAGS = ["/O2", "/std:c++17"]
 
 extensions = [
     Extension(
@@ -31,6 +33,7 @@ setup(
             "wraparound": False,
             "initializedcheck": False,
             "cdivision": True,
+            "auto_pickle": False,
         },
     ),
     options={"build_ext": {"parallel": os.cpu_count()}},

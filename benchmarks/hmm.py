@@ -1,0 +1,206 @@
+"""hmm_tagger on its own: python -m benchmarks.hmm [PART ...], with the parts listed in PARTS."""
+
+import multiprocessing
+import random
+import resource
+import statistics
+import string
+import subprocess
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+
+import numpy as np
+import spacy
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from spacy_hmm.pipeline.batch import Batch
+
+from .common import accuracy, bare, load, machine, print_table, seconds
+
+START_UP = """
+import resource, time
+def now(): return time.perf_counter(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+start = now(); import spacy; imported = now()
+nlp = spacy.blank("en"); blank = now()
+nlp.add_pipe("hmm_tagger"); nlp("The cat sat."); ready = now()
+print(imported[0] - start[0], ready[0] - blank[0], ready[1] - blank[1])
+"""
+
+
+def trained(docs, **config):
+    tagger = spacy.blank("en", vocab=docs[0].vocab).create_pipe("hmm_tagger", config=config)
+    tagger.initialize(lambda: (Example(doc, doc) for doc in docs))
+    return tagger
+
+
+def english(*splits):
+    vocab = spacy.blank("en").vocab
+    return [load("en_ewt", split, vocab) for split in splits]
+
+
+def score(tagger, gold, change=str):
+    docs = [Doc(doc.vocab, [change(token.text) for token in doc]) for doc in gold]
+    return f"{accuracy(tagger.pipe(docs), gold):.2f}"
+
+
+def peak_megabytes():
+    return megabytes(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+
+
+def megabytes(maxrss):
+    return maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
+
+
+def settings():
+    train, test = english("train", "test")
+    default = trained(train)
+    textbook = {"order": 1, "lexicalised": False, "guesser": False, "smoothing": "add_k"}
+    configs = {
+        "exact search": {"beam": None, "max_states": None},
+        "`beam = 5`": {"beam": 5},
+        "`order = 1`": {"order": 1},
+        "`lexicalised = false`": {"lexicalised": False},
+        "Good-Turing": {"smoothing": "good_turing"},
+        "add-k": {"smoothing": "add_k"},
+        "no smoothing": {"smoothing": "none"},
+        "textbook HMM, add-k": textbook,
+    }
+    print_table(
+        ["en_ewt test", "XPOS"],
+        [
+            ["defaults", score(default, test)],
+            ["defaults, text in lower case", score(default, test, str.lower)],
+            ["defaults, text in upper case", score(default, test, str.upper)],
+            *([name, score(trained(train, **config), test)] for name, config in configs.items()),
+        ],
+    )
+
+
+def confidence():
+    train, test = english("train", "test")
+    tokens = [token for doc in trained(train, confidence=True).pipe(bare(test)) for token in doc]
+    gold = [token.tag for doc in test for token in doc]
+    right = np.array([token.tag == tag for token, tag in zip(tokens, gold, strict=True)])
+    sure = np.array([token._.tag_confidence for token in tokens])
+    error = np.abs(np.bincount(np.minimum(10 * sure, 9).astype(int), right - sure)).sum() / len(
+        sure
+    )
+    caught = (~right[np.argsort(sure)[: len(sure) // 10]]).sum() / (~right).sum()
+    print_table(
+        ["Calibration error, ten equal bins", "Errors in the least sure tenth"],
+        [[f"{error:.3f}", f"{caught:.0%}"]],
+    )
+
+
+def raw():
+    train, test = english("train", "test")
+    shuffled, rows = random.Random(0).sample(train, len(train)), []
+    for name, docs, n in [
+        ("the first 100 sentences", train, 100),
+        ("100 random sentences", shuffled, 100),
+        ("the first half", train, len(train) // 2),
+    ]:
+        rows.append([name, score(trained(docs[:n]), test)])
+        for hard in (False, True):
+            tagger = trained(docs[:n])
+            tagger.learn_raw(bare(docs[n:]), hard=hard)
+            rows[-1].append(score(tagger, test))
+    print_table(["Tagged; the rest of `train` is raw", "Before", "Baum-Welch", "Hard EM"], rows)
+
+
+def start_up():
+    runs = [subprocess.check_output([sys.executable, "-c", START_UP]).split() for _ in range(5)]
+    importing, adding, memory = np.median(np.array(runs, float), axis=0)
+    print_table(
+        ["Adding the bundled tagger and tagging a sentence, over `import spacy`", "More memory"],
+        [[f"{adding / importing:.2f}", f"{megabytes(memory):.0f} MB"]],
+    )
+
+
+def threads():
+    train, dev, test = english("train", "dev", "test")
+    tagger, batch, took = trained(train), Batch(bare(dev + test, 10)), {1: [], 2: []}
+    search = tagger.search(batch)
+    for _ in range(31):
+        for tagger.n_threads, times in took.items():
+            lattice = tagger.lattice(batch, search, **tagger.pruning)
+            times.append(seconds(lattice.best_path, time.perf_counter))
+    ratio = statistics.median(took[1]) / statistics.median(took[2])
+    print_table(["The decoder's speed on two threads, over one"], [[f"{ratio:.2f}"]])
+
+
+def long_doc(n_words):
+    nlp = spacy.blank("en")
+    words = [token.text for doc in load("en_ewt", "test", nlp.vocab) for token in doc]
+    tagger, doc = nlp.add_pipe("hmm_tagger"), Doc(nlp.vocab, (words * 40)[:n_words])
+    nlp("Open the model.")
+    return partial(tagger, doc)
+
+
+def large_corpus(copies):
+    """Each copy respells its rarer words, so that the vocabulary grows too."""
+    (train,) = english("train")
+    docs = []
+    for mark in ["", *string.ascii_lowercase][:copies]:
+        for doc in train:
+            words = [mark * (len(token) > 6) + token.text for token in doc]
+            docs.append(
+                Doc(doc.vocab, words).from_array(["TAG", "POS"], doc.to_array(["TAG", "POS"]))
+            )
+    return partial(trained, docs)
+
+
+def many_tags(n_tags):
+    """Each word's tag is split by its last two letters, and the commonest results are kept."""
+    train, test = english("train", "test")
+    tokens = [token for doc in train for token in doc]
+    split = np.array([f"{token.tag_}-{token.lower_[-2:]}" for token in tokens])
+    names, counts = np.unique(split, return_counts=True)
+    kept = set(names[np.argsort(-counts)[: n_tags - len({t.tag for t in tokens})]])
+    for token, tag in zip(tokens, split.tolist(), strict=True):
+        token.tag_, token.pos_ = tag if tag in kept else token.tag_, ""
+    return lambda: list(trained(train).pipe(bare(test)))
+
+
+def new_words(n_words):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("hmm_tagger")
+    nlp("Open the model.")
+
+    def job():
+        for start in range(0, n_words, 10_000):
+            with nlp.memory_zone():
+                nlp(Doc(nlp.vocab, [f"w{k:x}ing" for k in range(start, start + 10_000)]))
+
+    return job
+
+
+def measured(prepare, size):
+    job = prepare(size)
+    before = peak_megabytes()
+    return f"{seconds(job):.2f}", f"{peak_megabytes() - before:.0f}", f"{peak_megabytes():.0f}"
+
+
+def scale():
+    rows = []
+    for name, prepare, sizes in [
+        ("tagging one Doc of {:,} words, no boundaries", long_doc, [100_000, 1_000_000]),
+        ("training on {} × en_ewt", large_corpus, [1, 10]),
+        ("training on en_ewt with {:,} tags, and tagging `test`", many_tags, [1500]),
+        ("making and tagging {:,} new words in memory zones", new_words, [10**6, 10**7]),
+    ]:
+        for size in sizes:
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+                rows.append([name.format(size), *fresh.submit(measured, prepare, size).result()])
+    print_table(["Job", "Seconds", "Rise of peak memory, MB", "Peak, MB"], rows)
+
+
+PARTS = {part.__name__: part for part in (settings, confidence, raw, start_up, threads, scale)}
+
+if __name__ == "__main__":
+    print(machine(), end="\n\n")
+    for name in sys.argv[1:] or PARTS:
+        PARTS[name]()
