@@ -21,8 +21,8 @@ def read_docs(file: IO[bytes], name: str, vocab: Vocab) -> Iterator[Doc]:
     try:
         _check_size(data)
         for doc in DocBin().from_bytes(data).get_docs(vocab):
-            for key in set(doc.to_array(_STRING_ATTRS).ravel().tolist()):
-                vocab.strings[key]  # a string that the file lacks would otherwise fail much later
+            for key in set(doc.to_array([*_STRING_ATTRS]).ravel().tolist()):
+                vocab.strings[int(key)]  # a string that the file lacks would fail much later
             yield doc
     except Exception as error:  # spaCy's loader checks little, and so can raise anything
         raise CorpusError(f"{name}: cannot be read as a DocBin: {error}") from error

@@ -14,7 +14,7 @@ _TOKEN = re.compile("[^ \t]+")
 
 def _tokens(line: str, separator: str) -> list[str]:
     """A no-break space is part of a word, as in "10 000/CD", unless it follows a tag."""
-    tokens = []
+    tokens: list[str] = []
     for token in _TOKEN.findall(line):
         parts = token.split()
         tokens += parts if all(separator in part for part in parts) else [token]

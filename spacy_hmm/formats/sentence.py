@@ -118,7 +118,7 @@ class Sentence:
                 columns["POS"] = [UPOS[value] for value in values]
             elif name != "dep" or self.heads is not None:
                 columns[name.upper()] = [add(value) for value in values]
-        if "DEP" in columns:
+        if "DEP" in columns and self.heads is not None:
             columns["HEAD"] = (np.array(self.heads) - np.arange(len(self.heads))).astype(np.uint64)
         doc = self.to_plain_doc(vocab)
         if columns:

@@ -36,7 +36,7 @@ def expect(
     if hard:
         starts = np.ones(len(batch) + 1, np.int8)
         path = lattice.best_path(starts[:-1])
-        words, shares = np.arange(len(batch)), 1.0
+        words, shares = np.arange(len(batch)), np.ones(len(batch))
         labels = with_neighbours(path, starts)
     else:
         events, _ = lattice.events(LEAST_EXPECTED)

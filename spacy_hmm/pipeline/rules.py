@@ -56,7 +56,8 @@ class Rules:
 
     def carried_to(self, tagset: Tagset) -> "Rules":
         """The same rules for a new model, without the tags that it lacks."""
-        rules, lost = Rules(self.vocab), set()
+        rules = Rules(self.vocab)
+        lost: set[str] = set()
 
         def remaining(tags: list[str]) -> list[str]:
             lost.update(tag for tag in tags if tag not in tagset.column_of)
@@ -86,10 +87,10 @@ class Rules:
                 tags = listed[types[words[group[0]]]]
                 masks.narrow(words[group], _states_of(tags or [], tagset))
         if self.patterns:
-            for rule, words in zip(self.patterns, self._matches(batch), strict=True):
-                if words:
+            for rule, matched in zip(self.patterns, self._matches(batch), strict=True):
+                if matched:
                     masks.narrow(
-                        np.unique(words), _states_of(rule["tags"], tagset) ^ rule["forbid"]
+                        np.unique(matched), _states_of(rule["tags"], tagset) ^ rule["forbid"]
                     )
         if presets:
             masks.follow_presets()

@@ -37,13 +37,14 @@ def score_tags(examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
     def gold_tag(token: Token, attr: str) -> str | None:
         return None if is_placeholder(token.tag_, token.text) else token.tag_
 
+    def features(token: Token, attr: str) -> str | None:
+        return str(token.morph) or "_" if token.has_morph() else None
+
     examples = list(examples)
     scores = Scorer.score_token_attr(examples, "tag", getter=gold_tag)
     scores.update(Scorer.score_token_attr(examples, "pos"))
     if kwargs.get("morph"):
-        scores.update(
-            Scorer.score_token_attr(examples, "morph", getter=lambda token, _: token.morph.key)
-        )
+        scores.update(Scorer.score_token_attr(examples, "morph", getter=features))
     return scores
 
 

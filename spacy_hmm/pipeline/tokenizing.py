@@ -60,7 +60,7 @@ def contraction_lessons(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
             if not sentence.is_spelt(token):
                 shown.update(range(token.start - merged - 1, token.start - merged + 2))
                 merged += token.end - token.start - 1
-        layers = {
+        layers: dict[str, list[str]] = {
             name: [value if i in shown else "" for i, value in enumerate(written.layer(name))]
             for name in ("tag", "pos", "morph")
             if name in written.layers

@@ -73,7 +73,8 @@ def _with_rules(lang: str, say: Say) -> Language:
 
 
 def train_segmenter(nlp: Language, train: Sequence[Sentence]) -> Language:
-    nlp.tokenizer.train(as_written(sentence).words for sentence in train)
+    segmenter: Any = nlp.tokenizer
+    segmenter.train(as_written(sentence).words for sentence in train)
     return nlp
 
 
