@@ -22,6 +22,7 @@ cdef class Decoder:
     cdef readonly Shortlists shortlists
     cdef int32_t n_states
     cdef const float[:, ::1] affinity
+    cdef const uint8_t[:, ::1] memorable
     cdef const Pair[::1] pairs
     cdef const Entry[::1] entries
     cdef const History[::1] histories
@@ -29,7 +30,8 @@ cdef class Decoder:
 
     def __init__(self, tables, Shortlists shortlists not None):
         self.shortlists, self.n_states = shortlists, shortlists.n_states
-        self.affinity, self.pairs = tables.affinity, tables.pairs.ravel()
+        self.affinity, self.memorable = tables.affinity, tables.memorable
+        self.pairs = tables.pairs.ravel()
         self.entries, self.histories, self.cells = tables.entries, tables.histories, tables.cells
 
     cdef inline double transition(self, int32_t a, int32_t b, int32_t entry, int32_t c) noexcept nogil:
@@ -106,7 +108,7 @@ cdef class WordScores(Scores):
                     self._ignore_case(start, i + 1)
                 start, casings = i + 1, 0
         self.n_tokens, self.n_labels, self.order = n, decoder.n_states, order
-        self.affinity = &decoder.affinity[0, 0]
+        self.affinity, self.memorable = &decoder.affinity[0, 0], &decoder.memorable[0, 0]
 
     def transition(self, Py_ssize_t i, int32_t a, int32_t b, int32_t c):
         """P(c follows | word i has state b, after a). `n_labels` is the sentence boundary."""

@@ -42,6 +42,7 @@ class Tables(NamedTuple):
     """
     pairs             [b, c]: P(c | b), the backoff of P(w | b, c), the context (b, c)
     affinity          [b, c]: log P(c | b) / P(c), by which the search chooses arcs to score
+    memorable         [a, b]: whether any transition has a context that begins so
     entries           [(w, c)]: P(w | c), its row of histories, the context (c, w)
     histories         [row, b]: P(w | b, c), the context (b, c, w)
     cells             [context's row, next state]: the transition's probability
@@ -53,6 +54,7 @@ class Tables(NamedTuple):
 
     pairs: np.ndarray
     affinity: np.ndarray
+    memorable: np.ndarray
     entries: np.ndarray
     histories: np.ndarray
     cells: np.ndarray
@@ -144,6 +146,7 @@ def estimate(
     return Tables(
         pairs,
         affinity.astype(np.float32),
+        (pairs["context"]["row"]["start"] > 0).astype(np.uint8),
         all_entries,
         histories,
         cells,

@@ -138,6 +138,7 @@ cdef class Lattice:
 
     cdef Trellis _trellis(self, bint keeps_arcs, event):
         cdef Trellis trellis = Trellis.__new__(Trellis, self.scores, keeps_arcs, event)
+        trellis.memorable = self.scores.memorable
         trellis.boundaries = &self.boundaries[0]
         if self.masked:
             trellis.masks = &self.masks[0]
@@ -181,6 +182,8 @@ cdef class Lattice:
 
     cdef tuple _sum_paths(self, Py_ssize_t start, Py_ssize_t stop, event, bint of_arcs, double floor):
         cdef Trellis trellis = self._trellis(True, event)
+        if of_arcs:
+            trellis.memorable = NULL
         cdef vector[double] totals
         cdef vector[Posterior] posteriors
         cdef vector[Event] events

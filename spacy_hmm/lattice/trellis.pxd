@@ -44,6 +44,10 @@ cdef class Scores:
     # label before is the estimate of that arc. It is -inf exactly where the arc is impossible.
     cdef const float* affinity
 
+    # Laid out alike, or NULL. Where it is 0, nothing after `next` depends on `label`, so a
+    # second-order search can merge those nodes and stay exact.
+    cdef const uint8_t* memorable
+
     # Write token i's likely labels among those allowed (all, if NULL), best first, and return
     # how many. `out` has room for n_labels, and `scratch` for 3 * n_labels.
     cdef int32_t candidates(
@@ -81,6 +85,7 @@ cdef class Trellis:
     cdef const int32_t* masks
     cdef const uint8_t* allowed
     cdef object stop
+    cdef const uint8_t* memorable
     cdef bint keeps_arcs
     cdef Py_ssize_t work
     cdef int32_t n_nodes

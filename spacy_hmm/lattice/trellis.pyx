@@ -160,7 +160,9 @@ cdef class Trellis:
         cdef int32_t* touched = self.touched.data()
         cdef double* best_of = self.best_of.data()
         cdef Arc* pending = self.pending.data()
-        cdef const float* affinity = self.scores.affinity + nodes[self.leader].label * (self.scores.n_labels + 1)
+        cdef int32_t width = self.scores.n_labels + 1
+        cdef const float* affinity = self.scores.affinity + nodes[self.leader].label * width
+        cdef const uint8_t* memorable = self.memorable
         cdef int32_t j, k, source, slot, n_pending, n_touched = 0, last = self.n_nodes
         cdef size_t first_arc = self.arcs.size()
         cdef double score, least = -INFINITY, top = -INFINITY
@@ -176,7 +178,10 @@ cdef class Trellis:
             for k in range(n_pending):
                 source, j = pending[k].source, pending[k].target
                 score = nodes[source].score + pending[k].score
-                slot = pending[k].target = (nodes[source].candidate + 1) * stride + j
+                slot = (nodes[source].candidate + 2) * stride
+                if memorable:
+                    slot *= memorable[nodes[source].label * width + targets[j].label]
+                slot = pending[k].target = slot + j
                 rival, touched[n_touched] = rivals + slot, slot
                 n_touched += rival.candidate < 0
                 rival.candidate = j
