@@ -175,7 +175,7 @@ def test_the_strongest_features_and_transitions_are_listed():
 
     _, tagger = trained(docs, hmm_weight=0, templates=["word[-1] + is_lower[0]"])
     liked = [(source, target) for source, target, weight in tagger.top_transitions() if weight > 0]
-    assert set(liked[:2]) == {("A", "B"), ("B", "A")}
+    assert set(liked) == {("<start>", "A"), ("A", "B"), ("B", "A"), ("B", "<end>")}
     assert ("word[-1]+is_lower[0]=x|1", "B") in [found[:2] for found in tagger.top_features(3)]
 
 
@@ -197,6 +197,12 @@ def test_a_feature_function_is_learnt_listed_and_required(tmp_path):
         nlp("w")
     with pytest.raises(ValueError, match="trained with the feature function 'hint'"):
         spacy.blank("xx").add_pipe("crf_tagger").from_bytes(tagger.to_bytes())(doc)
+
+
+def test_a_feature_function_may_share_a_name_with_a_template():
+    spacy.registry.misc.register("test.bias.v1", func=lambda: lambda doc, i: {"bias": 1.0})
+    _, tagger = trained(templates=[], features={"@misc": "test.bias.v1"})
+    assert tagger.stack.weights.names == ["bias"]
 
 
 def test_a_feature_function_never_sees_gold_tags():

@@ -80,7 +80,7 @@ class CRF:
         attributes, offsets = _read(X)
         classes, labels = _read_labels(y, np.diff(offsets).tolist())
         n_labels, names = len(classes), attributes.names
-        columns = Ragged.from_dense(np.zeros((len(labels), n_labels), np.float32))
+        columns = Ragged.every_label(len(labels), n_labels)
         is_gold = labels[:, None] == np.arange(n_labels)
         agrees = is_gold | (labels == UNLABELLED)[:, None]
         sample = Sample(offsets, attributes.rows(), columns, agrees.ravel())
@@ -216,9 +216,8 @@ class CRF:
 
     def _lattice(self, X: Sequences) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         weights, (attributes, offsets) = self._weights, _read(X)
-        shape = offsets[-1], len(self.classes_)
-        columns = Ragged.from_dense(np.zeros(shape, np.float32))
-        scores = weights.score(attributes.rows(weights.index), columns)
+        shape = int(offsets[-1]), len(self.classes_)
+        scores = weights.score(attributes.rows(weights.index), Ragged.every_label(*shape))
         return scores.reshape(shape), weights.transitions, offsets
 
 

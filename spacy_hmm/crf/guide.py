@@ -14,9 +14,9 @@ from .hints import read_posteriors
 from .ragged import Ragged
 
 N_FOLDS = 5
-TRAINING_BEAM, TRAINING_MAX_STATES = 10.0, 64
+TRAINING_BEAM, TRAINING_MAX_STATES = 11.0, 64
 # A label's posterior is known less well the nearer it is to the edge of the HMM's beam.
-SHARE_OF_BEAM = 0.7
+SHARE_OF_BEAM = 0.8
 
 
 class Hints(NamedTuple):
@@ -36,9 +36,10 @@ class Hints(NamedTuple):
         return cls(Ragged(*columns), best, boundaries)
 
     def for_every_label(self, n_labels: int, floor: float) -> Ragged:
-        table = np.full((len(self.best), n_labels), floor, np.float32)
-        table[self.columns.owners(), self.columns.ids] = self.columns.values.clip(floor)
-        return Ragged.from_dense(table)
+        every = Ragged.every_label(len(self.best), n_labels, floor)
+        cells = every.starts[self.columns.owners()] + self.columns.ids
+        every.values[cells] = self.columns.values.clip(floor)
+        return every
 
 
 def jackknife(

@@ -1,29 +1,23 @@
+from collections.abc import Sequence
+
 import numpy as np
-
-SPELLINGS: tuple[str, ...]
-
-def spell(words: list[str], spelling: int, length: int) -> list[str]:
-    """Each word's `SPELLINGS[spelling]`. `length` is that of a prefix or suffix."""
-
-def hash_spellings(words: list[str], spellings: np.ndarray) -> np.ndarray:
-    """The hashes, uint64 (words, spellings), of `spell` for each row (spelling, length)."""
 
 def hash_names(names: list[str]) -> np.ndarray:
     """The key of each attribute."""
 
-def conjoin(
-    fields: np.ndarray,
-    atoms: np.ndarray,
-    templates: np.ndarray,
-    offsets: np.ndarray,
-    tokens: np.ndarray,
-) -> np.ndarray:
-    """The keys, uint64 (tokens, templates), of the attributes of some tokens.
+class Conjoiner:
+    """Each atom is (index in the templates' `names`, source, column of that source, offset)."""
 
-    `fields` holds hashes, a row for every token. Each row of `atoms` is (template, column of
-    `fields`, offset); beyond its sentence, an atom is the empty string. `templates` holds the keys
-    of the templates' own names.
-    """
+    def __init__(self, names: list[str], atoms: list[tuple[int, int, int, int]]) -> None: ...
+    def keys(
+        self, sources: Sequence[tuple[np.ndarray, ...]], boundaries: np.ndarray, cells: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """(Where each token's keys start, a key for each template of each token with a choice).
+
+        `cells` is where each token's candidate labels start. A source is (table, ids, others): a
+        token's hashes are `table[id]` or, if its id is -1, the next row of `others`. Beyond its
+        sentence, an atom is the empty string.
+        """
 
 class Index:
     def __init__(self, keys: np.ndarray) -> None: ...

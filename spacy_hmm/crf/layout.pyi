@@ -2,6 +2,9 @@ import numpy as np
 
 from .ragged import Ragged
 
+def check_rows(starts: np.ndarray, ids: np.ndarray, low: int, high: int) -> int:
+    """The longest row's length, if the rows cover the ids exactly and `low <= id < high`."""
+
 class Layout:
     """Weight `j` joins the attribute whose row of `rows` holds `j` to the part `rows.ids[j]`.
 

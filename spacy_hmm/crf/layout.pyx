@@ -1,37 +1,76 @@
 """Where a CRF's state weights lie, and the two loops over them: scores and their gradient."""
 
+cimport cython
 from cython cimport floating
 from libc.stdint cimport int32_t, int64_t
 from libcpp.vector cimport vector
 
+from ..hmm.arithmetic cimport prefetch
+
 import numpy as np
 
 
+cdef enum:
+    LOOKAHEAD = 32
+
+cdef struct Row:  # an attribute's weights, and its value at the token
+    int64_t start
+    int64_t end
+    double value
+
+
+cpdef Py_ssize_t check_rows(
+    const int64_t[::1] starts, const int32_t[::1] ids, Py_ssize_t low, Py_ssize_t high
+) except -1:
+    cdef Py_ssize_t i, longest = 0, n_rows = starts.shape[0] - 1
+    cdef int32_t least = low, most = -1
+    if n_rows < 0 or starts[0] != 0 or starts[n_rows] != ids.shape[0]:
+        raise ValueError("the rows of a table do not cover its items")
+    for i in range(n_rows):
+        if starts[i + 1] < starts[i]:
+            raise ValueError("a row of a table has a negative length")
+        longest = max(longest, starts[i + 1] - starts[i])
+    for i in range(ids.shape[0]):
+        least, most = min(least, ids[i]), max(most, ids[i])
+    if least < low or most >= high:
+        raise ValueError("an id in a table is out of range")
+    return longest
+
+
+@cython.final
 cdef class _Batch:
     """Tokens' attributes and candidate labels, checked, and room for one token's parts."""
 
     cdef const int64_t[::1] attribute_starts, label_starts
     cdef const int32_t[::1] attributes, labels
     cdef const float[::1] values
-    cdef const int32_t[:, ::1] parts
     cdef Py_ssize_t n_tokens
     cdef vector[double] sums
     cdef vector[int64_t] last_token
     cdef vector[int32_t] active
+    cdef vector[Row] full, sparse
+    cdef Py_ssize_t n_full, n_sparse
+    cdef Layout layout
 
     def __cinit__(self, Layout layout not None, features, columns):
-        features.check(-1, layout.starts.shape[0] - 1)
-        columns.check(0, layout.parts.shape[0])
-        self.attribute_starts, self.attributes = features.starts, features.ids
-        self.values = features.values
+        self.attribute_starts, self.attributes, self.values = features
         self.label_starts, self.labels = columns.starts, columns.ids
+        cdef Py_ssize_t longest = check_rows(
+            self.attribute_starts, self.attributes, -1, layout.starts.shape[0] - 1
+        )
+        check_rows(self.label_starts, self.labels, 0, layout.parts.shape[0])
         self.n_tokens = self.label_starts.shape[0] - 1
-        if self.attribute_starts.shape[0] != self.label_starts.shape[0]:
+        if (
+            self.attribute_starts.shape[0] != self.label_starts.shape[0]
+            or self.attributes.shape[0] != self.values.shape[0]
+        ):
             raise ValueError("Each token needs its features and its candidate labels.")
-        self.parts = layout.parts
+        self.layout = layout
         self.sums.assign(layout.n_parts, 0)
         self.last_token.assign(layout.n_parts, -1)
         self.active.reserve(layout.n_parts)
+        self.full.resize(longest + 1)
+        self.sparse.resize(self.full.size())
 
     cdef inline void activate(self, Py_ssize_t token) noexcept nogil:
         """List the parts of the token's candidates, and set their sums to zero."""
@@ -39,12 +78,27 @@ cdef class _Batch:
         cdef int32_t part
         self.active.clear()
         for cell in range(self.label_starts[token], self.label_starts[token + 1]):
-            for k in range(self.parts.shape[1]):
-                part = self.parts[self.labels[cell], k]
+            for k in range(self.layout.parts.shape[1]):
+                part = self.layout.parts[self.labels[cell], k]
                 if part >= 0 and self.last_token[part] != token:
                     self.last_token[part] = token
                     self.sums[part] = 0
                     self.active.push_back(part)
+
+    cdef inline void find_rows(self, Py_ssize_t token) noexcept nogil:
+        """Sort the token's attributes by whether they have a weight for every part."""
+        cdef const int64_t* starts = &self.layout.starts[0]
+        cdef Py_ssize_t n_full = 0, n_sparse = 0, last = self.attributes.shape[0] - 1
+        cdef int64_t a, attribute
+        cdef Row row
+        for a in range(self.attribute_starts[token], self.attribute_starts[token + 1]):
+            prefetch(starts + self.attributes[min(a + LOOKAHEAD, last)] + 1)
+            attribute = self.attributes[a]
+            row = Row(starts[max(attribute, 0)], starts[attribute + 1], self.values[a])
+            self.full[n_full] = self.sparse[n_sparse] = row
+            n_full += row.end - row.start == self.layout.n_parts
+            n_sparse += (row.end > row.start) & (row.end - row.start < self.layout.n_parts)
+        self.n_full, self.n_sparse = n_full, n_sparse
 
 
 cdef class Layout:
@@ -57,7 +111,7 @@ cdef class Layout:
         if parts.min(initial=0) < -1 or parts.max(initial=-1) >= parts.size:
             raise ValueError("a label's part is out of range")
         self.n_parts = parts.max(initial=-1) + 1
-        rows.check(0, self.n_parts)
+        check_rows(rows.starts, rows.ids, 0, self.n_parts)
         if (np.diff(rows.owners() * self.n_parts + rows.ids) <= 0).any():
             raise ValueError("an attribute's weights are out of order")
         self.starts, self.ids, self.parts = rows.starts, rows.ids, parts
@@ -70,26 +124,28 @@ cdef class Layout:
         cdef double[::1] scores = result
         cdef double* sums = batch.sums.data()
         cdef Py_ssize_t token
-        cdef int64_t a, start, end, j, cell
+        cdef int64_t k, j, cell
         cdef int32_t part
-        cdef double value
+        cdef double total
+        cdef Row row
         with nogil:
             for token in range(batch.n_tokens):
                 if batch.attribute_starts[token] == batch.attribute_starts[token + 1]:
                     continue
+                batch.find_rows(token)
+                for k in range(batch.n_sparse):
+                    prefetch(&weights[batch.sparse[k].start])
+                    prefetch(&self.ids[batch.sparse[k].start])
                 batch.activate(token)
-                for a in range(batch.attribute_starts[token], batch.attribute_starts[token + 1]):
-                    if batch.attributes[a] < 0:
-                        continue
-                    start = self.starts[batch.attributes[a]]
-                    end = self.starts[batch.attributes[a] + 1]
-                    value = batch.values[a]
-                    if end - start == self.n_parts:
-                        for part in batch.active:
-                            sums[part] += value * weights[start + part]
-                    else:
-                        for j in range(start, end):
-                            sums[self.ids[j]] += value * weights[j]
+                for part in batch.active:
+                    total = 0
+                    for k in range(batch.n_full):
+                        total += batch.full[k].value * weights[batch.full[k].start + part]
+                    sums[part] = total
+                for k in range(batch.n_sparse):
+                    row = batch.sparse[k]
+                    for j in range(row.start, row.end):
+                        sums[self.ids[j]] += row.value * weights[j]
                 for cell in range(batch.label_starts[token], batch.label_starts[token + 1]):
                     for j in range(self.parts.shape[1]):
                         part = self.parts[batch.labels[cell], j]
@@ -106,7 +162,8 @@ cdef class Layout:
         cdef double* sums = batch.sums.data()
         cdef vector[int64_t] touched
         cdef Py_ssize_t token
-        cdef int64_t a, start, end, j, cell
+        cdef int64_t k, j, cell
+        cdef Row row
         cdef int32_t part
         cdef bint matters
         with nogil:
@@ -122,17 +179,15 @@ cdef class Layout:
                         part = self.parts[batch.labels[cell], j]
                         if part >= 0:
                             sums[part] += d_scores[cell]
-                for a in range(batch.attribute_starts[token], batch.attribute_starts[token + 1]):
-                    if batch.attributes[a] < 0:
-                        continue
-                    start = self.starts[batch.attributes[a]]
-                    end = self.starts[batch.attributes[a] + 1]
-                    if end - start == self.n_parts:
-                        for part in batch.active:
-                            add(&gradient[0], start + part, batch.values[a] * sums[part], touched)
-                    else:
-                        for j in range(start, end):
-                            add(&gradient[0], j, batch.values[a] * sums[self.ids[j]], touched)
+                batch.find_rows(token)
+                for k in range(batch.n_full):
+                    row = batch.full[k]
+                    for part in batch.active:
+                        add(&gradient[0], row.start + part, row.value * sums[part], touched)
+                for k in range(batch.n_sparse):
+                    row = batch.sparse[k]
+                    for j in range(row.start, row.end):
+                        add(&gradient[0], j, row.value * sums[self.ids[j]], touched)
                 for part in batch.active:
                     sums[part] = 0
         if touched.empty():

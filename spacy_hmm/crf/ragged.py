@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+MAX_CELLS = 500_000_000
+
 
 def starts_of(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
     starts = np.zeros(len(lengths) + 1, np.int64)
@@ -38,9 +40,18 @@ class Ragged(NamedTuple):
         )
 
     @classmethod
-    def from_dense(cls, values: np.ndarray, keep: np.ndarray | None = None) -> "Ragged":
-        keep = np.ones(values.shape, bool) if keep is None else keep
+    def from_dense(cls, values: np.ndarray, keep: np.ndarray) -> "Ragged":
         return cls.of(keep.sum(axis=1), keep.nonzero()[1], values[keep])
+
+    @classmethod
+    def every_label(cls, n_tokens: int, n_labels: int, value: float = 0) -> "Ragged":
+        if n_tokens * n_labels > MAX_CELLS:
+            raise ValueError(
+                f"{n_tokens:,} tokens with {n_labels:,} labels each exceed the limit of "
+                f"{MAX_CELLS:,} candidate labels at once. Use fewer of either."
+            )
+        ids = np.tile(np.arange(n_labels, dtype=np.int32), n_tokens)
+        return cls.of(np.full(n_tokens, n_labels), ids, np.full(len(ids), value, np.float32))
 
     @classmethod
     def concatenate(cls, blocks: Sequence["Ragged"]) -> "Ragged":
@@ -69,13 +80,3 @@ class Ragged(NamedTuple):
         rows = np.arange(2 * (len(self.starts) - 1)).reshape(2, -1).T.ravel()
         starts, ids, values = Ragged.concatenate([self, other]).take(rows)
         return Ragged(starts[::2].copy(), ids, values)
-
-    def check(self, low: int, high: int) -> None:
-        """Raise unless the rows cover the items exactly, and `low <= id < high`."""
-        starts, ids, values = self
-        if not len(starts) or starts[0] or not starts[-1] == len(ids) == len(values):
-            raise ValueError("the rows of a table do not cover its items")
-        if (starts[1:] < starts[:-1]).any():
-            raise ValueError("a row of a table has a negative length")
-        if len(ids) and not low <= ids.min() <= ids.max() < high:
-            raise ValueError("an id in a table is out of range")

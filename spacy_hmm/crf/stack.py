@@ -15,10 +15,10 @@ from ..lattice.columns import ColumnScores
 from ..states import UNLABELLED, State
 from .attributes import Attributes
 from .guide import Hints, jackknife
-from .keys import Index
+from .keys import Index, hash_names
 from .objective import Objective, Sample
 from .ragged import Ragged
-from .templates import Strings, Templates
+from .templates import Source, Strings, Templates
 from .training import Progress, Settings, check_range, select_weights, train
 from .weights import Weights, fill_rows
 
@@ -31,12 +31,16 @@ class Scheme(NamedTuple):
 
     states     how the HMM knows them. Sorted
     names      how the templates know them
+    parts      the names of each one's parts, as in Layout
+    margins    as in Objective
     forbidden  the ill-formed transitions, or None. Pruning could leave no well-formed path, so
                where there are any, every label is a candidate at every token
     """
 
     states: list[State]
     names: list[str]
+    parts: list[list[str]]
+    margins: np.ndarray
     forbidden: np.ndarray | None = None
 
     @property
@@ -54,14 +58,16 @@ class Text(NamedTuple):
 
 
 class Recipe(NamedTuple):
-    """How to train. `parts` names each label's parts, and `margins` is as in Objective."""
+    """How to train.
+
+    sharpness  scales the trained scores. Margins and pruning make a CRF too sure of itself
+    """
 
     templates: Templates
-    hmm_settings: HMMSettings
     hmm_weight: float
     settings: Settings
-    parts: list[list[str]]
-    margins: np.ndarray
+    hmm_settings: HMMSettings
+    sharpness: float
 
 
 class Stack:
@@ -100,17 +106,14 @@ class Stack:
     def scores(self, text: Text, hints: Hints) -> ColumnScores:
         """Search them with `hints.boundaries`."""
         columns = _columns(hints, self.scheme, self.hmm_weight)
-        rows = self._known.find(text.keys)
-        unknown = np.flatnonzero(rows < 0)
-        fields = {
-            "word": self._word_fields.take(rows, axis=0),
-            "hmm": self._label_fields.take(hints.best, axis=0),
+        templates, index, rows = self.templates, self.weights.index, self._known.find(text.keys)
+        unknown = templates.hash("word", [*map(text.spell, (rows < 0).nonzero()[0].tolist())])
+        sources = {
+            "word": Source(self._word_fields, rows, unknown),
+            "hmm": Source(self._label_fields, hints.best, self._label_fields),
+            **{name: templates.source(name, own) for name, own in text.annotations.items()},
         }
-        fields["word"][unknown] = self.templates.hash("word", [*map(text.spell, unknown.tolist())])
-        for source, (distinct, ids) in text.annotations.items():
-            fields[source] = self.templates.hash(source, distinct)[ids]
-        offsets, index = np.flatnonzero(hints.boundaries > 0), self.weights.index
-        features = self.templates.find(fields, offsets, columns.lengths() > 1, index)
+        features = templates.find(sources, hints.boundaries, columns.starts, index)
         if text.extra:
             features = features.beside(text.extra.rows(index))
         scores = self.weights.score(features, columns)
@@ -163,13 +166,10 @@ def fit_stack(
     hints = jackknife(fit_hmm, text.keys, text.spell, labels, pieces)
     columns = _columns(hints, scheme, recipe.hmm_weight)
     strings = {"word": words, "hmm": Strings(scheme.names, hints.best), **text.annotations}
-    names, features = recipe.templates.collect(
-        strings, np.flatnonzero(sentences > 0), columns.lengths() > 1
-    )
+    names, features = recipe.templates.collect(strings, sentences, columns.starts)
     if text.extra:
-        extra = text.extra.rows()
-        features = features.beside(extra._replace(ids=extra.ids + len(names)))
-        names += text.extra.names
+        names = list(dict.fromkeys(names + text.extra.names))  # both may have a "bias"
+        features = features.beside(text.extra.rows(Index(hash_names(names))))
 
     # A token whose label the HMM pruned counts as unlabelled. Were the label put back, the CRF
     # would learn that the least likely candidate is right.
@@ -178,16 +178,18 @@ def fit_stack(
     agrees = is_gold | (np.bincount(owners, is_gold) == 0)[owners]
     sample = Sample(np.flatnonzero(pieces > 0), features, columns, agrees)
 
-    part_names, parts = _number_parts(recipe.parts)
+    part_names, parts = _number_parts(scheme.parts)
     plausible = is_gold | (columns.values > np.float32(FLOOR * recipe.hmm_weight))
     rows = select_weights(sample, parts, len(names), plausible, recipe.settings.min_freq)
     if recipe.settings.min_freq <= 1:
         rows = fill_rows(rows, len(part_names))
-    objective = Objective(rows, parts, ~forbidden, forbidden, recipe.margins)
-    weights = objective.weights(train(sample, objective, recipe.settings, progress)[0], names)
+    objective = Objective(rows, parts, ~forbidden, forbidden, scheme.margins)
+    parameters, _ = train(sample, objective, recipe.settings, progress)
+    weights = objective.weights(recipe.sharpness * parameters, names)
     if recipe.settings.compress:
         weights = weights.compressed()
-    return Stack(scheme, fit_hmm(labels), recipe.hmm_weight, recipe.templates, weights, part_names)
+    hmm_weight = recipe.sharpness * recipe.hmm_weight
+    return Stack(scheme, fit_hmm(labels), hmm_weight, recipe.templates, weights, part_names)
 
 
 def _columns(hints: Hints, scheme: Scheme, hmm_weight: float) -> Ragged:

@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .keys import SPELLINGS, Index, conjoin, hash_names, hash_spellings, spell
+from .keys import Conjoiner, Index
+from .properties import SPELLINGS, hash_spellings, spell
 from .ragged import Ragged
 
 ANNOTATIONS = ("tag", "pos", "hmm")
@@ -24,6 +25,14 @@ class Strings(NamedTuple):
     ids: np.ndarray
 
 
+class Source(NamedTuple):
+    """A token's hashes are `table[ids[token]]` or, where that id is -1, the next of `others`."""
+
+    table: np.ndarray
+    ids: np.ndarray
+    others: np.ndarray
+
+
 class Field(NamedTuple):
     source: str  # "word", or one of ANNOTATIONS
     spelling: int
@@ -32,7 +41,9 @@ class Field(NamedTuple):
 
 class Templates:
     def __init__(self, templates: Sequence[str]) -> None:
-        if not isinstance(templates, list | tuple) or len(templates) > MAX_TEMPLATES:
+        if not isinstance(templates, list | tuple) or len(templates) > MAX_TEMPLATES + (
+            BIAS in templates
+        ):
             raise ValueError(
                 f"templates must be a list of up to {MAX_TEMPLATES} strings, such as "
                 f'["lower[0]", "suffix3[-1] + lower[0]"]; got {templates!r}.'
@@ -40,48 +51,53 @@ class Templates:
         self._parsed = {BIAS: [], **dict(map(_parse, templates))}
         self.names = list(self._parsed)
         self._fields = sorted({field for atoms in self._parsed.values() for field, _ in atoms})
-        self._spellings = {
-            source: np.array([f[1:] for f in self._fields if f.source == source], np.int32).reshape(
-                -1, 2
-            )
-            for source in sorted(("word", *ANNOTATIONS))
+        self.sources = sorted({field.source for field in self._fields})
+        of_source = {
+            source: [field for field in self._fields if field.source == source]
+            for source in ("word", *ANNOTATIONS)
         }
-        self.sources = {field.source for field in self._fields}
-        self._keys = hash_names(self.names)
+        self._spellings = {
+            source: np.array([field[1:] for field in fields], np.int32).reshape(-1, 2)
+            for source, fields in of_source.items()
+        }
         atoms = [
-            (number, self._fields.index(field), offset)
+            (number, self.sources.index(field.source), of_source[field.source].index(field), offset)
             for number, atoms in enumerate(self._parsed.values())
             for field, offset in atoms
         ]
-        self._atoms = np.array(atoms, np.int32).reshape(-1, 3)
+        self._conjoiner = Conjoiner(self.names, atoms)
+
+    def __reduce__(self) -> tuple[type, tuple[list[str]]]:
+        return Templates, (self.names,)
 
     def hash(self, source: str, strings: list[str]) -> np.ndarray:
         """A row for each string, of all that the templates ask of it as a word or an annotation."""
         return hash_spellings(_composed(strings), self._spellings[source])
 
+    def source(self, source: str, strings: Strings) -> Source:
+        table = self.hash(source, strings.distinct)
+        return Source(table, strings.ids.astype(np.int32), table)
+
     def find(
-        self,
-        fields: Mapping[str, np.ndarray],
-        offsets: np.ndarray,
-        wanted: np.ndarray,
-        index: Index,
+        self, sources: Mapping[str, Source], boundaries: np.ndarray, cells: np.ndarray, index: Index
     ) -> Ragged:
-        """The attributes of the `wanted` tokens, as `index` numbers them, given every `hash`."""
-        keys = self._conjoin(fields, offsets, np.flatnonzero(wanted))
-        return Ragged.of(wanted * len(self.names), index.find(keys.ravel()))
+        """Each token's attributes, as `index` numbers them.
+
+        `cells` is where each token's candidate labels start. One with no choice needs none.
+        """
+        starts, keys = self._conjoiner.keys([sources[s] for s in self.sources], boundaries, cells)
+        return Ragged(starts, index.find(keys), np.ones(len(keys), np.float32))
 
     def collect(
-        self, text: Mapping[str, Strings], offsets: np.ndarray, wanted: np.ndarray
+        self, text: Mapping[str, Strings], boundaries: np.ndarray, cells: np.ndarray
     ) -> tuple[list[str], Ragged]:
-        """The names of the attributes that the `wanted` tokens have, and each token's."""
-        tokens = np.flatnonzero(wanted)
-        fields = {source: self.hash(source, own.distinct)[own.ids] for source, own in text.items()}
-        keys = self._conjoin(fields, offsets, tokens)
-        sentence = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+        """As `find`, with the names of the attributes, which it numbers as it meets them."""
+        sources: list[Any] = [self.source(source, text[source]) for source in self.sources]
+        starts, keys = self._conjoiner.keys(sources, boundaries, cells)
+        keys, tokens = keys.reshape(-1, len(self.names)), np.flatnonzero(np.diff(starts))
+        sentence = np.cumsum(boundaries[:-1] > 0)
         spelt = {
-            field: np.array(
-                [*spell(_composed(text[field.source].distinct), *field[1:]), ""], object
-            )
+            field: np.array([*spell(_composed(text[field.source][0]), *field[1:]), ""], object)
             for field in self._fields
         }
         names: list[str] = []
@@ -90,19 +106,13 @@ class Templates:
             distinct, inverse = np.unique(keys[:, number], return_inverse=True)
             examples = np.empty(len(distinct), np.int64)
             examples[inverse], ids[:, number] = tokens, inverse + len(names)
-            values = [[template] * len(examples)]
+            values: list[Any] = [[template] * len(examples)]
             for field, offset in atoms:
                 at = (examples + offset).clip(0, len(sentence) - 1)
                 inside = (at == examples + offset) & (sentence[at] == sentence[examples])
                 values.append(spelt[field][np.where(inside, text[field.source].ids[at], -1)])
             names += map("\t".join, zip(*values, strict=True))
-        return names, Ragged.of(wanted * len(self.names), ids.ravel())
-
-    def _conjoin(
-        self, fields: Mapping[str, np.ndarray], offsets: np.ndarray, tokens: np.ndarray
-    ) -> np.ndarray:
-        table = np.concatenate([fields[source] for source in sorted({"word", *self.sources})], 1)
-        return conjoin(table, self._atoms, self._keys, offsets, tokens)
+        return names, Ragged(starts, ids.ravel(), np.ones(ids.size, np.float32))
 
 
 def _composed(strings: list[str]) -> list[str]:

@@ -28,7 +28,7 @@ class Settings:
     """How to train. docs/crf.md describes each setting."""
 
     algorithm: str = "online"
-    c1: float = 0.1
+    c1: float = 0.3
     c2: float = 0.1
     max_iterations: int | None = None
     min_freq: float = 0

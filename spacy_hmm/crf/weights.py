@@ -7,11 +7,11 @@ import numpy as np
 
 from ..storage import pack_array, unpack_array
 from .keys import Index, hash_names
-from .layout import Layout
+from .layout import Layout, check_rows
 from .ragged import Ragged
 
 MAX_WEIGHT = 1e6
-THRESHOLD, STEP = 0.02, 1 / 64
+THRESHOLD, STEP = 0.01, 1 / 128
 # Rows this full are laid out whole, since a whole row is read without a search.
 FULL_ENOUGH = 0.125
 
@@ -37,7 +37,8 @@ class Weights:
         self.transitions = transitions.astype(np.float32)
         if not all((np.abs(values) <= MAX_WEIGHT).all() for values in (rows.values, transitions)):
             raise ValueError("a weight is too large, or not a number")
-        if len(names) != len(rows.starts) - 1 or transitions.shape != (len(parts) + 1,) * 2:
+        sizes = len(names) + 1, len(rows.values), (len(parts) + 1,) * 2
+        if sizes != (len(rows.starts), len(rows.ids), transitions.shape):
             raise ValueError("the weights do not fit the attributes and labels")
         Layout(rows, parts)  # checks them
         rows = rows.where(rows.values != 0)
@@ -56,6 +57,12 @@ class Weights:
 
     def compressed(self, threshold: float = THRESHOLD, step: float = STEP) -> "Weights":
         """Without the state weights below `threshold`, and all rounded to multiples of `step`."""
+
+        if not (threshold >= 0 and 1e-3 <= step <= 1):
+            raise ValueError(
+                f"Expected a threshold of 0 or more and a step from 0.001 to 1; got {threshold!r} "
+                f"and {step!r}."
+            )
 
         def rounded(values: np.ndarray) -> np.ndarray:
             return _multiples(np.round(values / step).clip(-(2**15) + 1, 2**15 - 1), step)
@@ -113,7 +120,7 @@ class Weights:
         if not 0 <= step <= MAX_WEIGHT:
             raise ValueError("its quantisation step is out of range")
         sparse = unpack(*payload["transitions"])
-        sparse.check(0, n_labels + 1)
+        check_rows(sparse.starts, sparse.ids, 0, n_labels + 1)
         transitions = np.zeros((n_labels + 1, n_labels + 1), np.float32)
         transitions[sparse.owners(), sparse.ids] = sparse.values
         parts = unpack_array(payload["parts"], np.int32).reshape(n_labels, -1)

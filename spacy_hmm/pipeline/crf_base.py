@@ -21,7 +21,7 @@ from .crf_inputs import EARLIER, FeatureFunction, as_at_run_time, name_of, read_
 TRAINING_CONFIG = {
     "features": None,
     "algorithm": "online",
-    "c1": 0.1,
+    "c1": 0.3,
     "c2": 0.1,
     "max_iterations": None,
     "min_freq": 0,
@@ -34,6 +34,7 @@ class StackedCRF:
     """A mixin for a lattice component, which calls `configure` first."""
 
     hmm_settings: ClassVar[HMMSettings] = HMMSettings()
+    sharpness: ClassVar[float]
     name: str
 
     def configure(
@@ -68,7 +69,6 @@ class StackedCRF:
 
     def compress(self, threshold: float = THRESHOLD, step: float = STEP) -> None:
         """Drop the weights below `threshold`, and round the rest to multiples of `step`."""
-        check_range("threshold", threshold, 0, 100), check_range("step", step, 1e-3, 100)
         self._stack = self.stack.with_weights(self.stack.weights.compressed(threshold, step))
 
     def top_features(self, n: int = 20) -> list[tuple[str, str, float]]:
@@ -90,18 +90,16 @@ class StackedCRF:
         labels: np.ndarray,
         boundaries: np.ndarray,
         scheme: Scheme,
-        parts: list[list[str]],
-        margins: np.ndarray,
         nlp: Language | None,
     ) -> None:
         from tqdm import tqdm
 
-        batch, needs_tags = gold, not self.templates.sources.isdisjoint(EARLIER)
+        batch, needs_tags = gold, any(source in EARLIER for source in self.templates.sources)
         if needs_tags or self.features:
             batch = Batch(as_at_run_time(gold.docs, self.name, nlp, needs_tags))
         text = read_text(batch, self.templates, self.features)
         recipe = Recipe(
-            self.templates, self.hmm_settings, self.hmm_weight, self.settings, parts, margins
+            self.templates, self.hmm_weight, self.settings, self.hmm_settings, self.sharpness
         )
         with tqdm(desc=f"Training {self.name}", unit="pass", disable=None, leave=False) as bar:
 

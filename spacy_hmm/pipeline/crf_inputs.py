@@ -90,18 +90,10 @@ def as_at_run_time(gold: list[Doc], name: str, nlp: Language | None, needs_tags:
     return docs
 
 
-def _components_before(name: str, nlp: Language) -> Iterator[tuple[str, Any]]:
-    """While it initialises the rest, `spacy train` disables sourced and frozen components."""
+def _components_before(name: str, nlp: Language) -> list[tuple[str, Any]]:
+    """Disabled ones too: `spacy train` disables sourced components as it initialises the rest."""
     names = nlp.component_names
-    for other, component in nlp.components[: names.index(name) if name in names else None]:
-        if other not in nlp.disabled or other in _set_aside(nlp):
-            yield other, component
-
-
-def _set_aside(nlp: Language) -> set[str]:
-    training = nlp.config["training"]
-    sourced = {name for name in nlp.disabled if name not in nlp._config["nlp"]["disabled"]}
-    return {*training["frozen_components"], *sourced}
+    return nlp.components[: names.index(name) if name in names else None]
 
 
 def _run(component: Any, docs: list[Doc]) -> Iterable[Doc]:

@@ -33,7 +33,7 @@ TEMPLATES = [
     "hmm[-2]", "hmm[-1]", "hmm[0]", "hmm[1]", "hmm[2]",
 ]  # fmt: skip
 HMM_WEIGHT = 0.4
-RECALL_MARGIN = 2.0
+RECALL_MARGIN = 2.5
 
 
 @Language.factory(
@@ -90,6 +90,7 @@ class CRFRecognizer(StackedCRF, LatticeRecognizer):
     kind = "crf_ner"
     format_version = 1
     hmm_settings = ENTITY_SETTINGS
+    sharpness = 0.5
 
     def __init__(
         self,
@@ -112,7 +113,7 @@ class CRFRecognizer(StackedCRF, LatticeRecognizer):
         _ = self.scheme
         return self._stack
 
-    def initialize(  # type: ignore[override]
+    def initialize(
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
     ) -> None:
         """Train on the examples, in place of any earlier model."""
@@ -120,9 +121,7 @@ class CRFRecognizer(StackedCRF, LatticeRecognizer):
             return
         batch = Batch(docs)
         scheme, labels, boundaries = gold_entities(batch)
-        parts = [["O"], *([label, f"{label[0]}-*", f"*{label[1:]}"] for label in scheme.labels[1:])]
-        margins = self.recall_margin * (scheme.kinds >= 0)
-        self.train_stack(batch, labels, boundaries, _scheme(scheme), parts, margins, nlp)
+        self.train_stack(batch, labels, boundaries, self._describe(scheme), nlp)
         self._scheme = scheme
 
     def scores(
@@ -133,8 +132,9 @@ class CRFRecognizer(StackedCRF, LatticeRecognizer):
         return self._stack.scores(self.read(batch), hints), hints.boundaries
 
     def load_model(self, payload: dict[str, Any], scheme: EntityScheme) -> None:
-        self.load_stack(payload, _scheme(scheme))
+        self.load_stack(payload, self._describe(scheme))
 
-
-def _scheme(scheme: EntityScheme) -> Scheme:
-    return Scheme(scheme.states, list(scheme.labels), scheme.forbidden)
+    def _describe(self, scheme: EntityScheme) -> Scheme:
+        parts = [["O"], *([label, f"{label[0]}-*", f"*{label[1:]}"] for label in scheme.labels[1:])]
+        margins = self.recall_margin * (scheme.kinds >= 0)
+        return Scheme(scheme.states, list(scheme.labels), parts, margins, scheme.forbidden)

@@ -25,12 +25,15 @@ from .tagset import Tagset
 
 TEMPLATES = [
     "word[0]", "lower[-2]", "lower[-1]", "lower[0]", "lower[1]", "lower[2]",
-    "lower[-1] + lower[0]", "lower[0] + lower[1]", "shape[-1]", "shape[0]", "shape[1]",
-    "prefix1[0]", "prefix2[0]", "prefix3[0]",
-    "suffix1[0]", "suffix2[0]", "suffix3[0]", "suffix4[0]", "suffix3[-1]", "suffix3[1]",
-    "hmm[-2]", "hmm[-1]", "hmm[0]", "hmm[1]", "hmm[2]",
+    "lower[-1] + lower[0]", "lower[0] + lower[1]",
+    "short_shape[-2]", "shape[-1]", "shape[0]", "shape[1]", "short_shape[2]",
+    "short_shape[-1] + short_shape[0] + short_shape[1]",
+    "prefix1[0]", "prefix2[0]", "prefix3[0]", "prefix4[0]",
+    "suffix1[0]", "suffix2[0]", "suffix3[0]", "suffix4[0]", "suffix5[0]",
+    "suffix3[-1]", "suffix3[1]", "hmm[-2]", "hmm[-1]", "hmm[0]", "hmm[1]", "hmm[2]",
 ]  # fmt: skip
 HMM_WEIGHT = 0.5
+MARGIN = 1.0
 SHORTEST_POSITIONAL_TAG = 6
 
 
@@ -89,7 +92,8 @@ class CRFTagger(StackedCRF, LatticeTagger):
 
     kind = "crf_tagger"
     format_version = 1
-    default_pruning = {"beam": 7.0, "max_states": 64}  # noqa: RUF012
+    sharpness = 0.65
+    default_pruning = {"beam": 6.0, "max_states": 64}  # noqa: RUF012
 
     def __init__(
         self,
@@ -112,7 +116,7 @@ class CRFTagger(StackedCRF, LatticeTagger):
         _ = self.tagset
         return self._stack
 
-    def initialize(  # type: ignore[override]
+    def initialize(
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
     ) -> None:
         """Train on the examples, in place of any earlier model."""
@@ -125,8 +129,7 @@ class CRFTagger(StackedCRF, LatticeTagger):
         full, numbers = np.unique(complete(states, labels), return_inverse=True)
         tagset = Tagset([states[state] for state in full])
         labels = np.append(numbers, UNLABELLED).astype(np.int32)[labels]
-        scheme, parts = _scheme(tagset), _parts(tagset.states)
-        self.train_stack(batch, labels, batch.boundaries, scheme, parts, np.zeros(len(full)), nlp)
+        self.train_stack(batch, labels, batch.boundaries, _scheme(tagset), nlp)
         self.adopt(tagset)
 
     def scores(self, batch: Batch, masks: Masks | None) -> Scores:
@@ -153,7 +156,8 @@ class CRFTagger(StackedCRF, LatticeTagger):
 
 
 def _scheme(tagset: Tagset) -> Scheme:
-    return Scheme(tagset.states, ["/".join(filter(None, state)) for state in tagset.states])
+    names = ["/".join(filter(None, state)) for state in tagset.states]
+    return Scheme(tagset.states, names, _parts(tagset.states), np.full(len(names), MARGIN))
 
 
 def _parts(states: list[State]) -> list[list[str]]:

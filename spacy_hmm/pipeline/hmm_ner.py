@@ -65,7 +65,7 @@ class HMMRecognizer(LatticeRecognizer):
         self.settings = replace(ENTITY_SETTINGS, order=order)
         self._hmm: Model
 
-    def initialize(  # type: ignore[override]
+    def initialize(
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
     ) -> None:
         """Train on the examples, in place of any earlier model."""

@@ -89,7 +89,7 @@ class LatticeRecognizer(LatticeComponent):
         return self._scheme.types if self._scheme else ()
 
     def lattice(self, scores: Scores, boundaries: np.ndarray, masks: np.ndarray) -> Lattice:
-        constraints = {"masks": masks, "allowed": self.scheme.allowed}
+        constraints: dict[str, Any] = {"masks": masks, "allowed": self.scheme.allowed}
         return Lattice(scores, boundaries, **self.pruning, **constraints, n_threads=self.n_threads)
 
     def predict(self, docs: Sequence[Doc]) -> Prediction:
