@@ -12,7 +12,8 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.training.initialize import init_nlp
 from spacy.training.loop import train
-from thinc.api import Adam, fix_random_seed
+from thinc.api import Adam, fix_random_seed, use_ops
+from thinc.compat import has_cupy_gpu
 
 from spacy_hmm import storage
 from spacy_hmm.pipeline.corpus import gold_example
@@ -408,3 +409,17 @@ def test_a_model_saved_in_format_1_still_gives_its_tags():
     assert [token._.tag_confidence for token in doc] == pytest.approx(
         [0.739, 0.6394, 0.9932], abs=1e-3
     )
+
+
+@pytest.mark.skipif(not has_cupy_gpu, reason="needs a GPU and CuPy")
+@pytest.mark.parametrize("name", ["bilstm_crf", "neural_hmm"])
+def test_a_model_trained_on_the_gpu_gives_the_same_results_on_the_cpu(name, tmp_path):
+    text = "The can holds  unheard-of fish. " * 30
+    with use_ops("cupy"):
+        nlp = spacy.load(train_config(name, tmp_path, smaller())[1])
+        tagger = nlp.get_pipe("neural_tagger")
+        assert not isinstance(tagger.model.get_param("W"), np.ndarray)
+        assert_fits(nlp)
+        on_gpu = tagger.marginals(nlp(text))
+    nlp = spacy.load(tmp_path / "model-last")
+    np.testing.assert_allclose(nlp.get_pipe(tagger.name).marginals(nlp(text)), on_gpu, atol=1e-3)

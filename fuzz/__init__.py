@@ -1,0 +1,1 @@
+"""Fuzz targets for everything that reads a file. .ci/sanitize runs them."""

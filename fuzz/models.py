@@ -1,0 +1,136 @@
+"""Load altered models, and use those that load: python -m fuzz.models -max_total_time=60
+
+A file must be refused with ModelFileError, or give a model that raises nothing but ValueError.
+"""
+
+import contextlib
+import sys
+import warnings
+import zlib
+from pathlib import Path
+
+import atheris
+import spacy
+import srsly
+from spacy.tokens import Doc
+
+with atheris.instrument_imports(include=["spacy_hmm"], enable_loader_override=False):
+    from spacy_hmm import CRF, HMM, ModelFileError, storage
+    from spacy_hmm.formats import read_docs
+    from spacy_hmm.pipeline import crf_ner, crf_tagger, hmm_ner, neural_tagger  # noqa: F401
+    from spacy_hmm.pipeline.corpus import gold_example
+    from spacy_hmm.pipeline.segmenter import Segmenter
+
+from .mutation import choices_from, mutated
+
+CORPUS = Path(__file__).parent.parent / "corpus"
+WORDS = ["The", "cat", "sat", "on", "Zorbling", "3", ".", " ", "李", "明", "在", "北京", "。"]
+SMALL_NETWORK = {"@architectures": "spacy_hmm.BiLSTM.v1", "width": 8, "depth": 1}
+SMALL_NETWORK |= {"embed_width": 8, "embed_rows": 50}
+COMPONENTS = [
+    ("hmm_tagger", {"confidence": True}),
+    ("hmm_tagger", {"order": 1, "smoothing": "good_turing", "beam": None, "max_states": None}),
+    ("crf_tagger", {}),
+    ("hmm_ner", {}),
+    ("crf_ner", {}),
+    ("neural_tagger", {"model": {"tok2vec": SMALL_NETWORK}}),
+    ("neural_tagger", {"model": {"tok2vec": SMALL_NETWORK}, "entities": True}),
+]
+
+
+def component_target(factory, config):
+    nlp = spacy.blank("xx")
+    component = nlp.add_pipe(factory, config=config)
+    docs = list(read_docs(CORPUS / "zh-dev.conllu", nlp.vocab))
+    component.initialize(lambda: map(gold_example, docs), nlp=nlp)
+    is_tagger = hasattr(component, "add_word")
+    if is_tagger:
+        component.add_word("Zorbling", component.labels[:2])
+        component.add_pattern([{"LOWER": "on"}], forbid=component.labels[:1])
+
+    def use(loaded):
+        doc = loaded(Doc(nlp.vocab, WORDS))
+        doc.to_json()
+        if is_tagger:
+            loaded.marginals(doc)
+            loaded.nbest(doc, 3)
+        if factory == "hmm_tagger":
+            loaded.log_likelihood(doc)
+            loaded.learn(docs[:1])
+        loaded.to_bytes()
+
+    return component.to_bytes(), component.from_bytes, use
+
+
+def segmenter_target():
+    segmenter = Segmenter(spacy.blank("xx").vocab)
+    segmenter.train(read_docs(CORPUS / "zh-dev.conllu", segmenter.vocab))
+    segmenter.add_word("明在")
+    text = "".join(WORDS)
+
+    def use(loaded):
+        assert loaded(text).text == text
+        loaded.to_bytes()
+
+    return segmenter.to_bytes(), segmenter.from_bytes, use
+
+
+def hmm_target():
+    def use(loaded):
+        symbols, _ = loaded.sample(5, seed=0)
+        loaded.viterbi(symbols)
+        loaded.fit([symbols], max_iterations=1).to_bytes()
+
+    return HMM.random(["a", ("b", 1)], range(3), seed=0).to_bytes(), HMM.from_bytes, use
+
+
+def crf_target():
+    features = [[{"word": word, "length": len(word) / 3} for word in WORDS]]
+    crf = CRF(max_iterations=5).fit(features, [[word[0] for word in WORDS]])
+
+    def use(loaded):
+        loaded.predict(features)
+        loaded.predict_marginals(features)
+        loaded.to_bytes()
+
+    return crf.to_bytes(), CRF.from_bytes, use
+
+
+def altered(saved, choices):
+    """Mostly the payload is changed; now and then the bytes of the message, or of the file."""
+    message = zlib.decompress(saved.removeprefix(storage.SIGNATURE))
+    layer = choices.ConsumeIntInRange(0, 15)
+    if layer == 15:
+        changed = mutated(saved, choices)
+        return changed if isinstance(changed, bytes) else b""
+    if layer == 14:
+        changed = mutated(message, choices)
+        message = changed if isinstance(changed, bytes) else b""
+    else:
+        message = srsly.msgpack_dumps(mutated(srsly.msgpack_loads(message), choices))
+    return storage.SIGNATURE + zlib.compress(message, 0)
+
+
+def make_test():
+    targets = [component_target(*component) for component in COMPONENTS]
+    targets += [segmenter_target(), hmm_target(), crf_target()]
+    for saved, load, use in targets:
+        use(load(saved))
+
+    def test_one_input(data):
+        choices = choices_from(data)
+        saved, load, use = choices.PickValueInList(targets)
+        try:
+            loaded = load(altered(saved, choices))
+        except ModelFileError:
+            return
+        with contextlib.suppress(ValueError):
+            use(loaded)
+
+    return test_one_input
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    atheris.Setup([sys.argv[0], "-max_len=200", *sys.argv[1:]], make_test())
+    atheris.Fuzz()
