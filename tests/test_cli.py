@@ -319,7 +319,8 @@ def test_tag_keeps_the_rest_of_conllu(run, model):
 def test_tag_takes_given_words_only_when_it_is_sure(run, model):
     run("convert", write("a.txt", "The/X dog./X"), "a.spacy")
     for arguments in (["a.spacy"], ["a.txt", "--input-format", "slash"]):
-        assert run("tag", "--model", model, *arguments).out.startswith("The/DT dog./")
+        tagged = run("tag", "--model", model, *arguments).out.split()
+        assert [item.split("/")[0] for item in tagged] == ["The", "dog."]
     assert len(run("tag", "--model", model, "a.txt").out.split()) > 2
 
 

@@ -61,6 +61,7 @@ def test_format_1_opens_and_gives_its_tags():
     expected = srsly.read_json(SAVED / "expected.json")
     doc = nlp(expected["text"])
     assert [[token.tag_, token.pos_] for token in doc] == expected["tags"]
+    tagger.beam = tagger.max_states = None
     assert tagger.marginals(doc).max(axis=1) == pytest.approx(expected["confidence"], abs=1e-3)
 
 
