@@ -8,12 +8,6 @@
 
 namespace spacy_hmm {
 
-inline void prefetch(const void* address) {
-#if defined(__GNUC__)
-    __builtin_prefetch(address);
-#endif
-}
-
 inline constexpr auto RECIPROCALS = [] {
     std::array<uint32_t, 4097> table{};
     for (uint32_t size = 1; size < table.size(); size++) table[size] = UINT32_MAX / size + 1;

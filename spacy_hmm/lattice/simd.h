@@ -29,6 +29,13 @@ auto vectorised(Job job) {
 }
 #endif
 
+inline void prefetch([[maybe_unused]] const void* address) {
+#if defined(__GNUC__)
+    __builtin_prefetch(address);
+    asm volatile("");  // or GCC drops calls to a function that only prefetches, as having no effect
+#endif
+}
+
 struct SumProduct {
     static constexpr double zero = 0;
     static double plus(double a, double b) { return a + b; }

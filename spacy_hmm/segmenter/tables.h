@@ -6,13 +6,9 @@
 #include <random>
 #include <vector>
 
-namespace spacy_hmm {
+#include "spacy_hmm/lattice/simd.h"
 
-inline void prefetch([[maybe_unused]] const void* address) {
-#ifdef __GNUC__
-    __builtin_prefetch(address);
-#endif
-}
+namespace spacy_hmm {
 
 // A hash table from 64-bit keys to positive numbers. A key that is absent gives 0.
 class Index {
