@@ -35,6 +35,10 @@ def bare(docs: Sequence[Doc], sentences_per_doc: int = 1) -> list[Doc]:
     return [Doc(docs[0].vocab, words=[t.text for doc in group for t in doc]) for group in groups]
 
 
+def word_lists(docs: Iterable[Doc]) -> list[list[str]]:
+    return [[token.text for token in doc] for doc in docs]
+
+
 def accuracy(predicted: Iterable[Doc], gold: Iterable[Doc], attr: str = "tag_") -> float:
     """In per cent, over the same words however they are grouped into Docs."""
     ours, theirs = ([getattr(t, attr) for doc in docs for t in doc] for docs in (predicted, gold))
@@ -47,6 +51,13 @@ def seconds(job: Callable[[], object], clock: Callable[[], float] = time.process
     start = clock()
     job()
     return clock() - start
+
+
+def timed(job: Callable[[], object]) -> tuple[object, float]:
+    """The result of one call, and its CPU time."""
+    results = []
+    spent = seconds(lambda: results.append(job()))
+    return results[0], spent
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -15,14 +15,10 @@ from spacy.vocab import Vocab
 
 from spacy_hmm.pipeline.segmenter import Segmenter
 
-from .common import load, machine, print_table, seconds
+from .common import load, machine, print_table, seconds, word_lists
 
 OURS = {"@tokenizers": "spacy_hmm.Segmenter.v1"}
 REPEATS = 5
-
-
-def word_lists(docs):
-    return [[token.text for token in doc] for doc in docs]
 
 
 def spans(words):

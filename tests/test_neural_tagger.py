@@ -402,7 +402,7 @@ def test_bad_settings_are_named(config, message):
 
 def test_a_model_saved_in_format_1_still_gives_its_tags():
     nlp, tagger = untrained(confidence=True)
-    tagger.from_disk(HERE / "saved" / "neural_tagger-v1")
+    tagger.from_disk(HERE / "saved" / "neural_tagger-1")
     assert_fits(nlp, "tag_", "pos_")
     doc = nlp("Bergen saws cans")
     assert read(doc) == ["MD", "VBZ", "."]

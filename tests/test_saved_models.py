@@ -1,0 +1,48 @@
+"""Models of each released format give what they gave when saved. Never regenerate them."""
+
+from pathlib import Path
+
+import pytest
+import spacy
+from spacy.tokens import Doc
+
+from spacy_hmm import CRF
+
+SAVED = Path(__file__).parent / "saved"
+TEXT = "Yesterday Greta Zorbling was painting 42 well-kept boats in Lisbon ."
+
+
+def opened(factory, folder):
+    """The Doc as the saved settings label it, and as an exact search does."""
+    nlp = spacy.blank("xx")
+    component = nlp.add_pipe(factory, config={"confidence": True}).from_disk(SAVED / folder)
+    doc = nlp(Doc(nlp.vocab, TEXT.split()))
+    component.beam = component.max_states = None
+    return doc, nlp(Doc(nlp.vocab, TEXT.split()))
+
+
+@pytest.mark.parametrize("folder", ["crf_tagger-1", "crf_tagger-1-compressed"])
+def test_tagger(folder):
+    doc, exact = opened("crf_tagger", folder)
+    assert " ".join(token.tag_ for token in doc) == "PRP NNP VBG VBD VBG IN NN VBZ IN NNP ."
+    assert [token._.tag_confidence for token in exact] == pytest.approx(
+        [0.258, 0.097, 0.216, 0.739, 0.499, 0.358, 0.083, 0.505, 0.901, 0.871, 0.944], abs=0.002
+    )
+
+
+@pytest.mark.parametrize(
+    ("factory", "confidence"), [("hmm_ner", [0.897, 0.999]), ("crf_ner", [0.922, 0.918])]
+)
+def test_recogniser(factory, confidence):
+    doc, exact = opened(factory, f"{factory}-1")
+    assert [(e.text, e.label_) for e in doc.ents] == [("Greta Zorbling", "PER"), ("Lisbon", "LOC")]
+    assert [e._.ent_confidence for e in exact.ents] == pytest.approx(confidence, abs=0.001)
+
+
+def test_estimator():
+    crf = CRF.from_disk(SAVED / "estimator-1.crf")
+    days = [{"sky": "grey"}, {"sky": "blue", "wind": 0.5, "cold": True}]
+    assert crf.predict_marginals_single(days) == [
+        pytest.approx({"rain": 0.4806, "sun": 0.4178, "frost": 0.1016}, abs=1e-4),
+        pytest.approx({"rain": 0.0852, "sun": 0.2661, "frost": 0.6487}, abs=1e-4),
+    ]
