@@ -1,14 +1,13 @@
 """Best path, marginals and n-best lists over the nodes that the pruned search keeps."""
 
 cimport cython
-from libc.math cimport INFINITY, exp, log
+from libc.math cimport INFINITY
 from libc.stdint cimport INT32_MAX, int8_t, int32_t, uint8_t, uint64_t
-from libcpp.algorithm cimport sort
-from libcpp.unordered_map cimport unordered_map
-from libcpp.unordered_set cimport unordered_set
 from libcpp.vector cimport vector
 
-from .trellis cimport Arc, Node, Pruning, Scores, Stage, Trellis
+from .nbest cimport Hypothesis, list_best
+from .sums cimport Event, Posterior, list_events, list_posteriors, sum_backward, sum_forward
+from .trellis cimport Node, Pruning, Scores, Trellis
 
 import numpy as np
 
@@ -20,26 +19,6 @@ POSTERIOR = np.dtype(
 EVENT = np.dtype(
     [("probability", "f8"), ("token", "i4"), ("before", "i4"), ("label", "i4"), ("after", "i4")]
 )
-
-cdef enum:
-    MAX_HYPOTHESES = 1 << 26
-
-cdef struct Posterior:
-    double probability
-    double opening
-    int32_t token
-    int32_t label
-
-cdef struct Event:
-    double probability
-    int32_t token
-    int32_t before
-    int32_t label
-    int32_t after
-
-cdef struct Hypothesis:
-    double score
-    int32_t prefix
 
 
 @cython.final
@@ -126,8 +105,8 @@ cdef class Lattice:
         cdef int32_t[::1] path
         with nogil:
             trellis.search(0, length, self.pruning)
-            _nbest(trellis, n, &columns[0], prefixes, best)
-            total = _forward(trellis)
+            list_best(trellis, n, &columns[0], prefixes, best)
+            total = sum_forward(trellis)
         paths = []
         for hypothesis in best:
             path, prefix = np.empty(length, np.int32), hypothesis.prefix
@@ -192,12 +171,12 @@ cdef class Lattice:
             while start < stop:
                 end = self._next_boundary(start)
                 trellis.search(start, end, self.pruning)
-                totals.push_back(_forward(trellis))
-                _backward(trellis)
+                totals.push_back(sum_forward(trellis))
+                sum_backward(trellis)
                 if of_arcs:
-                    _list_events(trellis, floor, events)
+                    list_events(trellis, floor, events)
                 else:
-                    _list_posteriors(trellis, posteriors)
+                    list_posteriors(trellis, posteriors)
                 start = end
         if of_arcs:
             return _records(<char*>events.data(), events.size(), EVENT), totals
@@ -206,149 +185,3 @@ cdef class Lattice:
 
 cdef _records(const char* data, size_t n, dtype):
     return np.frombuffer(data[:n * <size_t>dtype.itemsize], dtype)
-
-
-cdef double _forward(Trellis trellis) except? -1 nogil:
-    """forward(node) = log sum, over the arcs into it, of exp(forward(source) + score).
-
-    Returns the last node's, and turns each arc's score into its share of that sum.
-    """
-    cdef vector[double] forward = vector[double](trellis.n_nodes, -INFINITY)
-    cdef vector[double] total = vector[double](trellis.n_nodes, 0.0)
-    cdef Arc* arcs = trellis.arcs.data()
-    cdef Stage stage, done = Stage(-1, 1, 0)
-    cdef int32_t k
-    forward[0] = 0.0
-    for stage in trellis.stages:
-        for k in range(done.arcs_end, stage.arcs_end):
-            arcs[k].score += forward[arcs[k].source]
-            forward[arcs[k].target] = max(forward[arcs[k].target], arcs[k].score)
-        for k in range(done.arcs_end, stage.arcs_end):
-            arcs[k].score = exp(arcs[k].score - forward[arcs[k].target])
-            total[arcs[k].target] += arcs[k].score
-        for k in range(done.nodes_end, stage.nodes_end):
-            forward[k] += log(total[k])
-        trellis.spend(stage.arcs_end - done.arcs_end)
-        done = stage
-    for k in range(done.arcs_end):
-        arcs[k].score /= total[arcs[k].target]
-    return forward.back()
-
-
-cdef int _backward(Trellis trellis) except -1 nogil:
-    """P(arc) = P(target) * the arc's share, and P(source) sums its arcs. Scores become P(arc)."""
-    cdef vector[double] mass = vector[double](trellis.n_nodes, 0.0)
-    cdef Arc* arcs = trellis.arcs.data()
-    cdef Py_ssize_t k
-    mass[trellis.n_nodes - 1] = 1.0
-    for k in range(<Py_ssize_t>trellis.arcs.size() - 1, -1, -1):
-        arcs[k].score *= mass[arcs[k].target]
-        mass[arcs[k].source] += arcs[k].score
-    return 0
-
-
-cdef int _list_posteriors(Trellis trellis, vector[Posterior]& posteriors) except -1 nogil:
-    cdef vector[Posterior] sums = vector[Posterior](trellis.scores.n_labels)
-    cdef const Node* nodes = trellis.nodes.data()
-    cdef Stage stage, done = Stage(-1, 1, 0)
-    cdef Posterior* found
-    cdef Arc arc
-    cdef int32_t k
-    for stage in trellis.stages:
-        if stage.token >= 0:
-            for k in range(done.arcs_end, stage.arcs_end):
-                arc = trellis.arcs[k]
-                found = &sums[nodes[arc.target].label]
-                found.probability += arc.score
-                found.opening += arc.score * (nodes[arc.source].candidate < 0)
-            for k in range(done.nodes_end, stage.nodes_end):
-                found = &sums[nodes[k].label]
-                if found.probability > 0:
-                    found.token, found.label = stage.token, nodes[k].label
-                    posteriors.push_back(found[0])
-                    found.probability = found.opening = 0.0
-        done = stage
-    return 0
-
-
-cdef int _list_events(Trellis trellis, double floor, vector[Event]& events) except -1 nogil:
-    cdef const Node* nodes = trellis.nodes.data()
-    cdef const Node* source
-    cdef Stage stage
-    cdef int32_t token = -1, k, first = 0
-    for stage in trellis.stages:
-        for k in range(first, stage.arcs_end):
-            source = nodes + trellis.arcs[k].source
-            if trellis.arcs[k].score > floor and source.candidate >= 0:
-                events.push_back(Event(
-                    trellis.arcs[k].score, token,
-                    source.before, source.label, nodes[trellis.arcs[k].target].label,
-                ))
-        token, first = max(token, stage.token), stage.arcs_end
-    return 0
-
-
-cdef int _nbest(
-    Trellis trellis, size_t n, const int32_t* columns,
-    vector[uint64_t]& prefixes, vector[Hypothesis]& best,
-) except -1 nogil:
-    """Keep the n best distinct prefixes at each node: any other loses to n with the same suffix.
-
-    `prefixes` is a trie. Each item holds its parent in the high half, and a column in the low.
-    """
-    cdef vector[vector[Hypothesis]] kept = vector[vector[Hypothesis]](trellis.n_nodes)
-    cdef unordered_map[uint64_t, int32_t] known
-    cdef Stage stage, done = Stage(-1, 1, 0)
-    cdef Hypothesis partial
-    cdef int32_t k, freed = 0
-    cdef size_t j, longest = 1
-    cdef uint64_t key
-    cdef Arc arc
-    prefixes.push_back(0)
-    kept[0].push_back(Hypothesis(0.0, 0))
-    for stage in trellis.stages:
-        if prefixes.size() + longest * (stage.nodes_end - done.nodes_end) > MAX_HYPOTHESES:
-            with gil:
-                raise ValueError(
-                    f"The n-best search needs more than {MAX_HYPOTHESES:,} partial sequences. "
-                    f"Ask for fewer, or for those of a shorter text."
-                )
-        for k in range(done.arcs_end, stage.arcs_end):
-            arc = trellis.arcs[k]
-            for partial in kept[arc.source]:
-                kept[arc.target].push_back(Hypothesis(partial.score + arc.score, partial.prefix))
-            if kept[arc.target].size() // 4 > n:
-                _cut(kept[arc.target], n)
-            trellis.spend(16 * kept[arc.source].size())
-        known.clear()
-        for k in range(done.nodes_end, stage.nodes_end):
-            _cut(kept[k], n)
-            longest = max(longest, kept[k].size())
-            for j in range(kept[k].size() if stage.token >= 0 else 0):
-                key = <uint64_t>kept[k][j].prefix << 32 | <unsigned>columns[trellis.nodes[k].label]
-                if not known.count(key):
-                    known[key] = prefixes.size()
-                    prefixes.push_back(key)
-                kept[k][j].prefix = known[key]
-        while stage.token >= 0 and freed < done.nodes_end:
-            vector[Hypothesis]().swap(kept[freed])
-            freed += 1
-        done = stage
-    best.swap(kept.back())
-    return 0
-
-
-cdef int _cut(vector[Hypothesis]& hypotheses, size_t n) except -1 nogil:
-    cdef unordered_set[int32_t] seen
-    cdef size_t k, size = 0
-    sort(hypotheses.begin(), hypotheses.end(), _scores_higher)
-    for k in range(hypotheses.size()):
-        if size < n and seen.insert(hypotheses[k].prefix).second:
-            hypotheses[size] = hypotheses[k]
-            size += 1
-    hypotheses.resize(size)
-    return 0
-
-
-cdef bint _scores_higher(const Hypothesis& a, const Hypothesis& b) noexcept nogil:
-    return a.score > b.score or (a.score == b.score and a.prefix < b.prefix)
