@@ -86,12 +86,22 @@ def test_embedding_gradient_agrees_with_finite_differences():
     def forward():
         state = np.random.get_state()
         np.random.seed(1)
+        layer.get_param("counts")[:] = 0
         Y, backprop = layer.begin_update(words)
         np.random.set_state(state)
         return (Y.data * weights).sum(dtype=float), backprop
 
     forward()[1](Ragged(weights, words.lengths))
     assert_gradient(lambda: forward()[0], layer.get_param("E"), layer.get_grad("E"))
+
+
+def test_only_features_met_in_training_have_vectors_of_their_own():
+    layer = build_embedding(4, 300, lambda word: "").initialize()
+    words = Words(["abcde", "fghij", "klmno", "pqrst"], np.arange(4), np.array([4]))
+    vectors, backprop = layer.begin_update(Words(words.spellings[:2], np.arange(2), np.array([2])))
+    backprop(vectors)
+    first, second, new, other = layer.predict(words).data.tolist()
+    assert new == other and len({*map(tuple, (first, second, new))}) == 3
 
 
 @given(st.lists(st.integers(0, 3 * windows.WINDOW), max_size=5).filter(any), st.integers(1, 4))

@@ -88,4 +88,10 @@ class BiGRU(Module):
 
 def build_bigru(input_width: int, width: int) -> Model[Ragged, Ragged]:
     """One layer, for `recurrent.build_encoder`."""
-    return wrap(BiGRU(input_width, width))
+    layer = wrap(BiGRU(input_width, width))
+    layer.init = _draw_weights
+    return layer
+
+
+def _draw_weights(model: Model, X: Any = None, Y: Any = None) -> None:
+    model.shims[0]._model.gru.reset_parameters()

@@ -9,9 +9,9 @@ import numpy as np
 from thinc.api import Model, NumpyOps, Ragged
 
 SUFFIXES = range(1, 6)
-PREFIXES = range(1, 4)
-UNSEEN_RATES = [0.35] + [0.15] * (1 + len(SUFFIXES) + len(PREFIXES))  # the whole form first
-HASHES = 2
+PREFIXES = range(1, 5)
+N_KINDS = 2 + len(SUFFIXES) + len(PREFIXES)
+LEAST_FORGETTING = np.array([0.1] + [0.05] * (N_KINDS - 1))  # the whole form first
 CPU = NumpyOps()
 
 
@@ -24,19 +24,27 @@ class Words(NamedTuple):
 
 
 def build_embedding(width: int, rows: int, shape: Callable[[str], str]) -> Model[Words, Ragged]:
-    """Sum the hashed vectors of a word's lower-cased form, its `shape` and its affixes."""
+    """Sum the vectors of a word's lower-cased form, its `shape` and its affixes.
+
+    A tok2vec is not shown its corpus beforehand, so features claim rows of `E` as training meets
+    them. `owners` holds each row's fingerprint, and `counts` how often it was used. After those
+    rows comes one for each kind of feature, which stands for any that has none.
+    """
     return Model(
         "spelling",
         partial(_embed, shape),
         init=_init,
         dims={"nO": width, "nV": rows},
-        params={"E": None},
+        params={"E": None, "owners": None, "counts": None},
     )
 
 
 def _init(model: Model, X: Any = None, Y: Any = None) -> None:
-    table = np.random.normal(0, 0.1, (model.get_dim("nV"), model.get_dim("nO")))
-    model.set_param("E", model.ops.asarray2f(table))
+    ops, rows = model.ops, model.get_dim("nV")
+    table = np.random.normal(0, 0.1, (rows + N_KINDS, model.get_dim("nO")))
+    model.set_param("E", ops.asarray2f(table))
+    model.set_param("owners", ops.alloc1f(rows))
+    model.set_param("counts", ops.alloc1f(rows))
 
 
 def _features(word: str, shape: str) -> list[int]:
@@ -45,23 +53,47 @@ def _features(word: str, shape: str) -> list[int]:
     return [zlib.crc32(part.encode()) | kind << 32 for kind, part in enumerate(parts)]
 
 
+def _find_rows(features: np.ndarray, owners: np.ndarray, claim: bool) -> np.ndarray:
+    """Each feature's row, out of the three that it hashes to, or -1."""
+    hashes = CPU.hash(features.ravel(), 0)
+    choices = (hashes[:, :3] % len(owners)).astype(np.int64)
+    fingerprints = (hashes[:, 3] >> 9).astype(np.float32) + 1  # exact in single precision
+    rows = np.full(len(choices), -1)
+    for choice in choices.T:
+        if claim:
+            free = (rows < 0) & (owners[choice] == 0)
+            owners[choice[free]] = fingerprints[free]
+        rows = np.where((rows < 0) & (owners[choice] == fingerprints), choice, rows)
+    return rows.reshape(features.shape)
+
+
+def _forget_some(rows: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Hide features, rare ones most often, so that the network learns what an unknown one means."""
+    once = np.quantile(counts[counts > 0], 0.25)  # the count of a feature that the corpus has once
+    kept = (1 - LEAST_FORGETTING) * counts[rows] / (counts[rows] + once)
+    return np.where(np.random.random(rows.shape) < kept, rows, -1)
+
+
 def _embed(
     shape: Callable[[str], str], model: Model, words: Words, is_train: bool
 ) -> tuple[Ragged, Callable]:
     ops, table = model.ops, model.get_param("E")
+    owners, counts = (ops.to_numpy(model.get_param(name)).copy() for name in ("owners", "counts"))
+    if not owners.shape == counts.shape == (len(table) - N_KINDS,):
+        raise ValueError("the embedding's tables are not of one size")
     features = np.array([_features(word, shape(word)) for word in words.spellings], np.uint64)
-    hashes = CPU.hash(features.ravel(), 0)[:, :HASHES] % len(table)
-    keys = hashes.astype(np.int32).reshape(*features.shape, HASHES)[words.indices]
+    rows = _find_rows(features, owners, is_train)[words.indices]
     if is_train:
-        # A feature that training never met lands on arbitrary rows. Get the network used to that.
-        unseen = np.random.random(keys.shape[:2]) < UNSEEN_RATES
-        keys[unseen] = np.random.randint(len(table), size=(unseen.sum(), HASHES))
-    keys = ops.asarray2i(keys.reshape(len(keys), -1))
+        counts += np.bincount(rows[rows >= 0], minlength=len(counts))
+        rows = _forget_some(rows, counts)
+    keys = ops.asarray2i(np.where(rows < 0, np.arange(len(table) - N_KINDS, len(table)), rows))
 
     def backprop(dY: Ragged) -> None:
         d_table = ops.alloc2f(*table.shape)
         for column in ops.as_contig(keys.T):
             ops.scatter_add(d_table, column, dY.data)
         model.inc_grad("E", d_table)
+        model.set_param("owners", ops.asarray1f(owners))
+        model.set_param("counts", ops.asarray1f(counts))
 
     return Ragged(ops.gather_add(table, keys), words.lengths), backprop

@@ -23,27 +23,27 @@ Tok2Vec: TypeAlias = Model[list[Doc], list[Floats2d]]
 
 
 @registry.architectures("spacy_hmm.NeuralCRF.v1")
-def make_crf(tok2vec: Model) -> Model:
-    return heads.build_crf(tok2vec)
+def make_crf(tok2vec: Model | None = None) -> Model:
+    return heads.build_crf(tok2vec or make_bilstm())
 
 
 @registry.architectures("spacy_hmm.NeuralHMM.v1")
-def make_hmm(tok2vec: Model, transition_weight: float = 0.25) -> Model:
+def make_hmm(tok2vec: Model | None = None, transition_weight: float = 0.25) -> Model:
     if transition_weight != 0:
         check_number("transition_weight", transition_weight, Real, ", or 0 for a plain softmax")
-    return heads.build_hmm(tok2vec, transition_weight)
+    return heads.build_hmm(tok2vec or make_bilstm(), transition_weight)
 
 
 @registry.architectures("spacy_hmm.BiLSTM.v1")
 def make_bilstm(
-    width: int = 256, depth: int = 2, embed_width: int = 128, embed_rows: int = 20000
+    width: int = 256, depth: int = 2, embed_width: int = 128, embed_rows: int = 50000
 ) -> Tok2Vec:
     return _recurrent(build_bilstm, width, depth, embed_width, embed_rows)
 
 
 @registry.architectures("spacy_hmm.BiGRU.v1")
 def make_bigru(
-    width: int = 256, depth: int = 2, embed_width: int = 128, embed_rows: int = 20000
+    width: int = 256, depth: int = 2, embed_width: int = 128, embed_rows: int = 50000
 ) -> Tok2Vec:
     build_bigru = _from_extra("pytorch", extra="torch").build_bigru
     return _recurrent(build_bigru, width, depth, embed_width, embed_rows)
