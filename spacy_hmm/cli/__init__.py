@@ -25,7 +25,3 @@ for command in (
 ):
     app.command()(reporting_errors(command))
 spacy.cli.app.add_typer(app)
-
-
-def main() -> None:
-    app(prog_name="spacy-hmm")

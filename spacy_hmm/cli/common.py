@@ -56,7 +56,7 @@ def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
             _discard_output()
         except KeyboardInterrupt:
             raise typer.Exit(EXIT_INTERRUPTED) from None
-        except (ValueError, OSError) as error:
+        except (ValueError, OSError, ImportError) as error:
             say(f"Error: {str(error).strip()}")
             try:
                 sys.stdout.flush()

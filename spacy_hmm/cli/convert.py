@@ -38,6 +38,8 @@ def convert(
     if output.suffix != ".spacy":
         raise ValueError(f"{output} must end in .spacy, or spaCy will not read it.")
     check_output(output, file)
+    if output.resolve().is_relative_to(file.resolve()):
+        raise ValueError(f"{output} is inside {file}, and would be read as part of it next time.")
     source = Source(file, input_format, columns, encoding, column)
     docs = join_docs(source.docs(Vocab()), sentences_per_doc)
     converted = DocBin(docs=progress(docs, "Converting", "docs"), store_user_data=True)

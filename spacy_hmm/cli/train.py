@@ -91,7 +91,6 @@ def train(
     lang = str(nlp.lang) if nlp else training.known_language(lang or "en", say)
     if layer is None:
         nlp = nlp or training.with_tokenizer(lang, training.RULES)
-        training.replace_tokenizer(nlp, training.SEGMENTER)
         training.train_segmenter(nlp, sentences)
     else:
         nlp = nlp or training.new_pipeline(lang, sentences, held_out, say)

@@ -7,7 +7,7 @@ from pathlib import Path
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
-from spacy.util import minibatch, registry
+from spacy.util import get_words_and_spaces, minibatch, registry
 
 from ..formats import Source
 from .tokenizing import join_words
@@ -40,8 +40,7 @@ def make_corpus(
             if gold_preproc or (reference.has_unknown_spaces and not untagged):
                 example = gold_example(reference)
             elif reference.has_unknown_spaces:  # spaces between the words would give them away
-                words = [token.text for token in reference]
-                example = Example(nlp.make_doc(join_words(words)), reference)
+                example = _with_likely_text(nlp, reference)
             else:
                 example = Example(nlp.make_doc(reference.text), reference)
             yield from augmenter(nlp, example) if augmenter else [example]
@@ -53,6 +52,13 @@ def gold_example(reference: Doc) -> Example:
     """An example whose predicted side has the gold words, and nothing else of the reference."""
     words, spaces = reference.to_array(["ORTH", "SPACY"]).T.tolist()
     return Example(Doc(reference.vocab, words, spaces), reference)
+
+
+def _with_likely_text(nlp: Language, reference: Doc) -> Example:
+    """Of the words alone. spaCy scores no tokenizer against a Doc whose spaces are unknown."""
+    words = [token.text for token in reference if not token.is_space]
+    text = join_words(words)
+    return Example(nlp.make_doc(text), Doc(nlp.vocab, *get_words_and_spaces(words, text)))
 
 
 def join_docs(docs: Iterator[Doc], size: int) -> Iterator[Doc]:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from spacy.language import Language
 from spacy.scorer import Scorer
+from spacy.tokenizer import Tokenizer
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import registry
@@ -25,18 +26,40 @@ from .gold import training_docs
 from .saving import Saved
 
 BUNDLED = Path(__file__).parent.parent / "data" / "zh.segmenter"
+NAME = "spacy_hmm.Segmenter.v1"
+UNSPACED_LANGUAGES = ("bo", "ja", "th", "vi", "zh")
 LONG_TEXT = 10_000
 
 # No context crosses a line break, so a text can be cut after one with no change to its words.
 _NEW_LINE = re.compile(r"\n\s*")
 
 
-@registry.tokenizers("spacy_hmm.Segmenter.v1")
+@registry.tokenizers(NAME)
 def make_segmenter(n_threads: int = 1) -> Callable[[Language], "Segmenter"]:
     def create(nlp: Language) -> Segmenter:
         return Segmenter(nlp.vocab, lang=nlp.lang, n_threads=n_threads)
 
     return create
+
+
+@registry.callbacks("spacy_hmm.segment_if_needed.v1")
+def make_segment_if_needed() -> Callable[[Language], Language]:
+    """For `before_init`: rules cannot cut the text of a language whose spaces do not part words."""
+
+    def segment_if_needed(nlp: Language) -> Language:
+        if nlp.lang in UNSPACED_LANGUAGES and isinstance(nlp.tokenizer, Tokenizer):
+            use_segmenter(nlp)
+        return nlp
+
+    return segment_if_needed
+
+
+def use_segmenter(nlp: Language) -> None:
+    """Make it the pipeline's tokenizer, unless it is so already."""
+    if not isinstance(nlp.tokenizer, Segmenter):
+        nlp.config["nlp"]["tokenizer"] = {"@tokenizers": NAME, "n_threads": 1}
+        nlp.config["initialize"]["tokenizer"] = {}
+        nlp.tokenizer = make_segmenter()(nlp)
 
 
 class Segmenter(Saved):
@@ -136,9 +159,9 @@ class Segmenter(Saved):
         pkuseg_model: str | None = None,  # spaCy's Chinese defaults pass these two
         pkuseg_user_dict: str | None = None,
     ) -> None:
-        """Trains only if `train` is set, so that training a tagger leaves the segmenter alone."""
+        """Replaces a model only if `train` is set, so that training a tagger leaves it alone."""
         entries = _dictionary_entries(dictionary, "utf-8") if dictionary else []
-        if train and get_examples is not None:
+        if (train or not self.is_ready) and get_examples is not None:
             self._is_training = True  # corpus readers tokenize each text, though to no purpose
             try:
                 if (docs := training_docs(get_examples, nlp)) is not None:

@@ -16,11 +16,12 @@ from thinc.api import Config
 from ..formats import Sentence
 from .corpus import gold_example
 from .evaluation import evaluate
+from .segmenter import NAME as SEGMENTER
+from .segmenter import use_segmenter
 from .tokenizing import as_written, contraction_lessons, find_spacing, learn_exceptions, with_text
 
 Say = Callable[[str], None]
 
-SEGMENTER = "spacy_hmm.Segmenter.v1"
 RULES = "spacy.Tokenizer.v1"
 
 _HELD_OUT_EVERY = 10
@@ -73,6 +74,7 @@ def _with_rules(lang: str, say: Say) -> Language:
 
 
 def train_segmenter(nlp: Language, train: Sequence[Sentence]) -> Language:
+    use_segmenter(nlp)
     segmenter: Any = nlp.tokenizer
     segmenter.train(as_written(sentence).words for sentence in train)
     return nlp
@@ -102,12 +104,6 @@ def _better_segmenter(
     if trained_f <= bundled_f:
         return bundled
     return trained if rest is train else trained_on(train)
-
-
-def replace_tokenizer(nlp: Language, tokenizer: str) -> None:
-    nlp.config["nlp"]["tokenizer"] = {"@tokenizers": tokenizer}
-    nlp.config["initialize"]["tokenizer"] = {}
-    nlp.tokenizer = spacy.registry.tokenizers.get(tokenizer)()(nlp)
 
 
 def train_component(
@@ -146,13 +142,21 @@ def train_component(
 
 
 def _add(nlp: Language, factory: str, settings: dict[str, Any], is_tagger: bool) -> Any:
-    if factory not in nlp.component_names:
+    """A component that does the same job is replaced, and hands on its settings and rules."""
+    name, entities = factory, settings.get("entities", False)
+    if name in nlp.component_names and nlp.get_pipe_config(name).get("entities", False) != entities:
+        name += "_entities" if entities else "_tags"
+    if name not in nlp.component_names:
         place = _place_of_tagger(nlp) if is_tagger else {}
-        return nlp.add_pipe(factory, config=dot_to_dict(settings), **place)
-    config = Config(nlp.get_pipe_config(factory)).merge(dot_to_dict(settings))
+        return nlp.add_pipe(factory, name, config=dot_to_dict(settings), **place)
+    config = Config(nlp.get_pipe_config(name)).merge(dot_to_dict(settings))
     del config["factory"]
-    nlp.enable_pipe(factory)
-    return nlp.replace_pipe(factory, factory, config=config)
+    nlp.enable_pipe(name)
+    rules = getattr(nlp.get_pipe(name), "rules", None)
+    component: Any = nlp.replace_pipe(name, factory, config=config)
+    if rules:
+        component.rules = rules
+    return component
 
 
 def _place_of_tagger(nlp: Language) -> dict[str, Any]:
