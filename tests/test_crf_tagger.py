@@ -234,6 +234,18 @@ def test_an_earlier_tagger_of_the_same_corpus_is_jackknifed(factory):
     assert accuracy(first.pipe(bare(nlp, gold)), gold) > 0.9
 
 
+def test_so_is_one_that_learnt_from_more_than_a_corpus_that_lacks_its_tags():
+    nlp = spacy.blank("xx")
+    first, gold = nlp.add_pipe("hmm_tagger"), unlearnable(nlp)
+    first.initialize(lambda: [Example(doc, doc) for doc in gold + sample(nlp)], nlp=nlp)
+    docs = bare(nlp, gold)
+    docs[0].ents = [spacy.tokens.Span(docs[0], 0, 1, "X")]
+    SEEN.clear()
+    ner = nlp.add_pipe("crf_ner", config={"features": {"@misc": "test.spy.v1"}})
+    ner.initialize(lambda: [Example(doc, doc) for doc in docs], nlp=nlp)
+    assert 0.3 < np.mean(np.array(SEEN) == [tag for tag, _ in tags(gold)]) < 0.7
+
+
 def test_an_earlier_tag_must_be_there():
     config = {"templates": [*TEMPLATES, "tag[0] + pos[1]"]}
     with pytest.raises(ValueError, match=r"reads token\.tag_, but no earlier component"):
@@ -246,11 +258,14 @@ def test_an_earlier_tag_must_be_there():
         nlp("The cat sat.", disable=["hmm_tagger"])
 
 
-def test_an_untrained_network_is_no_source_of_tags():
+@pytest.mark.parametrize(
+    ("network", "template"), [("tagger", "tag[0]"), ("morphologizer", "pos[0]")]
+)
+def test_an_untrained_network_is_no_source_of_tags(network, template):
     nlp = spacy.blank("xx")
-    nlp.add_pipe("tagger")
-    nlp.add_pipe("crf_tagger", config={"templates": ["tag[0]"]})
-    with pytest.raises(ValueError, match="tags of 'tagger', which is not trained yet"):
+    nlp.add_pipe(network)
+    nlp.add_pipe("crf_tagger", config={"templates": [template]})
+    with pytest.raises(ValueError, match=f"tags of '{network}', which is not trained yet"):
         nlp.initialize(lambda: [Example(doc, doc) for doc in sample(nlp)])
 
 

@@ -3,7 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -77,6 +77,12 @@ class Counts:
             words += part.words
             states += part.states
         return cls.of_events(words, states, np.concatenate(events), np.concatenate(weights))
+
+    def without(self, other: "Counts") -> "Counts":
+        """These counts less the others, and none below zero."""
+        rest = Counts.merge([self, replace(other, weights=-other.weights)])
+        kept = rest.weights > 0
+        return Counts.of_events(rest.words, rest.states, rest.events[kept], rest.weights[kept])
 
     def completed(self) -> "Counts":
         """The same counts with gaps in states filled, from the word's own record if it has one."""

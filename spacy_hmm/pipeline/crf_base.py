@@ -16,7 +16,8 @@ from ..hmm.model import Model
 from ..hmm.settings import Settings as HMMSettings
 from .batch import Batch
 from .component import check_number
-from .crf_inputs import EARLIER, FeatureFunction, as_at_run_time, name_of, read_text
+from .crf_inputs import EARLIER, FeatureFunction, name_of, read_text
+from .earlier import as_at_run_time
 
 TRAINING_CONFIG = {
     "features": None,
@@ -94,9 +95,9 @@ class StackedCRF:
     ) -> None:
         from tqdm import tqdm
 
-        batch, needs_tags = gold, any(source in EARLIER for source in self.templates.sources)
-        if needs_tags or self.features:
-            batch = Batch(as_at_run_time(gold.docs, self.name, nlp, needs_tags))
+        batch, needs = gold, [source for source in self.templates.sources if source in EARLIER]
+        if needs or self.features:
+            batch = Batch(as_at_run_time(gold.docs, self.name, nlp, needs))
         text = read_text(batch, self.templates, self.features)
         recipe = Recipe(
             self.templates, self.hmm_weight, self.settings, self.hmm_settings, self.sharpness
