@@ -351,6 +351,9 @@ def start(*arguments):
 
 def test_tag_answers_each_line_in_any_locale_and_stops_when_its_pipe_closes(model):
     with start("tag", "--model", model) as process:
+        process.stdin.write(b"\n")
+        process.stdin.flush()
+        assert process.stdout.readline() == b"\n"
         process.stdin.write("Čaj.\n".encode())
         process.stdin.flush()
         assert process.stdout.readline().decode() == "Čaj/字 ./.\n"
@@ -421,3 +424,51 @@ def test_audit_finds_a_planted_mistake(run):
 def test_help_has_examples(run, command):
     assert f"spacy-hmm {command}" in run(command, "--help").out
     run(command, "--no-such-option", code=2)
+
+
+def test_base_keeps_rules_and_user_words(run):
+    run("train", write("a.txt", TAGGED), "-o", "old")
+    nlp = spacy.load("old")
+    nlp.get_pipe("hmm_tagger").add_word("dog", ["VBZ"])
+    nlp.to_disk("old")
+    run("train", "a.txt", "--base", "old", "-o", "new")
+    assert "dog/VBZ" in tags("new", "The dog barks.")
+
+    run("train", write("b.txt", CHINESE), "--component", "segmenter", "-o", "old")
+    nlp = spacy.load("old")
+    nlp.tokenizer.add_word("维特比")
+    nlp.to_disk("old")
+    run("train", "b.txt", "--component", "segmenter", "--base", "old", "-o", "new")
+    assert spacy.load("new").tokenizer.knows("维特比")
+
+
+def test_a_network_for_entities_does_not_replace_one_for_tags(run):
+    small = ["--component", "neural_tagger", "--set", "max_steps=1"]
+    small += ["--set", "model.tok2vec.embed_rows=50"]
+    run("train", write("a.txt", TAGGED), *small, "-o", "out")
+    run(
+        "train",
+        write("b", ENTITIES),
+        *small,
+        "--set",
+        "entities=true",
+        "--base",
+        "out",
+        "-o",
+        "out",
+    )
+    doc = spacy.load("out")("Ann barks")
+    assert doc.has_annotation("TAG") and doc.has_annotation("ENT_IOB")
+
+
+@pytest.mark.parametrize("option", [["--columns", "word"], ["--input-format", "columns"]])
+def test_a_column_of_words_keeps_its_commas(run, model, option):
+    words = ["The", "dog", ",", "1,000", ";", "barks", "."]
+    output = run("tag", "--model", model, *option, stdin="\n".join(words)).out
+    assert [item.rpartition("/")[0] for item in output.split()] == words
+
+
+def test_convert_does_not_write_into_its_input(run):
+    Path("folder").mkdir()
+    write("folder/a.txt", TAGGED)
+    assert "inside" in run("convert", "folder", "folder/all.spacy", code=1).err

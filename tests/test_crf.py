@@ -164,6 +164,13 @@ def test_every_form_of_feature_is_named_as_in_crfsuite():
     assert crf.predict([[], [{"new": "x"}, item]]) == [[], [crf.predict_single([{}, item])[0], "A"]]
 
 
+def test_sorting_the_classes_leaves_the_model_alone():
+    X, y = [[{"a": 1}, {"b": 1}]], [["Z", "A"]]
+    crf = CRF().fit(X, y)
+    crf.classes_.sort()
+    assert crf.predict(X) == y
+
+
 def test_an_unknown_label_teaches_nothing():
     X = [[{"w": "a"}], [{"w": "b"}], [{"w": "c"}]]
     assert "w:c" not in CRF().fit(X, [["A"], ["B"], [None]]).attributes_

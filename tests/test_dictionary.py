@@ -23,6 +23,8 @@ def file(tmp_path):
         ("iPhone 15", ["iPhone 15 3", "iPhone 15\t3", "iPhone 15 3 nz", "iPhone 15,3,nz"]),
         ("học sinh", ["học sinh", "học sinh 5", "học sinh n"]),
         ("云计算", ["云计算\t1,200\tn", "云计算\t5.0", "云计算;1 200;n"]),
+        ("卡拉OK", ["卡拉OK vn", "卡拉OK nrfg", "卡拉OK mine", "卡拉OK PER"]),
+        ("hành vi", ["hành vi", "hành vi vn"]),
         ("C++", ["C++ nz", "C++ 3"]),
         ("1,000", ["1,000", "1,000 3 m"]),
         ("MP3", ["MP3,5,n", "MP3;5", "MP3,5"]),
@@ -39,6 +41,7 @@ def test_lines_as_people_write_them(file, word, lines):
     [
         "云计算 many n",
         "云计算 -5",
+        "卡拉OK -5 n",
         "云计算 1.5 n",
         "云计算 5 n x",
         "云 计算",

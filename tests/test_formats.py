@@ -382,3 +382,16 @@ def test_corpus_reader_hides_word_boundaries_from_a_segmenter(tmp_path):
     (tmp_path / "words.txt").write_text("小猫 喜欢 New York 。\n", "utf-8")
     [example] = examples(spacy.blank("zh"), tmp_path / "words.txt", gold_preproc=False)
     assert example.predicted.text == "小猫喜欢New York。"
+
+
+@pytest.mark.parametrize(
+    "header", ["id,word,tag", "Sentence No,Term,Part of Speech", "sentence_idx,word,pos"]
+)
+def test_a_column_that_numbers_the_sentences(tmp_path, header):
+    rows = "1,The,DT\n1,dog,NN\n1,ran,VBD\n2,It,PRP\n2,is,VBZ\n2,old,JJ\n"
+    (tmp_path / "a.csv").write_text(f"{header}\n{rows}")
+    docs = read_docs(tmp_path / "a.csv", Vocab())
+    assert [[token.tag_ for token in doc] for doc in docs] == [
+        ["DT", "NN", "VBD"],
+        ["PRP", "VBZ", "JJ"],
+    ]

@@ -164,3 +164,9 @@ def test_spacy_train(nlp, name, tmp_path):
     loaded = spacy.load(tmp_path / "model-best")
     assert loaded.meta["performance"]["ents_f"] > 0.7
     assert loaded.get_pipe(name).to_bytes() == nlp.get_pipe(name).to_bytes()
+
+
+def test_a_second_recogniser_leaves_confidence_alone(nlp, name):
+    doc = nlp("Zorb Vex met Tom in Quux.")
+    before = [entity._.ent_confidence for entity in doc.ents]
+    assert before and [e._.ent_confidence for e in nlp.get_pipe(name)(doc).ents] == before

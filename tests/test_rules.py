@@ -1,6 +1,7 @@
 """Word lists, patterns and preset tags."""
 
 import pytest
+import spacy
 from spacy.tokens import Doc
 from tagging import examples, tagged, tags, trained
 
@@ -75,3 +76,22 @@ def test_rules_outlive_training_except_for_tags_that_are_gone():
     with pytest.warns(UserWarning, match="'D'"):
         tagger.initialize(examples([tagged(nlp.vocab, "x/A y/B")]), nlp=nlp)
     assert tags(nlp("x")) == ["B"]
+
+
+def test_the_first_rule_for_the_bundled_model_binds():
+    for add in (
+        lambda tagger: tagger.add_word("dog", ["VB"]),
+        lambda tagger: tagger.add_pattern([{"ORTH": "dog"}], allow=["VB"]),
+    ):
+        nlp = spacy.blank("en")
+        add(nlp.add_pipe("hmm_tagger"))
+        assert nlp("the dog")[1].tag_ == "VB"
+
+
+def test_a_pattern_that_cannot_work_says_why():
+    nlp, tagger = trained(CORPUS)
+    with pytest.raises(ValueError, match="none at index 1"):
+        tagger.add_pattern([{"ORTH": "x"}], allow=["A"], index=1)
+    tagger.add_pattern([{"TAG": "A"}], allow=["A"])
+    with pytest.raises(ValueError, match="before this tagger ran"):
+        nlp("x")

@@ -77,6 +77,8 @@ def test_no_grapheme_cluster_or_unit_is_cut(zh, text):
         *["3.14", "1,234,567.89", "7,5", "12:30", "192.168.0.1", "３．１４", "１，０００"],
         *["https://example.com/a_(b)?x=1&y=2#z", "www.example.org", "example.com/a/b"],
         *["ｈｔｔｐ：／／ｅｘａｍｐｌｅ．ｃｏｍ／ａ", "li.na+x@example.com.cn", "ａ＠ｂｃ．ｃｏｍ"],
+        *["https://a.com/?a[]=1&b={x}", "s3://bucket/key", "example.com:8080", "co\xadop"],
+        *["o'neil@example.com", "josé@example.com"],
         *["👨‍👩‍👧", "👍🏽", "🇨🇳", "1️⃣", "……"],
     ],
 )
@@ -88,6 +90,8 @@ def test_foreign_matter_is_one_token(zh, whole):
 def test_neighbours_of_foreign_matter_are_not_swallowed(zh):
     assert words(zh, "😀😀🇨🇳🇺🇸") == ["😀", "😀", "🇨🇳", "🇺🇸"]
     assert words(zh, "http://a.cn，http://b.cn.") == ["http://a.cn", "，", "http://b.cn", "."]
+    for before in ("第1", "App."):
+        assert "https://a.cn/b" in words(zh, f"{before}https://a.cn/b")
     assert "，" in words(zh, "人数为20，300人缺席")
 
 

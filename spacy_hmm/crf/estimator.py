@@ -60,6 +60,7 @@ class CRF:
     variance: Any = None
     gamma: Any = None
     keep_tempfiles: Any = None
+    trainer_cls: Any = None
 
     def __post_init__(self) -> None:
         self._model: tuple[list[str], Weights] | None = None
@@ -128,11 +129,11 @@ class CRF:
 
     @property
     def classes_(self) -> list[str]:
-        return self._fitted()[0]
+        return list(self._fitted()[0])
 
     @property
     def attributes_(self) -> list[str]:
-        return self._weights.names
+        return list(self._weights.names)
 
     @property
     def num_attributes_(self) -> int:
@@ -230,7 +231,8 @@ def _read(X: Sequences) -> tuple[Attributes, np.ndarray]:
     lengths: list[int] = []
     for number, sequence in enumerate(X):
         lengths.append(0)
-        for features in sequence:
+        # pycrfsuite's ItemSequence is not iterable.
+        for features in sequence if isinstance(sequence, Iterable) else sequence.items():
             try:
                 attributes.add(features)
             except (TypeError, ValueError) as error:

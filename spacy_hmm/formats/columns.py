@@ -14,7 +14,7 @@ from .table import Dialect, find_dialect, is_metadata
 
 # What a header or --columns may call each role, in any letter case and with any punctuation.
 _NAMES = {
-    "word": "word words form wordform token tokens text orth",
+    "word": "word words form wordform token tokens text orth term",
     "tag": "tag tags xpos xpostag label labels category class",
     "pos": "pos postag postags partofspeech",
     "upos": "upos upostag",
@@ -22,13 +22,14 @@ _NAMES = {
     "lemma": "lemma",
     "ent": "ent ents entity entities ne ner netag nertag nertags iob bio",
     "id": "id index tokenid wordid",
-    "sentence": "sentence sent sentid sentenceid",
+    "sentence": "sentence sent sentid sentenceid sentidx sentenceidx sentno sentenceno sentnum "
+    "sentencenum sentencenumber sentenceindex",
 }
 _ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
 _LAYERS = {"tag": "tag", "upos": "pos", "morph": "morph", "lemma": "lemma"}
 _MAX_TITLE_LINES = 10
 # Names that mark a header even beside a word column called "Wort". "POS" and "NE" are tags too.
-_HEADER_ONLY = re.compile(r"(?i:tags?|labels?|[xu]pos|pos.?tag|lemma)|[Pp]os")
+_HEADER_ONLY = re.compile(r"(?i:tags?|labels?|[xu]pos|pos.?tag|part.of.speech|lemma)|[Pp]os")
 
 
 def _role(name: str) -> str:
@@ -84,7 +85,8 @@ class Layout:
 
     def __init__(self, name: str, sample: Sequence[str], columns: str | None = None) -> None:
         self.name = name
-        self.dialect = find_dialect(sample)
+        has_one_column = columns is not None and "," not in columns
+        self.dialect = Dialect("\t", 1, 1.0) if has_one_column else find_dialect(sample)
         header = find_header(sample, self.dialect)
         self.skip = _count_title_lines(sample, self.dialect) if header is None else header + 1
         self.header = None if header is None else sample[header]
@@ -100,6 +102,8 @@ class Layout:
             self.roles = self._guess_roles()
         if "pos" in self.roles:
             self._settle_pos()
+        if "id" in self.roles and "sentence" not in self.roles:
+            self._settle_id()
         if columns or self.header:
             self.width = len(self.roles)
         self._needed = max(i for i, role in enumerate(self.roles) if role != "_") + 1
@@ -137,6 +141,13 @@ class Layout:
             self.roles[column] = "upos"
         else:
             raise self._ambiguous("more than one column could be the tag")
+
+    def _settle_id(self) -> None:
+        """An id that stays the same from row to row numbers the sentences, not the words."""
+        column = self.roles.index("id")
+        ids = self._values(column)
+        if 2 * sum(a == b for a, b in pairwise(ids)) > len(ids):
+            self.roles[column] = "sentence"
 
     def _guess_roles(self) -> list[str]:
         roles = ["_"] * self.width

@@ -8,8 +8,13 @@ from unicodedata import combining
 
 from .lines import error_at, quote, read_lines
 
-# After a word in Latin letters, only these are tags: "iPhone nz", but "học sinh" is one word.
-_TAG_AFTER_LETTERS = re.compile("[a-z]|n[rstxz]|eng")
+# After a word in Latin letters, only jieba's own are tags: "iPhone nz", but "học sinh" is one word.
+# Its "an" and "vi" are left out, being Vietnamese syllables too.
+_TAG_AFTER_LETTERS = re.compile(
+    "[a-z]|[admnrtvyz]g|ad|df|mq|n[rstwxz]|nrt|nrfg|r[rz]|u[dgjlvz]|v[dnq]|xc|eng|PER|LOC|ORG|TIME"
+)
+_HAN = re.compile("[\u3400-\u9fff]")
+_NEGATIVE = re.compile(r"-\d+")
 _TAG = re.compile("[A-Za-z][A-Za-z0-9_-]*")
 _SPREADSHEET_ROW = re.compile(r'([,;]) ?"?(?:[\d.+-]+|[A-Za-z]*)"?(?:\1|$)')
 _FREQUENCY = re.compile(r"\d+(?:[,.\s]\d{3})*(?:\.0+)?")
@@ -47,12 +52,17 @@ def _fields(line: str) -> list[str]:
         return [word, *filter(None, rest)]
     pieces = line.split()
     n_last = 0  # how many pieces follow the word, if it is one that may hold spaces
-    if pieces[-1].isdecimal() or _TAG_AFTER_LETTERS.fullmatch(pieces[-1]):
+    ends_in_tag = _TAG_AFTER_LETTERS.fullmatch(pieces[-1]) or (
+        _HAN.search(line) and re.fullmatch("[a-z]+", pieces[-1])
+    )
+    if ends_in_tag or pieces[-1].isdecimal():
         n_last = 1
     if len(pieces) > 2 and pieces[-2].isdecimal() and not pieces[-1].isdecimal():
         n_last = 2
     size = 1
     while size < len(pieces) - n_last and _may_precede_space(pieces[size - 1][-1]):
+        if _NEGATIVE.fullmatch(pieces[size]):
+            break
         size += 1
     return [" ".join(pieces[:size]), *pieces[size:]]
 

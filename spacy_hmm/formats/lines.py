@@ -25,7 +25,7 @@ def read_lines(file: IO[bytes], name: str, encoding: str) -> Iterator[Line]:
     """Lines without their endings or a byte-order mark, which joined files have midway too."""
     undecodable = (
         f"this is not {encoding} text. Name the file's encoding with --encoding "
-        "(such as utf-16, gbk or cp1252)."
+        "(such as utf-16, gbk or cp1252). Unpack a compressed file, and save a workbook as CSV."
     )
     try:
         text = io.TextIOWrapper(file, encoding, errors="surrogateescape")

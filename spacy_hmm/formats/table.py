@@ -73,6 +73,8 @@ def find_dialect(sample: Sequence[str]) -> Dialect:
             padded = sum(f"{dialect.delimiter} " in line[1:] for line in lines)
             if best is spaces and dialect.share > 0.9 and padded > 0.9 * len(lines):
                 best = dialect
+    if best.share < 0.5 and not any("\t" in line for line in lines) and best is not spaces:
+        return Dialect("\t", 1, 0.0)  # words alone, of which some hold a comma
     return Dialect(best.delimiter, best.width, best.share, _find_quoting(lines, best.delimiter))
 
 

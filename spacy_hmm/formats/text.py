@@ -9,7 +9,7 @@ from . import conllu
 from .lines import Line, read_lines
 from .sentence import Sentence
 from .source import Source, open_binary
-from .table import find_dialect
+from .table import find_dialect, is_metadata
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -30,6 +30,9 @@ class _LineCounter(io.RawIOBase):
     def __init__(self, file: io.BufferedReader) -> None:
         self.file = file
         self.lines = 0
+
+    def is_awaited(self, line: int) -> bool:
+        return line == self.lines and not self.file.seekable()
 
     def readable(self) -> bool:
         return True
@@ -52,21 +55,22 @@ def read_input(source: Source, *, force_text: bool = False) -> Iterator[Text | S
                 continue
             counter = _LineCounter(file)
             lines = read_lines(io.BufferedReader(counter), name, source.encoding)
-            head = [] if force_text else _up_to_first_row(lines)
+            head = [] if force_text else _up_to_first_row(lines, counter)
             lines = chain(head, lines)
             if head and _is_conllu(name, head[-1][1]):
                 yield from source.read_text(name, lines, "conllu")
             else:
-                is_live = not file.seekable()
                 for number, line in lines:
-                    yield Text(line, name, number, is_live and number == counter.lines)
+                    yield Text(line, name, number, counter.is_awaited(number))
 
 
-def _up_to_first_row(lines: Iterator[Line]) -> list[Line]:
+def _up_to_first_row(lines: Iterator[Line], counter: _LineCounter) -> list[Line]:
     head = []
     for number, line in lines:
         head.append((number, line))
         if (line.strip() and not line.startswith("#")) or number > _MAX_LEADING_COMMENTS:
+            break
+        if counter.is_awaited(number) and not (line.startswith("# ") or is_metadata(line)):
             break
     return head
 

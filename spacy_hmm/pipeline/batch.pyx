@@ -116,6 +116,8 @@ cdef class Batch:
 
 
 cdef _read(doc):
+    if isinstance(doc, str):
+        raise TypeError("Expected a Doc, got a string. Make one with `nlp.make_doc(text)`.")
     rows = doc.to_array(COLUMNS)
     if IS_SPACE not in doc.vocab.lex_attr_getters:  # a bare Vocab sets no flags
         rows[:, 2] = [token.text.isspace() for token in doc]

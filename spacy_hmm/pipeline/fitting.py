@@ -39,7 +39,7 @@ def fit(
     """Train from the start. With `dev`, stop once its score stops rising, and keep the best."""
     check_number("max_steps", max_steps, Integral)
     check_number("learn_rate", learn_rate)
-    if not 0 <= dropout < 1:
+    if not (isinstance(dropout, int | float) and 0 <= dropout < 1):
         raise ValueError(f"dropout must be at least 0 and below 1; got {dropout!r}.")
     if hasattr(component.model.layers[0], "upstream_name"):
         raise ValueError("A component that shares its tok2vec is trained with `spacy train`.")

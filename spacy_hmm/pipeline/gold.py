@@ -16,7 +16,8 @@ from .batch import Batch
 MAX_TRAINING_TOKENS = 100_000_000
 NO_TAGS = (
     "The training data holds no tagged words: token.tag_ is empty throughout. If it has only "
-    "UPOS, read it with spacy_hmm.Corpus.v1 or `spacy-hmm train`, or copy pos_ to tag_."
+    "UPOS, or is not a DocBin, read it with spacy_hmm.Corpus.v1 or `spacy-hmm train`. To keep the "
+    "tagger as it is and train the rest, use `nlp.select_pipes`, or source and freeze it."
 )
 
 

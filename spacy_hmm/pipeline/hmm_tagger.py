@@ -107,6 +107,10 @@ class HMMTagger(LatticeTagger):
     def find_tagset(self) -> Tagset | None:
         # Built on first use, so that a pipeline that trains or loads its own never pays for it.
         if self._awaits_bundled():
+            if self.morph:
+                raise ValueError(
+                    "The bundled model has no features. Train one, or turn off `morph`."
+                )
             model = {**_bundled()["model"], "settings": vars(self.settings)}
             self._use(Model.from_payload(model, get_string_id))
         return self._tagset

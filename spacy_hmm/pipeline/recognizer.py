@@ -105,13 +105,15 @@ class LatticeRecognizer(LatticeComponent):
         batch, path, confidence = prediction
         if list(docs) != batch.docs:
             batch = Batch(docs)
+        earlier = [set() if confidence is None else {e.start for e in doc.ents} for doc in docs]
         write_entities(batch, self.scheme, path)
         if confidence is not None:
             of_word = np.ones(len(batch))
             of_word[self.scheme.spans(path)[0]] = confidence
-            for doc, values in zip(docs, batch.split(batch.spread(of_word, 1)), strict=True):
+            of_token = batch.split(batch.spread(of_word, 1))
+            for doc, values, kept in zip(docs, of_token, earlier, strict=True):
                 for entity in doc.ents:
-                    if entity._.ent_confidence is None or values[entity.start] < 1:
+                    if entity.start not in kept or entity._.ent_confidence is None:
                         entity._.ent_confidence = float(values[entity.start])
 
     def to_payload(self) -> dict[str, Any]:

@@ -37,6 +37,9 @@ class Rules:
             raise ValueError(f"index must be a whole number or None, got {index!r}.")
         tags = _checked(tags, tagset)
         pattern = srsly.json_loads(srsly.json_dumps(pattern))  # type: ignore[assignment]
+        is_fixed = not any("OP" in map(str.upper, token) for token in pattern)
+        if index is not None and is_fixed and not -len(pattern) <= index < len(pattern):
+            raise ValueError(f"A pattern of {len(pattern)} tokens has none at index {index}.")
         self._matcher.add(len(self.patterns), [pattern])
         self.patterns.append(
             {"pattern": pattern, "tags": tags, "forbid": bool(forbid), "index": index}
@@ -101,7 +104,14 @@ class Rules:
         found: list[list[int]] = [[] for _ in self.patterns]
         word_at = batch.split(batch.spread(np.arange(len(batch)), -1))
         for doc, words in zip(batch.docs, word_at, strict=True):
-            for number, start, end in self._matcher(doc):
+            try:
+                matches = self._matcher(doc)
+            except ValueError as error:
+                raise ValueError(
+                    "A pattern of the tagger cannot be matched. It sees only what was set on the "
+                    f"Doc before this tagger ran, never the tags being chosen. spaCy says: {error}"
+                ) from error
+            for number, start, end in matches:
                 index, matched = self.patterns[number]["index"], words[start:end].tolist()
                 if index is not None:
                     matched = matched[index : index + 1 or None]

@@ -112,8 +112,9 @@ class LatticeTagger(LatticeComponent):
         if tagset is None:
             raise ValueError(
                 f"'{self.name}' has no model for the language '{self.vocab.lang}'. Train it with "
-                f"`spacy-hmm train CORPUS --lang {self.vocab.lang} --output DIR`, with `spacy "
-                "train`, or with `tagger.initialize(lambda: examples, nlp=nlp)`."
+                f"`spacy-hmm train CORPUS --lang {self.vocab.lang} --component {self.kind} "
+                "--output DIR`, with `spacy train`, or with "
+                "`tagger.initialize(lambda: examples, nlp=nlp)`."
             )
         return tagset
 
@@ -204,7 +205,8 @@ class LatticeTagger(LatticeComponent):
 
     def add_word(self, word: str, tags: Iterable[str]) -> None:
         """Allow a word only these tags, in place of any listed for it before."""
-        self.rules.add_word(word, tags, self.tagset)
+        tagset = self.tagset  # first, since opening a bundled model renews `rules`
+        self.rules.add_word(word, tags, tagset)
 
     def add_pattern(
         self,
@@ -217,7 +219,8 @@ class LatticeTagger(LatticeComponent):
         """Rule the tokens that a Matcher pattern finds: all of a match, or the one at `index`."""
         if (allow is None) == (forbid is None):
             raise ValueError("Give either `allow` or `forbid`.")
-        self.rules.add_pattern(pattern, allow or forbid or (), allow is None, index, self.tagset)
+        tagset = self.tagset
+        self.rules.add_pattern(pattern, allow or forbid or (), allow is None, index, tagset)
 
     def clear_rules(self) -> None:
         self.rules = Rules(self.vocab)

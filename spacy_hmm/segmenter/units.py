@@ -40,12 +40,15 @@ _LETTER = r"[\p{L}&&[\p{Latin}\p{Line_Break=AL}\p{Line_Break=HL}]]"
 _DOT, _SLASH, _DASH = map(_in_both_widths, [".", "/", "-_"])
 _HOST = rf"(?:{_ALNUM}(?:{_ALNUM}|{_DASH}){{0,62}}+{_DOT}){{1,8}}[A-Za-zＡ-Ｚａ-ｚ]{{2,24}}+"
 # Full-width commas and brackets belong to the sentence around a URL, and so does its last dot.
-_URL_LAST = rf"(?:{_ALNUM}|{_in_both_widths('/#=&%+_-~@$*')}|\([!-'*-~]{{0,200}}\))"
+_BRACKETED = r"\([!-'*-~]{0,200}\)|\[[!-Z^-~]{0,200}\]|\{[!-z|~]{0,200}\}"
+_URL_LAST = rf"(?:{_ALNUM}|{_in_both_widths('/#=&%+_-~@$*')}|{_BRACKETED})"
 _URL_REST = rf"(?:(?:[,;!'|]|{_in_both_widths('.:?')}){{0,3}}+{_URL_LAST})"
+_NAME = rf"(?:{_ALNUM}|[\p{{Latin}}&&\p{{L}}]\p{{M}}*+)"
 _LINK = rf"""
-    (?:[A-Za-z]{{2,10}}://|[Ａ-Ｚａ-ｚ]{{2,10}}：／／|[wWｗＷ]{{3}}{_DOT}){_URL_REST}++
+    (?:[A-Za-z][A-Za-z0-9]{{1,9}}://|[Ａ-Ｚａ-ｚ]{{2,10}}：／／|[wWｗＷ]{{3}}{_DOT}){_URL_REST}++
   | {_HOST}(?:{_in_both_widths(":")}\d{{1,5}})?(?={_SLASH}{_ALNUM}){_URL_REST}++
-  | {_ALNUM}(?:{_ALNUM}|{_in_both_widths(".%+-_")}){{0,63}}+{_in_both_widths("@")}{_HOST}
+  | {_HOST}{_in_both_widths(":")}\d{{2,5}}+(?!\d)
+  | {_NAME}(?:{_NAME}|{_in_both_widths(".%+-_'")}){{0,63}}+{_in_both_widths("@")}{_HOST}
 """
 _JOINER = rf"""
     (?<=\d)[.．:：](?=\d)
@@ -54,9 +57,10 @@ _JOINER = rf"""
   | (?<=(?<!\d)[０-９]{{1,3}})，(?=[０-９]{{3}}(?!\d))
   | (?<!\d){_DASH} | {_DASH}(?!\d)                      # Wi-Fi, but not 1990-1995
   | (?<!\d)['’＇&＆]
+  | \u00ad                                               # a soft hyphen
   | (?<!\p{{Ll}}\p{{M}}*){_DOT} | {_DOT}(?!\p{{Lu}})    # U.S and node.js, but not one.Two
 """
-_RUN = rf"(?:(?={_LETTER}|\d)\X)++"
+_RUN = rf"(?:(?={_LETTER}|\d)(?!https?://[A-Za-z0-9])\X)++"
 _SYNTAX = regex.VERSION1 | regex.VERBOSE
 _DRAWN_OUT = r"(?:(?=[.…—-])(?P<mark>.)(?:(?=(?P=mark))\X)++)"  # an ellipsis or a dash
 # \X finds flags too, but in time that grows with the square of the length of a row of them.
