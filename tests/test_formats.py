@@ -349,6 +349,13 @@ def test_a_docbin_with_only_upos(read):
     ]
 
 
+def test_a_docbin_with_ill_formed_entities_is_refused(read):
+    doc = Doc(Vocab(), ["a", "b"], tags=["X", "Y"], ents=["B-A", "I-A"])
+    doc.from_array(["ENT_IOB"], doc.to_array("ENT_IOB")[::-1].copy())
+    with pytest.raises(CorpusError, match="cannot be read as a DocBin"):
+        read(DocBin(docs=[doc]).to_bytes())
+
+
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
 def test_a_pipe_is_read_once(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")

@@ -204,3 +204,14 @@ def test_the_score_skips_words_with_no_gold_tag():
 def test_a_wrong_setting_is_named(setting, value):
     with pytest.raises(ValueError, match=setting):
         trained(**{setting: value})
+
+
+def test_nbest_ends_where_a_narrow_beam_lost_countless_better_sequences():
+    nlp = spacy.blank("en")
+    tagger = nlp.add_pipe("hmm_tagger", config={"max_states": 1})
+    doc = nlp("That man is what I like. Her run that day was fast. " * 100)
+    found = tagger.nbest(doc, 5)
+    assert found[0][0] == tags(doc) and len({tuple(shown) for shown, _ in found}) == 5
+    assert [score for _, score in found] == sorted((score for _, score in found), reverse=True)
+    tagger.max_states = None
+    assert tags(tagger(doc)) != found[0][0]

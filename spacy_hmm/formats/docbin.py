@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterator
 from typing import IO
 
+from spacy.parts_of_speech import IDS as UPOS
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
@@ -13,7 +14,7 @@ from .sentence import Sentence, sentences_of
 SIGNATURE = b"x\x9c"  # zlib's header, which is not valid UTF-8
 MAX_UNPACKED_BYTES = 1 << 31
 
-_STRING_ATTRS = ["ORTH", "TAG", "POS", "MORPH", "LEMMA", "DEP", "ENT_TYPE"]
+_STRING_ATTRS = ["ORTH", "TAG", "POS", "MORPH", "LEMMA", "DEP", "ENT_TYPE", "NORM"]
 
 
 def read_docs(file: IO[bytes], name: str, vocab: Vocab) -> Iterator[Doc]:
@@ -21,11 +22,22 @@ def read_docs(file: IO[bytes], name: str, vocab: Vocab) -> Iterator[Doc]:
     try:
         _check_size(data)
         for doc in DocBin().from_bytes(data).get_docs(vocab):
-            for key in set(doc.to_array([*_STRING_ATTRS]).ravel().tolist()):
-                vocab.strings[int(key)]  # a string that the file lacks would fail much later
+            _check_doc(doc)
             yield doc
     except Exception as error:  # spaCy's loader checks little, and so can raise anything
         raise CorpusError(f"{name}: cannot be read as a DocBin: {error}") from error
+
+
+def _check_doc(doc: Doc) -> None:
+    """What spaCy takes on trust would fail much later."""
+    if doc.to_array("SPACY").max(initial=0) > 1:
+        raise ValueError("its spaces are damaged.")
+    if not set(doc.to_array("POS").tolist()) <= set(UPOS.values()):
+        raise ValueError("it has a pos_ that is not a universal tag.")
+    spans = [*doc.ents, *(span for group in doc.spans.values() for span in group)]
+    keys = {key for span in spans for key in (span.label, span.kb_id, span.id)}
+    for key in keys.union(doc.to_array([*_STRING_ATTRS]).ravel().tolist()):
+        doc.vocab.strings[int(key)]
 
 
 def _check_size(data: bytes) -> None:

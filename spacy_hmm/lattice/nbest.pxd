@@ -10,6 +10,6 @@ cdef struct Hypothesis:
 
 
 cdef int list_best(
-    Trellis trellis, size_t n, const int32_t* columns,
+    Trellis trellis, size_t n, const int32_t* columns, const int32_t* fixed,
     vector[uint64_t]& prefixes, vector[Hypothesis]& best,
 ) except -1 nogil

@@ -11,7 +11,7 @@ cdef enum:
 
 
 cdef int list_best(
-    Trellis trellis, size_t n, const int32_t* columns,
+    Trellis trellis, size_t n, const int32_t* columns, const int32_t* fixed,
     vector[uint64_t]& prefixes, vector[Hypothesis]& best,
 ) except -1 nogil:
     """Keep the n best distinct prefixes at each node: any other loses to n with the same suffix.
@@ -44,6 +44,8 @@ cdef int list_best(
             trellis.spend(16 * kept[arc.source].size())
         known.clear()
         for k in range(done.nodes_end, stage.nodes_end):
+            if stage.token >= 0 and fixed[stage.token] not in (-1, columns[trellis.nodes[k].label]):
+                kept[k].clear()
             _cut(kept[k], n)
             longest = max(longest, kept[k].size())
             for j in range(kept[k].size() if stage.token >= 0 else 0):

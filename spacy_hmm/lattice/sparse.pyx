@@ -87,14 +87,18 @@ cdef class Lattice:
         """
         return self._posteriors(True, floor)
 
-    def nbest(self, Py_ssize_t n, const int32_t[::1] columns not None):
+    def nbest(self, Py_ssize_t n, const int32_t[::1] columns not None, const int32_t[::1] fixed=None):
         """The n best paths that differ once each label is replaced by `columns[label]`.
 
-        Returns (replaced labels, log probability of their best path) pairs, best first.
+        Returns (replaced labels, log probability of their best path) pairs, best first. Paths
+        are listed only if they agree with `fixed`, which has a column or -1 for each token.
         """
         if n < 1 or columns.shape[0] != self.scores.n_labels:
             raise ValueError("Expected n above zero, and a column for every label.")
         cdef Py_ssize_t length = self.scores.n_tokens, i
+        fixed = np.full(length, -1, np.int32) if fixed is None else fixed
+        if fixed.shape[0] != length:
+            raise ValueError(f"Expected {length} fixed columns.")
         if length == 0:
             return [(np.empty(0, np.int32), 0.0)]
         cdef Trellis trellis = self._trellis(True, None)
@@ -105,7 +109,7 @@ cdef class Lattice:
         cdef int32_t[::1] path
         with nogil:
             trellis.search(0, length, self.pruning)
-            list_best(trellis, n, &columns[0], prefixes, best)
+            list_best(trellis, n, &columns[0], &fixed[0], prefixes, best)
             total = sum_forward(trellis)
         paths = []
         for hypothesis in best:

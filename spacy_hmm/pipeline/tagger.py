@@ -183,25 +183,14 @@ class LatticeTagger(LatticeComponent):
         self, batch: Batch, search: Search, written: np.ndarray, n: int
     ) -> list[tuple[np.ndarray, float]]:
         """The written sequence and its runners-up, from a beam widened until it holds them."""
-        beam, max_states, wanted = self.beam, self.max_states, n
+        beam, max_states = self.beam, self.max_states
         while True:
-            beam = 2 * beam if beam and beam < WIDEST_BEAM / 2 else None
+            beam = 2 * max(beam, 1) if beam and beam < WIDEST_BEAM / 2 else None
             max_states = 16 * max_states if beam and max_states else None
             lattice = self.lattice(batch, search, beam, max_states)
-            paths = lattice.nbest(wanted, self.tagset.columns)
-            # The tagger's own beam may have lost better sequences. Those are not runners-up.
-            own = [score for path, score in paths if np.array_equal(path, written)]
-            level = own[0] if own else -np.inf
-            rivals = [(written, level)] * len(own) + [
-                (path, min(score, level))
-                for path, score in paths
-                if score <= level + 1e-9 and not np.array_equal(path, written)
-            ]
-            if beam is None and len(paths) < wanted:
-                return rivals[:n]
-            if len(rivals) >= n and (beam is None or paths[0][1] - rivals[n - 1][1] < beam / 2):
-                return rivals[:n]
-            wanted = max(wanted, 2 * (len(paths) - len(rivals)) + n)
+            paths = _runners_up(lattice, self.tagset.columns, written, n)
+            if beam is None or (len(paths) == n and paths[0][1] - paths[-1][1] < beam / 2):
+                return paths
 
     def add_word(self, word: str, tags: Iterable[str]) -> None:
         """Allow a word only these tags, in place of any listed for it before."""
@@ -264,3 +253,21 @@ class LatticeTagger(LatticeComponent):
         self.load_model(payload["model"], tagset)
         self._tagset, self.rules, (self.beam, self.max_states) = tagset, rules, pruning
         tagset.intern(self.vocab)
+
+
+def _runners_up(
+    lattice: Lattice, columns: np.ndarray, written: np.ndarray, n: int
+) -> list[tuple[np.ndarray, float]]:
+    """The written sequence, then those that score no higher. None if the lattice lacks it.
+
+    A narrower beam may have lost better sequences, and in a long text countless ones. So one word
+    of each stretch in which a better one differs is held to its written tag.
+    """
+    if not (own := lattice.nbest(1, columns, written)):
+        return []
+    level, fixed = own[0][1], np.full(len(written), -1, np.int32)
+    while (paths := lattice.nbest(n, columns, fixed))[0][1] > level + 1e-9:
+        stretches = np.diff(paths[0][0] != written, prepend=False) & (paths[0][0] != written)
+        fixed[stretches] = written[stretches]
+    others = [(path, min(score, level)) for path, score in paths if (path != written).any()]
+    return own + others[: n - 1]
