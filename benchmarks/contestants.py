@@ -1,12 +1,11 @@
 """Our taggers and their peers, each trained from Examples and ready to tag."""
 
 import random
-import statistics
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from nltk.tag import AffixTagger, DefaultTagger, tnt
+from nltk.tag import tnt
 from spacy.cli.init_config import init_config
 from spacy.util import fix_random_seed, load_model_from_config, registry
 
@@ -15,6 +14,7 @@ from .crfsuite_peer import CRFsuite
 
 SPACY = "spaCy's tagger"
 SPACY_EPOCHS = 10
+SPACY_BATCH = 16  # Docs. Its default of 1,000 can be half as fast
 SPACY_WORDS = 300_000  # a small corpus gets more epochs, until it has seen this many
 
 
@@ -26,11 +26,11 @@ class Contestant(NamedTuple):
     n_bytes: Callable = lambda: None
 
 
-def of_docs(component, n_bytes):
+def of_docs(component, n_bytes, **options):
     """Timed on ten-sentence Docs, annotations written."""
 
     def pipe(docs):
-        return list(component.pipe(docs))
+        return list(component.pipe(docs, **options))
 
     return Contestant(pipe, lambda gold: partial(pipe, bare(gold, 10)), n_bytes)
 
@@ -61,9 +61,7 @@ def train_crfsuite(nlp, examples):
 
 def train_tnt(nlp, examples):
     sentences = [[(t.text, t.tag_) for t in example.reference] for example in examples]
-    commonest = statistics.mode(tag for sentence in sentences for _, tag in sentence)
-    unknown = AffixTagger(sentences, affix_length=-3, backoff=DefaultTagger(commonest))
-    peer = tnt.TnT(unk=unknown, Trained=True, C=True)
+    peer = tnt.TnT(C=True)
     peer.train(sentences)
     return of_lists(lambda lists: [[tag for _, tag in peer.tag(each)] for each in lists])
 
@@ -81,7 +79,8 @@ def train_spacy(nlp, examples):
         random.shuffle(examples)
         for batch in batches(examples):
             peer.update(batch, drop=training["dropout"], sgd=optimizer)
-    return of_docs(peer, lambda: sum(len(pipe.model.to_bytes()) for _, pipe in peer.pipeline))
+    size = sum(len(pipe.model.to_bytes()) for _, pipe in peer.pipeline)
+    return of_docs(peer, lambda: size, batch_size=SPACY_BATCH)
 
 
 TRAINERS = {

@@ -1,6 +1,6 @@
 """Accuracy against the amount of training data: python -m benchmarks.data
 
-Trains on random sentences of en_ewt, and draws docs/data-accuracy.svg. It takes under an hour.
+Trains on random sentences of en_ewt, and draws docs/data-accuracy.svg. It takes a quarter of an hour.
 """
 
 import random
@@ -11,15 +11,9 @@ from threadpoolctl import threadpool_limits
 
 from . import plots
 from .common import accuracy, bare, load, machine, print_table
-from .contestants import SPACY, TRAINERS, of_docs
+from .contestants import SPACY, TRAINERS
 
 SENTENCES = [100, 300, 1000, 3000, None]
-
-
-def train_network(nlp, examples):
-    tagger = nlp.create_pipe("neural_tagger")
-    tagger.fit(examples, nlp=nlp)
-    return of_docs(tagger, None)
 
 
 def main():
@@ -30,7 +24,7 @@ def main():
     trainers = {name: TRAINERS[name] for name in ("hmm_tagger", "crf_tagger", SPACY, "CRFsuite")}
     curves = {
         name: [accuracy(trainer(nlp, examples[:n]).pipe(bare(test)), test) for n in SENTENCES]
-        for name, trainer in {**trainers, "neural_tagger": train_network}.items()
+        for name, trainer in trainers.items()
     }
     sizes = [sum(map(len, train[:n])) for n in SENTENCES]
     print_table(

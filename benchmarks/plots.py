@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from .common import ROOT
 
-OURS = {"hmm_tagger": "#c2410c", "crf_tagger": "#1d4ed8", "neural_tagger": "#15803d"}
+OURS = {"hmm_tagger": "#c2410c", "crf_tagger": "#1d4ed8"}
 PEER = "#5b6775"
 
 

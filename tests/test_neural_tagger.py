@@ -345,6 +345,13 @@ def test_fit_trains_without_a_config_and_a_failed_one_changes_nothing(monkeypatc
     assert tagger.to_bytes() == before
 
 
+def test_fit_with_no_dev_keeps_its_last_weights(monkeypatch):
+    monkeypatch.setattr("spacy_hmm.pipeline.fitting.ROUND_STEPS", 1)
+    nlp, tagger = untrained()
+    tagger.fit(examples_for(nlp), learn_rate=0.02, dropout=0.1)
+    assert_fits(nlp)
+
+
 def test_a_bare_or_failed_initialize_keeps_the_model(loaded, saved):
     nlp, tagger = loaded
     nlp.initialize()

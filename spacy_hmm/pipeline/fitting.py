@@ -56,7 +56,7 @@ def fit(
                     component.update(batch, drop=dropout, sgd=optimizer)
                     progress.update()
                 with component.model.use_params(optimizer.averages):
-                    score, stale = _score(component, dev) if dev else progress.n, stale + 1
+                    score, stale = _score(component, dev) if dev else best_score + 1, stale + 1
                     if score > best_score:
                         best_score, best, stale = score, component.model_payload(), 0
         weights.load_payload(component.model, best)
