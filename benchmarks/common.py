@@ -60,6 +60,11 @@ def timed(job: Callable[[], object]) -> tuple[object, float]:
     return results[0], spent
 
 
+def peak_megabytes() -> float:
+    """On Linux. `ru_maxrss` would begin at the peak of the parent process."""
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     for row in (header, ["---"] * len(header), *rows):
         print("| " + " | ".join(map(str, row)) + " |")

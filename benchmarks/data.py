@@ -1,6 +1,6 @@
 """Accuracy against the amount of training data: python -m benchmarks.data
 
-Trains on random sentences of en_ewt, and draws docs/data-accuracy.svg. It takes a quarter of an hour.
+Trains on random sentences of en_ewt, and draws docs/data-accuracy.svg.
 """
 
 import random

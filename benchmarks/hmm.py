@@ -2,13 +2,11 @@
 
 import multiprocessing
 import random
-import resource
-import statistics
 import string
 import subprocess
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -18,15 +16,16 @@ from spacy.training import Example
 
 from spacy_hmm.pipeline.batch import Batch
 
-from .common import accuracy, bare, load, machine, print_table, seconds
+from .common import accuracy, bare, load, machine, peak_megabytes, print_table, seconds
 
 START_UP = """
-import resource, time
-def now(): return time.perf_counter(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-start = now(); import spacy; imported = now()
+from time import perf_counter
+start = perf_counter(); import spacy; importing = perf_counter() - start
+from benchmarks.common import peak_megabytes
+def now(): return perf_counter(), peak_megabytes()
 nlp = spacy.blank("en"); blank = now()
 nlp.add_pipe("hmm_tagger"); nlp("The cat sat."); ready = now()
-print(imported[0] - start[0], ready[0] - blank[0], ready[1] - blank[1])
+print(importing, ready[0] - blank[0], ready[1] - blank[1])
 """
 
 
@@ -44,14 +43,6 @@ def english(*splits):
 def score(tagger, gold, change=str):
     docs = [Doc(doc.vocab, [change(token.text) for token in doc]) for doc in gold]
     return f"{accuracy(tagger.pipe(docs), gold):.2f}"
-
-
-def peak_megabytes():
-    return megabytes(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
-
-
-def megabytes(maxrss):
-    return maxrss / (1 << 20 if sys.platform == "darwin" else 1 << 10)
 
 
 def settings():
@@ -116,20 +107,29 @@ def start_up():
     importing, adding, memory = np.median(np.array(runs, float), axis=0)
     print_table(
         ["Adding the bundled tagger and tagging a sentence, over `import spacy`", "More memory"],
-        [[f"{adding / importing:.2f}", f"{megabytes(memory):.0f} MB"]],
+        [[f"{adding / importing:.2f}", f"{memory:.0f} MB"]],
     )
 
 
 def threads():
     train, dev, test = english("train", "dev", "test")
-    tagger, batch, took = trained(train), Batch(bare(dev + test, 10)), {1: [], 2: []}
-    search = tagger.search(batch)
-    for _ in range(31):
-        for tagger.n_threads, times in took.items():
-            lattice = tagger.lattice(batch, search, **tagger.pruning)
-            times.append(seconds(lattice.best_path, time.perf_counter))
-    ratio = statistics.median(took[1]) / statistics.median(took[2])
-    print_table(["The decoder's speed on two threads, over one"], [[f"{ratio:.2f}"]])
+    tagger, batch = trained(train), Batch(bare(4 * (dev + test), 10))
+    one, two = (
+        tagger.lattice(batch, tagger.search(batch), **tagger.pruning).best_path
+        for tagger.n_threads in (1, 2)
+    )
+
+    def apart():
+        """What the machine's two cores can give at best."""
+        with ThreadPoolExecutor(2) as pool:
+            pool.submit(one), pool.submit(one)
+
+    took = [[seconds(job, time.perf_counter) for job in (one, two, apart)] for _ in range(21)]
+    alone, shared, both = np.median(took, axis=0)
+    print_table(
+        ["The decoder's speed on two threads, over one", "The same for two unrelated searches"],
+        [[f"{alone / shared:.2f}", f"{2 * alone / both:.2f}"]],
+    )
 
 
 def long_doc(n_words):

@@ -2,8 +2,6 @@
 
 import logging
 import random
-import resource
-import sys
 from concurrent.futures import ProcessPoolExecutor
 from itertools import accumulate, pairwise
 from multiprocessing import get_context
@@ -15,7 +13,7 @@ from spacy.vocab import Vocab
 
 from spacy_hmm.pipeline.segmenter import Segmenter
 
-from .common import load, machine, print_table, seconds, word_lists
+from .common import load, machine, peak_megabytes, print_table, seconds, word_lists
 
 OURS = {"@tokenizers": "spacy_hmm.Segmenter.v1"}
 REPEATS = 5
@@ -100,9 +98,7 @@ def training_row(sentences, n_words):
         for _ in range(n_words * len(sentences) // len(words))
     )
     time = seconds(lambda: Segmenter(Vocab()).train(corpus))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    megabytes = peak / (1 << 20 if sys.platform == "darwin" else 1 << 10)
-    return f"{n_words:,}", f"{time:.1f} s", f"{megabytes:,.0f} MB"
+    return f"{n_words:,}", f"{time:.1f} s", f"{peak_megabytes():,.0f} MB"
 
 
 def main():
@@ -111,7 +107,7 @@ def main():
     vocab = Vocab()
     zh = word_lists(load("zh_gsdsimp", "train", vocab, "iob2"))
     rows = []
-    for n_words in (500_000, 2_000_000):  # first, since a child inherits its parent's peak memory
+    for n_words in (500_000, 2_000_000):
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
             rows.append(process.submit(training_row, zh, n_words).result())
     print_table(["Words", "Training", "Peak memory of the process"], rows)
