@@ -55,3 +55,9 @@ def complete(
     for index, options in completions(states).items():
         mapping[index] = options[frequency[options].argmax()]
     return mapping
+
+
+def completed(states: Sequence[State], labels: np.ndarray) -> tuple[list[State], np.ndarray]:
+    """The states that `complete` leaves, and the labels as indices among them."""
+    kept, numbers = np.unique(complete(states, labels), return_inverse=True)
+    return [states[k] for k in kept], np.append(numbers, UNLABELLED).astype(np.int32)[labels]

@@ -14,6 +14,7 @@ from .sentence import Sentence, sentences_of
 SIGNATURE = b"x\x9c"  # zlib's header, which is not valid UTF-8
 MAX_UNPACKED_BYTES = 1 << 31
 
+_UPOS_IDS = set(UPOS.values())
 _STRING_ATTRS = ["ORTH", "TAG", "POS", "MORPH", "LEMMA", "DEP", "ENT_TYPE", "NORM"]
 
 
@@ -32,7 +33,7 @@ def _check_doc(doc: Doc) -> None:
     """What spaCy takes on trust would fail much later."""
     if doc.to_array("SPACY").max(initial=0) > 1:
         raise ValueError("its spaces are damaged.")
-    if not set(doc.to_array("POS").tolist()) <= set(UPOS.values()):
+    if not set(doc.to_array("POS").tolist()) <= _UPOS_IDS:
         raise ValueError("it has a pos_ that is not a universal tag.")
     spans = [*doc.ents, *(span for group in doc.spans.values() for span in group)]
     keys = {key for span in spans for key in (span.label, span.kb_id, span.id)}

@@ -78,9 +78,11 @@ def _embed(
     shape: Callable[[str], str], model: Model, words: Words, is_train: bool
 ) -> tuple[Ragged, Callable]:
     ops, table = model.ops, model.get_param("E")
-    owners, counts = (ops.to_numpy(model.get_param(name)).copy() for name in ("owners", "counts"))
+    owners, counts = (ops.to_numpy(model.get_param(name)) for name in ("owners", "counts"))
     if not owners.shape == counts.shape == (len(table) - N_KINDS,):
         raise ValueError("the embedding's tables are not of one size")
+    if is_train:  # the model's own change only in `backprop`
+        owners, counts = owners.copy(), counts.copy()
     features = np.array([_features(word, shape(word)) for word in words.spellings], np.uint64)
     rows = _find_rows(features, owners, is_train)[words.indices]
     if is_train:

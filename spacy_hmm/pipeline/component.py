@@ -4,17 +4,25 @@ import math
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from numbers import Integral, Real
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
 from spacy.pipeline import Pipe
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import minibatch
 from spacy.vocab import Vocab
 
+from .batch import Batch
 from .saving import Saved
 
 AUTO = "auto"
+
+
+class Prediction(NamedTuple):
+    batch: Batch
+    path: np.ndarray
+    confidence: np.ndarray | None
 
 
 class LatticeComponent(Saved, Pipe):
@@ -45,10 +53,10 @@ class LatticeComponent(Saved, Pipe):
         self.beam, self.max_states = self.resolve_pruning(self.default_pruning)
         self.trained_here = False
 
-    def predict(self, docs: Sequence[Doc]) -> Any:
+    def predict(self, docs: Sequence[Doc]) -> Prediction:
         raise NotImplementedError
 
-    def set_annotations(self, docs: Sequence[Doc], prediction: Any) -> None:
+    def set_annotations(self, docs: Sequence[Doc], prediction: Prediction) -> None:
         raise NotImplementedError
 
     def __call__(self, doc: Doc) -> Doc:

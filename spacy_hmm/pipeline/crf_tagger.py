@@ -13,7 +13,7 @@ from ..crf.stack import Scheme, Stack
 from ..crf.training import Settings
 from ..lattice.sparse import Lattice
 from ..lattice.trellis import Scores
-from ..states import UNLABELLED, State, complete
+from ..states import State, completed
 from .batch import Batch
 from .component import check_flag
 from .crf_base import TRAINING_CONFIG, StackedCRF
@@ -126,9 +126,8 @@ class CRFTagger(StackedCRF, LatticeTagger):
         states, labels = gold_states(batch, self.morph)
         if not states:
             raise ValueError(NO_TAGS)
-        full, numbers = np.unique(complete(states, labels), return_inverse=True)
-        tagset = Tagset([states[state] for state in full])
-        labels = np.append(numbers, UNLABELLED).astype(np.int32)[labels]
+        states, labels = completed(states, labels)
+        tagset = Tagset(states)
         self.train_stack(batch, labels, batch.boundaries, _scheme(tagset), nlp)
         self.adopt(tagset)
 
@@ -140,16 +139,8 @@ class CRFTagger(StackedCRF, LatticeTagger):
         self, batch: Batch, search: Search, beam: float | None, max_states: int | None
     ) -> Lattice:
         hints = Hints.of(super().lattice(batch, search, beam, max_states), batch.boundaries, beam)
-        masks = search.masks
-        return Lattice(
-            self._stack.scores(self.read(batch), hints),
-            hints.boundaries,
-            beam=beam,
-            max_states=max_states,
-            masks=masks.of_word if masks else None,
-            allowed=np.array(masks.rows) if masks else None,
-            n_threads=self.n_threads,
-        )
+        rescored = Search(self._stack.scores(self.read(batch), hints), search.masks)
+        return self.lattice_within(hints.boundaries, rescored, beam, max_states)
 
     def load_model(self, payload: dict[str, Any], tagset: Tagset) -> None:
         self.load_stack(payload, _scheme(tagset))

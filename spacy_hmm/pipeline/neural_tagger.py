@@ -13,7 +13,7 @@ from spacy.vocab import Vocab
 from thinc.api import Model
 
 from ..lattice.chain import ChainScores
-from ..states import UNLABELLED, State, check_state_count, complete
+from ..states import UNLABELLED, State, check_state_count, completed
 from . import architectures, recognizer, tagger  # noqa: F401 (registers the architectures)
 from .batch import Batch
 from .component import check_flag
@@ -93,11 +93,9 @@ class NeuralTagger(NetworkComponent, tagger.LatticeTagger):
             check_state_count(len(numbers))
         if not numbers:
             raise ValueError(NO_TAGS)
-        states, labels = list(numbers), np.concatenate(pieces)
-        kept, renumbering = np.unique(complete(states, labels), return_inverse=True)
-        tagset = Tagset([states[number] for number in kept])
-        labels = np.append(renumbering, UNLABELLED)[labels]
-        self.start_network(labels, np.concatenate(boundaries), len(kept))
+        states, labels = completed(list(numbers), np.concatenate(pieces))
+        tagset = Tagset(states)
+        self.start_network(labels, np.concatenate(boundaries), len(states))
         self.adopt(tagset)
 
     def aligned(self, example: Example) -> Doc:

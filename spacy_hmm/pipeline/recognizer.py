@@ -1,7 +1,7 @@
 """What the entity recognisers share: everything but their scores."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from spacy.scorer import get_ner_prf
@@ -13,7 +13,7 @@ from spacy.vocab import Vocab
 from ..lattice.sparse import Lattice
 from ..lattice.trellis import Scores
 from .batch import Batch
-from .component import AUTO, LatticeComponent, check_flag
+from .component import AUTO, LatticeComponent, Prediction, check_flag
 from .entities import EntityScheme, preset_masks, write_entities
 
 DEFAULT_CONFIG = {
@@ -36,12 +36,6 @@ def score_entities(examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]
 @registry.scorers("spacy_hmm.ner_scorer.v1")
 def make_ner_scorer() -> Callable:
     return score_entities
-
-
-class Prediction(NamedTuple):
-    batch: Batch
-    path: np.ndarray
-    confidence: np.ndarray | None
 
 
 class LatticeRecognizer(LatticeComponent):

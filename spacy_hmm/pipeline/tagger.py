@@ -15,7 +15,7 @@ from spacy.vocab import Vocab
 from ..lattice.sparse import Lattice
 from ..lattice.trellis import Scores
 from .batch import Batch
-from .component import AUTO, LatticeComponent, check_flag, check_number
+from .component import AUTO, LatticeComponent, Prediction, check_flag, check_number
 from .gold import is_placeholder
 from .rules import Masks, Pattern, Rules
 from .tagset import SPACE_TAG, Tagset
@@ -51,12 +51,6 @@ def score_tags(examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
 @registry.scorers("spacy_hmm.tagger_scorer.v1")
 def make_tagger_scorer() -> Callable:
     return score_tags
-
-
-class Prediction(NamedTuple):
-    batch: Batch
-    path: np.ndarray
-    confidence: np.ndarray | None
 
 
 class Search(NamedTuple):
@@ -221,10 +215,15 @@ class LatticeTagger(LatticeComponent):
     def lattice(
         self, batch: Batch, search: Search, beam: float | None, max_states: int | None
     ) -> Lattice:
+        return self.lattice_within(self.boundaries(batch), search, beam, max_states)
+
+    def lattice_within(
+        self, boundaries: np.ndarray, search: Search, beam: float | None, max_states: int | None
+    ) -> Lattice:
         masks = search.masks
         return Lattice(
             search.scores,
-            self.boundaries(batch),
+            boundaries,
             beam=beam,
             max_states=max_states,
             masks=masks.of_word if masks else None,
