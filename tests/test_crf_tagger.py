@@ -269,6 +269,16 @@ def test_an_untrained_network_is_no_source_of_tags(network, template):
         nlp.initialize(lambda: [Example(doc, doc) for doc in sample(nlp)])
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_nor_is_one_whose_first_guesses_cover_few_of_its_tags(seed):
+    spacy.util.fix_random_seed(seed)
+    nlp = spacy.blank("xx")
+    nlp.add_pipe("neural_tagger", config={"model": {"tok2vec": {"embed_rows": 100, "width": 16}}})
+    nlp.add_pipe("crf_tagger", config={"templates": ["tag[0]"]})
+    with pytest.raises(ValueError, match="not trained yet"):
+        nlp.initialize(lambda: [Example(doc, doc) for doc in sample(nlp)])
+
+
 @pytest.mark.parametrize(
     "config",
     [

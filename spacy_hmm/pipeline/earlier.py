@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from spacy.attrs import MORPH
 from spacy.language import Language
+from spacy.strings import get_string_id
 from spacy.tokens import Doc
 from spacy.training import Example
 
@@ -48,7 +49,7 @@ def as_at_run_time(gold: list[Doc], name: str, nlp: Language | None, needs: list
             )
         for attr in needs if getattr(component, "is_trainable", False) else ():
             if nlp and f"token.{attr}" in nlp.get_pipe_meta(other).assigns:
-                _check_is_trained(other, attr, docs, gold)
+                _check_is_trained(other, component.labels, attr, docs, gold)
     return docs
 
 
@@ -90,10 +91,13 @@ def _jackknifed(tagger: Any, docs: list[Doc], nlp: Language | None) -> Iterator[
         yield from twin.pipe(docs[start:stop])
 
 
-def _check_is_trained(name: str, attr: str, docs: list[Doc], gold: list[Doc]) -> None:
+def _check_is_trained(
+    name: str, labels: Iterable[str], attr: str, docs: list[Doc], gold: list[Doc]
+) -> None:
     """A network that is trained in the same run has learnt nothing when the CRF is fitted."""
     ours, theirs = (np.concatenate([doc.to_array(attr) for doc in each]) for each in (docs, gold))
-    comparable = np.isin(theirs, ours)
+    known = np.array([*map(get_string_id, labels)], np.uint64)
+    comparable = np.isin(theirs, np.union1d(known, ours))
     is_lost = comparable.mean() > 0.5 and (ours == theirs)[comparable].mean() < 0.5
     if is_lost or len(np.unique(ours)) == 1:
         raise ValueError(
