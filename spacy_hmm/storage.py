@@ -13,6 +13,7 @@ import srsly
 from numpy.typing import DTypeLike
 
 T = TypeVar("T")
+Migration = Callable[[dict[str, Any]], dict[str, Any]]
 
 SIGNATURE = b"spacy_hmm\n"
 MAX_UNPACKED_BYTES = 1 << 30
@@ -36,11 +37,13 @@ def unpack(
     version: int,
     build: Callable[[dict[str, Any]], T],
     source: object = "the given bytes",
+    migrations: Mapping[int, Migration] = {},
 ) -> T:
     """Open what `pack` wrote and return `build(payload)`.
 
     `build` must check all that compiled code relies on. Whatever it raises on a malformed
-    payload reaches the user as a ModelFileError that names `source`.
+    payload reaches the user as a ModelFileError that names `source`. `migrations[v]` turns a
+    payload of version v into one of the next.
     """
     try:
         message = srsly.msgpack_loads(_inflate(data))
@@ -51,9 +54,12 @@ def unpack(
                 f"its format version is {message['version']}, and this release reads up to "
                 f"{version}. Upgrade spacy_hmm"
             )
-        if message["version"] != version:
+        payload, reached = message["payload"], message["version"]
+        while reached in migrations:
+            payload, reached = migrations[reached](payload), reached + 1
+        if reached != version:
             raise ValueError(f"no release wrote format version {message['version']}")
-        return build(message["payload"])
+        return build(payload)
     except ValueError as error:
         cause = str(error).rstrip(".") or "it is damaged"
         raise ModelFileError(f"Cannot load {kind} from {source}: {cause}.") from error

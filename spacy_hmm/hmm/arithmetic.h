@@ -27,52 +27,86 @@ inline double quick_log(double x) {
     return k * 0.6931471805599453 + s * (2 + s2 * (2. / 3) + s4 * (0.4 + s2 * (2. / 7) + s4 * (2. / 9)));
 }
 
-// Sums and maxima go through several lanes, so that compilers vectorise them.
-template <class Combine>
-float fold_row(const float* row, int n, float start, Combine combine) {
-    constexpr int N = 8;
-    float lanes[N];
-    std::fill_n(lanes, N, start);
-    int j = 0;
-    for (; j + N <= n; j += N)
-#pragma GCC unroll 1
-        for (int k = 0; k < N; k++) lanes[k] = combine(lanes[k], row[j + k]);
-    for (; j < n; j++) start = combine(start, row[j]);
-    for (float lane : lanes) start = combine(start, lane);
-    return start;
+inline void warm(const void* table, int64_t n_bytes) {
+    for (int64_t at = n_bytes - 1; at >= 0; at -= 64) static_cast<const volatile char*>(table)[at];
 }
 
+// The rows below have room for a multiple of this, so that their loops vectorise with no remainder.
+constexpr int FLOATS = 8;
+
+inline int padded(int n) { return (n + FLOATS - 1) & -FLOATS; }
+
+// Compilers may reorder a maximum of integers, but not of floats. This maps either to the other.
+inline int32_t in_order(int32_t bits) { return bits ^ (bits >> 31 & INT32_MAX); }
+
 inline float row_max(const float* row, int n) {
-    return fold_row(row, n, row[0], [](float a, float b) { return a > b ? a : b; });
+    int32_t top = INT32_MIN;
+    for (int j = 0; j < padded(n); j++) top = std::max(top, in_order(bit_cast<int32_t>(row[j])));
+    return bit_cast<float>(in_order(top));
+}
+
+inline float row_sum(const float* row, int n) {
+    float lanes[FLOATS] = {}, sum = 0;
+    for (int j = 0; j < padded(n); j += FLOATS)
+#pragma GCC unroll 1
+        for (int k = 0; k < FLOATS; k++) lanes[k] += row[j + k];
+    for (float lane : lanes) sum += lane;
+    return sum;
 }
 
 // exp(x) = 2^k 2^r with |r| <= 1/2, to a few parts in a million. No result is under about 2^-44.
 inline void softmax(float* row, int n) {
     constexpr float ROUNDER = 0x1.8p23f;  // adding it leaves the nearest integer in the low bits
+    for (int j = n; j < padded(n); j++) row[j] = -1e30f;
     const float top = row_max(row, n);
-    for (int j = 0; j < n; j++) {
+    for (int j = 0; j < padded(n); j++) {
         const float x = (row[j] - top) * 1.44269504f;
         row[j] = x > -44 ? x : -44;
     }
-    for (int j = 0; j < n; j++) {
+    for (int j = 0; j < padded(n); j++) {
         const float rounded = row[j] + ROUNDER, r = (row[j] - (rounded - ROUNDER)) * 0.69314718f;
         const float power = 1 + r * (1 + r * (0.5f + r * (1.f / 6 + r * (1.f / 24 + r * (1.f / 120)))));
         row[j] = bit_cast<float>(bit_cast<uint32_t>(power) + (bit_cast<uint32_t>(rounded) << 23));
     }
-    const float share = 1 / fold_row(row, n, 0, [](float a, float b) { return a + b; });
-    for (int j = 0; j < n; j++) row[j] *= share;
+    const float share = 1 / row_sum(row, n);
+    for (int j = 0; j < padded(n); j++) row[j] *= share;
 }
 
-// out = softmax(out + the rows)
+// out = softmax(out + the rows), of which there are a multiple of four
 inline void softmax_of_sum(const float** rows, int n_rows, float* out, int n) {
     vectorised([=] {
         float* __restrict sum = out;
-        int k = n_rows % 2;
-        for (int j = 0; k && j < n; j++) sum[j] += rows[0][j];
-        for (; k < n_rows; k += 2)
-            for (int j = 0; j < n; j++) sum[j] += rows[k][j] + rows[k + 1][j];
+        for (int k = 0; k < n_rows; k += 4) {
+            const float *a = rows[k], *b = rows[k + 1], *c = rows[k + 2], *d = rows[k + 3];
+#pragma GCC ivdep
+            for (int j = 0; j < padded(n); j++) sum[j] += (a[j] + b[j]) + (c[j] + d[j]);
+        }
         softmax(sum, n);
     });
+}
+
+// emission = guess * scale + floor, and rank = emission * prior
+inline void weigh(const float* guess, const float* scale, float floor, const float* prior, int n,
+                  float* emission, float* rank) {
+    vectorised([=] {
+#pragma GCC ivdep
+        for (int j = 0; j < padded(n); j++) {
+            emission[j] = guess[j] * scale[j] + floor;
+            rank[j] = emission[j] * prior[j];
+        }
+    });
+}
+
+// List the places whose value is at least `share` of the highest, and not below zero.
+inline int32_t list_near_top(const float* row, int n, double share, int32_t* places) {
+    const float least = std::max(vectorised([=] { return row_max(row, n); }), 0.f) * share;
+    int64_t n_listed = 0;
+#pragma GCC unroll 4
+    for (int j = 0; j < n; j++) {
+        places[n_listed] = j;
+        n_listed += row[j] >= least;
+    }
+    return n_listed;
 }
 
 }  // namespace spacy_hmm

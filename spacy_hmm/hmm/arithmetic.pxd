@@ -1,9 +1,15 @@
-from libc.stdint cimport uint32_t
+from libc.stdint cimport int32_t, uint32_t
 
 
 cdef extern from "spacy_hmm/hmm/arithmetic.h" namespace "spacy_hmm" nogil:
     void prefetch(const void* address)
     uint32_t remainder_of(uint32_t column, uint32_t size)
     double quick_log(double x)
-    float row_max(const float* row, int n)
+    void warm(const void* table, Py_ssize_t n_bytes)
+    int padded(int n)
+    int32_t list_near_top(const float* row, int n, double share, int32_t* places)
+    void weigh(
+        const float* guess, const float* scale, float floor, const float* prior, int n,
+        float* emission, float* rank,
+    )
     void softmax_of_sum(const float** rows, int n_rows, float* out, int n)

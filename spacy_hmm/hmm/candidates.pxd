@@ -18,9 +18,6 @@ cdef struct Word:
     Casing casing
     int32_t start     # of its ready candidates or, for an unknown form, of its letters
     int32_t length    # 0 for a known form with no ready candidates
-    int32_t entries   # where its tables begin, to fetch them early
-    int32_t histories
-    int32_t cells
 
 
 @cython.final
@@ -30,7 +27,7 @@ cdef class Shortlists:
     cdef int32_t first_rare
     cdef Lexicon lexicon
     cdef Softmax guesser
-    cdef KeyMap by_key
+    cdef readonly KeyMap by_key                 # to a place in `words`, and a casing
     cdef vector[Word] words                     # the counted words, then each form without case
     cdef Py_ssize_t first_caseless
     cdef vector[Candidate] ready
@@ -43,7 +40,6 @@ cdef class Shortlists:
     cdef const float[::1] state_counts
     cdef const float[::1] guess_scale
 
-    cdef Word known(self, int32_t form, Casing casing) noexcept
     cdef int32_t work_out(
         self, const Word* word, const uint32_t* letters, const uint8_t* allowed, Pruning pruning,
         Candidate* out, float* scratch,
@@ -55,3 +51,12 @@ cdef class Shortlists:
         self, const Word* word, bint guessed, const uint8_t* allowed, Pruning pruning,
         Candidate* out, float* scratch,
     ) noexcept nogil
+
+    cdef inline int32_t n_ready(self, int32_t start, int32_t length, Pruning pruning) noexcept nogil:
+        """How much of a ready list to use."""
+        cdef const Candidate* ready = self.ready.data() + start
+        length = min(length, pruning.max_states)
+        if pruning.beam < self.ready_beam:
+            while length > 1 and ready[length - 1].rank < ready[0].rank - pruning.beam:
+                length -= 1
+        return length

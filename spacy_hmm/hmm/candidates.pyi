@@ -1,5 +1,6 @@
 import numpy as np
 
+from .lookup import KeyMap
 from .settings import Settings
 from .softmax import Softmax
 from .tables import Tables
@@ -7,6 +8,7 @@ from .vocabulary import Vocabulary
 
 class Shortlists:
     unknown_forms: float
+    by_key: KeyMap
     def __init__(
         self,
         vocabulary: Vocabulary,

@@ -5,9 +5,10 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport exp
 from libc.stdint cimport INT32_MAX, uint64_t
 from libc.string cimport memset
+from libcpp.algorithm cimport fill_n
 
-from ..lattice.trellis cimport keep_best
-from .arithmetic cimport quick_log, row_max
+from ..lattice.trellis cimport keep_best, scratch_size
+from .arithmetic cimport list_near_top, padded, quick_log, weigh
 from .spelling cimport MAX_FEATURES, UNCASED
 
 import numpy as np
@@ -35,7 +36,9 @@ cdef class Shortlists:
         self.entry_starts = 1 + vocabulary.entry_starts.astype(np.int64)
         self.state_counts = tables.state_counts.astype(np.float32)
         self.state_casings = casings = tables.state_casings.T.copy()
-        self.priors = self.state_counts * (INNER_WORDS * casings[:, 0] + casings[:, 1])
+        padding = (0, padded(self.n_states) - self.n_states)
+        priors = self.state_counts * (INNER_WORDS * casings[:, 0] + casings[:, 1])
+        self.priors = np.pad(priors, [(0, 0), padding])
 
         # Rare forms and unknown ones share what each state leaves to the guesser. There are
         # taken to be as many unknown forms as rare ones, and to resemble them.
@@ -44,23 +47,19 @@ cdef class Shortlists:
         n_rare = n_forms - self.first_rare
         self.unknown_forms = n_rare if settings.guesser else 1
         total = self._sum_guesses() * (1 + self.unknown_forms / n_rare)
-        self.guess_scale = (tables.emission_backoff / total).astype(np.float32)
+        self.guess_scale = np.pad(tables.emission_backoff / total, padding).astype(np.float32)
 
         cdef const int32_t[::1] form_of = vocabulary.form_of, casing_of = vocabulary.casing_of
         cdef Py_ssize_t k
         self.by_key = KeyMap(keys.shape[0])
         for k in np.argsort(form_of, kind="stable").tolist():
             self.by_key.add(keys[k], self.words.size())
-            self.words.push_back(self.known(form_of[k], <Casing>casing_of[k]))
+            self.by_key.add(keys[k], casing_of[k])
+            self.words.push_back(Word(form_of[k], <Casing>casing_of[k], 0, 0))
         self.first_caseless = self.words.size()
         for k in range(n_forms):
-            self.words.push_back(self.known(k, UNCASED))
+            self.words.push_back(Word(k, UNCASED, 0, 0))
         self._list_in_advance(np.argsort(np.r_[np.sort(form_of), :n_forms], kind="stable"))
-
-    cdef Word known(self, int32_t form, Casing casing) noexcept:
-        cdef int32_t first = self.entry_starts[form]
-        cdef const Entry* entry = &self.entries[first]
-        return Word(form, casing, 0, 0, first, entry.histories.start, entry.context.row.start)
 
     cdef int32_t work_out(
         self, const Word* word, const uint32_t* letters, const uint8_t* allowed, Pruning pruning,
@@ -72,10 +71,13 @@ cdef class Shortlists:
             self._guess(word, letters, scratch)
         if word.form < 0:
             pruning.beam *= UNKNOWN_BEAM
-        return self._rate(word, guessed, allowed, pruning, out, scratch)
+        cdef int32_t n = self._rate(word, guessed, allowed, pruning, out, scratch)
+        if word.form < 0 and n <= pruning.max_states:
+            return n  # only a known form, which may also have a ready list, needs that list's order
+        return keep_best(out, n, pruning)
 
     cdef _sum_guesses(self):
-        cdef vector[float] guess = vector[float](self.n_states)
+        cdef vector[float] guess = vector[float](padded(self.n_states))
         cdef double[::1] total = np.zeros(self.n_states)
         cdef int32_t form, state
         cdef Word word
@@ -88,7 +90,7 @@ cdef class Shortlists:
         return total.base
 
     cdef _list_in_advance(self, const Py_ssize_t[::1] by_form):
-        cdef vector[float] scratch = vector[float](3 * self.n_states)
+        cdef vector[float] scratch = vector[float](scratch_size(self.n_states))
         cdef vector[Candidate] found = vector[Candidate](self.n_states)
         cdef Pruning pruning = Pruning(READY_BEAM, INT32_MAX)
         cdef int32_t guessed = -1, n
@@ -102,6 +104,7 @@ cdef class Shortlists:
                 guessed = word.form
             n = self._rate(word, word.form == guessed, NULL, pruning, found.data(), scratch.data())
             if n <= LONGEST_READY_LIST:
+                keep_best(found.data(), n, pruning)
                 word.start, word.length = self.ready.size(), n
                 self.ready.insert(self.ready.end(), found.begin(), found.begin() + n)
         self.ready_beam = READY_BEAM
@@ -122,15 +125,15 @@ cdef class Shortlists:
         """Rank a word's states by P(state, word). If `guessed`, `scratch` begins with the guess."""
         cdef int32_t size = self.n_states, casing = word.casing, state, k, n = 0
         cdef int64_t entry = 0, last = 0
-        cdef float* emission = scratch + size
-        cdef float* rank = scratch + 2 * size
-        cdef const float* scale = &self.guess_scale[0]
-        cdef const float* prior = &self.priors[casing, 0]
-        cdef float tiny = TINY, least
-        memset(emission, 0, 2 * size * sizeof(float))
-        for state in range(size if guessed else 0):
-            emission[state] = scratch[state] * scale[state] + tiny
-            rank[state] = emission[state] * prior[state]
+        cdef float* emission = scratch + padded(size)
+        cdef float* rank = emission + padded(size)
+        cdef int32_t* chosen = <int32_t*><void*>(rank + padded(size))
+        cdef float tiny = TINY
+        if guessed:
+            weigh(scratch, &self.guess_scale[0], tiny, &self.priors[casing, 0], size, emission, rank)
+        else:
+            memset(emission, 0, size * sizeof(float))
+            fill_n(rank, padded(size), -1)
         if word.form >= 0:
             entry, last = self.entry_starts[word.form], self.entry_starts[word.form + 1]
         for k in range(entry, last):
@@ -141,13 +144,10 @@ cdef class Shortlists:
             )
         for state in range(size if allowed != NULL else 0):
             rank[state] = rank[state] if allowed[state] else -1
-        least = max(row_max(rank, size), 0) * exp(-pruning.beam)
-        for state in range(size):
-            out[n].label = state
-            n += (rank[state] >= least) & (emission[state] > 0)
+        n = list_near_top(rank, size, exp(-pruning.beam), chosen)
 
         for k in range(n):
-            state = out[k].label
+            state = out[k].label = chosen[k]
             while entry < last and self.entries[entry].state < state:
                 entry += 1
             out[k].rank = quick_log(rank[state] + 1e-300)
@@ -160,4 +160,4 @@ cdef class Shortlists:
                 out[k].entry = 0
                 out[k].values[<int>CASING] = self.state_casings[casing, 0, state]
                 out[k].values[<int>OPENING_CASING] = self.state_casings[casing, 1, state]
-        return keep_best(out, n, pruning)
+        return n

@@ -1,3 +1,6 @@
 import numpy as np
 
+class KeyMap:
+    def __init__(self, capacity: int) -> None: ...
+
 def row_sizes(starts: np.ndarray, columns: np.ndarray) -> np.ndarray: ...

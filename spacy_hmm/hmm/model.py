@@ -11,13 +11,16 @@ import numpy as np
 
 from .candidates import Shortlists
 from .counts import Counts
-from .decoder import Decoder, WordScores
+from .decoder import Decoder
 from .guesser import Guesser
 from .letters import LetterModel
+from .neighbours import neighbours
+from .screen import Screen, ScreenedWords
 from .settings import Settings
 from .spelling import casing, fold
 from .tables import estimate
 from .vocabulary import MIXED, Vocabulary
+from .words import WordScores
 
 
 class Model:
@@ -44,12 +47,14 @@ class Model:
         self.states = completed.states
         self.vocabulary = Vocabulary(completed, settings.guesser)
         tables = estimate(completed, self.vocabulary, settings, permitted)
+        self._completed, self._transitions = completed, tables.pairs["transition"]
         if not settings.guesser:
             guesser = Guesser.uniform()
         self.guesser = guesser or Guesser.fit(self.vocabulary)
         keys = np.array([key_of(word) for word in counts.words], np.uint64)
         softmax = self.guesser.compile(len(self.states))
         self.decoder = Decoder(tables, Shortlists(self.vocabulary, tables, softmax, settings, keys))
+        self.known_words = self.decoder.shortlists.by_key
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return Model, (self.counts, self.settings, self.key_of, self.permitted, self.guesser)
@@ -66,15 +71,29 @@ class Model:
         spell: Callable[[int], str],
         order: int = 0,
         literal: bool = False,
+        screen: bool = False,
     ) -> WordScores:
-        """Lattice scores for some words. See WordScores."""
+        """Lattice scores for some words. See WordScores and ScreenedWords."""
         order = order or self.settings.order
+        if screen:
+            return ScreenedWords(self.screen, keys, boundaries, spell, order, literal)
         return WordScores(self.decoder, keys, boundaries, spell, order, literal)
+
+    @cached_property
+    def screen(self) -> Screen:
+        lexicalised = self.settings.lexicalised
+        table = neighbours(self._completed, self.vocabulary, self._transitions, lexicalised)
+        return Screen(self.decoder, table)
+
+    def prepared(self, screen: bool) -> "Model":
+        """Itself, with the screen built if it is wanted, so that the first text need not wait."""
+        _ = screen and self.screen
+        return self
 
     def log_spelling(self, word: str) -> float:
         """The part of log P(word) that is the same for every state, which `scores` leaves out."""
         form, total = fold(word, self.settings.guesser), 0.0
-        if form not in self.vocabulary.lexicon.index:
+        if form not in self.vocabulary.lexicon:
             total += math.log(self.decoder.shortlists.unknown_forms)
             total += self._letters.log_probability(form)
         if self.settings.guesser and casing(word) == MIXED:

@@ -6,7 +6,7 @@ from libc.math cimport sqrtf
 from libc.stdint cimport int64_t
 from libc.string cimport memset
 
-from .arithmetic cimport prefetch, softmax_of_sum
+from .arithmetic cimport padded, prefetch, softmax_of_sum
 from .lookup cimport Slot
 from .spelling cimport MAX_FEATURES
 
@@ -39,13 +39,14 @@ cdef class Softmax:
             if row.first < 0:
                 row.key, row.first = features[k], k
             row.second = k + 1
+        self.values.resize(n + padded(n_states))  # a row of zeros, which also pads the last
 
     cdef void predict(self, const uint32_t* features, int n_features, float* out) noexcept nogil:
-        """P(state given features)."""
+        """P(state given features). `out` has room for padded(n_states)."""
         cdef const int16_t* states = self.states.data()
         cdef const float* values = self.values.data()
         cdef Slot[MAX_FEATURES] rows
-        cdef const float* full[MAX_FEATURES]
+        cdef const float* full[MAX_FEATURES + 3]
         cdef Py_ssize_t j, k, first, n_full = 0, n = self.n_states
         for j in range(n_features):  # in three passes, so that the cache misses overlap
             self.rows.expect(features[j])
@@ -53,7 +54,7 @@ cdef class Softmax:
             rows[j] = self.rows.find(features[j])[0]
             prefetch(values + max(rows[j].first, 0))
             prefetch(states + max(rows[j].first, 0))
-        memset(out, 0, n * sizeof(float))
+        memset(out, 0, padded(n) * sizeof(float))
         for j in range(n_features):
             first = rows[j].first
             if rows[j].second - first == n:
@@ -62,7 +63,8 @@ cdef class Softmax:
             else:
                 for k in range(first, rows[j].second):
                     out[states[k]] += values[k]
-        softmax_of_sum(full, n_full, out, n)
+        full[n_full] = full[n_full + 1] = full[n_full + 2] = values + self.states.size()
+        softmax_of_sum(full, (n_full + 3) & -4, out, n)
 
     def fit(
         self, const Py_ssize_t[::1] feature_starts, const uint32_t[::1] features,
@@ -74,7 +76,7 @@ cdef class Softmax:
         An example's `shares` of its `targets` sum to the example's weight.
         """
         cdef vector[float] history = vector[float](self.values.size(), damping)
-        cdef vector[float] errors = vector[float](self.n_states)
+        cdef vector[float] errors = vector[float](padded(self.n_states))
         cdef float* error = errors.data()
         cdef float* values = self.values.data()
         cdef float* squares = history.data()
@@ -101,7 +103,7 @@ cdef class Softmax:
                 else:
                     for k in range(first, row.second):
                         _descend(&values[k], &squares[k], error[self.states[k]], rate)
-        return np.array(self.values, np.float32)
+        return np.array(self.values, np.float32)[:self.states.size()]
 
 
 cdef inline void _descend(float* value, float* squares, float gradient, float rate) noexcept nogil:

@@ -13,16 +13,17 @@ cdef enum Casing:
 
 @cython.final
 cdef class Lexicon:
-    cdef readonly dict index
     cdef readonly bint folds_case
     cdef vector[uint32_t] letters
     cdef vector[Py_ssize_t] starts
     cdef KeyMap by_stem
-    cdef KeyMap by_ending
+    cdef KeyMap by_ending  # a whole form, read backwards, to its usual state and its number
 
+    cdef int32_t find(self, const uint32_t* form, Py_ssize_t n) noexcept nogil
     cdef int features(self, const uint32_t* word, Py_ssize_t n, uint32_t* out) noexcept nogil
     cdef int known_features(self, int32_t form, uint32_t* out) noexcept nogil
 
 
 cpdef str fold(str word, bint fold_case)
+cdef int append_form(str word, bint fold_case, vector[uint32_t]& letters) except -1
 cpdef Casing casing(str word) except *

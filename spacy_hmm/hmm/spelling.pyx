@@ -16,6 +16,9 @@ cdef extern from "Python.h" nogil:  # these read constant tables
     bint Py_UNICODE_ISALPHA(uint32_t)
     bint Py_UNICODE_ISDIGIT(uint32_t)
 
+cdef extern from "Python.h":
+    bint PyUnicode_IS_ASCII(object)
+
 cdef enum:
     LONGEST_SUFFIX = 5
     LONGEST_PREFIX = 3
@@ -31,24 +34,36 @@ cdef enum Template:
 
 cpdef str fold(str word, bint fold_case):
     """The form under which a word is counted."""
-    if not word.isascii():
+    if not PyUnicode_IS_ASCII(word):
         word = normalize("NFC", word)
         return normalize("NFC", word.casefold()) if fold_case else word
     return word.lower() if fold_case else word
 
 
-cpdef Casing casing(str word) except *:
-    cdef Py_ssize_t n_lower = 0, n_upper = 0
-    cdef bint inner_capital = False, after_letter = False
+cdef int append_form(str word, bint fold_case, vector[uint32_t]& letters) except -1:
+    """Append the letters of `fold(word, fold_case)`."""
     cdef Py_UCS4 letter
-    for letter in word if word.isascii() else normalize("NFC", word):
-        n_lower += letter.islower()
-        n_upper += letter.isupper()
-        inner_capital |= after_letter and letter.isupper()
-        after_letter = letter.isalpha()
-    if n_upper == 0:
-        return LOWER if n_lower else UNCASED
-    return UPPER if n_lower == 0 else MIXED if inner_capital else TITLE
+    if not PyUnicode_IS_ASCII(word):
+        word, fold_case = fold(word, fold_case), False
+    for letter in word:
+        letters.push_back(<uint32_t>letter | (fold_case and c"A" <= letter <= c"Z") << 5)
+    return 0
+
+
+cpdef Casing casing(str word) except *:
+    cdef bint lower = False, upper = False, inner_capital = False, after_letter = False
+    cdef Py_UCS4 letter
+    if not PyUnicode_IS_ASCII(word):
+        word = normalize("NFC", word)
+    for letter in word:
+        if c"a" <= letter <= c"z" or (letter > 127 and letter.islower()):
+            lower = True
+        elif c"A" <= letter <= c"Z" or (letter > 127 and letter.isupper()):
+            upper, inner_capital = True, inner_capital or after_letter
+        after_letter = c"A" <= letter <= c"Z" or _is_letter(letter)
+    if not upper:
+        return LOWER if lower else UNCASED
+    return UPPER if not lower else MIXED if inner_capital else TITLE
 
 
 @cython.final
@@ -62,7 +77,6 @@ cdef class Lexicon:
         cdef const uint32_t* word
         cdef int32_t relative
         cdef Py_UCS4 letter
-        self.index = {text: number for number, text in enumerate(forms)}
         self.folds_case = folds_case
         self.starts.push_back(0)
         for form in range(len(forms)):
@@ -77,12 +91,21 @@ cdef class Lexicon:
                 n = self.starts[form + 1] - self.starts[form]
                 if cut == 0:
                     self.by_ending.add(_backwards(word, n), usual_states[form])
+                    self.by_ending.add(_backwards(word, n), form)
                 if n - cut >= SHORTEST_STEM:
                     relative = _ending(word, n, cut) << STATE_BITS | usual_states[form]
                     self.by_stem.add(_forwards(word, n - cut), relative)
 
     def __len__(self):
         return self.starts.size() - 1
+
+    def __contains__(self, str form not None):
+        cdef vector[uint32_t] letters = [ord(letter) for letter in form]
+        return self.find(letters.data(), letters.size()) >= 0
+
+    cdef int32_t find(self, const uint32_t* form, Py_ssize_t n) noexcept nogil:
+        """A form's number, or -1."""
+        return self.by_ending.find(_backwards(form, n)).second
 
     def feature_table(self, size_t first):
         """For the forms from `first` on: (where each one's features start, the features)."""
@@ -118,7 +141,8 @@ cdef class Lexicon:
         tails[0] = 0
         for k in range(1, min(n, LONGEST_PART) + 1):
             tails[k] = _mix(tails[k - 1], word[n - k])
-            self.by_ending.expect(tails[k])
+            if SHORTEST_STEM < k < n - 1:
+                self.by_ending.expect(tails[k])
             if k <= LONGEST_SUFFIX:
                 out = _put(out, SUFFIX, tails[k])
         out = _put(out, BIAS, 0)

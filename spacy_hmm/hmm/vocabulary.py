@@ -13,7 +13,7 @@ class Vocabulary:
     """Forms are numbered commonest first. An entry is a form with a state that it has had.
 
     form_of, casing_of                        for each of `counts.words`
-    frequency, entry_starts                   for each form
+    frequency, usual_states, entry_starts     for each form
     entry_forms, entry_states, entry_counts   for each entry
     event_entries                             for each of `counts.events`
     """
@@ -37,7 +37,8 @@ class Vocabulary:
         self.entry_counts = np.bincount(self.event_entries, counts.weights)
         self.entry_starts = np.searchsorted(self.entry_forms, np.arange(len(self.forms) + 1))
         usual = np.lexsort((-self.entry_counts, self.entry_forms))[self.entry_starts[:-1]]
-        self.lexicon = Lexicon(self.forms, self.entry_states[usual].astype(np.int32), fold_case)
+        self.usual_states = self.entry_states[usual].astype(np.int32)
+        self.lexicon = Lexicon(self.forms, self.usual_states, fold_case)
 
     def first_rare(self, count: float) -> int:
         """The first form seen at most `count` times. The rarer half always counts as rare."""

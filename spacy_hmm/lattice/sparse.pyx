@@ -2,16 +2,18 @@
 
 cimport cython
 from libc.math cimport INFINITY
-from libc.stdint cimport INT32_MAX, int8_t, int32_t, uint8_t, uint64_t
+from libc.stdint cimport INT32_MAX, uint8_t, uint64_t
 from libcpp.vector cimport vector
 
 from .nbest cimport Hypothesis, list_best
 from .sums cimport Event, Posterior, list_events, list_posteriors, sum_backward, sum_forward
-from .trellis cimport Node, Pruning, Scores, Trellis
+from .trellis cimport Node, Scores
 
 import numpy as np
 
 from .threads import in_pieces
+
+cdef Py_ssize_t STRETCH = 32_000  # tokens screened at once
 
 POSTERIOR = np.dtype(
     [("probability", "f8"), ("opening", "f8"), ("token", "i4"), ("label", "i4")]
@@ -47,10 +49,9 @@ cdef class Lattice:
             raise ValueError(f"A batch holds at most {INT32_MAX - 1:,} tokens.")
         if boundaries.shape[0] != n + 1 or boundaries[0] != 1 or boundaries[n] != 1:
             raise ValueError(f"Expected {n + 1} boundaries, with 1 at both ends.")
-        self.pruning.beam = INFINITY if beam is None else beam
-        self.pruning.max_states = INT32_MAX if max_states is None else min(max_states, INT32_MAX)
-        if not self.pruning.beam > 0 or self.pruning.max_states < 1 or n_threads < 1:
-            raise ValueError("beam, max_states and n_threads must be above zero.")
+        if n_threads < 1:
+            raise ValueError("n_threads must be above zero.")
+        self.pruning = pruning_of(beam, max_states)
         self.masked = masks is not None and n > 0 and masks.max() >= 0
         if self.masked:
             if len(masks) != n or masks.max() >= len(allowed) or allowed.shape[1] != scores.n_labels:
@@ -121,40 +122,18 @@ cdef class Lattice:
 
     cdef Trellis _trellis(self, bint keeps_arcs, event):
         cdef Trellis trellis = Trellis.__new__(Trellis, self.scores, keeps_arcs, event)
-        trellis.memorable = self.scores.memorable
-        trellis.boundaries = &self.boundaries[0]
+        trellis.boundaries = <int8_t*>&self.boundaries[0]
         if self.masked:
             trellis.masks = &self.masks[0]
             trellis.allowed = &self.allowed[0, 0]
         return trellis
 
-    cdef inline Py_ssize_t _next_boundary(self, Py_ssize_t i) noexcept nogil:
-        i += 1
-        while self.boundaries[i] <= 0:
-            i += 1
-        return i
-
     cdef list _in_threads(self, job):
         return in_pieces(job, np.flatnonzero(np.asarray(self.boundaries) > 0), self.n_threads)
 
     cdef _trace(self, Py_ssize_t start, Py_ssize_t stop, event, int32_t[::1] path, int8_t[::1] starts):
-        cdef Trellis trellis = self._trellis(False, event)
-        cdef bint with_starts = starts is not None
-        cdef Py_ssize_t i, end
-        cdef const Node* node
-        with nogil:
-            while start < stop:
-                end = self._next_boundary(start)
-                trellis.search(start, end, self.pruning)
-                node = &trellis.nodes[trellis.n_nodes - 1]
-                for i in range(end - 1, start - 1, -1):
-                    if node.candidate < 0:
-                        node = &trellis.nodes[node.back]
-                    path[i] = node.label
-                    if with_starts:
-                        starts[i] = trellis.nodes[node.back].candidate < 0
-                    node = &trellis.nodes[node.back]
-                start = end
+        cdef int8_t* start_flags = <int8_t*>NULL if starts is None else &starts[0]
+        trace(self._trellis(False, event), start, stop, self.pruning, &path[0], start_flags)
 
     cdef tuple _posteriors(self, bint of_arcs, double floor):
         pieces = self._in_threads(
@@ -173,7 +152,7 @@ cdef class Lattice:
         cdef Py_ssize_t end
         with nogil:
             while start < stop:
-                end = self._next_boundary(start)
+                end = _next_boundary(trellis.boundaries, start)
                 trellis.search(start, end, self.pruning)
                 totals.push_back(sum_forward(trellis))
                 sum_backward(trellis)
@@ -185,6 +164,51 @@ cdef class Lattice:
         if of_arcs:
             return _records(<char*>events.data(), events.size(), EVENT), totals
         return _records(<char*>posteriors.data(), posteriors.size(), POSTERIOR), totals
+
+
+cdef Pruning pruning_of(beam, max_states) except *:
+    cdef Pruning pruning
+    pruning.beam = INFINITY if beam is None else beam
+    pruning.max_states = INT32_MAX if max_states is None else min(max_states, INT32_MAX)
+    if not pruning.beam > 0 or pruning.max_states < 1:
+        raise ValueError("beam and max_states must be above zero.")
+    return pruning
+
+
+cdef int trace(
+    Trellis trellis, Py_ssize_t start, Py_ssize_t stop, Pruning pruning, int32_t* path, int8_t* starts
+) except -1:
+    """Write the best path's labels between two known boundaries, and `starts` unless it is NULL."""
+    cdef Scores scores = trellis.scores
+    cdef Py_ssize_t i, end, stretch_end
+    cdef const Node* node
+    cdef vector[int8_t] boundaries  # a copy, since screening closes some
+    boundaries.assign(trellis.boundaries, trellis.boundaries + stop + 1)
+    trellis.boundaries = boundaries.data()
+    while start < stop:
+        stretch_end = _next_boundary(trellis.boundaries, min(start + STRETCH, stop) - 1)
+        trellis.scores = scores.screened(trellis, start, stretch_end, pruning)
+        with nogil:
+            while start < stretch_end:
+                end = _next_boundary(trellis.boundaries, start)
+                trellis.search(start, end, pruning)
+                node = &trellis.nodes[trellis.n_nodes - 1]
+                for i in range(end - 1, start - 1, -1):
+                    if node.candidate < 0:
+                        node = &trellis.nodes[node.back]
+                    path[i] = node.label
+                    if starts:
+                        starts[i] = trellis.nodes[node.back].candidate < 0
+                    node = &trellis.nodes[node.back]
+                start = end
+    return 0
+
+
+cdef inline Py_ssize_t _next_boundary(const int8_t* boundaries, Py_ssize_t i) noexcept nogil:
+    i += 1
+    while boundaries[i] <= 0:
+        i += 1
+    return i
 
 
 cdef _records(const char* data, size_t n, dtype):

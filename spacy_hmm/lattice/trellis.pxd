@@ -2,6 +2,13 @@ cimport cython
 from libc.stdint cimport int8_t, int32_t, uint8_t
 from libcpp.vector cimport vector
 
+cdef extern from "spacy_hmm/lattice/unfilled.h" namespace "spacy_hmm" nogil:
+    cdef cppclass Unfilled[T]:
+        pass
+
+cdef enum:
+    MAX_ITEMS = 1 << 26
+
 
 cdef struct Pruning:
     double beam          # INFINITY when off
@@ -35,6 +42,9 @@ cdef struct Stage:       # one token's nodes, or one boundary node, and the arcs
     int32_t arcs_end
 
 
+cdef class Trellis
+
+
 cdef class Scores:
     cdef readonly Py_ssize_t n_tokens
     cdef readonly int32_t n_labels
@@ -48,8 +58,8 @@ cdef class Scores:
     # second-order search can merge those nodes and stay exact.
     cdef const uint8_t* memorable
 
-    # Write token i's likely labels among those allowed (all, if NULL), best first, and return
-    # how many. `out` has room for n_labels, and `scratch` for 3 * n_labels.
+    # Write token i's likely labels among those allowed (all, if NULL), and return how many.
+    # `out` has room for n_labels, and `scratch` for scratch_size(n_labels).
     cdef int32_t candidates(
         self, Py_ssize_t i, const uint8_t* allowed, Pruning pruning, Candidate* out, float* scratch
     ) noexcept nogil
@@ -63,6 +73,10 @@ cdef class Scores:
 
     # The log score of ending the sentence at `node`.
     cdef double end(self, const Candidate* source, const Node* node) noexcept nogil
+
+    # The scores in which to seek the best path over tokens [start, stop): by default, these. A
+    # model may give fewer candidates, and set the trellis's boundaries within from 0 to -1.
+    cdef Scores screened(self, Trellis trellis, Py_ssize_t start, Py_ssize_t stop, Pruning pruning)
 
 
 cdef struct Rival:       # the best way found so far into a node that may not live
@@ -81,7 +95,7 @@ cdef struct Widths:      # in nats behind the best
 @cython.final
 cdef class Trellis:
     cdef Scores scores
-    cdef const int8_t* boundaries
+    cdef int8_t* boundaries
     cdef const int32_t* masks
     cdef const uint8_t* allowed
     cdef object stop
@@ -90,16 +104,16 @@ cdef class Trellis:
     cdef Py_ssize_t work
     cdef int32_t n_nodes
     cdef int32_t leader
-    cdef vector[Node] nodes
+    cdef vector[Node, Unfilled[Node]] nodes
     cdef vector[Arc] arcs
     cdef vector[Stage] stages
-    cdef vector[Candidate] lists
+    cdef vector[Candidate, Unfilled[Candidate]] lists
     cdef Candidate* sources
     cdef Candidate* targets
     cdef int32_t n_sources
     cdef vector[Rival] rivals
     cdef vector[int32_t] touched
-    cdef vector[Arc] pending
+    cdef vector[Arc, Unfilled[Arc]] pending
     cdef vector[double] best_of
     cdef vector[float] scratch
 
@@ -110,6 +124,7 @@ cdef class Trellis:
     cdef int _advance(
         self, Py_ssize_t i, int32_t first, Pruning pruning, const Widths& widths, int32_t max_nodes
     ) except -1 nogil
+    cdef int _follow(self, int32_t source) except -1 nogil
     cdef int32_t _propose(
         self, int32_t* first, int32_t n_targets, double least
     ) noexcept nogil
@@ -117,5 +132,19 @@ cdef class Trellis:
     cdef int _make_room(self, Py_ssize_t n_rivals) except -1 nogil
     cdef int _finish_stage(self, Py_ssize_t token, size_t first_arc) except -1 nogil
 
+    cdef inline const uint8_t* allowed_at(self, Py_ssize_t i) noexcept nogil:
+        if self.masks == NULL or self.masks[i] < 0:
+            return NULL
+        return self.allowed + <Py_ssize_t>self.masks[i] * self.scores.n_labels
 
+
+cdef inline Py_ssize_t scratch_size(int32_t n_labels) noexcept nogil:
+    return 4 * (n_labels + 8)
+
+
+cdef inline int check_size(size_t n_items, const char* what) except -1 nogil:
+    return 0 if n_items <= MAX_ITEMS else refuse(what)
+
+
+cdef int refuse(const char* what) except -1 nogil
 cdef int32_t keep_best(Candidate* candidates, int32_t n, Pruning pruning) noexcept nogil

@@ -26,8 +26,6 @@ cdef extern from *:
         ByRank() noexcept nogil
 
 cdef enum:
-    MAX_NODES = 1 << 26
-    MAX_ARCS = 1 << 26
     ARCS_AT_ONCE = 64
     WORK_BETWEEN_CHECKS = 1 << 21
 
@@ -66,6 +64,9 @@ cdef class Scores:
     cdef double end(self, const Candidate* source, const Node* node) noexcept nogil:
         return self.affinity[node.label * (self.n_labels + 1) + self.n_labels]
 
+    cdef Scores screened(self, Trellis trellis, Py_ssize_t start, Py_ssize_t stop, Pruning pruning):
+        return self
+
 
 @cython.final
 cdef class Trellis:
@@ -73,11 +74,12 @@ cdef class Trellis:
 
     def __cinit__(self, Scores scores not None, bint keeps_arcs, stop):
         self.scores, self.keeps_arcs, self.stop = scores, keeps_arcs, stop
+        self.memorable = scores.memorable
         self.lists.resize(2 * scores.n_labels)
         self.sources, self.targets = self.lists.data(), self.lists.data() + scores.n_labels
         self.best_of.resize(scores.n_labels)
         self.pending.resize(ARCS_AT_ONCE + scores.n_labels + 1)
-        self.scratch.resize(3 * scores.n_labels)
+        self.scratch.resize(scratch_size(scores.n_labels))
 
     cdef int search(self, Py_ssize_t start, Py_ssize_t stop, Pruning pruning) except -1 nogil:
         """Viterbi over tokens [start, stop). The best path runs back from the last node."""
@@ -145,13 +147,13 @@ cdef class Trellis:
         self, Py_ssize_t i, int32_t first, Pruning pruning, const Widths& widths, int32_t max_nodes
     ) except -1 nogil:
         """best(b, c) = max over a of best(a, b) + score(a, b, c). Returns 0 if no node lives."""
-        cdef const uint8_t* allowed = NULL
-        if self.masks != NULL and self.masks[i] >= 0:
-            allowed = self.allowed + <Py_ssize_t>self.masks[i] * self.scores.n_labels
+        cdef const uint8_t* allowed = self.allowed_at(i)
         cdef Candidate* targets = self.targets
         cdef int32_t n = self.scores.candidates(i, allowed, pruning, targets, self.scratch.data())
         if n == 0:
             return 0
+        if n == 1 and first + 1 == self.n_nodes and not self.keeps_arcs:
+            return self._follow(first)
         cdef int32_t stride = n if self.scores.order == 2 else 0
         self._make_room((self.n_sources + 1) * stride + n)
 
@@ -191,29 +193,40 @@ cdef class Trellis:
                 top = max(top, score)
             if self.keeps_arcs:
                 self.arcs.insert(self.arcs.end(), pending, pending + n_pending)
-                if self.arcs.size() > MAX_ARCS:
-                    with gil:
-                        raise _too_large(MAX_ARCS, "arcs")
+                check_size(self.arcs.size(), "arcs")
             self.spend(n_pending + n + 8)
 
         if n_touched > max_nodes:
             self._drop_all_but(max_nodes, n_touched)
         cdef bint lives
+        cdef int32_t leader = 0
         least = max(top - widths.node, -1e300)
         for k in range(n_touched):
             rival = rivals + touched[k]
             score, j = rival.score, rival.candidate
-            lives = (score >= least) & (score >= best_of[j] - widths.history)
+            lives = score >= max(best_of[j] - widths.history, least)
             nodes[last] = Node(score - top, targets[j].label, nodes[rival.back].label, j, rival.back)
             rival[0] = Rival(-INFINITY, last * lives, -1)
-            self.leader += (last - self.leader) * ((score == top) & lives)
+            leader += (last - leader) * (score >= top)
             last += lives
         if last == self.n_nodes:
             self.arcs.resize(first_arc)
             return 0
-        self.n_nodes, self.n_sources, self.sources, self.targets = last, n, targets, self.sources
+        self.n_nodes, self.leader = last, leader
+        self.n_sources, self.sources, self.targets = n, targets, self.sources
         if self.keeps_arcs:
             self._finish_stage(i, first_arc)
+        return 1
+
+    cdef inline int _follow(self, int32_t source) except -1 nogil:
+        """One path and one label leave nothing to weigh."""
+        cdef int32_t before = self.nodes[source].label, label = self.targets.label
+        if self.scores.affinity[before * (self.scores.n_labels + 1) + label] == -INFINITY:
+            return 0
+        self._make_room(1)
+        self.nodes[source + 1], self.leader = Node(0.0, label, before, 0, source), source + 1
+        self.n_nodes, self.n_sources = source + 2, 1
+        self.sources, self.targets = self.targets, self.sources
         return 1
 
     cdef inline int32_t _propose(self, int32_t* first, int32_t n_targets, double least) noexcept nogil:
@@ -247,12 +260,10 @@ cdef class Trellis:
     cdef inline int _make_room(self, Py_ssize_t n_rivals) except -1 nogil:
         """The loops write one item ahead, whether or not they then keep it."""
         if <Py_ssize_t>self.rivals.size() < n_rivals:
-            self.rivals.resize(n_rivals + 64, Rival(-INFINITY, 0, -1))
+            self.rivals.resize(n_rivals + 16, Rival(-INFINITY, 0, -1))
             self.touched.resize(self.rivals.size() + 1)
         if <Py_ssize_t>self.nodes.size() < self.n_nodes + n_rivals + 2:
-            if self.n_nodes > MAX_NODES:
-                with gil:
-                    raise _too_large(MAX_NODES, "nodes")
+            check_size(self.n_nodes, "nodes")
             self.nodes.resize(self.n_nodes + self.n_nodes // 4 + n_rivals + 128)
         return 0
 
@@ -294,8 +305,9 @@ cdef int32_t keep_best(Candidate* candidates, int32_t n, Pruning pruning) noexce
     return min(n, pruning.max_states)
 
 
-def _too_large(limit, what):
-    return ValueError(
-        f"The search needs more than {limit:,} {what} between two known sentence boundaries. "
-        f"Narrow `beam` or `max_states`, or tag shorter pieces of text."
-    )
+cdef int refuse(const char* what) except -1 nogil:
+    with gil:
+        raise ValueError(
+            f"The search needs more than {MAX_ITEMS:,} {what.decode()} between two known sentence "
+            f"boundaries. Narrow `beam` or `max_states`, or tag shorter pieces of text."
+        )

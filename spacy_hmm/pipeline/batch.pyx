@@ -1,14 +1,19 @@
 """Docs to flat arrays and back. Compiled, since a short Doc leaves no time for NumPy calls."""
 
 cimport cython
-from libc.stdint cimport int8_t, int64_t, uint64_t
+from cpython.buffer cimport PyBUF_ANY_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
+from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_FromStringAndSize
+from libc.stdint cimport int32_t
 
 import numpy as np
 from spacy.attrs import IS_SPACE, ORTH, SENT_START
 
-cdef list COLUMNS = [ORTH, SENT_START, IS_SPACE]
-cdef object empty = np.empty
-cdef object INT8 = np.dtype(np.int8), INT64 = np.dtype(np.int64), UINT64 = np.dtype(np.uint64)
+cdef list WORDS = [ORTH, SENT_START], WORDS_AND_SPACES = [ORTH, SENT_START, IS_SPACE]
+cdef KeyMap NO_WORDS = KeyMap(1)
+cdef object empty = np.empty, UINT64 = np.dtype(np.uint64)
+
+cdef enum:
+    AHEAD = 12
 
 
 @cython.final
@@ -19,40 +24,72 @@ cdef class Batch:
     boundaries  one more item than words: 1 where a sentence starts, -1 where none does, else 0
     offsets     where each Doc's words start, and the total
     places      each word's index among all the tokens, or None if there is no whitespace
+
+    `known`, a model's words, changes only the speed. It costs spaCy less to spell out the few
+    other tokens, which the model needs anyway, than to say of each token whether it is whitespace.
     """
 
-    cdef readonly list docs
-    cdef readonly object keys, boundaries, offsets, places
-    cdef readonly Py_ssize_t n_tokens
-    cdef uint64_t[::1] _keys
-    cdef int64_t[::1] _offsets
-
-    def __init__(self, docs):
+    def __init__(self, docs, KeyMap known=None):
+        cdef list spaces = []
+        cdef Py_ssize_t first_token = 0
         self.docs = list(docs)
-        cdef list arrays = [_read(doc) for doc in self.docs]
-        cdef const uint64_t[:, ::1] rows
-        cdef Py_ssize_t d, i, n = 0
-        cdef int8_t start
-        self.n_tokens = sum([len(array) for array in arrays])
-        self._keys = self.keys = empty(self.n_tokens, UINT64)
-        self._offsets = self.offsets = empty(len(arrays) + 1, INT64)
-        self.boundaries = empty(self.n_tokens + 1, INT8)
-        cdef int8_t[::1] boundaries = self.boundaries
-        for d in range(len(arrays)):
-            rows, start = arrays[d], 1
-            self._offsets[d] = n
-            for i in range(rows.shape[0]):
-                start = max(start, <int8_t>rows[i, 1])  # whitespace hands its boundary on
-                if not rows[i, 2]:
-                    self._keys[n], boundaries[n], start = rows[i, 0], start, -1
-                    n += 1
-        self._offsets[len(arrays)], boundaries[n] = n, 1
-        if n < self.n_tokens:
-            self.keys, self.boundaries = self.keys[:n], self.boundaries[:n + 1]
-            self.places = np.flatnonzero(np.concatenate(arrays)[:, 2] == 0)
+        for doc in self.docs:
+            if isinstance(doc, str):
+                raise TypeError("Expected a Doc, got a string. Make one with `nlp.make_doc(text)`.")
+            self.n_tokens += len(doc)
+        self._key_bytes = PyByteArray_FromStringAndSize(NULL, 8 * self.n_tokens)
+        self._boundary_bytes = PyByteArray_FromStringAndSize(NULL, self.n_tokens + 1)
+        self._keys = <uint64_t*><void*>PyByteArray_AS_STRING(self._key_bytes)
+        self._boundaries = <int8_t*>PyByteArray_AS_STRING(self._boundary_bytes)
+        self._offsets.reserve(len(self.docs) + 1)
+        self._offsets.push_back(0)
+        for doc in self.docs:
+            first_token += self._read(doc, first_token, known, spaces)
+        self._boundaries[self._offsets.back()] = 1
+        if spaces:
+            self.places = np.delete(np.arange(self.n_tokens), spaces)
+
+    cdef int _read(self, doc, Py_ssize_t first_token, KeyMap known, list spaces) except -1:
+        """Add a Doc's words, and the places of its whitespace. Returns its length."""
+        if known is None and IS_SPACE not in doc.vocab.lex_attr_getters:
+            known = NO_WORDS  # a bare Vocab sets no flags
+        array = doc.to_array(WORDS_AND_SPACES if known is None else WORDS)
+        cdef Py_ssize_t i, n = self._offsets.back(), length = len(array), width = 2 + (known is None)
+        cdef const uint64_t* row = <uint64_t*>data_of(array, 8 * length * width)
+        cdef int8_t start = 1
+        cdef bint is_space
+        if first_token + length > self.n_tokens:
+            raise ValueError("A Doc was changed while it was being read.")
+        for i in range(length):
+            if known is None:
+                is_space = row[2]
+            else:
+                known.expect(row[width * AHEAD * (i + AHEAD < length)])
+                is_space = known.find(row[0]).first < 0 and doc.vocab.strings[row[0]].isspace()
+            start = max(start, <int8_t>row[1])  # whitespace hands its boundary on
+            if is_space:
+                spaces.append(first_token + i)
+            else:
+                self._keys[n], self._boundaries[n], start = row[0], start, -1
+                n += 1
+            row += width
+        self._offsets.push_back(n)
+        return length
+
+    @property
+    def keys(self):
+        return np.frombuffer(self._key_bytes, UINT64, len(self))
+
+    @property
+    def boundaries(self):
+        return np.frombuffer(self._boundary_bytes, np.int8, len(self) + 1)
+
+    @property
+    def offsets(self):
+        return np.array(self._offsets, np.int64)
 
     def __len__(self):
-        return self._offsets[len(self.docs)]
+        return self._offsets.back()
 
     cdef Py_ssize_t _doc_of(self, Py_ssize_t word) except -1:
         cdef Py_ssize_t low = 0, high = len(self.docs), middle
@@ -114,11 +151,42 @@ cdef class Batch:
         for doc, piece in zip(self.docs, self.split(rows)):
             doc.from_array(attrs, piece)
 
+    def write_rows(self, list attrs, table, path, bint overwrite):
+        """Give word i the attributes in row `path[i]` of `table`, and whitespace its last row.
 
-cdef _read(doc):
-    if isinstance(doc, str):
-        raise TypeError("Expected a Doc, got a string. Make one with `nlp.make_doc(text)`.")
-    rows = doc.to_array(COLUMNS)
-    if IS_SPACE not in doc.vocab.lex_attr_getters:  # a bare Vocab sets no flags
-        rows[:, 2] = [token.text.isspace() for token in doc]
-    return rows
+        `table` holds uint64, and `path` int32.
+        """
+        cdef Py_ssize_t i, k, length, first = 0, width = len(attrs), n_rows = len(table)
+        cdef const uint64_t* rows = <uint64_t*>data_of(table, 8 * n_rows * width)
+        cdef uint64_t* values
+        if self.places is not None:
+            path = self.spread(path, n_rows - 1)
+        cdef const int32_t* row_of = <int32_t*>data_of(path, 4 * self.n_tokens)
+        for doc in self.docs:
+            length = len(doc)
+            if first + length > self.n_tokens:
+                raise ValueError("A Doc was changed after it was read.")
+            array = empty((length, width), UINT64, "F")  # the order that from_array works in
+            values = <uint64_t*>data_of(array, 8 * length * width)
+            for i in range(length):
+                if not 0 <= row_of[first + i] < n_rows:
+                    raise IndexError(row_of[first + i])
+                for k in range(width):
+                    values[k * length + i] = rows[row_of[first + i] * width + k]
+            if not overwrite:
+                preset = doc.to_array(attrs).reshape(length, width)
+                np.copyto(array, preset, where=preset != 0)
+            doc.from_array(attrs, array)
+            first += length
+
+
+cdef void* data_of(array, Py_ssize_t n_bytes) except? NULL:
+    """That of an array which outlives the pointer. A memoryview takes several times as long."""
+    cdef Py_buffer buffer
+    PyObject_GetBuffer(array, &buffer, PyBUF_ANY_CONTIGUOUS)
+    cdef void* data = buffer.buf
+    cdef bint fits = buffer.len == n_bytes
+    PyBuffer_Release(&buffer)
+    if not fits:
+        raise ValueError(f"Expected an array of {n_bytes} bytes.")
+    return data

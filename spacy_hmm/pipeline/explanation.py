@@ -8,7 +8,7 @@ from typing import cast
 
 import numpy as np
 
-from ..hmm.decoder import WordScores
+from ..hmm.words import WordScores
 from ..lattice.sparse import Lattice
 from .batch import Batch
 from .rules import Masks

@@ -1,6 +1,6 @@
 """The `hmm_tagger` component."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from numbers import Integral
 from pathlib import Path
@@ -15,13 +15,14 @@ from spacy.vocab import Vocab
 
 from .. import storage
 from ..hmm.counts import Counts
-from ..hmm.decoder import WordScores
 from ..hmm.model import Model
 from ..hmm.settings import Settings
+from ..hmm.words import WordScores
 from . import learning
 from .batch import Batch
-from .component import check_flag, check_number
+from .component import AUTO, Prediction, check_flag, check_number
 from .counting import count
+from .direct import best_path
 from .explanation import Explanation, explain
 from .gold import NO_TAGS, training_docs
 from .rules import Masks
@@ -40,6 +41,7 @@ BUNDLED_ENGLISH = Path(__file__).parent.parent / "data" / "en_ewt.hmm"
         "guesser": True,
         "smoothing": "witten_bell",
         "morph": False,
+        "screen": AUTO,
         **DEFAULT_CONFIG,
     },
     default_score_weights={"tag_acc": 1.0, "pos_acc": None},
@@ -52,6 +54,7 @@ def make_hmm_tagger(
     guesser: bool,
     smoothing: str | dict[str, Any],
     morph: bool,
+    screen: bool | str,
     beam: float | int | str | None,
     max_states: int | str | None,
     overwrite: bool,
@@ -64,6 +67,7 @@ def make_hmm_tagger(
         name,
         settings=Settings(order, lexicalised, guesser, smoothing),
         morph=morph,
+        screen=screen,
         beam=beam,
         max_states=max_states,
         overwrite=overwrite,
@@ -73,11 +77,17 @@ def make_hmm_tagger(
     )
 
 
+def _unscreened(payload: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 had no screen, and a saved model keeps its tags."""
+    return payload | {"model": payload.get("model", {}) | {"screen": False}}
+
+
 class HMMTagger(LatticeTagger):
     """A part-of-speech tagger that is trained by counting."""
 
     kind = "hmm_tagger"
-    format_version = 1
+    format_version = 2
+    migrations = {1: _unscreened}  # noqa: RUF012
     default_pruning = {"beam": 8.0, "max_states": 64}  # noqa: RUF012
 
     def __init__(
@@ -87,17 +97,20 @@ class HMMTagger(LatticeTagger):
         *,
         settings: Settings | None = None,
         morph: bool = False,
+        screen: bool | str = AUTO,
         **options: Any,
     ) -> None:
         super().__init__(vocab, name, **options)
         self.settings = settings or Settings()
         self.morph = check_flag("morph", morph)
+        self._given_screen = None if screen == AUTO else check_flag("screen", screen)
+        self.screen = self._given_screen is not False
         self._hmm: Model
 
     @property
     def hmm(self) -> Model:
         """The trained model. It is not called `model`, which spaCy takes for a Thinc network."""
-        _ = self.tagset
+        _ = self._tagset or self.tagset
         return self._hmm
 
     @property
@@ -134,14 +147,24 @@ class HMMTagger(LatticeTagger):
 
     def _use(self, hmm: Model) -> None:
         tagset = Tagset(hmm.states)
-        self._hmm = hmm
+        self._hmm = hmm.prepared(self.screen)
         self.adopt(tagset)
+
+    def predict(self, docs: Sequence[Doc]) -> Prediction:
+        hmm, rules = self.hmm, self.rules
+        batch = Batch(docs, hmm.known_words)
+        is_ruled = rules.words or rules.patterns or not self.overwrite
+        if is_ruled or self.confidence or self.n_threads > 1:
+            return self.predict_batch(batch)
+        screen = hmm.screen if self.screen else None
+        path = best_path(batch, hmm.decoder, screen, hmm.settings.order, self.beam, self.max_states)
+        return Prediction(batch, path, None)
 
     def learn(self, docs: Iterable[Doc], weight: float = 1) -> list[Token]:
         """Add tagged Docs to the counts, `weight` times over. Returns the words still wrong."""
         docs = learning.listed(docs)
         self._use(learning.with_tagged(self.hmm, docs, check_number("weight", weight)))
-        return learning.mistakes(self, self.hmm, docs)
+        return learning.mistakes(self, self.hmm, docs, self.screen)
 
     def learn_raw(
         self,
@@ -160,7 +183,9 @@ class HMMTagger(LatticeTagger):
         iterations = check_number("iterations", iterations, Integral)
         weight = None if weight is None else check_number("weight", weight)
         docs, dev = learning.listed(docs), learning.listed(dev)
-        self._use(learning.with_raw(self, self.hmm, docs, iterations, hard, weight, dev))
+        self._use(
+            learning.with_raw(self, self.hmm, docs, iterations, hard, weight, dev, self.screen)
+        )
 
     def log_likelihood(self, doc: Doc) -> float:
         """log P(words), summed over the paths in the beam. Rules and preset tags play no part."""
@@ -182,16 +207,18 @@ class HMMTagger(LatticeTagger):
         return self.hmm.knows(word)
 
     def scores(self, batch: Batch, masks: Masks | None) -> WordScores:
-        return self._hmm.scores(batch.keys, batch.boundaries, batch.text)
+        return self._hmm.scores(batch.keys, batch.boundaries, batch.text, screen=self.screen)
 
     def model_payload(self) -> dict[str, Any]:
-        return self._hmm.to_payload()
+        return self._hmm.to_payload() | {"screen": self.screen}
 
     def load_model(self, payload: dict[str, Any], tagset: Tagset) -> None:
         hmm = Model.from_payload(payload, get_string_id)
         if hmm.states != tagset.states:
             raise ValueError("its counts do not match its tags")
-        self._hmm = hmm
+        saved = check_flag("screen", payload["screen"])
+        screen = saved if self._given_screen is None else self._given_screen
+        self._hmm, self.screen = hmm.prepared(screen), screen
 
 
 def _bundled() -> dict[str, Any]:

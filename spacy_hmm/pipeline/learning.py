@@ -9,6 +9,7 @@ from spacy.training.batchers import minibatch_by_words
 from ..hmm.counts import Counts
 from ..hmm.model import Model
 from ..lattice.sparse import Lattice
+from ..lattice.trellis import Scores
 from ..states import UNLABELLED
 from .batch import Batch
 from .counting import count, expect
@@ -52,6 +53,7 @@ def with_raw(
     hard: bool,
     weight: float | None,
     dev: list[Doc],
+    screen: bool,
 ) -> Model:
     """Left to itself, EM drifts from the tags towards whatever explains the words best.
 
@@ -64,26 +66,28 @@ def with_raw(
             "The Docs hold no untagged words. Make raw ones with `nlp.make_doc`, or add tagged "
             "ones with `learn`."
         )
-    best, fewest = hmm, len(mistakes(tagger, hmm, dev))
+    best, fewest = hmm, len(mistakes(tagger, hmm, dev, screen))
     if not all(words.all() for words in untagged):
         hmm = with_tagged(hmm, docs, 1)
     tagged = hmm.counts
     weight = weight or min(RAW_WEIGHT, max(tagged.weights.sum(), LEAST_RAW_TOTAL) / n_raw)
     for _ in range(iterations):
-        expected = [
-            expect(batch, _lattice(tagger, hmm, batch, True, 2), hmm.states, weight * raw, hard)
-            for batch, raw in zip(batches, untagged, strict=True)
-        ]
+        expected = []
+        for batch, raw in zip(batches, untagged, strict=True):
+            scores = hmm.scores(batch.keys, batch.boundaries, batch.text, order=2)
+            lattice = _lattice(tagger, hmm, batch, scores, presets=True)
+            expected.append(expect(batch, lattice, hmm.states, weight * raw, hard))
         hmm = hmm.with_counts(Counts.merge([tagged, *expected]))
-        if (wrong := len(mistakes(tagger, hmm, dev))) <= fewest:
+        if (wrong := len(mistakes(tagger, hmm, dev, screen))) <= fewest:
             best, fewest = hmm, wrong
     return best
 
 
-def mistakes(tagger: LatticeTagger, hmm: Model, docs: list[Doc]) -> list[Token]:
+def mistakes(tagger: LatticeTagger, hmm: Model, docs: list[Doc], screen: bool) -> list[Token]:
     """The tagged words to which the model, under the tagger's rules, gives another tag."""
     batch = Batch(docs)
-    path = _lattice(tagger, hmm, batch, False, hmm.settings.order).best_path()
+    scores = hmm.scores(batch.keys, batch.boundaries, batch.text, screen=screen)
+    path = _lattice(tagger, hmm, batch, scores, presets=False).best_path()
     states, gold = gold_states(batch, False)
     given = np.array([state[0] for state in states] + [""], object)[gold]
     chosen = np.array([state[0] for state in hmm.states], object)[path]
@@ -95,7 +99,8 @@ def mistakes(tagger: LatticeTagger, hmm: Model, docs: list[Doc]) -> list[Token]:
     ]
 
 
-def _lattice(tagger: LatticeTagger, hmm: Model, batch: Batch, presets: bool, order: int) -> Lattice:
-    scores = hmm.scores(batch.keys, batch.boundaries, batch.text, order)
+def _lattice(
+    tagger: LatticeTagger, hmm: Model, batch: Batch, scores: Scores, presets: bool
+) -> Lattice:
     masks = tagger.rules.masks(batch, Tagset(hmm.states), presets)
     return tagger.lattice(batch, Search(scores, masks), **tagger.pruning)

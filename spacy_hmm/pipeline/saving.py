@@ -14,6 +14,7 @@ class Saved:
 
     kind: ClassVar[str]
     format_version: ClassVar[int]
+    migrations: ClassVar[dict[int, storage.Migration]] = {}
 
     def to_payload(self) -> dict[str, Any]:
         raise NotImplementedError
@@ -26,8 +27,7 @@ class Saved:
         return storage.pack(self.kind, self.format_version, self.to_payload())
 
     def from_bytes(self: SavedT, data: bytes, *, exclude: Iterable[str] = ()) -> SavedT:
-        storage.unpack(data, self.kind, self.format_version, self.from_payload)
-        return self
+        return self._open(data, "the given bytes")
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         data = self.to_bytes()
@@ -37,5 +37,9 @@ class Saved:
 
     def from_disk(self: SavedT, path: str | Path, *, exclude: Iterable[str] = ()) -> SavedT:
         file = Path(path) / "model"
-        storage.unpack(file.read_bytes(), self.kind, self.format_version, self.from_payload, file)
+        return self._open(file.read_bytes(), file)
+
+    def _open(self: SavedT, data: bytes, source: object) -> SavedT:
+        kind, version = self.kind, self.format_version
+        storage.unpack(data, kind, version, self.from_payload, source, self.migrations)
         return self

@@ -122,7 +122,9 @@ class LatticeTagger(LatticeComponent):
         return super().score(examples, **{"morph": MORPH in self.tagset.attrs, **kwargs})
 
     def predict(self, docs: Sequence[Doc]) -> Prediction:
-        batch = Batch(docs)
+        return self.predict_batch(Batch(docs))
+
+    def predict_batch(self, batch: Batch) -> Prediction:
         search = self.search(batch)
         lattice = self.lattice(batch, search, self.beam, self.max_states)
         path = lattice.best_path()

@@ -35,7 +35,8 @@ class Tagset:
         parts = [part for part in range(3) if any(state[part] for state in self.states)]
         self.attrs = [(TAG, POS, MORPH)[part] for part in parts]
         ids = [[get_string_id(state[part]) for part in parts] for state in self._with_space()]
-        self.ids, self._space_ids = np.array(ids[:-1], np.uint64), np.array(ids[-1], np.uint64)
+        self._ids_with_space = np.array(ids, np.uint64)
+        self.ids = self._ids_with_space[:-1]
         self._interned_in: Vocab | None = None
 
     def __reduce__(self) -> tuple[type, tuple[list[State]]]:
@@ -45,15 +46,10 @@ class Tagset:
         for doc in batch.docs:
             if doc.vocab is not self._interned_in:
                 self.intern(doc.vocab)
-        attrs, rows = self.attrs, batch.spread(self.ids.take(path, 0), self._space_ids)
-        if batch.places is not None and POS not in attrs:
+        if batch.places is not None and POS not in self.attrs:
             for token in (token for doc in batch.docs for token in doc if token.is_space):
                 token.pos_ = "SPACE" if overwrite or not token.pos else token.pos_
-        if not overwrite:
-            for doc, piece in zip(batch.docs, batch.split(rows), strict=True):
-                preset = doc.to_array(attrs).reshape(piece.shape)
-                np.copyto(piece, preset, where=preset != 0)
-        batch.write(attrs, rows)
+        batch.write_rows(self.attrs, self._ids_with_space, path, overwrite)
 
     def intern(self, vocab: Vocab) -> None:
         """Make the strings readable through `vocab`."""

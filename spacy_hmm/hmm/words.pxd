@@ -1,0 +1,24 @@
+from libc.stdint cimport int8_t, int32_t, uint32_t, uint64_t
+from libcpp.vector cimport vector
+
+from ..lattice.trellis cimport Candidate
+from .candidates cimport Shortlists, Word
+from .decoder cimport DecoderScores
+
+
+cdef class WordScores(DecoderScores):
+    cdef Shortlists shortlists
+    cdef vector[int32_t] numbers   # each word's place in `shortlists.words`, or ~ that in `novel`
+    cdef vector[Word] novel
+    cdef vector[uint32_t] letters
+
+    cdef int look_up(self, const uint64_t* keys, const int8_t* boundaries, spell, bint literal) except -1
+    cdef _check(self, Py_ssize_t i, int32_t a, int32_t b, int32_t c)
+    cdef Candidate _candidate(self, Py_ssize_t i, int32_t state, bint ruled) except *
+    cdef int32_t _add_novel(self, str word) except 0
+    cdef void _find_forms(self) noexcept
+    cdef int _ignore_case(self, Py_ssize_t start, Py_ssize_t stop) except -1
+
+    cdef inline const Word* word(self, Py_ssize_t i) noexcept nogil:
+        cdef int32_t number = self.numbers[i]
+        return &self.shortlists.words[number] if number >= 0 else &self.novel[~number]
