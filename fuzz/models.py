@@ -28,6 +28,7 @@ WORDS = ["The", "cat", "sat", "on", "Zorbling", "3", ".", " ", "李", "明", "�
 SMALL_NETWORK = {"@architectures": "spacy_hmm.BiLSTM.v1", "width": 8, "depth": 1}
 SMALL_NETWORK |= {"embed_width": 8, "embed_rows": 50}
 COMPONENTS = [
+    ("hmm_tagger", {}),
     ("hmm_tagger", {"confidence": True}),
     ("hmm_tagger", {"order": 1, "smoothing": "good_turing", "beam": None, "max_states": None}),
     ("crf_tagger", {}),
@@ -57,6 +58,8 @@ def component_target(factory, config):
         if factory == "hmm_tagger":
             loaded.log_likelihood(doc)
             loaded.learn(docs[:1])
+            loaded.clear_rules()
+            loaded(doc)
         loaded.to_bytes()
 
     return component.to_bytes(), component.from_bytes, use

@@ -8,6 +8,7 @@ import pytest
 import spacy
 import srsly
 from spacy.cli.package import package
+from spacy.tokens import Doc
 from tagging import tags, trained
 
 from spacy_hmm import ModelFileError, storage
@@ -65,6 +66,25 @@ def test_format_1_opens_and_gives_its_tags():
     assert tagger.marginals(doc).max(axis=1) == pytest.approx(expected["confidence"], abs=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("version", "config", "gives"),
+    [(1, {}, 1), (2, {}, 2), (1, {"screen": True}, 2), (2, {"screen": False}, 1)],
+)
+def test_a_model_keeps_its_screen_unless_the_config_gives_one(version, config, gives):
+    """The two files hold one model, and the screen decides these texts."""
+    nlp, tagger = fresh(**config)
+    tagger.from_disk(SAVED.with_name(f"hmm_tagger-{version}"))
+    saved_again = fresh()[1].from_bytes(tagger.to_bytes())
+    expected = srsly.read_json(SAVED.with_name(f"hmm_tagger-{gives}") / "close_calls.json")
+    for each in (tagger, saved_again):
+        found = {text: " ".join(tags(each(Doc(nlp.vocab, text.split())))) for text in expected}
+        assert found == expected
+
+
+def test_format_1_opens_untrained():
+    assert fresh()[1].from_bytes(storage.pack("hmm_tagger", 1, {"states": None})).labels == ()
+
+
 def test_the_bundled_model_is_small():
     assert BUNDLED_ENGLISH.stat().st_size < 3_000_000
 
@@ -87,6 +107,8 @@ def altered(change):
         (lambda data: data + b"!", "altered"),
         (lambda data: b"\x80\x04a pickle", "not a spacy_hmm model"),
         (lambda data: storage.pack("hmm_tagger", 99, {}), "format version is 99.*Upgrade"),
+        (lambda data: storage.pack("hmm_tagger", 0, {}), "no release wrote format version 0"),
+        (altered(lambda p: p["model"].update(screen=1)), "screen must be true or false"),
         (lambda data: storage.pack("crf_tagger", 1, {}), "another kind"),
         (altered(lambda p: p.pop("rules")), "damaged"),
         (altered(lambda p: p["states"].pop()), "do not match"),

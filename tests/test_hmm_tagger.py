@@ -13,6 +13,8 @@ from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 from tagging import bare, examples, tagged, tags, trained
 
+from spacy_hmm.pipeline.batch import Batch
+
 TEXTS = [
     "The cat sat on the mat.",
     "",
@@ -80,6 +82,17 @@ def test_whitespace_is_tagged_and_otherwise_invisible(nlp, tagger):
     assert np.array_equal(tagger.marginals(spaced)[~spaces], tagger.marginals(plain))
     assert tagger.marginals(spaced).sum(axis=1) == pytest.approx(1)
     assert tagger.nbest(spaced, 2)[0][0] == tags(spaced)
+
+
+@pytest.mark.parametrize("vocab", [spacy.blank("en").vocab, Vocab()])
+def test_a_batch_finds_the_same_whitespace_by_flag_and_by_spelling(tagger, vocab):
+    words = ["\n", "the", "\u00a0", "Zorb", " x ", "\u2003\t", "\u200b", "NOUN", "  "]
+    docs = [Doc(vocab, words), Doc(vocab, []), Doc(vocab, words[::-1])]
+    for batch in (Batch(docs), Batch(docs, tagger.hmm.known_words)):
+        assert batch.places.tolist() == [1, 3, 4, 6, 7, 10, 11, 13, 14, 16]
+        assert batch.offsets.tolist() == [0, 5, 5, 10]
+        assert batch.boundaries.tolist() == [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1]
+        assert [batch.text(i) for i in range(5)] == [word for word in words if word.strip()]
 
 
 def test_known_boundaries_are_used_even_on_whitespace(nlp, tagger):
@@ -195,6 +208,7 @@ def test_the_score_skips_words_with_no_gold_tag():
         ("max_states", 0),
         ("max_states", 0.5),
         ("n_threads", 0),
+        ("screen", "on"),
         ("overwrite", "maybe"),
         ("smoothing", "kneser"),
         ("smoothing", {"name": "add_k", "alpha": 1}),

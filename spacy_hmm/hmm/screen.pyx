@@ -12,6 +12,8 @@ from ..lattice.trellis cimport Scores, check_size
 from .arithmetic cimport prefetch, quick_log
 from .candidates cimport CASING, EMISSION, OPENING_CASING, Shortlists, Word
 
+import numpy as np
+
 from .neighbours import STEPS_PER_NAT
 
 cdef enum:
@@ -30,6 +32,12 @@ cdef class Screen:
         cdef Word word
         self.decoder, self.n_states = decoder, decoder.n_states
         self.following, self.preceding, self.ending, self.inner, self.opening = neighbours
+        shape = (self.ending.shape[0], self.n_states)
+        if not (
+            np.shape(self.following) == np.shape(self.preceding) == shape
+            and self.inner.shape[0] == self.opening.shape[0] == self.n_states < shape[0] < 1 << 16
+        ):
+            raise ValueError("Expected the Neighbours of this decoder's states.")
         # The more states, the more a neighbour says, and the further it can mislead.
         self.breadth = max(1.0, log10(self.n_states) / 2) ** 2
         self.columns.reserve(lists.words.size())

@@ -11,7 +11,7 @@ import numpy as np
 T = TypeVar("T")
 
 MIN_TOKENS_PER_PIECE = 1000
-PIECES_PER_THREAD = 4
+PIECES_PER_THREAD = 2
 
 
 def in_pieces(job: Callable[[int, int, Event], T], offsets: np.ndarray, n_threads: int) -> list[T]:
