@@ -51,6 +51,7 @@ def settings():
     textbook = {"order": 1, "lexicalised": False, "guesser": False, "smoothing": "add_k"}
     configs = {
         "exact search": {"beam": None, "max_states": None},
+        "`screen = false`": {"screen": False},
         "`beam = 5`": {"beam": 5},
         "`order = 1`": {"order": 1},
         "`lexicalised = false`": {"lexicalised": False},

@@ -9,7 +9,9 @@ import sys
 from collections import defaultdict
 from functools import partial
 
+import numpy as np
 import spacy
+from spacy.attrs import ORTH, POS, SENT_START, TAG
 from spacy.training import Example
 from threadpoolctl import threadpool_limits
 
@@ -40,6 +42,19 @@ def compare(treebank):
     return {name: f"{scores[name]:.2f} ({training[name]:.1f} s)" for name in scores}
 
 
+def copying(docs):
+    """What spaCy itself must do for any tagger that goes through arrays."""
+    blanks = [np.zeros((len(doc), 2), np.uint64, order="F") for doc in docs]
+
+    def job():
+        for doc in docs:
+            doc.to_array([ORTH, SENT_START])
+        for doc, blank in zip(docs, blanks, strict=True):
+            doc.from_array([TAG, POS], blank)
+
+    return job
+
+
 def tagging_times(nlp, test, taggers):
     """Rounds alternate the contestants, so that a slow spell of the machine slows all alike."""
     sentences = [doc.text for doc in test]
@@ -54,6 +69,8 @@ def tagging_times(nlp, test, taggers):
             list(map(nlp.tokenizer, texts))
             timings[name].append(seconds(partial(list, map(nlp.tokenizer, texts))))
         timings["calls"].append(seconds(partial(list, map(bundled, bare(test)))))
+        for name, size in (("copying paragraphs", 10), ("copying sentences", 1)):
+            timings[name].append(seconds(copying(bare(test, size))))
     return {name: statistics.median(values) for name, values in timings.items()}
 
 
@@ -76,13 +93,19 @@ def report_english(nlp, test, taggers, training, scores):
             took["hmm_tagger"] / took["paragraphs"]
         ),
         "the same with a call for each sentence": took["calls"] / took["sentences"],
+        **{
+            f"`to_array` and `from_array` over the tokenizer, on {texts}": (
+                took[f"copying {texts}"] / took[texts]
+            )
+            for texts in ("paragraphs", "sentences")
+        },
         "`crf_tagger`'s speed over CRFsuite's": took["CRFsuite"] / took["crf_tagger"],
         **{
             f"CRFsuite's training time over `{name}`'s": training["CRFsuite"] / training[name]
             for name in ("hmm_tagger", "crf_tagger")
         },
     }
-    print_table(["en_ewt", "Ratio"], [[name, f"{ratio:.1f}"] for name, ratio in ratios.items()])
+    print_table(["en_ewt", "Ratio"], [[name, f"{ratio:.2f}"] for name, ratio in ratios.items()])
     plots.against_speed({name: (n_words / took[name], scores[name]) for name in taggers})
 
 

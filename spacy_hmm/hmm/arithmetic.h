@@ -27,6 +27,7 @@ inline double quick_log(double x) {
     return k * 0.6931471805599453 + s * (2 + s2 * (2. / 3) + s4 * (0.4 + s2 * (2. / 7) + s4 * (2. / 9)));
 }
 
+// Bring a table into the cache by reading it in order, with its start last, and so kept longest.
 inline void warm(const void* table, int64_t n_bytes) {
     for (int64_t at = n_bytes - 1; at >= 0; at -= 64) static_cast<const volatile char*>(table)[at];
 }

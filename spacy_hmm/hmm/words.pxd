@@ -12,7 +12,9 @@ cdef class WordScores(DecoderScores):
     cdef vector[Word] novel
     cdef vector[uint32_t] letters
 
-    cdef int look_up(self, const uint64_t* keys, const int8_t* boundaries, spell, bint literal) except -1
+    cdef int look_up(
+        self, const uint64_t* keys, const int8_t* boundaries, spell, bint literal
+    ) except -1
     cdef _check(self, Py_ssize_t i, int32_t a, int32_t b, int32_t c)
     cdef Candidate _candidate(self, Py_ssize_t i, int32_t state, bint ruled) except *
     cdef int32_t _add_novel(self, str word) except 0

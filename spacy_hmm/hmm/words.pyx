@@ -32,7 +32,9 @@ cdef class WordScores(DecoderScores):
         self.use(decoder, keys.shape[0], order)
         self.look_up(&keys[0], &boundaries[0], spell, literal)
 
-    cdef int look_up(self, const uint64_t* keys, const int8_t* boundaries, spell, bint literal) except -1:
+    cdef int look_up(
+        self, const uint64_t* keys, const int8_t* boundaries, spell, bint literal
+    ) except -1:
         cdef Py_ssize_t n = self.n_tokens, i, start = 0
         cdef KeyMap known = self.decoder.shortlists.by_key
         cdef unordered_map[uint64_t, int32_t] met

@@ -14,9 +14,14 @@ import numpy as np
 cdef object empty = np.empty, INT32 = np.dtype(np.int32)
 
 
-def best_path(Batch batch not None, Decoder decoder not None, Screen screen, int order, beam, max_states):
+def best_path(
+    Batch batch not None, Decoder decoder not None, Screen screen, int order, beam, max_states
+):
+    """As `Lattice.best_path` on the model's scores, with no masks and one thread."""
     cdef Py_ssize_t n = len(batch)
     cdef WordScores scores
+    if screen is not None and screen.decoder is not decoder:
+        raise ValueError("Expected this decoder's screen.")
     if screen is None:
         scores = WordScores.__new__(WordScores)
     else:
