@@ -81,6 +81,13 @@ def test_a_model_keeps_its_screen_unless_the_config_gives_one(version, config, g
         assert found == expected
 
 
+def test_a_retrained_model_of_format_1_is_a_new_one():
+    tagger = fresh()[1].from_disk(SAVED)
+    assert not tagger.screen
+    tagger.fit_counts(tagger.hmm.counts)
+    assert tagger.screen
+
+
 def test_format_1_opens_untrained():
     assert fresh()[1].from_bytes(storage.pack("hmm_tagger", 1, {"states": None})).labels == ()
 

@@ -85,7 +85,7 @@ def test_whitespace_is_tagged_and_otherwise_invisible(nlp, tagger):
 
 
 @pytest.mark.parametrize("vocab", [spacy.blank("en").vocab, Vocab()])
-def test_a_batch_finds_the_same_whitespace_by_flag_and_by_spelling(tagger, vocab):
+def test_a_batch_finds_the_same_whitespace_with_known_words(tagger, vocab):
     words = ["\n", "the", "\u00a0", "Zorb", " x ", "\u2003\t", "\u200b", "NOUN", "  "]
     docs = [Doc(vocab, words), Doc(vocab, []), Doc(vocab, words[::-1])]
     for batch in (Batch(docs), Batch(docs, tagger.hmm.known_words)):
@@ -93,6 +93,13 @@ def test_a_batch_finds_the_same_whitespace_by_flag_and_by_spelling(tagger, vocab
         assert batch.offsets.tolist() == [0, 5, 5, 10]
         assert batch.boundaries.tolist() == [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1]
         assert [batch.text(i) for i in range(5)] == [word for word in words if word.strip()]
+
+
+def test_a_token_that_the_user_flags_as_whitespace_is_whitespace():
+    nlp = spacy.blank("en")
+    nlp.vocab["\u200b"].is_space = True
+    doc = nlp.add_pipe("hmm_tagger")(Doc(nlp.vocab, ["The", "\u200b", "cat"]))
+    assert tags(doc) == ["DT", "_SP", "NN"]
 
 
 def test_known_boundaries_are_used_even_on_whitespace(nlp, tagger):

@@ -64,6 +64,12 @@ def test_the_path_is_the_best_among_what_a_plain_screen_keeps(seed, beam):
     estimates = (trust * found.following[rows])[:-2] + (trust * found.preceding[rows])[2:] + ranks
     estimates[ranks < ranks.max(axis=1, keepdims=True) - beam] = -np.inf
     kept = estimates >= estimates.max(axis=1, keepdims=True) - 0.6 * beam
+    seen = np.zeros_like(kept)
+    for doc in read_docs(SAMPLE, nlp.vocab):
+        for token in doc:
+            state = tagger.hmm.states.index((token.tag_, token.pos_, ""))
+            seen[np.array(words) == token.text, state] = True
+    kept |= seen & (ranks >= ranks.max(axis=1, keepdims=True) - 1.5)
     opening = np.log((listed * emissions) @ found.opening / weights.sum(axis=1))
     boundaries = batch.boundaries.copy()
     boundaries[1:-1] = np.where(found.ending[rows[1:-2]] + opening[1:] < -0.6 * beam, -1, 0)
@@ -117,3 +123,9 @@ def test_a_rule_is_not_screened_out_and_speaks_to_its_neighbours():
     assert tags(nlp("They saw the fly"))[2:] == ["DT", "NN"]
     tagger.add_word("the", ["MD"])
     assert tags(nlp("They saw the fly"))[2:] == ["MD", "VB"]
+
+
+def test_it_lets_corrections_through(corpora):
+    nlp = spacy.blank("en")
+    corrections = list(read_docs(corpora / "en_ewt-ud-dev.conllu", nlp.vocab))[:400]
+    assert nlp.add_pipe("hmm_tagger").learn(corrections, weight=100) == []

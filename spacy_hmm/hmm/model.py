@@ -87,7 +87,8 @@ class Model:
 
     def prepared(self, screen: bool) -> "Model":
         """Itself, with the screen built if it is wanted, so that the first text need not wait."""
-        _ = screen and self.screen
+        if screen:
+            _ = self.screen
         return self
 
     def log_spelling(self, word: str) -> float:

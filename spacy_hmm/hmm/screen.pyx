@@ -20,6 +20,7 @@ cdef enum:
     AHEAD = 8
 
 cdef double SHARE_OF_BEAM = 0.6
+cdef float USUAL = 1.5  # nats behind a known word's best. Such a state stays, so corrections hold
 cdef float NATS_PER_STEP = 1 / STEPS_PER_NAT
 
 
@@ -105,7 +106,7 @@ cdef class ScreenedWords(WordScores):
         self, Trellis trellis, Py_ssize_t start, Pruning pruning,
         vector[Column]& columns, vector[Candidate]& worked_out,
     ) except -1 nogil:
-        """Find each word's Column. A word that recurs is guessed once."""
+        """Find each word's Column. Words with the same number share one guess."""
         cdef const Column* ready = self.screen.columns.data()
         cdef const int32_t* numbers = self.numbers.data() + start
         cdef unordered_map[int32_t, Column] met
@@ -156,6 +157,7 @@ cdef class ScreenedWords(WordScores):
         cdef Column edge = Column(0, 0, self.n_labels, NATS_PER_STEP, 0), before, column, after
         cdef Py_ssize_t i, n_words = columns.size()
         cdef int32_t k
+        cdef bint is_usual
         survivors.starts.resize(n_words + 1)
         survivors.kept.reserve(2 * n_words + AHEAD)
         for i in range(n_words):
@@ -167,7 +169,8 @@ cdef class ScreenedWords(WordScores):
             found = ready + column.start if column.start >= 0 else worked_out + ~column.start
             least = self.screen.weigh(found, column.length, before, after, scores) - reach
             for k in range(column.length):
-                if scores[k] >= least:
+                is_usual = (found[k].entry > 0) & (found[k].rank >= found[0].rank - USUAL)
+                if is_usual | (scores[k] >= least):
                     survivors.kept.push_back(found[k])
             survivors.starts[i + 1] = survivors.kept.size()
             check_size(survivors.kept.size(), "candidates")

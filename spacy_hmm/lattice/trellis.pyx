@@ -308,6 +308,6 @@ cdef int32_t keep_best(Candidate* candidates, int32_t n, Pruning pruning) noexce
 cdef int refuse(const char* what) except -1 nogil:
     with gil:
         raise ValueError(
-            f"The search needs more than {MAX_ITEMS:,} {what.decode()} between two known sentence "
-            f"boundaries. Narrow `beam` or `max_states`, or tag shorter pieces of text."
+            f"The search needs more than {MAX_ITEMS:,} {what.decode()} at once. Narrow `beam` or "
+            f"`max_states`, mark sentence boundaries, or tag shorter pieces of text."
         )

@@ -25,8 +25,8 @@ cdef class Batch:
     offsets     where each Doc's words start, and the total
     places      each word's index among all the tokens, or None if there is no whitespace
 
-    `known`, a model's words, changes only the speed. It costs spaCy less to spell out the few
-    other tokens, which the model needs anyway, than to say of each token whether it is whitespace.
+    The tokens in `known`, a model's words, are taken for words. Asking each of the few others
+    whether it is whitespace costs spaCy less than a further column of `to_array`.
     """
 
     def __init__(self, docs, KeyMap known=None):
@@ -51,8 +51,8 @@ cdef class Batch:
 
     cdef int _read(self, doc, Py_ssize_t first_token, KeyMap known, list spaces) except -1:
         """Add a Doc's words, and the places of its whitespace. Returns its length."""
-        if known is None and IS_SPACE not in doc.vocab.lex_attr_getters:
-            known = NO_WORDS  # a bare Vocab sets no flags
+        if known is None and not _sets_flags(doc.vocab):
+            known = NO_WORDS
         array = doc.to_array(WORDS_AND_SPACES if known is None else WORDS)
         cdef Py_ssize_t i, n = self._offsets.back(), length = len(array), width = 2 + (known is None)
         cdef const uint64_t* row = <uint64_t*>data_of(array, 8 * length * width)
@@ -65,7 +65,7 @@ cdef class Batch:
                 is_space = row[2]
             else:
                 known.expect(row[width * AHEAD * (i + AHEAD < length)])
-                is_space = known.find(row[0]).first < 0 and doc.vocab.strings[row[0]].isspace()
+                is_space = known.find(row[0]).first < 0 and _is_space(doc[i])
             start = max(start, <int8_t>row[1])  # whitespace hands its boundary on
             if is_space:
                 spaces.append(first_token + i)
@@ -178,6 +178,14 @@ cdef class Batch:
                 np.copyto(array, preset, where=preset != 0)
             doc.from_array(attrs, array)
             first += length
+
+
+cdef bint _sets_flags(vocab) except -1:
+    return IS_SPACE in vocab.lex_attr_getters  # a bare Vocab does not
+
+
+cdef bint _is_space(token) except -1:
+    return token.is_space if _sets_flags(token.vocab) else token.text.isspace()
 
 
 cdef void* data_of(array, Py_ssize_t n_bytes) except? NULL:

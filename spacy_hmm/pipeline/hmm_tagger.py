@@ -110,7 +110,7 @@ class HMMTagger(LatticeTagger):
     @property
     def hmm(self) -> Model:
         """The trained model. It is not called `model`, which spaCy takes for a Thinc network."""
-        _ = self._tagset or self.tagset
+        _ = self.tagset
         return self._hmm
 
     @property
@@ -142,7 +142,9 @@ class HMMTagger(LatticeTagger):
         """Train on a corpus that is already counted."""
         if not counts.states:
             raise ValueError(NO_TAGS)
-        self._use(Model(counts, self.settings, get_string_id))
+        hmm = Model(counts, self.settings, get_string_id)
+        self.screen = self._given_screen is not False
+        self._use(hmm)
         self.trained_here = True
 
     def _use(self, hmm: Model) -> None:
@@ -150,12 +152,14 @@ class HMMTagger(LatticeTagger):
         self._hmm = hmm.prepared(self.screen)
         self.adopt(tagset)
 
+    def batch(self, docs: Iterable[Doc]) -> Batch:
+        return Batch(docs, self.hmm.known_words)
+
     def predict(self, docs: Sequence[Doc]) -> Prediction:
-        hmm, rules = self.hmm, self.rules
-        batch = Batch(docs, hmm.known_words)
-        is_ruled = rules.words or rules.patterns or not self.overwrite
+        is_ruled = self.rules.words or self.rules.patterns or not self.overwrite
         if is_ruled or self.confidence or self.n_threads > 1:
-            return self.predict_batch(batch)
+            return super().predict(docs)
+        batch, hmm = self.batch(docs), self._hmm
         screen = hmm.screen if self.screen else None
         path = best_path(batch, hmm.decoder, screen, hmm.settings.order, self.beam, self.max_states)
         return Prediction(batch, path, None)
@@ -189,7 +193,7 @@ class HMMTagger(LatticeTagger):
 
     def log_likelihood(self, doc: Doc) -> float:
         """log P(words), summed over the paths in the beam. Rules and preset tags play no part."""
-        batch, hmm = Batch([doc]), self.hmm
+        batch, hmm = self.batch([doc]), self.hmm
         scores = hmm.scores(batch.keys, batch.boundaries, batch.text, literal=True)
         _, total = self.lattice(batch, Search(scores, None), **self.pruning).marginals()
         words, types = batch.types()
@@ -197,7 +201,7 @@ class HMMTagger(LatticeTagger):
 
     def explain(self, doc: Doc) -> Explanation:
         """Each word's likely tags and the evidence for them. Print it, or show it in a notebook."""
-        batch = Batch([doc])
+        batch = self.batch([doc])
         search = self.search(batch)
         lattice = self.lattice(batch, search, **self.pruning)
         return explain(batch, self.tagset, search.masks, lattice, self.knows)

@@ -85,7 +85,7 @@ def with_raw(
 
 def mistakes(tagger: LatticeTagger, hmm: Model, docs: list[Doc], screen: bool) -> list[Token]:
     """The tagged words to which the model, under the tagger's rules, gives another tag."""
-    batch = Batch(docs)
+    batch = Batch(docs, hmm.known_words)
     scores = hmm.scores(batch.keys, batch.boundaries, batch.text, screen=screen)
     path = _lattice(tagger, hmm, batch, scores, presets=False).best_path()
     states, gold = gold_states(batch, False)
