@@ -107,6 +107,7 @@ cdef class Shortlists:
                 keep_best(found.data(), n, pruning)
                 word.start, word.length = self.ready.size(), n
                 self.ready.insert(self.ready.end(), found.begin(), found.begin() + n)
+        self.ready.resize(self.ready.size() + 1)  # so that there is always one to look ahead to
         self.ready_beam = READY_BEAM
 
     cdef void _guess(self, const Word* word, const uint32_t* letters, float* out) noexcept nogil:

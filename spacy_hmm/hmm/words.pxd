@@ -20,6 +20,7 @@ cdef class WordScores(DecoderScores):
     cdef int32_t _add_novel(self, str word) except 0
     cdef void _find_forms(self) noexcept
     cdef int _ignore_case(self, Py_ssize_t start, Py_ssize_t stop) except -1
+    cdef const Candidate* _first_ready(self, Py_ssize_t i) noexcept nogil
 
     cdef inline const Word* word(self, Py_ssize_t i) noexcept nogil:
         cdef int32_t number = self.numbers[i]

@@ -124,16 +124,22 @@ cdef class WordScores(DecoderScores):
                 self.novel.push_back(word)
         return 0
 
+    cdef const Candidate* _first_ready(self, Py_ssize_t i) noexcept nogil:
+        """A coming word's likeliest candidate, or any at all if it has no ready list."""
+        cdef const Word* word = self.word(min(i, self.n_tokens - 1))
+        return self.shortlists.ready.data() + word.start * ((word.form >= 0) & (word.length > 0))
+
     cdef int32_t candidates(
         self, Py_ssize_t i, const uint8_t* allowed, Pruning pruning, Candidate* out, float* scratch
     ) noexcept nogil:
         cdef const Word* word = self.word(i)
-        cdef const Word* coming = self.word(min(i + 3, self.n_tokens - 1))
-        cdef const Candidate* ready = self.shortlists.ready.data()
         prefetch(self.word(min(i + AHEAD, self.n_tokens - 1)))
-        prefetch(ready + coming.start * ((coming.form >= 0) & (coming.length > 0)))
+        prefetch(self._first_ready(i + 4))
+        prefetch(<const char*>self._first_ready(i + 4) + 64)
+        self.decoder.expect_entry(self._first_ready(i + 2))
+        self.decoder.expect_rows(self._first_ready(i + 1))
         if word.form < 0 or not word.length or allowed or pruning.beam > self.shortlists.ready_beam:
             return self.shortlists.work_out(word, self.letters.data(), allowed, pruning, out, scratch)
         cdef int32_t n = self.shortlists.n_ready(word.start, word.length, pruning)
-        memcpy(out, ready + word.start, n * sizeof(Candidate))
+        memcpy(out, &self.shortlists.ready[word.start], n * sizeof(Candidate))
         return n
