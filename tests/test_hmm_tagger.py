@@ -215,7 +215,7 @@ def test_the_score_skips_words_with_no_gold_tag():
         ("max_states", 0),
         ("max_states", 0.5),
         ("n_threads", 0),
-        ("screen", "on"),
+        ("screen", "maybe"),
         ("overwrite", "maybe"),
         ("smoothing", "kneser"),
         ("smoothing", {"name": "add_k", "alpha": 1}),
