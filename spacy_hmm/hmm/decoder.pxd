@@ -1,10 +1,9 @@
 cimport cython
-from libc.stdint cimport int8_t, int32_t, uint8_t, uint32_t, uint64_t
-from libcpp.vector cimport vector
+from libc.stdint cimport int32_t, uint8_t
 
-from ..lattice.trellis cimport Arc, Candidate, Node, Pruning, Scores
+from ..lattice.trellis cimport Arc, Candidate, Node, Scores
 from .arithmetic cimport prefetch
-from .candidates cimport Shortlists, Word
+from .candidates cimport Shortlists
 from .layout cimport Cell, Context, Entry, History, Pair
 
 

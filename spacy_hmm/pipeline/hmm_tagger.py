@@ -156,8 +156,7 @@ class HMMTagger(LatticeTagger):
         return Batch(docs, self.hmm.known_words)
 
     def predict(self, docs: Sequence[Doc]) -> Prediction:
-        is_ruled = self.rules.words or self.rules.patterns or not self.overwrite
-        if is_ruled or self.confidence or self.n_threads > 1:
+        if self.rules.apply(presets=not self.overwrite) or self.confidence or self.n_threads > 1:
             return super().predict(docs)
         batch, hmm = self.batch(docs), self._hmm
         screen = hmm.screen if self.screen else None

@@ -9,7 +9,6 @@ from spacy.training.batchers import minibatch_by_words
 from ..hmm.counts import Counts
 from ..hmm.model import Model
 from ..lattice.sparse import Lattice
-from ..lattice.trellis import Scores
 from ..states import UNLABELLED
 from .batch import Batch
 from .counting import count, expect
@@ -72,11 +71,10 @@ def with_raw(
     tagged = hmm.counts
     weight = weight or min(RAW_WEIGHT, max(tagged.weights.sum(), LEAST_RAW_TOTAL) / n_raw)
     for _ in range(iterations):
-        expected = []
-        for batch, raw in zip(batches, untagged, strict=True):
-            scores = hmm.scores(batch.keys, batch.boundaries, batch.text, order=2)
-            lattice = _lattice(tagger, hmm, batch, scores, presets=True)
-            expected.append(expect(batch, lattice, hmm.states, weight * raw, hard))
+        expected = [
+            expect(batch, _lattice(tagger, hmm, batch, True, 2), hmm.states, weight * raw, hard)
+            for batch, raw in zip(batches, untagged, strict=True)
+        ]
         hmm = hmm.with_counts(Counts.merge([tagged, *expected]))
         if (wrong := len(mistakes(tagger, hmm, dev, screen))) <= fewest:
             best, fewest = hmm, wrong
@@ -86,8 +84,7 @@ def with_raw(
 def mistakes(tagger: LatticeTagger, hmm: Model, docs: list[Doc], screen: bool) -> list[Token]:
     """The tagged words to which the model, under the tagger's rules, gives another tag."""
     batch = Batch(docs, hmm.known_words)
-    scores = hmm.scores(batch.keys, batch.boundaries, batch.text, screen=screen)
-    path = _lattice(tagger, hmm, batch, scores, presets=False).best_path()
+    path = _lattice(tagger, hmm, batch, False, hmm.settings.order, screen).best_path()
     states, gold = gold_states(batch, False)
     given = np.array([state[0] for state in states] + [""], object)[gold]
     chosen = np.array([state[0] for state in hmm.states], object)[path]
@@ -100,7 +97,8 @@ def mistakes(tagger: LatticeTagger, hmm: Model, docs: list[Doc], screen: bool) -
 
 
 def _lattice(
-    tagger: LatticeTagger, hmm: Model, batch: Batch, scores: Scores, presets: bool
+    tagger: LatticeTagger, hmm: Model, batch: Batch, presets: bool, order: int, screen: bool = False
 ) -> Lattice:
+    scores = hmm.scores(batch.keys, batch.boundaries, batch.text, order, screen=screen)
     masks = tagger.rules.masks(batch, Tagset(hmm.states), presets)
     return tagger.lattice(batch, Search(scores, masks), **tagger.pruning)

@@ -77,9 +77,13 @@ class Rules:
             warnings.warn(message, stacklevel=2)
         return rules
 
+    def apply(self, presets: bool) -> bool:
+        """Whether `masks` gives any."""
+        return presets or bool(self.words or self.patterns)
+
     def masks(self, batch: Batch, tagset: Tagset, presets: bool) -> "Masks | None":
         """What the rules, and with `presets` the Docs' own tags, allow. None if that is all."""
-        if not (presets or self.words or self.patterns):
+        if not self.apply(presets):
             return None
         masks = Masks(batch, tagset)
         if self.words:
