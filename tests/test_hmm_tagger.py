@@ -85,14 +85,14 @@ def test_whitespace_is_tagged_and_otherwise_invisible(nlp, tagger):
 
 
 @pytest.mark.parametrize("vocab", [spacy.blank("en").vocab, Vocab()])
-def test_a_batch_finds_the_same_whitespace_with_known_words(tagger, vocab):
+def test_a_batch_finds_the_same_whitespace_in_any_vocab(vocab):
     words = ["\n", "the", "\u00a0", "Zorb", " x ", "\u2003\t", "\u200b", "NOUN", "  "]
     docs = [Doc(vocab, words), Doc(vocab, []), Doc(vocab, words[::-1])]
-    for batch in (Batch(docs), Batch(docs, tagger.hmm.known_words)):
-        assert batch.places.tolist() == [1, 3, 4, 6, 7, 10, 11, 13, 14, 16]
-        assert batch.offsets.tolist() == [0, 5, 5, 10]
-        assert batch.boundaries.tolist() == [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1]
-        assert [batch.text(i) for i in range(5)] == [word for word in words if word.strip()]
+    batch = Batch(docs)
+    assert batch.places.tolist() == [1, 3, 4, 6, 7, 10, 11, 13, 14, 16]
+    assert batch.offsets.tolist() == [0, 5, 5, 10]
+    assert batch.boundaries.tolist() == [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1]
+    assert [batch.text(i) for i in range(5)] == [word for word in words if word.strip()]
 
 
 def test_a_token_that_the_user_flags_as_whitespace_is_whitespace():

@@ -27,7 +27,7 @@ cdef class Shortlists:
     cdef int32_t first_rare
     cdef Lexicon lexicon
     cdef Softmax guesser
-    cdef readonly KeyMap by_key                 # to a place in `words`, and a casing
+    cdef KeyMap by_key                          # to a place in `words`, and a casing
     cdef vector[Word] words                     # the counted words, then each form without case
     cdef Py_ssize_t first_caseless
     cdef vector[Candidate] ready

@@ -1,6 +1,5 @@
 import numpy as np
 
-from .lookup import KeyMap
 from .settings import Settings
 from .softmax import Softmax
 from .tables import Tables
@@ -8,7 +7,6 @@ from .vocabulary import Vocabulary
 
 class Shortlists:
     unknown_forms: float
-    by_key: KeyMap
     def __init__(
         self,
         vocabulary: Vocabulary,

@@ -54,7 +54,6 @@ class Model:
         keys = np.array([key_of(word) for word in counts.words], np.uint64)
         softmax = self.guesser.compile(len(self.states))
         self.decoder = Decoder(tables, Shortlists(self.vocabulary, tables, softmax, settings, keys))
-        self.known_words = self.decoder.shortlists.by_key
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return Model, (self.counts, self.settings, self.key_of, self.permitted, self.guesser)

@@ -1,8 +1,6 @@
 cimport cython
-from libc.stdint cimport int8_t, int64_t, uint64_t
+from libc.stdint cimport int8_t, int64_t, uint8_t, uint64_t
 from libcpp.vector cimport vector
-
-from ..hmm.lookup cimport KeyMap
 
 
 @cython.final
@@ -15,7 +13,7 @@ cdef class Batch:
     cdef int8_t* _boundaries
     cdef vector[int64_t] _offsets
 
-    cdef int _read(self, doc, Py_ssize_t first_token, KeyMap known, list spaces) except -1
+    cdef Py_ssize_t _read(self, doc, Py_ssize_t room, uint8_t* spaces) except -1
     cdef Py_ssize_t _doc_of(self, Py_ssize_t word) except -1
 
 

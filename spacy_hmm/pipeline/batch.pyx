@@ -1,19 +1,16 @@
 """Docs to flat arrays and back. Compiled, since a short Doc leaves no time for NumPy calls."""
 
 cimport cython
-from cpython.buffer cimport PyBUF_ANY_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
+from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_FromStringAndSize
 from libc.stdint cimport int32_t
 
+from .tokens cimport Annotation, read_tokens, write_tokens
+
 import numpy as np
-from spacy.attrs import IS_SPACE, ORTH, SENT_START
+from spacy.attrs import IS_SPACE
 
-cdef list WORDS = [ORTH, SENT_START], WORDS_AND_SPACES = [ORTH, SENT_START, IS_SPACE]
-cdef KeyMap NO_WORDS = KeyMap(1)
 cdef object empty = np.empty, UINT64 = np.dtype(np.uint64)
-
-cdef enum:
-    AHEAD = 12
 
 
 @cython.final
@@ -24,13 +21,10 @@ cdef class Batch:
     boundaries  one more item than words: 1 where a sentence starts, -1 where none does, else 0
     offsets     where each Doc's words start, and the total
     places      each word's index among all the tokens, or None if there is no whitespace
-
-    The tokens in `known`, a model's words, are taken for words. Asking each of the few others
-    whether it is whitespace costs spaCy less than a further column of `to_array`.
     """
 
-    def __init__(self, docs, KeyMap known=None):
-        cdef list spaces = []
+    def __init__(self, docs):
+        cdef vector[uint8_t] spaces
         cdef Py_ssize_t first_token = 0
         self.docs = list(docs)
         for doc in self.docs:
@@ -41,39 +35,31 @@ cdef class Batch:
         self._boundary_bytes = PyByteArray_FromStringAndSize(NULL, self.n_tokens + 1)
         self._keys = <uint64_t*><void*>PyByteArray_AS_STRING(self._key_bytes)
         self._boundaries = <int8_t*>PyByteArray_AS_STRING(self._boundary_bytes)
+        spaces.resize(self.n_tokens + 1)
         self._offsets.reserve(len(self.docs) + 1)
         self._offsets.push_back(0)
         for doc in self.docs:
-            first_token += self._read(doc, first_token, known, spaces)
+            first_token += self._read(doc, self.n_tokens - first_token, &spaces[first_token])
         self._boundaries[self._offsets.back()] = 1
-        if spaces:
-            self.places = np.delete(np.arange(self.n_tokens), spaces)
+        if len(self) < self.n_tokens:
+            self.places = np.flatnonzero(np.asarray(<uint8_t[:self.n_tokens]>spaces.data()) == 0)
 
-    cdef int _read(self, doc, Py_ssize_t first_token, KeyMap known, list spaces) except -1:
-        """Add a Doc's words, and the places of its whitespace. Returns its length."""
-        if known is None and not _sets_flags(doc.vocab):
-            known = NO_WORDS
-        array = doc.to_array(WORDS_AND_SPACES if known is None else WORDS)
-        cdef Py_ssize_t i, n = self._offsets.back(), length = len(array), width = 2 + (known is None)
-        cdef const uint64_t* row = <uint64_t*>data_of(array, 8 * length * width)
+    cdef Py_ssize_t _read(self, doc, Py_ssize_t room, uint8_t* spaces) except -1:
+        """Add a Doc's words, and flag its whitespace in `spaces`. Returns its length."""
+        cdef Py_ssize_t i, n = 0, length = min(len(doc), room)
+        cdef uint64_t* keys = self._keys + self._offsets.back()
+        cdef int8_t* boundaries = self._boundaries + self._offsets.back()
         cdef int8_t start = 1
-        cdef bint is_space
-        if first_token + length > self.n_tokens:
-            raise ValueError("A Doc was changed while it was being read.")
+        read_tokens(doc, length, keys, boundaries, spaces)
+        if IS_SPACE not in doc.vocab.lex_attr_getters:  # a bare Vocab sets no flags
+            for i in range(length):
+                spaces[i] = doc.vocab.strings[keys[i]].isspace()
         for i in range(length):
-            if known is None:
-                is_space = row[2]
-            else:
-                known.expect(row[width * AHEAD * (i + AHEAD < length)])
-                is_space = known.find(row[0]).first < 0 and _is_space(doc[i])
-            start = max(start, <int8_t>row[1])  # whitespace hands its boundary on
-            if is_space:
-                spaces.append(first_token + i)
-            else:
-                self._keys[n], self._boundaries[n], start = row[0], start, -1
+            start = max(start, boundaries[i])  # whitespace hands its boundary on
+            if not spaces[i]:
+                keys[n], boundaries[n], start = keys[i], start, -1
                 n += 1
-            row += width
-        self._offsets.push_back(n)
+        self._offsets.push_back(self._offsets.back() + n)
         return length
 
     @property
@@ -151,47 +137,29 @@ cdef class Batch:
         for doc, piece in zip(self.docs, self.split(rows)):
             doc.from_array(attrs, piece)
 
-    def write_rows(self, list attrs, table, path, bint overwrite):
-        """Give word i the attributes in row `path[i]` of `table`, and whitespace its last row.
+    def annotate(self, list attrs, table, path, bint overwrite):
+        """Give word i the `attrs` in row `path[i]` of `table`, and whitespace its last row.
 
-        `table` holds uint64, and `path` int32.
+        `table` holds uint64, in columns of TAG, POS and MORPH, and `path` holds int32.
         """
-        cdef Py_ssize_t i, k, length, first = 0, width = len(attrs), n_rows = len(table)
-        cdef const uint64_t* rows = <uint64_t*>data_of(table, 8 * n_rows * width)
-        cdef uint64_t* values
+        cdef Py_ssize_t i, length, first = 0, n_rows = len(table)
+        cdef const Annotation* annotations = <Annotation*>data_of(table, sizeof(Annotation) * n_rows)
         if self.places is not None:
             path = self.spread(path, n_rows - 1)
-        cdef const int32_t* row_of = <int32_t*>data_of(path, 4 * self.n_tokens)
+        cdef const int32_t* rows = <int32_t*>data_of(path, 4 * self.n_tokens)
+        for i in range(self.n_tokens):
+            if not 0 <= rows[i] < n_rows:
+                raise IndexError(rows[i])
         for doc in self.docs:
-            length = len(doc)
-            if first + length > self.n_tokens:
-                raise ValueError("A Doc was changed after it was read.")
-            array = empty((length, width), UINT64, "F")  # the order that from_array works in
-            values = <uint64_t*>data_of(array, 8 * length * width)
-            for i in range(length):
-                if not 0 <= row_of[first + i] < n_rows:
-                    raise IndexError(row_of[first + i])
-                for k in range(width):
-                    values[k * length + i] = rows[row_of[first + i] * width + k]
-            if not overwrite:
-                preset = doc.to_array(attrs).reshape(length, width)
-                np.copyto(array, preset, where=preset != 0)
-            doc.from_array(attrs, array)
+            length = min(len(doc), self.n_tokens - first)
+            write_tokens(doc, length, attrs, annotations, rows + first, overwrite)
             first += length
-
-
-cdef bint _sets_flags(vocab) except -1:
-    return IS_SPACE in vocab.lex_attr_getters  # a bare Vocab does not
-
-
-cdef bint _is_space(token) except -1:
-    return token.is_space if _sets_flags(token.vocab) else token.text.isspace()
 
 
 cdef void* data_of(array, Py_ssize_t n_bytes) except? NULL:
     """That of an array which outlives the pointer. A memoryview takes several times as long."""
     cdef Py_buffer buffer
-    PyObject_GetBuffer(array, &buffer, PyBUF_ANY_CONTIGUOUS)
+    PyObject_GetBuffer(array, &buffer, PyBUF_C_CONTIGUOUS)
     cdef void* data = buffer.buf
     cdef bint fits = buffer.len == n_bytes
     PyBuffer_Release(&buffer)

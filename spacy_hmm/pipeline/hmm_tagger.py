@@ -152,13 +152,10 @@ class HMMTagger(LatticeTagger):
         self._hmm = hmm.prepared(self.screen)
         self.adopt(tagset)
 
-    def batch(self, docs: Iterable[Doc]) -> Batch:
-        return Batch(docs, self.hmm.known_words)
-
     def predict(self, docs: Sequence[Doc]) -> Prediction:
         if self.rules.apply(presets=not self.overwrite) or self.confidence or self.n_threads > 1:
             return super().predict(docs)
-        batch, hmm = self.batch(docs), self._hmm
+        batch, hmm = Batch(docs), self.hmm
         screen = hmm.screen if self.screen else None
         path = best_path(batch, hmm.decoder, screen, hmm.settings.order, self.beam, self.max_states)
         return Prediction(batch, path, None)
@@ -192,7 +189,7 @@ class HMMTagger(LatticeTagger):
 
     def log_likelihood(self, doc: Doc) -> float:
         """log P(words), summed over the paths in the beam. Rules and preset tags play no part."""
-        batch, hmm = self.batch([doc]), self.hmm
+        batch, hmm = Batch([doc]), self.hmm
         scores = hmm.scores(batch.keys, batch.boundaries, batch.text, literal=True)
         _, total = self.lattice(batch, Search(scores, None), **self.pruning).marginals()
         words, types = batch.types()
@@ -200,7 +197,7 @@ class HMMTagger(LatticeTagger):
 
     def explain(self, doc: Doc) -> Explanation:
         """Each word's likely tags and the evidence for them. Print it, or show it in a notebook."""
-        batch = self.batch([doc])
+        batch = Batch([doc])
         search = self.search(batch)
         lattice = self.lattice(batch, search, **self.pruning)
         return explain(batch, self.tagset, search.masks, lattice, self.knows)

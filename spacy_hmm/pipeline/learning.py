@@ -83,7 +83,7 @@ def with_raw(
 
 def mistakes(tagger: LatticeTagger, hmm: Model, docs: list[Doc], screen: bool) -> list[Token]:
     """The tagged words to which the model, under the tagger's rules, gives another tag."""
-    batch = Batch(docs, hmm.known_words)
+    batch = Batch(docs)
     path = _lattice(tagger, hmm, batch, False, hmm.settings.order, screen).best_path()
     states, gold = gold_states(batch, False)
     given = np.array([state[0] for state in states] + [""], object)[gold]

@@ -81,9 +81,6 @@ class LatticeTagger(LatticeComponent):
         """The scores of the batch's words over `tagset.states`. The search applies `masks` too."""
         raise NotImplementedError
 
-    def batch(self, docs: Iterable[Doc]) -> Batch:
-        return Batch(docs)
-
     def boundaries(self, batch: Batch) -> np.ndarray:
         """Override where the model should not search for unknown sentence boundaries."""
         return batch.boundaries
@@ -125,7 +122,7 @@ class LatticeTagger(LatticeComponent):
         return super().score(examples, **{"morph": MORPH in self.tagset.attrs, **kwargs})
 
     def predict(self, docs: Sequence[Doc]) -> Prediction:
-        batch = self.batch(docs)
+        batch = Batch(docs)
         search = self.search(batch)
         lattice = self.lattice(batch, search, self.beam, self.max_states)
         path = lattice.best_path()
@@ -141,7 +138,7 @@ class LatticeTagger(LatticeComponent):
     def set_annotations(self, docs: Sequence[Doc], prediction: Prediction) -> None:
         batch, path, confidence = prediction
         if docs is not batch.docs and list(docs) != batch.docs:
-            batch = self.batch(docs)
+            batch = Batch(docs)
         self.tagset.write(batch, path, self.overwrite)
         if confidence is not None:
             for doc, values in zip(docs, batch.split(batch.spread(confidence, 1)), strict=True):
@@ -150,7 +147,7 @@ class LatticeTagger(LatticeComponent):
 
     def marginals(self, doc: Doc) -> np.ndarray:
         """P(tag at token, given all the words), of shape (tokens, labels)."""
-        batch, tagset = self.batch([doc]), self.tagset
+        batch, tagset = Batch([doc]), self.tagset
         records, _ = self.lattice(batch, self.search(batch), **self.pruning).marginals()
         table = np.zeros((len(batch), len(tagset.labels)))
         np.add.at(
@@ -161,7 +158,7 @@ class LatticeTagger(LatticeComponent):
     def nbest(self, doc: Doc, n: int) -> list[tuple[list[str], float]]:
         """Up to n distinct tag sequences, each with log P(its best path, given the words)."""
         n = check_number("n", n, Integral)
-        batch, tagset = self.batch([doc]), self.tagset
+        batch, tagset = Batch([doc]), self.tagset
         search = self.search(batch)
         written = tagset.columns[self.lattice(batch, search, **self.pruning).best_path()]
         if masks := search.masks:

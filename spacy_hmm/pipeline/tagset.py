@@ -1,6 +1,7 @@
 """How a tagger's states become annotations."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 from spacy.attrs import MORPH, POS, TAG
@@ -34,9 +35,9 @@ class Tagset:
         self.columns = np.array([self.column_of[state[0]] for state in self.states], np.int32)
         parts = [part for part in range(3) if any(state[part] for state in self.states)]
         self.attrs = [(TAG, POS, MORPH)[part] for part in parts]
-        ids = [[get_string_id(state[part]) for part in parts] for state in self._with_space()]
-        self._ids_with_space = np.array(ids, np.uint64)
-        self.ids = self._ids_with_space[:-1]
+        ids = [[get_string_id(part) for part in state] for state in self._with_space()]
+        self._annotations = np.array(ids, np.uint64)
+        self.ids = self._annotations[:-1, parts]
         self._interned_in: Vocab | None = None
 
     def __reduce__(self) -> tuple[type, tuple[list[State]]]:
@@ -49,7 +50,11 @@ class Tagset:
         if batch.places is not None and POS not in self.attrs:
             for token in (token for doc in batch.docs for token in doc if token.is_space):
                 token.pos_ = "SPACE" if overwrite or not token.pos else token.pos_
-        batch.write_rows(self.attrs, self._ids_with_space, path, overwrite)
+        if MORPH in self.attrs:
+            features = {SPACE_STATE[2], *(self.states[state][2] for state in set(path.tolist()))}
+            for vocab, string in product({doc.vocab for doc in batch.docs}, features):
+                vocab.morphology.add(string)
+        batch.annotate(self.attrs, self._annotations, path, overwrite)
 
     def intern(self, vocab: Vocab) -> None:
         """Make the strings readable through `vocab`."""

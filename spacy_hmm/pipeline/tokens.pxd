@@ -1,0 +1,11 @@
+from libc.stdint cimport int8_t, int32_t, uint8_t, uint64_t
+
+
+cdef struct Annotation:
+    uint64_t tag, pos, morph
+
+
+cdef int read_tokens(doc, Py_ssize_t n, uint64_t* keys, int8_t* starts, uint8_t* spaces) except -1
+cdef int write_tokens(
+    doc, Py_ssize_t n, list attrs, const Annotation* table, const int32_t* rows, bint overwrite
+) except -1

@@ -1,0 +1,136 @@
+"""A Doc's tokens, read and written where they lie.
+
+`to_array` and `from_array` would take a third of a tagger's time. To cimport spaCy's structs would
+tie a wheel to one build of spaCy, so their layout is restated here and checked on import. Where it
+differs, those two methods serve.
+"""
+
+from cpython.object cimport PyObject
+
+import numpy as np
+from spacy.attrs import IS_SPACE, MORPH, ORTH, POS, SENT_START, TAG
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
+
+
+cdef struct LexemeC:
+    uint64_t flags
+    uint64_t _before_orth[3]
+    uint64_t orth
+
+
+cdef struct TokenC:
+    const LexemeC* lex
+    uint64_t morph
+    int pos, _spacy
+    uint64_t tag
+    uint64_t _before_sent_start[7]
+    int sent_start, _ent_iob
+    uint64_t _rest[3]
+
+
+cdef struct DocC:
+    PyObject _base
+    void* _before_tokens[9]
+    TokenC* tokens
+
+
+cdef int SPACE_BIT = IS_SPACE
+cdef list ANNOTATIONS = [TAG, POS, MORPH]
+
+
+cdef int read_tokens(doc, Py_ssize_t n, uint64_t* keys, int8_t* starts, uint8_t* spaces) except -1:
+    """The ORTH, SENT_START and IS_SPACE of each of a Doc's n tokens."""
+    cdef const TokenC* tokens = _tokens(doc, n)
+    cdef const uint64_t[:, :] array
+    cdef Py_ssize_t i
+    if tokens:
+        for i in range(n):
+            keys[i], starts[i] = tokens[i].lex.orth, tokens[i].sent_start
+            spaces[i] = tokens[i].lex.flags >> SPACE_BIT & 1
+    else:
+        array = doc.to_array([ORTH, SENT_START, IS_SPACE]).reshape(n, 3)
+        for i in range(n):
+            keys[i], starts[i], spaces[i] = array[i, 0], array[i, 1], array[i, 2]
+    return 0
+
+
+cdef int write_tokens(
+    doc, Py_ssize_t n, list attrs, const Annotation* table, const int32_t* rows, bint overwrite
+) except -1:
+    """Give token i those of TAG, POS and MORPH in `table[rows[i]]` that are among `attrs`.
+
+    The Doc's Vocab must hold the strings and the morphological analyses.
+    """
+    cdef TokenC* tokens = _tokens(doc, n)
+    if not tokens:
+        return _write_array(doc, n, attrs, table, rows, overwrite)
+    cdef bint has_tag = TAG in attrs, has_pos = POS in attrs, has_morph = MORPH in attrs
+    cdef Py_ssize_t i
+    for i in range(n):
+        if has_tag and (overwrite or not tokens[i].tag):
+            tokens[i].tag = table[rows[i]].tag
+        if has_pos and (overwrite or not tokens[i].pos):
+            tokens[i].pos = table[rows[i]].pos
+        if has_morph and (overwrite or not tokens[i].morph):
+            tokens[i].morph = table[rows[i]].morph
+    return 0
+
+
+cdef int _write_array(
+    doc, Py_ssize_t n, list attrs, const Annotation* table, const int32_t* rows, bint overwrite
+) except -1:
+    cdef uint64_t[:, ::1] values = np.empty((n, 3), np.uint64)
+    cdef Py_ssize_t i
+    for i in range(n):
+        (<Annotation*>&values[i, 0])[0] = table[rows[i]]
+    array = values.base[:, [ANNOTATIONS.index(attr) for attr in attrs]]
+    if not overwrite:
+        preset = doc.to_array(attrs).reshape(array.shape)
+        np.copyto(array, preset, where=preset != 0)
+    doc.from_array(attrs, array)
+    return 0
+
+
+cdef TokenC* _tokens(doc, Py_ssize_t n) except? NULL:
+    """NULL if they are out of reach."""
+    if len(doc) != n:
+        raise ValueError("A Doc was changed while it was being tagged.")
+    return (<DocC*>doc).tokens if in_place and type(doc) is Doc else NULL
+
+
+def has_expected_layout(doc):
+    """Whether a Doc's memory, read as above, says what its Tokens do.
+
+    No pointer is followed before it is known to lead into the Doc's pool, or into tokens.
+    """
+    if type(doc).__basicsize__ < sizeof(DocC):
+        return False
+    cdef const TokenC* tokens = (<DocC*>doc).tokens
+    first, last = <size_t>tokens, <size_t>tokens + len(doc) * sizeof(TokenC)
+    blocks = getattr(doc.mem, "addresses", {}).items()
+    if not any([start <= first and last <= start + size for start, size in blocks]):
+        return False
+    rows = doc.to_array([TAG, POS, MORPH, SENT_START, ORTH, IS_SPACE]).tolist()
+    cdef Py_ssize_t i
+    for i, row in enumerate(rows):
+        if row[:4] != [tokens[i].tag, tokens[i].pos, tokens[i].morph, <uint64_t>tokens[i].sent_start]:
+            return False
+    for i, row in enumerate(rows):
+        if row[4:] != [tokens[i].lex.orth, tokens[i].lex.flags >> SPACE_BIT & 1]:
+            return False
+    return True
+
+
+def _sample():
+    return Doc(
+        Vocab(lex_attr_getters={IS_SPACE: str.isspace}),
+        words=["Two", " ", "words"],
+        tags=["a", "b", "c"],
+        pos=["NUM", "SPACE", "NOUN"],
+        morphs=["A=1", "B=2", "C=3"],
+        sent_starts=[True, False, True],
+    )
+
+
+in_place = has_expected_layout(_sample())
