@@ -31,6 +31,8 @@ cdef class Batch:
             if isinstance(doc, str):
                 raise TypeError("Expected a Doc, got a string. Make one with `nlp.make_doc(text)`.")
             self.n_tokens += len(doc)
+        if self.docs and all([doc.vocab is self.docs[0].vocab for doc in self.docs]):
+            self._strings = self.docs[0].vocab.strings
         self._key_bytes = PyByteArray_FromStringAndSize(NULL, 8 * self.n_tokens)
         self._boundary_bytes = PyByteArray_FromStringAndSize(NULL, self.n_tokens + 1)
         self._keys = <uint64_t*><void*>PyByteArray_AS_STRING(self._key_bytes)
@@ -91,6 +93,8 @@ cdef class Batch:
 
     def text(self, Py_ssize_t word):
         """The spelling of one word."""
+        if self._strings is not None and 0 <= word < self._offsets.back():
+            return self._strings[self._keys[word]]
         return self.docs[self._doc_of(word)].vocab.strings[self._keys[word]]
 
     def token(self, Py_ssize_t word):
@@ -150,6 +154,8 @@ cdef class Batch:
         for i in range(self.n_tokens):
             if not 0 <= rows[i] < n_rows:
                 raise IndexError(rows[i])
+        if sum([len(doc) for doc in self.docs]) != self.n_tokens:
+            raise ValueError("A Doc was changed after it was read.")
         for doc in self.docs:
             length = min(len(doc), self.n_tokens - first)
             write_tokens(doc, length, attrs, annotations, rows + first, overwrite)

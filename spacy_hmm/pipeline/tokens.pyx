@@ -1,11 +1,13 @@
 """A Doc's tokens, read and written where they lie.
 
-`to_array` and `from_array` would take a third of a tagger's time. To cimport spaCy's structs would
-tie a wheel to one build of spaCy, so their layout is restated here and checked on import. Where it
+`to_array` and `from_array` would add half to hmm_tagger's time. To cimport spaCy's structs would tie
+a wheel to one build of spaCy, so their layout is restated here and checked on import. Where it
 differs, those two methods serve.
 """
 
 from cpython.object cimport PyObject
+
+from ..hmm.arithmetic cimport prefetch
 
 import numpy as np
 from spacy.attrs import IS_SPACE, MORPH, ORTH, POS, SENT_START, TAG
@@ -35,6 +37,9 @@ cdef struct DocC:
     TokenC* tokens
 
 
+cdef enum:
+    AHEAD = 32
+
 cdef int SPACE_BIT = IS_SPACE
 cdef list ANNOTATIONS = [TAG, POS, MORPH]
 
@@ -45,7 +50,10 @@ cdef int read_tokens(doc, Py_ssize_t n, uint64_t* keys, int8_t* starts, uint8_t*
     cdef const uint64_t[:, :] array
     cdef Py_ssize_t i
     if tokens:
+        for i in range(min(AHEAD, n)):
+            _expect(tokens[i].lex)
         for i in range(n):
+            _expect(tokens[min(i + AHEAD, n - 1)].lex)
             keys[i], starts[i] = tokens[i].lex.orth, tokens[i].sent_start
             spaces[i] = tokens[i].lex.flags >> SPACE_BIT & 1
     else:
@@ -53,6 +61,11 @@ cdef int read_tokens(doc, Py_ssize_t n, uint64_t* keys, int8_t* starts, uint8_t*
         for i in range(n):
             keys[i], starts[i], spaces[i] = array[i, 0], array[i, 1], array[i, 2]
     return 0
+
+
+cdef inline void _expect(const LexemeC* lexeme) noexcept:
+    prefetch(&lexeme.flags)
+    prefetch(&lexeme.orth)
 
 
 cdef int write_tokens(
