@@ -15,8 +15,13 @@ inline constexpr auto RECIPROCALS = [] {
 }();
 
 // column % size, for both up to 4096, by two multiplications.
-inline uint32_t remainder_of(uint32_t column, uint32_t size) {
+inline size_t remainder_of(uint32_t column, size_t size) {
     return static_cast<uint64_t>(RECIPROCALS[size] * column) * size >> 32;
+}
+
+// condition ? value : 0
+inline float kept_if(float value, bool condition) {
+    return bit_cast<float>(bit_cast<uint32_t>(value) & -uint32_t(condition));
 }
 
 // log(2^k m) = k log 2 + 2 atanh((m - 1) / (m + 1)) with m near 1, to within 1e-9. For x above 0.
@@ -25,11 +30,6 @@ inline double quick_log(double x) {
     const double m = bit_cast<double>(bits - k * (int64_t(1) << 52));
     const double s = (m - 1) / (m + 1), s2 = s * s, s4 = s2 * s2;
     return k * 0.6931471805599453 + s * (2 + s2 * (2. / 3) + s4 * (0.4 + s2 * (2. / 7) + s4 * (2. / 9)));
-}
-
-// Bring a table into the cache by reading it in order, with its start last, and so kept longest.
-inline void warm(const void* table, int64_t n_bytes) {
-    for (int64_t at = n_bytes - 1; at >= 0; at -= 64) static_cast<const volatile char*>(table)[at];
 }
 
 // The rows below have room for a multiple of this, so that their loops vectorise with no remainder.

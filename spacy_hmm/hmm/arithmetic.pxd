@@ -3,9 +3,9 @@ from libc.stdint cimport int32_t, uint32_t
 
 cdef extern from "spacy_hmm/hmm/arithmetic.h" namespace "spacy_hmm" nogil:
     void prefetch(const void* address)
-    uint32_t remainder_of(uint32_t column, uint32_t size)
+    size_t remainder_of(uint32_t column, size_t size)
+    float kept_if(float value, bint condition)
     double quick_log(double x)
-    void warm(const void* table, Py_ssize_t n_bytes)
     int padded(int n)
     int32_t list_near_top(const float* row, int n, double share, int32_t* places)
     void weigh(

@@ -13,6 +13,10 @@ cdef enum:  # what a Candidate's values hold
     EMISSION, CASING, OPENING_CASING
 
 
+cdef enum:
+    GUESSES_AT_ONCE = 8
+
+
 cdef struct Word:
     int32_t form      # -1 if unknown
     Casing casing
@@ -27,7 +31,7 @@ cdef class Shortlists:
     cdef int32_t first_rare
     cdef Lexicon lexicon
     cdef Softmax guesser
-    cdef KeyMap by_key                          # to a place in `words`, and a casing
+    cdef KeyMap by_key                          # to a place in `words`
     cdef vector[Word] words                     # the counted words, then each form without case
     cdef Py_ssize_t first_caseless
     cdef vector[Candidate] ready
@@ -40,17 +44,23 @@ cdef class Shortlists:
     cdef const float[::1] state_counts
     cdef const float[::1] guess_scale
 
-    cdef int32_t work_out(
-        self, const Word* word, const uint32_t* letters, const uint8_t* allowed, Pruning pruning,
+    cdef void guess(
+        self, const Word* words, Py_ssize_t n_words, const uint32_t* letters, float* out
+    ) noexcept nogil
+    cdef int32_t shortlist(
+        self, const Word* word, const float* guess, const uint8_t* allowed, Pruning pruning,
         Candidate* out, float* scratch,
     ) noexcept nogil
     cdef _sum_guesses(self)
     cdef _list_in_advance(self, const Py_ssize_t[::1] by_form)
-    cdef void _guess(self, const Word* word, const uint32_t* letters, float* out) noexcept nogil
     cdef int32_t _rate(
-        self, const Word* word, bint guessed, const uint8_t* allowed, Pruning pruning,
+        self, const Word* word, const float* guess, const uint8_t* allowed, Pruning pruning,
         Candidate* out, float* scratch,
     ) noexcept nogil
+
+    cdef inline bint is_guessed(self, const Word* word, const uint8_t* allowed) noexcept nogil:
+        """Under a rule, even a common word may take a new state."""
+        return word.form < 0 or word.form >= self.first_rare or allowed != NULL
 
     cdef inline int32_t n_ready(self, int32_t start, int32_t length, Pruning pruning) noexcept nogil:
         """How much of a ready list to use."""

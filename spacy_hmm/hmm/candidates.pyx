@@ -9,6 +9,7 @@ from libcpp.algorithm cimport fill_n
 
 from ..lattice.trellis cimport keep_best, scratch_size
 from .arithmetic cimport list_near_top, padded, quick_log, weigh
+from .lookup cimport Slot
 from .spelling cimport MAX_FEATURES, UNCASED
 
 import numpy as np
@@ -51,27 +52,51 @@ cdef class Shortlists:
 
         cdef const int32_t[::1] form_of = vocabulary.form_of, casing_of = vocabulary.casing_of
         cdef Py_ssize_t k
-        self.by_key = KeyMap(keys.shape[0])
+        self.by_key = KeyMap(2 * keys.shape[0])  # sparse, for few probes
         for k in np.argsort(form_of, kind="stable").tolist():
             self.by_key.add(keys[k], self.words.size())
-            self.by_key.add(keys[k], casing_of[k])
             self.words.push_back(Word(form_of[k], <Casing>casing_of[k], 0, 0))
         self.first_caseless = self.words.size()
         for k in range(n_forms):
             self.words.push_back(Word(k, UNCASED, 0, 0))
         self._list_in_advance(np.argsort(np.r_[np.sort(form_of), :n_forms], kind="stable"))
 
-    cdef int32_t work_out(
-        self, const Word* word, const uint32_t* letters, const uint8_t* allowed, Pruning pruning,
+    cdef void guess(
+        self, const Word* words, Py_ssize_t n_words, const uint32_t* letters, float* out
+    ) noexcept nogil:
+        """A padded row of P(state | spelling) for each of up to GUESSES_AT_ONCE words.
+
+        Each loop fetches what the next one reads.
+        """
+        cdef const uint32_t* spelt[GUESSES_AT_ONCE]
+        cdef Py_ssize_t[GUESSES_AT_ONCE] lengths
+        cdef Py_ssize_t k
+        cdef uint32_t features[GUESSES_AT_ONCE][MAX_FEATURES]
+        cdef Slot rows[GUESSES_AT_ONCE][MAX_FEATURES]
+        cdef int n_features[GUESSES_AT_ONCE]
+        for k in range(n_words):
+            if words[k].form < 0:
+                spelt[k], lengths[k] = letters + words[k].start, words[k].length
+            else:
+                spelt[k] = self.lexicon.letters_of(words[k].form)
+                lengths[k] = self.lexicon.letters_of(words[k].form + 1) - spelt[k]
+            self.lexicon.expect(spelt[k], lengths[k])
+        for k in range(n_words):
+            n_features[k] = self.lexicon.features(spelt[k], lengths[k], features[k])
+            self.guesser.expect(features[k], n_features[k])
+        for k in range(n_words):
+            self.guesser.find(features[k], n_features[k], rows[k])
+        for k in range(n_words):
+            self.guesser.predict(rows[k], n_features[k], out + k * padded(self.n_states))
+
+    cdef int32_t shortlist(
+        self, const Word* word, const float* guess, const uint8_t* allowed, Pruning pruning,
         Candidate* out, float* scratch,
     ) noexcept nogil:
-        """A list that is not ready. Under a rule, even a common word may take a new state."""
-        cdef bint guessed = word.form < 0 or word.form >= self.first_rare or allowed != NULL
-        if guessed:
-            self._guess(word, letters, scratch)
+        """A list that is not ready. `guess` is read only if the word `is_guessed`."""
         if word.form < 0:
             pruning.beam *= UNKNOWN_BEAM
-        cdef int32_t n = self._rate(word, guessed, allowed, pruning, out, scratch)
+        cdef int32_t n = self._rate(word, guess, allowed, pruning, out, scratch)
         if word.form < 0 and n <= pruning.max_states:
             return n  # only a known form, which may also have a ready list, needs that list's order
         return keep_best(out, n, pruning)
@@ -84,13 +109,14 @@ cdef class Shortlists:
         for form in range(self.first_rare, len(self.lexicon)):
             PyErr_CheckSignals()
             word.form = form
-            self._guess(&word, NULL, guess.data())
+            self.guess(&word, 1, NULL, guess.data())
             for state in range(self.n_states):
                 total[state] += guess[state]
         return total.base
 
     cdef _list_in_advance(self, const Py_ssize_t[::1] by_form):
         cdef vector[float] scratch = vector[float](scratch_size(self.n_states))
+        cdef vector[float] guess = vector[float](padded(self.n_states))
         cdef vector[Candidate] found = vector[Candidate](self.n_states)
         cdef Pruning pruning = Pruning(READY_BEAM, INT32_MAX)
         cdef int32_t guessed = -1, n
@@ -99,10 +125,10 @@ cdef class Shortlists:
         for k in range(by_form.shape[0]):
             PyErr_CheckSignals()
             word = &self.words[by_form[k]]
-            if word.form >= self.first_rare and word.form != guessed:
-                self._guess(word, NULL, scratch.data())
+            if self.is_guessed(word, NULL) and word.form != guessed:
+                self.guess(word, 1, NULL, guess.data())
                 guessed = word.form
-            n = self._rate(word, word.form == guessed, NULL, pruning, found.data(), scratch.data())
+            n = self._rate(word, guess.data(), NULL, pruning, found.data(), scratch.data())
             if n <= LONGEST_READY_LIST:
                 keep_best(found.data(), n, pruning)
                 word.start, word.length = self.ready.size(), n
@@ -110,28 +136,19 @@ cdef class Shortlists:
         self.ready.resize(self.ready.size() + 1)  # so that there is always one to look ahead to
         self.ready_beam = READY_BEAM
 
-    cdef void _guess(self, const Word* word, const uint32_t* letters, float* out) noexcept nogil:
-        cdef uint32_t[MAX_FEATURES] features
-        cdef int n
-        if word.form >= 0:
-            n = self.lexicon.known_features(word.form, features)
-        else:
-            n = self.lexicon.features(letters + word.start, word.length, features)
-        self.guesser.predict(features, n, out)
-
     cdef int32_t _rate(
-        self, const Word* word, bint guessed, const uint8_t* allowed, Pruning pruning,
+        self, const Word* word, const float* guess, const uint8_t* allowed, Pruning pruning,
         Candidate* out, float* scratch,
     ) noexcept nogil:
-        """Rank a word's states by P(state, word). If `guessed`, `scratch` begins with the guess."""
+        """Rank a word's states by P(state, word)."""
         cdef int32_t size = self.n_states, casing = word.casing, state, k, n = 0
         cdef int64_t entry = 0, last = 0
-        cdef float* emission = scratch + padded(size)
+        cdef float* emission = scratch
         cdef float* rank = emission + padded(size)
         cdef int32_t* chosen = <int32_t*><void*>(rank + padded(size))
         cdef float tiny = TINY
-        if guessed:
-            weigh(scratch, &self.guess_scale[0], tiny, &self.priors[casing, 0], size, emission, rank)
+        if self.is_guessed(word, allowed):
+            weigh(guess, &self.guess_scale[0], tiny, &self.priors[casing, 0], size, emission, rank)
         else:
             memset(emission, 0, size * sizeof(float))
             fill_n(rank, padded(size), -1)

@@ -1,10 +1,18 @@
 cimport cython
 from libc.stdint cimport int32_t, uint8_t
 
-from ..lattice.trellis cimport Arc, Candidate, Node, Scores
-from .arithmetic cimport prefetch
-from .candidates cimport Shortlists
-from .layout cimport Cell, Context, Entry, History, Pair
+from ..lattice.trellis cimport Candidate, Node, Scores, Step
+from .arithmetic cimport kept_if, prefetch, remainder_of
+from .candidates cimport CASING, EMISSION, Shortlists
+from .layout cimport Cell, Context, Entry, History, Pair, Row
+
+
+cdef struct Tables:  # bare pointers, which a loop can keep in registers
+    const Pair* pairs
+    const Entry* entries
+    const History* histories
+    const Cell* cells
+    size_t width
 
 
 @cython.final
@@ -17,13 +25,7 @@ cdef class Decoder:
     cdef const Entry[::1] entries
     cdef const History[::1] histories
     cdef const Cell[::1] cells
-
-    cdef inline double transition(self, int32_t a, int32_t b, int32_t entry, int32_t c) noexcept nogil
-    cdef inline double emission(self, int32_t b, const Candidate* c) noexcept nogil
-    cdef void expect_many(self, Py_ssize_t n_words) noexcept nogil
-    cdef inline const Pair* _pair(self, int32_t b, int32_t c) noexcept nogil
-    cdef inline const History* _history(self, const Entry* entry, int32_t before) noexcept nogil
-    cdef inline double _mix(self, Context context, int32_t state, double lower) noexcept nogil
+    cdef Tables tables
 
     # Decoding waits much on memory, so ask for a coming candidate's entry, and then for its rows.
     cdef inline void expect_entry(self, const Candidate* candidate) noexcept nogil:
@@ -38,3 +40,53 @@ cdef class DecoderScores(Scores):
     cdef Decoder decoder
 
     cdef void use(self, Decoder decoder, Py_ssize_t n_tokens, int order) noexcept
+
+
+cdef inline double transition(
+    const Tables& tables, size_t a, size_t b, size_t entry, size_t c
+) noexcept nogil:
+    """P(c | a, b, the word of b's entry)."""
+    cdef const Entry* word = tables.entries + entry
+    cdef double p = tables.pairs[b * tables.width + c].transition
+    p = _mix(tables, &tables.pairs[a * tables.width + b].context, c, p)
+    p = _mix(tables, &word.context, c, p)
+    return _mix(tables, &_history(tables, word, a).context, c, p)
+
+
+cdef inline double emission(const Tables& tables, size_t b, const Candidate* c) noexcept nogil:
+    """P(c's word | b, c)."""
+    cdef const History* history = _history(tables, tables.entries + c.entry, b)
+    cdef double backoff = tables.pairs[b * tables.width + c.label].emission_backoff
+    prefetch(tables.cells + history.context.row.start)  # the next transition reads it
+    return (
+        (history.emission + backoff * c.values[<int>EMISSION])
+        * c.values[<size_t>CASING + (b + 1 == tables.width)]
+    )
+
+
+cdef inline void expect_arc(
+    const Tables& tables, size_t a, const Candidate* b, const Candidate* c
+) noexcept nogil:
+    """Fetch most of what `transition` and `emission` will read."""
+    prefetch(tables.pairs + b.label * tables.width + c.label)
+    prefetch(tables.cells + _place(&tables.pairs[a * tables.width + b.label].context.row, c.label))
+    prefetch(tables.cells + _place(&tables.entries[b.entry].context.row, c.label))
+    prefetch(tables.histories + _place(&tables.entries[c.entry].histories, b.label))
+
+
+cdef inline size_t _place(const Row* row, size_t column) noexcept nogil:
+    return row.start + remainder_of(column, row.size)
+
+
+cdef inline const History* _history(
+    const Tables& tables, const Entry* entry, size_t before
+) noexcept nogil:
+    cdef const History* history = tables.histories + _place(&entry.histories, before)
+    return history if history.column == before else tables.histories
+
+
+cdef inline double _mix(
+    const Tables& tables, const Context* context, size_t state, double lower
+) noexcept nogil:
+    cdef const Cell* cell = tables.cells + _place(&context.row, state)
+    return kept_if(cell.probability, cell.column == state) + context.backoff * lower

@@ -17,9 +17,11 @@ cdef enum:
 cdef class KeyMap:
     """From a 64-bit key to the first two values added for it. Holds up to `capacity` keys."""
 
-    def __cinit__(self, capacity):
-        bits = (capacity + capacity // 2 + 1).bit_length()
-        self.slots.assign(<size_t>(1 << bits), Slot(0, -1, -1))
+    def __cinit__(self, size_t capacity):
+        cdef int bits = 1
+        while (capacity + capacity // 2 + 1) >> bits:
+            bits += 1
+        self.slots.assign(<size_t>1 << bits, Slot(0, -1, -1))
         self.shift = 64 - bits
         self.mask = self.slots.size() - 1
 

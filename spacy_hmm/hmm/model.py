@@ -15,9 +15,10 @@ from .decoder import Decoder
 from .guesser import Guesser
 from .letters import LetterModel
 from .neighbours import neighbours
-from .screen import Screen, ScreenedWords
+from .screen import Screen
 from .settings import Settings
 from .spelling import casing, fold
+from .survivors import ScreenedWords
 from .tables import estimate
 from .vocabulary import MIXED, Vocabulary
 from .words import WordScores

@@ -2,7 +2,7 @@ cimport cython
 from libc.stdint cimport int16_t, uint32_t
 from libcpp.vector cimport vector
 
-from .lookup cimport KeyMap
+from .lookup cimport KeyMap, Slot
 
 
 @cython.final
@@ -12,4 +12,6 @@ cdef class Softmax:
     cdef vector[int16_t] states
     cdef vector[float] values
 
-    cdef void predict(self, const uint32_t* features, int n_features, float* out) noexcept nogil
+    cdef void expect(self, const uint32_t* features, int n_features) noexcept nogil
+    cdef void find(self, const uint32_t* features, int n_features, Slot* rows) noexcept nogil
+    cdef void predict(self, const Slot* rows, int n_features, float* out) noexcept nogil

@@ -7,7 +7,6 @@ from libc.stdint cimport int64_t
 from libc.string cimport memset
 
 from .arithmetic cimport padded, prefetch, softmax_of_sum
-from .lookup cimport Slot
 from .spelling cimport MAX_FEATURES
 
 import numpy as np
@@ -31,7 +30,8 @@ cdef class Softmax:
         ):
             raise ValueError("the guesser's weights are damaged")
         self.n_states = n_states
-        self.rows = KeyMap(1 + int(np.count_nonzero(np.diff(features))))
+        n_features = 1 + np.count_nonzero(np.diff(features))
+        self.rows = KeyMap(2 * n_features)  # sparse, for few probes
         for k in range(n):
             self.states.push_back(states[k])
             self.values.push_back(values[k])
@@ -41,19 +41,27 @@ cdef class Softmax:
             row.second = k + 1
         self.values.resize(n + padded(n_states))  # a row of zeros, which also pads the last
 
-    cdef void predict(self, const uint32_t* features, int n_features, float* out) noexcept nogil:
-        """P(state given features). `out` has room for padded(n_states)."""
-        cdef const int16_t* states = self.states.data()
-        cdef const float* values = self.values.data()
-        cdef Slot[MAX_FEATURES] rows
-        cdef const float* full[MAX_FEATURES + 3]
-        cdef Py_ssize_t j, k, first, n_full = 0, n = self.n_states
-        for j in range(n_features):  # in three passes, so that the cache misses overlap
+    # A prediction takes three calls, so that several words' cache misses can overlap.
+
+    cdef void expect(self, const uint32_t* features, int n_features) noexcept nogil:
+        cdef Py_ssize_t j
+        for j in range(n_features):
             self.rows.expect(features[j])
+
+    cdef void find(self, const uint32_t* features, int n_features, Slot* rows) noexcept nogil:
+        """Where each feature's weights start and end."""
+        cdef Py_ssize_t j
         for j in range(n_features):
             rows[j] = self.rows.find(features[j])[0]
-            prefetch(values + max(rows[j].first, 0))
-            prefetch(states + max(rows[j].first, 0))
+            prefetch(self.values.data() + max(rows[j].first, 0))
+            prefetch(self.states.data() + max(rows[j].first, 0))
+
+    cdef void predict(self, const Slot* rows, int n_features, float* out) noexcept nogil:
+        """P(state given the features that have these rows). `out` has room for padded(n_states)."""
+        cdef const int16_t* states = self.states.data()
+        cdef const float* values = self.values.data()
+        cdef const float* full[MAX_FEATURES + 3]
+        cdef Py_ssize_t j, k, first, n_full = 0, n = self.n_states
         memset(out, 0, padded(n) * sizeof(float))
         for j in range(n_features):
             first = rows[j].first
@@ -80,28 +88,29 @@ cdef class Softmax:
         cdef float* error = errors.data()
         cdef float* values = self.values.data()
         cdef float* squares = history.data()
-        cdef Py_ssize_t step, example, j, k, first, n = self.n_states
-        cdef const Slot* row
+        cdef Py_ssize_t step, example, j, k, first, n_features, n = self.n_states
+        cdef Slot[MAX_FEATURES] rows
         cdef float total
         for step in range(order.shape[0]):
             PyErr_CheckSignals()
             example, total = order[step], 0
-            j = feature_starts[example]
-            self.predict(&features[j], feature_starts[example + 1] - j, error)
+            n_features = feature_starts[example + 1] - feature_starts[example]
+            self.expect(&features[feature_starts[example]], n_features)
+            self.find(&features[feature_starts[example]], n_features, rows)
+            self.predict(rows, n_features, error)
             for k in range(target_starts[example], target_starts[example + 1]):
                 total += shares[k]
             for k in range(n):
                 error[k] *= total
             for k in range(target_starts[example], target_starts[example + 1]):
                 error[targets[k]] -= shares[k]
-            for j in range(feature_starts[example], feature_starts[example + 1]):
-                row = self.rows.find(features[j])
-                first = row.first
-                if row.second - first == n:
+            for j in range(n_features):
+                first = rows[j].first
+                if rows[j].second - first == n:
                     for k in range(n):
                         _descend(&values[first + k], &squares[first + k], error[k], rate)
                 else:
-                    for k in range(first, row.second):
+                    for k in range(first, rows[j].second):
                         _descend(&values[k], &squares[k], error[self.states[k]], rate)
         return np.array(self.values, np.float32)[:self.states.size()]
 

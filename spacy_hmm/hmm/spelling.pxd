@@ -20,8 +20,12 @@ cdef class Lexicon:
     cdef KeyMap by_ending  # a whole form, read backwards, to its usual state and its number
 
     cdef int32_t find(self, const uint32_t* form, Py_ssize_t n) noexcept nogil
+    cdef void expect(self, const uint32_t* word, Py_ssize_t n) noexcept nogil
     cdef int features(self, const uint32_t* word, Py_ssize_t n, uint32_t* out) noexcept nogil
-    cdef int known_features(self, int32_t form, uint32_t* out) noexcept nogil
+
+    cdef inline const uint32_t* letters_of(self, Py_ssize_t form) noexcept nogil:
+        """They end where those of the next form begin."""
+        return self.letters.data() + self.starts[form]
 
 
 cpdef str fold(str word, bint fold_case)

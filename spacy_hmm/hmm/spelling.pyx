@@ -110,15 +110,23 @@ cdef class Lexicon:
     def feature_table(self, size_t first):
         """For the forms from `first` on: (where each one's features start, the features)."""
         cdef Py_ssize_t k, n = len(self) - first
+        cdef const uint32_t* word
+        cdef const uint32_t* end
         cdef Py_ssize_t[::1] starts = np.zeros(n + 1, np.intp)
         cdef uint32_t[::1] features = np.empty(MAX_FEATURES * n, np.uint32)
         for k in range(n):
-            starts[k + 1] = starts[k] + self.known_features(first + k, &features[starts[k]])
+            word, end = self.letters_of(first + k), self.letters_of(first + k + 1)
+            starts[k + 1] = starts[k] + self.features(word, end - word, &features[starts[k]])
         return starts.base, features.base[:starts[n]]
 
-    cdef int known_features(self, int32_t form, uint32_t* out) noexcept nogil:
-        cdef Py_ssize_t start = self.starts[form]
-        return self.features(self.letters.data() + start, self.starts[form + 1] - start, out)
+    cdef void expect(self, const uint32_t* word, Py_ssize_t n) noexcept nogil:
+        """Fetch the relatives and parts that `features` will look up. Key 0 stands for none."""
+        cdef uint64_t stem = 0, tail = 0
+        cdef Py_ssize_t k
+        for k in range(1, n + 1):
+            stem, tail = _mix(stem, word[k - 1]), _mix(tail, word[n - k])
+            self.by_stem.expect(stem * (k >= max(n - LONGEST_ENDING, SHORTEST_STEM)))
+            self.by_ending.expect(tail * (SHORTEST_STEM < k) * (k < min(n - 1, LONGEST_PART + 1)))
 
     cdef int features(self, const uint32_t* word, Py_ssize_t n, uint32_t* out) noexcept nogil:
         """Write a form's features. It is never its own relative, so known forms look unknown."""
@@ -137,12 +145,9 @@ cdef class Lexicon:
                 out = _put(out, PREFIX, key)
             if n - 1 - k < n_stems:
                 stems[n - 1 - k] = key
-                self.by_stem.expect(key)
         tails[0] = 0
         for k in range(1, min(n, LONGEST_PART) + 1):
             tails[k] = _mix(tails[k - 1], word[n - k])
-            if SHORTEST_STEM < k < n - 1:
-                self.by_ending.expect(tails[k])
             if k <= LONGEST_SUFFIX:
                 out = _put(out, SUFFIX, tails[k])
         out = _put(out, BIAS, 0)

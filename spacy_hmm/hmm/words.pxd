@@ -17,8 +17,11 @@ cdef class WordScores(DecoderScores):
     ) except -1
     cdef _check(self, Py_ssize_t i, int32_t a, int32_t b, int32_t c)
     cdef Candidate _candidate(self, Py_ssize_t i, int32_t state, bint ruled) except *
-    cdef int32_t _add_novel(self, str word) except 0
-    cdef void _find_forms(self) noexcept
+    cdef int _add_novel(
+        self, const uint64_t* keys, const int32_t* places, Py_ssize_t n_places, spell
+    ) except -1
+    cdef Word _spelt(self, str word) except *
+    cdef bint _is_in_one_case(self, Py_ssize_t start, Py_ssize_t stop) noexcept
     cdef int _ignore_case(self, Py_ssize_t start, Py_ssize_t stop) except -1
     cdef const Candidate* _first_ready(self, Py_ssize_t i) noexcept nogil
 

@@ -2,18 +2,16 @@
 
 from libc.math cimport INFINITY
 from libc.stdint cimport INT32_MAX, uint8_t
-from libc.string cimport memcpy
-from libcpp.unordered_map cimport unordered_map
-from libcpp.utility cimport pair
 
-from ..lattice.trellis cimport Pruning, scratch_size
-from .arithmetic cimport prefetch
-from .decoder cimport Decoder
+from ..lattice.trellis cimport Candidates, Pruning, Unfilled, scratch_size
+from .arithmetic cimport padded, prefetch
+from .decoder cimport Decoder, emission, transition
 from .lookup cimport KeyMap, Slot
-from .spelling cimport LOWER, UNCASED, UPPER, Casing, append_form, casing
+from .spelling cimport LOWER, UNCASED, UPPER, append_form, casing
 
 cdef enum:
     AHEAD = 8
+    KEYS_AHEAD = 32
 
 
 cdef class WordScores(DecoderScores):
@@ -35,82 +33,95 @@ cdef class WordScores(DecoderScores):
     cdef int look_up(
         self, const uint64_t* keys, const int8_t* boundaries, spell, bint literal
     ) except -1:
-        cdef Py_ssize_t n = self.n_tokens, i, start = 0
-        cdef KeyMap known = self.decoder.shortlists.by_key
-        cdef unordered_map[uint64_t, int32_t] met
-        cdef vector[pair[int32_t, int32_t]] in_one_case
-        cdef const Slot* slot
-        cdef int32_t* number
-        cdef int casings = 0
+        cdef Py_ssize_t n = self.n_tokens, i, start = 0, n_novel = 0
         if n >= INT32_MAX // 2:
             raise ValueError(f"A batch holds fewer than {INT32_MAX // 2:,} words.")
         self.shortlists = self.decoder.shortlists
+        cdef KeyMap known = self.shortlists.by_key
+        cdef vector[int32_t, Unfilled[int32_t]] novel_places
         self.numbers.resize(n)
+        novel_places.resize(n + 1)
+        for i in range(min(KEYS_AHEAD, n)):
+            known.expect(keys[i])
         for i in range(n):
-            known.expect(keys[min(i + AHEAD, n - 1)])
-            slot = known.find(keys[i])
-            if slot.first >= 0:
-                self.numbers[i] = slot.first
-                casings |= 1 << slot.second
-            else:
-                number = &met[keys[i]]
-                self.numbers[i] = number[0] = number[0] or self._add_novel(spell(i))
-                casings |= 1 << self.word(i).casing
+            known.expect(keys[min(i + KEYS_AHEAD, n - 1)])
+            self.numbers[i], novel_places[n_novel] = known.find(keys[i]).first, i
+            n_novel += self.numbers[i] < 0
+        if n_novel:
+            self._add_novel(keys, novel_places.data(), n_novel, spell)
+        for i in range(0 if literal else n):
             if boundaries[i + 1] > 0:
-                casings &= ~(1 << UNCASED)
-                if not literal and (casings == 1 << LOWER or casings == 1 << UPPER):
-                    in_one_case.push_back(pair[int32_t, int32_t](start, i + 1))
-                start, casings = i + 1, 0
-        self._find_forms()
-        for stretch in in_one_case:
-            self._ignore_case(stretch.first, stretch.second)
+                if self._is_in_one_case(start, i + 1):
+                    self._ignore_case(start, i + 1)
+                start = i + 1
         return 0
 
     def transition(self, Py_ssize_t i, int32_t a, int32_t b, int32_t c):
         """P(c follows | word i has state b, after a). `n_labels` is the sentence boundary."""
         self._check(i, a, b, c)
         entry = 0 if b == self.n_labels else self._candidate(i, b, True).entry
-        return self.decoder.transition(a, b, entry, c)
+        return transition(self.decoder.tables, a, b, entry, c)
 
     def emission(self, Py_ssize_t i, int32_t b, int32_t c, bint ruled):
         """P(word i | it has state c, after b), where a rule does or does not bear on the word."""
         self._check(i, b, b, c)
         cdef Candidate candidate = self._candidate(i, c, ruled)
-        return self.decoder.emission(b, &candidate)
+        return emission(self.decoder.tables, b, &candidate)
 
     cdef _check(self, Py_ssize_t i, int32_t a, int32_t b, int32_t c):
         if not (0 <= i < self.n_tokens and 0 <= min(a, b, c) <= max(a, b, c) <= self.n_labels):
             raise IndexError("No such word or state.")
 
     cdef Candidate _candidate(self, Py_ssize_t i, int32_t state, bint ruled) except *:
-        cdef vector[Candidate] found = vector[Candidate](self.n_labels)
+        cdef vector[Candidate] room = vector[Candidate](self.n_labels)
         cdef vector[uint8_t] anything = vector[uint8_t](self.n_labels, True)
         cdef vector[float] scratch = vector[float](scratch_size(self.n_labels))
         cdef const uint8_t* allowed = anything.data() if ruled else NULL
         cdef Pruning off = Pruning(INFINITY, INT32_MAX)
-        for k in range(self.candidates(i, allowed, off, found.data(), scratch.data())):
-            if found[k].label == state:
-                return found[k]
+        cdef Candidates found = self.candidates(i, allowed, off, room.data(), scratch.data())
+        for k in range(found.n):
+            if found.items[k].label == state:
+                return found.items[k]
         return Candidate(state, -INFINITY, 0, [0, 0, 0])
 
-    cdef int32_t _add_novel(self, str word) except 0:
+    cdef int _add_novel(
+        self, const uint64_t* keys, const int32_t* places, Py_ssize_t n_places, spell
+    ) except -1:
+        """Number the words at `places`, which the model lacks, or has in another case only."""
+        cdef KeyMap met = KeyMap.__new__(KeyMap, n_places)
+        cdef Slot* slot
+        cdef Word* word
+        cdef Py_ssize_t k
+        self.novel.reserve(n_places)
+        self.letters.reserve(8 * n_places)
+        for k in range(n_places):
+            slot = met.find(keys[places[k]])
+            if slot.first < 0:
+                slot.key, slot.first = keys[places[k]], self.novel.size()
+                self.novel.push_back(self._spelt(spell(places[k])))
+            self.numbers[places[k]] = ~slot.first
+        for k in range(self.novel.size()):  # in a loop of their own, the lookups overlap
+            word = &self.novel[k]
+            word.form = self.shortlists.lexicon.find(self.letters.data() + word.start, word.length)
+            word.length *= word.form < 0
+        return 0
+
+    cdef Word _spelt(self, str word) except *:
         cdef bint folds_case = self.shortlists.lexicon.folds_case
         cdef size_t start = self.letters.size()
         append_form(word, folds_case, self.letters)
         if self.letters.size() > INT32_MAX:
             raise ValueError(f"A batch's unknown words hold at most {INT32_MAX:,} characters.")
-        cdef Casing case = casing(word) if folds_case else UNCASED
-        self.novel.push_back(Word(-1, case, start, self.letters.size() - start))
-        return -<int32_t>self.novel.size()
+        return Word(-1, casing(word) if folds_case else UNCASED, start, self.letters.size() - start)
 
-    cdef void _find_forms(self) noexcept:
-        """A novel word may be a known form in a new case. In a loop of its own, lookups overlap."""
-        cdef Word* word
-        cdef size_t k
-        for k in range(self.novel.size()):
-            word = &self.novel[k]
-            word.form = self.shortlists.lexicon.find(self.letters.data() + word.start, word.length)
-            word.length *= word.form < 0
+    cdef bint _is_in_one_case(self, Py_ssize_t start, Py_ssize_t stop) noexcept:
+        cdef int casings = 0
+        cdef Py_ssize_t i
+        for i in range(start, stop):
+            casings = (casings | 1 << self.word(i).casing) & ~(1 << UNCASED)
+            if casings not in (0, 1 << LOWER, 1 << UPPER):
+                return False
+        return casings != 0
 
     cdef int _ignore_case(self, Py_ssize_t start, Py_ssize_t stop) except -1:
         cdef Py_ssize_t i
@@ -129,17 +140,22 @@ cdef class WordScores(DecoderScores):
         cdef const Word* word = self.word(min(i, self.n_tokens - 1))
         return self.shortlists.ready.data() + word.start * ((word.form >= 0) & (word.length > 0))
 
-    cdef int32_t candidates(
+    cdef Candidates candidates(
         self, Py_ssize_t i, const uint8_t* allowed, Pruning pruning, Candidate* out, float* scratch
     ) noexcept nogil:
         cdef const Word* word = self.word(i)
+        cdef int32_t n
         prefetch(self.word(min(i + AHEAD, self.n_tokens - 1)))
         prefetch(self._first_ready(i + 4))
         prefetch(<const char*>self._first_ready(i + 4) + 64)
         self.decoder.expect_entry(self._first_ready(i + 2))
         self.decoder.expect_rows(self._first_ready(i + 1))
         if word.form < 0 or not word.length or allowed or pruning.beam > self.shortlists.ready_beam:
-            return self.shortlists.work_out(word, self.letters.data(), allowed, pruning, out, scratch)
-        cdef int32_t n = self.shortlists.n_ready(word.start, word.length, pruning)
-        memcpy(out, &self.shortlists.ready[word.start], n * sizeof(Candidate))
-        return n
+            if self.shortlists.is_guessed(word, allowed):
+                self.shortlists.guess(word, 1, self.letters.data(), scratch)
+            n = self.shortlists.shortlist(
+                word, scratch, allowed, pruning, out, scratch + padded(self.n_labels)
+            )
+            return Candidates(out, n)
+        n = self.shortlists.n_ready(word.start, word.length, pruning)
+        return Candidates(&self.shortlists.ready[word.start], n)

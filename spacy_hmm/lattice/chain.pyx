@@ -3,7 +3,7 @@
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, uint8_t
 
-from .trellis cimport Candidate, Pruning, Scores, keep_best
+from .trellis cimport Candidate, Candidates, Pruning, Scores, keep_best
 
 import numpy as np
 
@@ -29,7 +29,7 @@ cdef class ChainScores(Scores):
         self.order = 1
         self.affinity = &self.transitions[0, 0]
 
-    cdef int32_t candidates(
+    cdef Candidates candidates(
         self, Py_ssize_t i, const uint8_t* allowed, Pruning pruning, Candidate* out, float* scratch
     ) noexcept nogil:
         cdef const float* row = &self.emissions[i, 0]
@@ -43,4 +43,4 @@ cdef class ChainScores(Scores):
                 out[n].label = label
                 out[n].rank = row[label]
                 n += row[label] > -INFINITY
-        return keep_best(out, n, pruning)
+        return Candidates(out, keep_best(out, n, pruning))

@@ -3,7 +3,7 @@
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint8_t
 
-from .trellis cimport Candidate, Pruning, Scores, keep_best
+from .trellis cimport Candidate, Candidates, Pruning, Scores, keep_best
 
 import numpy as np
 
@@ -38,7 +38,7 @@ cdef class ColumnScores(Scores):
         self.n_tokens, self.n_labels, self.order = n_tokens, n_labels, 1
         self.affinity = &self.transitions[0, 0]
 
-    cdef int32_t candidates(
+    cdef Candidates candidates(
         self, Py_ssize_t i, const uint8_t* allowed, Pruning pruning, Candidate* out, float* scratch
     ) noexcept nogil:
         cdef int64_t cell
@@ -48,4 +48,4 @@ cdef class ColumnScores(Scores):
                 out[n].label = self.labels[cell]
                 out[n].rank = self.scores[cell]
                 n += self.scores[cell] > -INFINITY
-        return keep_best(out, n, pruning)
+        return Candidates(out, keep_best(out, n, pruning))

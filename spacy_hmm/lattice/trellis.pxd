@@ -8,6 +8,7 @@ cdef extern from "spacy_hmm/lattice/unfilled.h" namespace "spacy_hmm" nogil:
 
 cdef enum:
     MAX_ITEMS = 1 << 26
+    WORK_BETWEEN_CHECKS = 1 << 21
 
 
 cdef struct Pruning:
@@ -22,12 +23,23 @@ cdef struct Candidate:
     float values[3]
 
 
+cdef struct Candidates:
+    const Candidate* items
+    Py_ssize_t n
+
+
 cdef struct Node:
     double score         # of the best path that ends here, less the token's best
     int32_t label        # n_labels at a sentence boundary
     int32_t before       # the label before it on that path
     int32_t candidate    # its place in the token's list, or -1 at a sentence boundary
+    int32_t entry        # that candidate's, or 0
     int32_t back
+
+
+cdef struct Step:        # an arc that is yet to be scored
+    int32_t source       # a node
+    int32_t target       # a place in the token's list
 
 
 cdef struct Arc:
@@ -58,24 +70,24 @@ cdef class Scores:
     # second-order search can merge those nodes and stay exact.
     cdef const uint8_t* memorable
 
-    # Write token i's likely labels among those allowed (all, if NULL), and return how many.
+    # Token i's likely labels among those allowed (all, if NULL): in `out`, or in the model's memory.
     # `out` has room for n_labels, and `scratch` for scratch_size(n_labels).
-    cdef int32_t candidates(
+    cdef Candidates candidates(
         self, Py_ssize_t i, const uint8_t* allowed, Pruning pruning, Candidate* out, float* scratch
     ) noexcept nogil
 
-    # Replace each arc's estimate by its log score. `source` indexes `nodes`, `target` indexes
-    # `targets`, and a node's `candidate` indexes `sources`.
+    # Replace each step's estimate in `scores` by its log score.
     cdef void refine(
-        self, Arc* arcs, int32_t n_arcs, const Node* nodes,
-        const Candidate* sources, const Candidate* targets,
+        self, const Step* steps, Py_ssize_t n_steps, const Node* nodes, const Candidate* targets,
+        double* scores,
     ) noexcept nogil
 
     # The log score of ending the sentence at `node`.
-    cdef double end(self, const Candidate* source, const Node* node) noexcept nogil
+    cdef double end(self, const Node* node) noexcept nogil
 
     # The scores in which to seek the best path over tokens [start, stop): by default, these. A
-    # model may give fewer candidates, and set the trellis's boundaries within from 0 to -1.
+    # model may give fewer candidates, and set the trellis's boundaries within from 0 to -1, each by
+    # the time that it gives those of the token before. Only this trellis uses what is returned.
     cdef Scores screened(self, Trellis trellis, Py_ssize_t start, Py_ssize_t stop, Pruning pruning)
 
 
@@ -104,33 +116,50 @@ cdef class Trellis:
     cdef Py_ssize_t work
     cdef int32_t n_nodes
     cdef int32_t leader
+    cdef double top                # the best score among the token's Rivals
     cdef vector[Node, Unfilled[Node]] nodes
     cdef vector[Arc] arcs
     cdef vector[Stage] stages
-    cdef vector[Candidate, Unfilled[Candidate]] lists
-    cdef Candidate* sources
-    cdef Candidate* targets
+    cdef vector[Candidate, Unfilled[Candidate]] targets
     cdef int32_t n_sources
     cdef vector[Rival] rivals
     cdef vector[int32_t] touched
-    cdef vector[Arc, Unfilled[Arc]] pending
+    cdef vector[Step, Unfilled[Step]] steps
+    cdef vector[double] step_scores
     cdef vector[double] best_of
     cdef vector[float] scratch
 
     cdef int search(self, Py_ssize_t start, Py_ssize_t stop, Pruning pruning) except -1 nogil
-    cdef int spend(self, Py_ssize_t work) except -1 nogil
+    cdef int _check_signals(self) except -1 nogil
     cdef Py_ssize_t _grow(self, Py_ssize_t start, Py_ssize_t stop, Pruning pruning) except -1 nogil
     cdef int _close(self, int32_t first, const Widths& widths) except -1 nogil
-    cdef int _advance(
-        self, Py_ssize_t i, int32_t first, Pruning pruning, const Widths& widths, int32_t max_nodes
+    cdef inline int _add_token(
+        self, Py_ssize_t i, Py_ssize_t first, Pruning pruning, const Widths& widths, int32_t max_nodes
     ) except -1 nogil
-    cdef int _follow(self, int32_t source) except -1 nogil
-    cdef int32_t _propose(
-        self, int32_t* first, int32_t n_targets, double least
+    cdef int _advance(
+        self, Py_ssize_t first, const Candidate* targets, Py_ssize_t n, const Widths& widths,
+        int32_t max_nodes,
+    ) except -1 nogil
+    cdef inline int _follow(self, const Candidate* target) except -1 nogil
+    cdef Py_ssize_t _propose(
+        self, Py_ssize_t* first, const Candidate* targets, Py_ssize_t n_targets, double least
     ) noexcept nogil
+    cdef Py_ssize_t _compete(
+        self, Py_ssize_t n_steps, const Candidate* targets, Py_ssize_t stride, Py_ssize_t n_touched
+    ) noexcept nogil
+    cdef Py_ssize_t _settle(
+        self, Py_ssize_t n_touched, const Candidate* targets, const Widths& widths
+    ) noexcept nogil
+    cdef int _record(self, Py_ssize_t n_steps) except -1 nogil
     cdef int _drop_all_but(self, int32_t n_kept, int32_t n_touched) except -1 nogil
-    cdef int _make_room(self, Py_ssize_t n_rivals) except -1 nogil
+    cdef inline int _make_room(self, Py_ssize_t n_rivals) except -1 nogil
+    cdef int _enlarge(self, Py_ssize_t n_rivals) except -1 nogil
     cdef int _finish_stage(self, Py_ssize_t token, size_t first_arc) except -1 nogil
+
+    cdef inline int spend(self, Py_ssize_t work) except -1 nogil:
+        """Now and then, let Ctrl-C through."""
+        self.work += work
+        return self._check_signals() if self.work > WORK_BETWEEN_CHECKS else 0
 
     cdef inline const uint8_t* allowed_at(self, Py_ssize_t i) noexcept nogil:
         if self.masks == NULL or self.masks[i] < 0:

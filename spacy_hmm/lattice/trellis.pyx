@@ -10,24 +10,14 @@ cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY
 from libc.stdint cimport INT32_MAX
-from libcpp.algorithm cimport nth_element, sort
+from libcpp.algorithm cimport nth_element
 from libcpp.utility cimport pair
 
-cdef extern from *:
-    """
-    struct ByRank {
-        template <class T>
-        bool operator()(const T& a, const T& b) const {
-            return a.rank > b.rank || (a.rank == b.rank && a.label < b.label);
-        }
-    };
-    """
-    cdef cppclass ByRank:
-        ByRank() noexcept nogil
+cdef extern from "spacy_hmm/lattice/ranking.h" namespace "spacy_hmm" nogil:
+    void sort_by_rank(Candidate* items, int n)
 
 cdef enum:
-    ARCS_AT_ONCE = 64
-    WORK_BETWEEN_CHECKS = 1 << 21
+    STEPS_AT_ONCE = 64
 
 cdef Pruning OFF = Pruning(INFINITY, INT32_MAX)
 cdef Widths UNLIMITED = Widths(INFINITY, INFINITY, INFINITY, INFINITY)
@@ -50,18 +40,18 @@ cdef class Scores:
     For a first-order chain the estimates are the scores, so it need only give its candidates.
     """
 
-    cdef int32_t candidates(
+    cdef Candidates candidates(
         self, Py_ssize_t i, const uint8_t* allowed, Pruning pruning, Candidate* out, float* scratch
     ) noexcept nogil:
-        return 0
+        return Candidates(out, 0)
 
     cdef void refine(
-        self, Arc* arcs, int32_t n_arcs, const Node* nodes,
-        const Candidate* sources, const Candidate* targets,
+        self, const Step* steps, Py_ssize_t n_steps, const Node* nodes, const Candidate* targets,
+        double* scores,
     ) noexcept nogil:
         pass
 
-    cdef double end(self, const Candidate* source, const Node* node) noexcept nogil:
+    cdef double end(self, const Node* node) noexcept nogil:
         return self.affinity[node.label * (self.n_labels + 1) + self.n_labels]
 
     cdef Scores screened(self, Trellis trellis, Py_ssize_t start, Py_ssize_t stop, Pruning pruning):
@@ -75,10 +65,10 @@ cdef class Trellis:
     def __cinit__(self, Scores scores not None, bint keeps_arcs, stop):
         self.scores, self.keeps_arcs, self.stop = scores, keeps_arcs, stop
         self.memorable = scores.memorable
-        self.lists.resize(2 * scores.n_labels)
-        self.sources, self.targets = self.lists.data(), self.lists.data() + scores.n_labels
+        self.targets.resize(scores.n_labels)
         self.best_of.resize(scores.n_labels)
-        self.pending.resize(ARCS_AT_ONCE + scores.n_labels + 1)
+        self.steps.resize(STEPS_AT_ONCE + scores.n_labels + 1)
+        self.step_scores.resize(self.steps.size())
         self.scratch.resize(scratch_size(scores.n_labels))
 
     cdef int search(self, Py_ssize_t start, Py_ssize_t stop, Pruning pruning) except -1 nogil:
@@ -100,14 +90,14 @@ cdef class Trellis:
         cdef Widths widths = _widths(pruning.beam, self.keeps_arcs)
         self.n_nodes = self.n_sources = self.leader = 0
         self._make_room(1)
-        self.nodes[0], self.n_nodes = Node(0.0, edge, edge, -1, -1), 1
+        self.nodes[0], self.n_nodes = Node(0.0, edge, edge, -1, 0, -1), 1
         self.arcs.clear()
         self.stages.clear()
         for i in range(start, stop):
             fresh = self.n_nodes
             if not (
-                self._advance(i, first, pruning, widths, limit)
-                or self._advance(i, first, OFF, widths, limit)
+                self._add_token(i, first, pruning, widths, limit)
+                or self._add_token(i, first, OFF, widths, limit)
             ):
                 return i
             first = fresh
@@ -129,13 +119,13 @@ cdef class Trellis:
         for k in range(first, self.n_nodes):
             ending = nodes[k].score + self.scores.affinity[nodes[k].label * (edge + 1) + edge]
             if (nodes[k].score >= -widths.ending) & (ending > -widths.node):
-                ending = self.scores.end(self.sources + nodes[k].candidate, nodes + k)
+                ending = self.scores.end(nodes + k)
                 back += (k - back) * (nodes[k].score + ending > best)
                 best = max(best, nodes[k].score + ending)
                 if self.keeps_arcs and ending > -INFINITY:
                     self.arcs.push_back(Arc(ending, k, self.n_nodes))
         cdef bint lives = best > -widths.node
-        nodes[self.n_nodes] = Node(best, edge, edge, -1, back)
+        nodes[self.n_nodes] = Node(best, edge, edge, -1, 0, back)
         self.n_nodes += lives
         if self.keeps_arcs and lives:
             self.stages.push_back(Stage(-1, self.n_nodes, self.arcs.size()))
@@ -143,109 +133,150 @@ cdef class Trellis:
             self.arcs.resize(first_arc)
         return lives
 
-    cdef int _advance(
-        self, Py_ssize_t i, int32_t first, Pruning pruning, const Widths& widths, int32_t max_nodes
+    cdef inline int _add_token(
+        self, Py_ssize_t i, Py_ssize_t first, Pruning pruning, const Widths& widths, int32_t max_nodes
     ) except -1 nogil:
-        """best(b, c) = max over a of best(a, b) + score(a, b, c). Returns 0 if no node lives."""
-        cdef const uint8_t* allowed = self.allowed_at(i)
-        cdef Candidate* targets = self.targets
-        cdef int32_t n = self.scores.candidates(i, allowed, pruning, targets, self.scratch.data())
-        if n == 0:
-            return 0
-        if n == 1 and first + 1 == self.n_nodes and not self.keeps_arcs:
-            return self._follow(first)
-        cdef int32_t stride = n if self.scores.order == 2 else 0
-        self._make_room((self.n_sources + 1) * stride + n)
-
-        cdef Node* nodes = self.nodes.data()
-        cdef Rival* rivals = self.rivals.data()
-        cdef int32_t* touched = self.touched.data()
-        cdef double* best_of = self.best_of.data()
-        cdef Arc* pending = self.pending.data()
-        cdef int32_t width = self.scores.n_labels + 1
-        cdef const float* affinity = self.scores.affinity + nodes[self.leader].label * width
-        cdef const uint8_t* memorable = self.memorable
-        cdef int32_t j, k, source, slot, n_pending, n_touched = 0, last = self.n_nodes
+        """Add token i's nodes after those from `first` on. Returns 0 if none lives."""
+        cdef Candidates found = self.scores.candidates(
+            i, self.allowed_at(i), pruning, self.targets.data(), self.scratch.data()
+        )
+        if (found.n == 1) & (first + 1 == self.n_nodes) & (not self.keeps_arcs):
+            return self._follow(found.items)
         cdef size_t first_arc = self.arcs.size()
-        cdef double score, least = -INFINITY, top = -INFINITY
-        cdef Rival* rival
-        for j in range(n):
-            best_of[j] = -INFINITY
-            least = max(least, <double>targets[j].rank + affinity[targets[j].label])
-        least = max(least - widths.arc, -1e300)
-        while first < last:
-            n_pending = self._propose(&first, n, least)
-            if n_pending > 1 or n_touched or first < last or self.keeps_arcs:  # else it has no rival
-                self.scores.refine(pending, n_pending, nodes, self.sources, targets)
-            for k in range(n_pending):
-                source, j = pending[k].source, pending[k].target
-                score = nodes[source].score + pending[k].score
-                slot = (nodes[source].candidate + 2) * stride
-                if memorable:
-                    slot *= memorable[nodes[source].label * width + targets[j].label]
-                slot = pending[k].target = slot + j
-                rival, touched[n_touched] = rivals + slot, slot
-                n_touched += rival.candidate < 0
-                rival.candidate = j
-                rival.back += (source - rival.back) * (score >= rival.score)
-                rival.score = max(rival.score, score)
-                best_of[j] = max(best_of[j], score)
-                top = max(top, score)
-            if self.keeps_arcs:
-                self.arcs.insert(self.arcs.end(), pending, pending + n_pending)
-                check_size(self.arcs.size(), "arcs")
-            self.spend(n_pending + n + 8)
-
-        if n_touched > max_nodes:
-            self._drop_all_but(max_nodes, n_touched)
-        cdef bint lives
-        cdef int32_t leader = 0
-        least = max(top - widths.node, -1e300)
-        for k in range(n_touched):
-            rival = rivals + touched[k]
-            score, j = rival.score, rival.candidate
-            lives = score >= max(best_of[j] - widths.history, least)
-            nodes[last] = Node(score - top, targets[j].label, nodes[rival.back].label, j, rival.back)
-            rival[0] = Rival(-INFINITY, last * lives, -1)
-            leader += (last - leader) * (score >= top)
-            last += lives
-        if last == self.n_nodes:
-            self.arcs.resize(first_arc)
-            return 0
-        self.n_nodes, self.leader = last, leader
-        self.n_sources, self.sources, self.targets = n, targets, self.sources
-        if self.keeps_arcs:
+        cdef bint lives = found.n and self._advance(first, found.items, found.n, widths, max_nodes)
+        if self.keeps_arcs and lives:
             self._finish_stage(i, first_arc)
-        return 1
+        elif self.keeps_arcs:
+            self.arcs.resize(first_arc)
+        return lives
 
-    cdef inline int _follow(self, int32_t source) except -1 nogil:
+    cdef inline int _follow(self, const Candidate* target) except -1 nogil:
         """One path and one label leave nothing to weigh."""
-        cdef int32_t before = self.nodes[source].label, label = self.targets.label
-        if self.scores.affinity[before * (self.scores.n_labels + 1) + label] == -INFINITY:
+        cdef Py_ssize_t source = self.n_nodes - 1, before = self.nodes[source].label
+        if self.scores.affinity[before * (self.scores.n_labels + 1) + target.label] == -INFINITY:
             return 0
         self._make_room(1)
-        self.nodes[source + 1], self.leader = Node(0.0, label, before, 0, source), source + 1
-        self.n_nodes, self.n_sources = source + 2, 1
-        self.sources, self.targets = self.targets, self.sources
+        self.nodes[source + 1] = Node(0.0, target.label, before, 0, target.entry, source)
+        self.leader, self.n_nodes, self.n_sources = source + 1, source + 2, 1
         return 1
 
-    cdef inline int32_t _propose(self, int32_t* first, int32_t n_targets, double least) noexcept nogil:
-        """List some nodes' arcs whose estimate reaches `least`, and move `first` past those nodes."""
-        cdef const Candidate* targets = self.targets
+    cdef int _advance(
+        self, Py_ssize_t first, const Candidate* targets, Py_ssize_t n, const Widths& widths,
+        int32_t max_nodes,
+    ) except -1 nogil:
+        """best(b, c) = max over a of best(a, b) + score(a, b, c)"""
+        cdef Py_ssize_t stride = n if self.scores.order == 2 else 0
+        cdef Py_ssize_t j, n_steps, n_touched = 0, last = self.n_nodes
+        cdef Py_ssize_t leading = self.nodes[self.leader].label
+        cdef const float* affinity = self.scores.affinity + leading * (self.scores.n_labels + 1)
+        cdef double least = -INFINITY
+        self._make_room((self.n_sources + 1) * stride + n)
+        for j in range(n):
+            self.best_of[j] = -INFINITY
+            least = max(least, <double>targets[j].rank + affinity[targets[j].label])
+        least, self.top = max(least - widths.arc, -1e300), -INFINITY
+        while first < last:
+            n_steps = self._propose(&first, targets, n, least)
+            if n_steps > 1 or n_touched or first < last or self.keeps_arcs:  # else it has no rival
+                self.scores.refine(
+                    self.steps.data(), n_steps, self.nodes.data(), targets, self.step_scores.data()
+                )
+            n_touched = self._compete(n_steps, targets, stride, n_touched)
+            if self.keeps_arcs:
+                self._record(n_steps)
+            self.spend(n_steps + n + 8)
+        if n_touched > max_nodes:
+            self._drop_all_but(max_nodes, n_touched)
+        if not self._settle(n_touched, targets, widths):
+            return 0
+        self.n_sources = n
+        return 1
+
+    cdef inline Py_ssize_t _propose(
+        self, Py_ssize_t* first, const Candidate* targets, Py_ssize_t n_targets, double least
+    ) noexcept nogil:
+        """List some nodes' steps whose estimate reaches `least`, and move `first` past those nodes."""
+        cdef const Node* nodes = self.nodes.data()
+        cdef const float* affinities = self.scores.affinity
         cdef const float* affinity
-        cdef Arc* pending = self.pending.data()
-        cdef int32_t j, k = first[0], n = 0
+        cdef Step* steps = self.steps.data()
+        cdef double* estimates = self.step_scores.data()
+        cdef Py_ssize_t j, k = first[0], last = self.n_nodes, n = 0, width = self.scores.n_labels + 1
         cdef double needed, estimate
-        while k < self.n_nodes and n < ARCS_AT_ONCE:
-            affinity = self.scores.affinity + self.nodes[k].label * (self.scores.n_labels + 1)
-            needed = least - self.nodes[k].score
+        while k < last and n < STEPS_AT_ONCE:
+            affinity, needed = affinities + nodes[k].label * width, least - nodes[k].score
             for j in range(n_targets):
                 estimate = <double>targets[j].rank + affinity[targets[j].label]
-                pending[n] = Arc(estimate, k, j)
+                steps[n], estimates[n] = Step(k, j), estimate
                 n += estimate >= needed
             k += 1
         first[0] = k
         return n
+
+    cdef inline Py_ssize_t _compete(
+        self, Py_ssize_t n_steps, const Candidate* targets, Py_ssize_t stride, Py_ssize_t n_touched
+    ) noexcept nogil:
+        """Offer each step to its Rival, which becomes its `target`. Returns `n_touched`."""
+        cdef const Node* nodes = self.nodes.data()
+        cdef const double* scores = self.step_scores.data()
+        cdef const uint8_t* memorable = self.memorable
+        cdef Step* steps = self.steps.data()
+        cdef Rival* rivals = self.rivals.data()
+        cdef int32_t* touched = self.touched.data()
+        cdef double* best_of = self.best_of.data()
+        cdef Py_ssize_t j, k, source, slot, width = self.scores.n_labels + 1
+        cdef double score, top = self.top
+        cdef Rival* rival
+        for k in range(n_steps):
+            source, j = steps[k].source, steps[k].target
+            score = nodes[source].score + scores[k]
+            slot = (<Py_ssize_t>nodes[source].candidate + 2) * stride
+            if memorable:
+                slot *= memorable[nodes[source].label * width + targets[j].label]
+            slot += j
+            rival = rivals + slot
+            steps[k].target = touched[n_touched] = slot
+            n_touched += rival.candidate < 0
+            rival.candidate = j
+            rival.back += (source - rival.back) * (score >= rival.score)
+            rival.score = max(rival.score, score)
+            best_of[j] = max(best_of[j], score)
+            top = max(top, score)
+        self.top = top
+        return n_touched
+
+    cdef inline Py_ssize_t _settle(
+        self, Py_ssize_t n_touched, const Candidate* targets, const Widths& widths
+    ) noexcept nogil:
+        """Make nodes of the Rivals that live, and clear them all. Returns how many live."""
+        cdef Node* nodes = self.nodes.data()
+        cdef Rival* rivals = self.rivals.data()
+        cdef const int32_t* touched = self.touched.data()
+        cdef const double* best_of = self.best_of.data()
+        cdef Py_ssize_t j, k, back, first = self.n_nodes, last = first, leader = self.leader
+        cdef double score, top = self.top, history = widths.history
+        cdef double least = max(top - widths.node, -1e300)
+        cdef Rival* rival
+        cdef bint lives
+        for k in range(n_touched):
+            rival = rivals + touched[k]
+            score, back, j = rival.score, rival.back, rival.candidate
+            lives = (score >= best_of[j] - history) & (score >= least)
+            nodes[last] = Node(
+                score - top, targets[j].label, nodes[back].label, j, targets[j].entry, back
+            )
+            rival[0] = Rival(-INFINITY, last * lives, -1)
+            leader += (last - leader) * (score >= top)
+            last += lives
+        if last > first:
+            self.n_nodes, self.leader = last, leader
+        return last - first
+
+    cdef int _record(self, Py_ssize_t n_steps) except -1 nogil:
+        cdef Py_ssize_t k
+        for k in range(n_steps):
+            self.arcs.push_back(Arc(self.step_scores[k], self.steps[k].source, self.steps[k].target))
+        return check_size(self.arcs.size(), "arcs")
 
     cdef int _drop_all_but(self, int32_t n_kept, int32_t n_touched) except -1 nogil:
         cdef vector[pair[double, int32_t]] ranked
@@ -259,6 +290,12 @@ cdef class Trellis:
 
     cdef inline int _make_room(self, Py_ssize_t n_rivals) except -1 nogil:
         """The loops write one item ahead, whether or not they then keep it."""
+        cdef size_t n_nodes = self.n_nodes + n_rivals + 2
+        if self.rivals.size() < <size_t>n_rivals or self.nodes.size() < n_nodes:
+            return self._enlarge(n_rivals)
+        return 0
+
+    cdef int _enlarge(self, Py_ssize_t n_rivals) except -1 nogil:
         if <Py_ssize_t>self.rivals.size() < n_rivals:
             self.rivals.resize(n_rivals + 16, Rival(-INFINITY, 0, -1))
             self.touched.resize(self.rivals.size() + 1)
@@ -280,15 +317,12 @@ cdef class Trellis:
         self.stages.push_back(Stage(token, self.n_nodes, kept))
         return 0
 
-    cdef inline int spend(self, Py_ssize_t work) except -1 nogil:
-        """Now and then, let Ctrl-C through."""
-        self.work += work
-        if self.work > WORK_BETWEEN_CHECKS:
-            self.work = 0
-            with gil:
-                PyErr_CheckSignals()
-                if self.stop is not None and self.stop.is_set():
-                    raise InterruptedError
+    cdef int _check_signals(self) except -1 nogil:
+        self.work = 0
+        with gil:
+            PyErr_CheckSignals()
+            if self.stop is not None and self.stop.is_set():
+                raise InterruptedError
         return 0
 
 
@@ -301,7 +335,7 @@ cdef inline Widths _widths(double beam, bint for_sums) noexcept nogil:
 
 cdef int32_t keep_best(Candidate* candidates, int32_t n, Pruning pruning) noexcept nogil:
     """Sort a list, best first, and return how many to keep."""
-    sort(candidates, candidates + n, ByRank())
+    sort_by_rank(candidates, n)
     return min(n, pruning.max_states)
 
 

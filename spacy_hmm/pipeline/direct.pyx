@@ -3,7 +3,8 @@
 from libc.stdint cimport int32_t
 
 from ..hmm.decoder cimport Decoder
-from ..hmm.screen cimport Screen, ScreenedWords
+from ..hmm.screen cimport Screen
+from ..hmm.survivors cimport ScreenedWords
 from ..hmm.words cimport WordScores
 from ..lattice.sparse cimport pruning_of, trace
 from ..lattice.trellis cimport Trellis

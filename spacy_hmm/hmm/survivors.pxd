@@ -1,0 +1,9 @@
+cimport cython
+
+from .screen cimport Screen
+from .words cimport WordScores
+
+
+@cython.final
+cdef class ScreenedWords(WordScores):
+    cdef Screen screen
