@@ -8,12 +8,13 @@ import statistics
 import sys
 from collections import defaultdict
 from functools import partial
+from unittest.mock import patch
 
-import numpy as np
 import spacy
-from spacy.attrs import ORTH, POS, SENT_START, TAG
 from spacy.training import Example
 from threadpoolctl import threadpool_limits
+
+from spacy_hmm.pipeline import tokens
 
 from . import plots
 from .common import TREEBANKS, accuracy, bare, load, machine, print_table, seconds, timed
@@ -42,17 +43,10 @@ def compare(treebank):
     return {name: f"{scores[name]:.2f} ({training[name]:.1f} s)" for name in scores}
 
 
-def copying(docs):
-    """What spaCy itself must do for any tagger that goes through arrays."""
-    blanks = [np.zeros((len(doc), 2), np.uint64, order="F") for doc in docs]
-
-    def job():
-        for doc in docs:
-            doc.to_array([ORTH, SENT_START])
-        for doc, blank in zip(docs, blanks, strict=True):
-            doc.from_array([TAG, POS], blank)
-
-    return job
+def through_arrays(job):
+    """As on a spaCy whose tokens cannot be read in place."""
+    with patch.object(tokens, "in_place", False):
+        return seconds(job)
 
 
 def tagging_times(nlp, test, taggers):
@@ -69,8 +63,8 @@ def tagging_times(nlp, test, taggers):
             list(map(nlp.tokenizer, texts))
             timings[name].append(seconds(partial(list, map(nlp.tokenizer, texts))))
         timings["calls"].append(seconds(partial(list, map(bundled, bare(test)))))
-        for name, size in (("copying paragraphs", 10), ("copying sentences", 1)):
-            timings[name].append(seconds(copying(bare(test, size))))
+        timings["arrays, paragraphs"].append(through_arrays(taggers["hmm_tagger"].job(test)))
+        timings["arrays, sentences"].append(through_arrays(partial(list, map(bundled, bare(test)))))
     return {name: statistics.median(values) for name, values in timings.items()}
 
 
@@ -94,9 +88,7 @@ def report_english(nlp, test, taggers, training, scores):
         ),
         "the same with a call for each sentence": took["calls"] / took["sentences"],
         **{
-            f"`to_array` and `from_array` over the tokenizer, on {texts}": (
-                took[f"copying {texts}"] / took[texts]
-            )
+            f"the same through spaCy's arrays, on {texts}": took[f"arrays, {texts}"] / took[texts]
             for texts in ("paragraphs", "sentences")
         },
         "`crf_tagger`'s speed over CRFsuite's": took["CRFsuite"] / took["crf_tagger"],

@@ -14,8 +14,8 @@ from .decoder cimport DecoderScores, Tables, expect_arc
 from .screen cimport Column
 
 cdef enum:
-    BLOCK = 64              # words
-    BLOCK_CANDIDATES = 256  # after which a block ends early
+    BLOCK = 128             # words
+    BLOCK_CANDIDATES = 512  # after which a block ends early
     COLUMNS_AHEAD = 32
     LISTS_AHEAD = 12
 
