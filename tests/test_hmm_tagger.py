@@ -95,10 +95,11 @@ def test_a_batch_finds_the_same_whitespace_in_any_vocab(vocab):
     assert [batch.text(i) for i in range(5)] == [word for word in words if word.strip()]
 
 
-def test_a_token_that_the_user_flags_as_whitespace_is_whitespace():
+@pytest.mark.parametrize("word", ["\u200b", "*"])
+def test_a_token_that_the_user_flags_as_whitespace_is_whitespace(word):
     nlp = spacy.blank("en")
-    nlp.vocab["\u200b"].is_space = True
-    doc = nlp.add_pipe("hmm_tagger")(Doc(nlp.vocab, ["The", "\u200b", "cat"]))
+    nlp.vocab[word].is_space = True
+    doc = nlp.add_pipe("hmm_tagger")(Doc(nlp.vocab, ["The", word, "cat"]))
     assert tags(doc) == ["DT", "_SP", "NN"]
 
 

@@ -8,6 +8,7 @@ from tagging import SAMPLE, tags, trained
 
 from spacy_hmm.formats import read_docs
 from spacy_hmm.hmm import neighbours as table
+from spacy_hmm.hmm.model import Model
 from spacy_hmm.lattice.sparse import Lattice
 from spacy_hmm.pipeline.batch import Batch
 from spacy_hmm.pipeline.learning import mistakes
@@ -80,6 +81,22 @@ def test_the_path_is_the_best_among_what_a_plain_screen_keeps(seed, beam):
     expected = Lattice(plain, boundaries, beam=beam, **masks).best_path()
     path = Lattice(tagger.scores(batch, None), batch.boundaries, beam=beam).best_path()
     assert path.tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("n_words", [5, 128, 129, 300])
+def test_a_search_that_meets_a_dead_end_starts_again_from_its_first_block(n_words):
+    _, tagger = trained(3 * [" ".join(9 * ["x/A"])] + 2 * [" ".join(9 * ["x/B"])])
+    never_changing = np.array([[1, 0, 1], [0, 1, 1], [1, 1, 1]], bool)
+    hmm = Model(tagger.hmm.counts, tagger.settings, tagger.hmm.key_of, never_changing)
+    batch = Batch([Doc(tagger.vocab, n_words * ["x"], sent_starts=[1] + (n_words - 1) * [-1])])
+    scores = hmm.scores(batch.keys, batch.boundaries, batch.text, screen=True)
+
+    def path(**rules):
+        return Lattice(scores, batch.boundaries, beam=8, max_states=2, **rules).best_path().tolist()
+
+    assert path() == n_words * [0]
+    masks = np.r_[np.full(n_words - 1, -1), 0]
+    assert path(masks=masks, allowed=np.array([[False, True]])) == n_words * [1]
 
 
 def test_it_changes_few_tags_and_none_under_a_wide_beam():

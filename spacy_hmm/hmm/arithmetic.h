@@ -21,7 +21,7 @@ inline size_t remainder_of(uint32_t column, size_t size) {
 
 // condition ? value : 0
 inline float kept_if(float value, bool condition) {
-    return bit_cast<float>(bit_cast<uint32_t>(value) & -uint32_t(condition));
+    return bit_cast<float>(bit_cast<uint32_t>(value) & (0u - condition));
 }
 
 // log(2^k m) = k log 2 + 2 atanh((m - 1) / (m + 1)) with m near 1, to within 1e-9. For x above 0.

@@ -7,7 +7,7 @@ from .candidates cimport CASING, EMISSION, Shortlists
 from .layout cimport Cell, Context, Entry, History, Pair, Row
 
 
-cdef struct Tables:  # bare pointers, which a loop can keep in registers
+cdef struct TableView:  # bare pointers, which a loop can keep in registers
     const Pair* pairs
     const Entry* entries
     const History* histories
@@ -25,7 +25,7 @@ cdef class Decoder:
     cdef const Entry[::1] entries
     cdef const History[::1] histories
     cdef const Cell[::1] cells
-    cdef Tables tables
+    cdef TableView view
 
     # Decoding waits much on memory, so ask for a coming candidate's entry, and then for its rows.
     cdef inline void expect_entry(self, const Candidate* candidate) noexcept nogil:
@@ -43,7 +43,7 @@ cdef class DecoderScores(Scores):
 
 
 cdef inline double transition(
-    const Tables& tables, size_t a, size_t b, size_t entry, size_t c
+    const TableView& tables, size_t a, size_t b, size_t entry, size_t c
 ) noexcept nogil:
     """P(c | a, b, the word of b's entry)."""
     cdef const Entry* word = tables.entries + entry
@@ -53,7 +53,7 @@ cdef inline double transition(
     return _mix(tables, &_history(tables, word, a).context, c, p)
 
 
-cdef inline double emission(const Tables& tables, size_t b, const Candidate* c) noexcept nogil:
+cdef inline double emission(const TableView& tables, size_t b, const Candidate* c) noexcept nogil:
     """P(c's word | b, c)."""
     cdef const History* history = _history(tables, tables.entries + c.entry, b)
     cdef double backoff = tables.pairs[b * tables.width + c.label].emission_backoff
@@ -65,7 +65,7 @@ cdef inline double emission(const Tables& tables, size_t b, const Candidate* c) 
 
 
 cdef inline void expect_arc(
-    const Tables& tables, size_t a, const Candidate* b, const Candidate* c
+    const TableView& tables, size_t a, const Candidate* b, const Candidate* c
 ) noexcept nogil:
     """Fetch most of what `transition` and `emission` will read."""
     prefetch(tables.pairs + b.label * tables.width + c.label)
@@ -79,14 +79,14 @@ cdef inline size_t _place(const Row* row, size_t column) noexcept nogil:
 
 
 cdef inline const History* _history(
-    const Tables& tables, const Entry* entry, size_t before
+    const TableView& tables, const Entry* entry, size_t before
 ) noexcept nogil:
     cdef const History* history = tables.histories + _place(&entry.histories, before)
     return history if history.column == before else tables.histories
 
 
 cdef inline double _mix(
-    const Tables& tables, const Context* context, size_t state, double lower
+    const TableView& tables, const Context* context, size_t state, double lower
 ) noexcept nogil:
     cdef const Cell* cell = tables.cells + _place(&context.row, state)
     return kept_if(cell.probability, cell.column == state) + context.backoff * lower

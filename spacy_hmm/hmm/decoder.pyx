@@ -14,7 +14,7 @@ cdef class Decoder:
         self.affinity, self.memorable = tables.affinity, tables.memorable
         self.pairs = tables.pairs.ravel()
         self.entries, self.histories, self.cells = tables.entries, tables.histories, tables.cells
-        self.tables = Tables(
+        self.view = TableView(
             &self.pairs[0], &self.entries[0], &self.histories[0], &self.cells[0], self.n_states + 1
         )
 
@@ -31,7 +31,7 @@ cdef class DecoderScores(Scores):
         self, const Step* steps, Py_ssize_t n_steps, const Node* nodes, const Candidate* targets,
         double* scores,
     ) noexcept nogil:
-        cdef Tables tables = self.decoder.tables
+        cdef TableView tables = self.decoder.view
         cdef const Node* node
         cdef const Candidate* target
         cdef Py_ssize_t k
@@ -46,5 +46,5 @@ cdef class DecoderScores(Scores):
 
     cdef double end(self, const Node* node) noexcept nogil:
         return quick_log(
-            transition(self.decoder.tables, node.before, node.label, node.entry, self.n_labels)
+            transition(self.decoder.view, node.before, node.label, node.entry, self.n_labels)
         )

@@ -10,7 +10,7 @@ from libcpp.vector cimport vector
 from ..lattice.trellis cimport Candidate, Candidates, Pruning, Scores, Trellis, Unfilled, check_size
 from .arithmetic cimport padded, prefetch
 from .candidates cimport GUESSES_AT_ONCE, Word
-from .decoder cimport DecoderScores, Tables, expect_arc
+from .decoder cimport DecoderScores, TableView, expect_arc
 from .screen cimport Column
 
 cdef enum:
@@ -85,7 +85,7 @@ cdef class Survivors(DecoderScores):
                 else:
                     earlier[0] = i
                     pending.push_back(i)
-        self.worked_out.reserve(24 * pending.size())  # about what English needs
+        self.worked_out.reserve(24 * min(pending.size(), 4096))  # about what an English batch needs
         while done < pending.size():
             done += self._work_out(trellis, &pending[done], pending.size() - done, pruning)
         for i in repeats:
@@ -133,10 +133,11 @@ cdef class Survivors(DecoderScores):
 
     cdef void _sift_block(self, Py_ssize_t first, float* scratch) noexcept nogil:
         cdef Py_ssize_t i = first, n = 0, last = self.columns.size() - 1
+        cdef Candidate* kept = self.kept.data()
         while i <= min(last, first + BLOCK - 1) and n <= BLOCK_CANDIDATES:
             self._expect_list(min(i + LISTS_AHEAD, last))
             n += self.screen.sift(
-                self._list(i), &self.columns[i], self.boundaries + i, self.beam, scratch, &self.kept[n]
+                self._list(i), &self.columns[i], self.boundaries + i, self.beam, scratch, kept + n
             )
             i += 1
             self.starts[i - first] = n
@@ -157,7 +158,7 @@ cdef class Survivors(DecoderScores):
 
     cdef void _expect_arcs(self) noexcept nogil:
         """Those of the block, as if the word two before had its first state."""
-        cdef Tables tables = self.decoder.tables
+        cdef TableView tables = self.decoder.view
         cdef const Candidate* kept = self.kept.data()
         cdef const Py_ssize_t* starts = self.starts
         cdef Py_ssize_t i, j, k, before, n_words = self.block_stop - self.block_start

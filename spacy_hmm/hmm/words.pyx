@@ -60,13 +60,13 @@ cdef class WordScores(DecoderScores):
         """P(c follows | word i has state b, after a). `n_labels` is the sentence boundary."""
         self._check(i, a, b, c)
         entry = 0 if b == self.n_labels else self._candidate(i, b, True).entry
-        return transition(self.decoder.tables, a, b, entry, c)
+        return transition(self.decoder.view, a, b, entry, c)
 
     def emission(self, Py_ssize_t i, int32_t b, int32_t c, bint ruled):
         """P(word i | it has state c, after b), where a rule does or does not bear on the word."""
         self._check(i, b, b, c)
         cdef Candidate candidate = self._candidate(i, c, ruled)
-        return emission(self.decoder.tables, b, &candidate)
+        return emission(self.decoder.view, b, &candidate)
 
     cdef _check(self, Py_ssize_t i, int32_t a, int32_t b, int32_t c):
         if not (0 <= i < self.n_tokens and 0 <= min(a, b, c) <= max(a, b, c) <= self.n_labels):

@@ -40,7 +40,6 @@ cdef class ChainScores(Scores):
                 best = row[label]
         for label in range(self.n_labels):
             if row[label] >= best - pruning.beam and (allowed == NULL or allowed[label]):
-                out[n].label = label
-                out[n].rank = row[label]
+                out[n].label, out[n].rank, out[n].entry = label, row[label], 0
                 n += row[label] > -INFINITY
         return Candidates(out, keep_best(out, n, pruning))

@@ -45,7 +45,6 @@ cdef class ColumnScores(Scores):
         cdef int32_t n = 0
         for cell in range(self.starts[i], self.starts[i + 1]):
             if allowed == NULL or allowed[self.labels[cell]]:
-                out[n].label = self.labels[cell]
-                out[n].rank = self.scores[cell]
+                out[n].label, out[n].rank, out[n].entry = self.labels[cell], self.scores[cell], 0
                 n += self.scores[cell] > -INFINITY
         return Candidates(out, keep_best(out, n, pruning))

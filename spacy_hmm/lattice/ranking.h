@@ -1,4 +1,5 @@
 // Sorting candidates: the highest rank first and, among equals, the lowest label.
+// No rank is NaN, and no label comes twice.
 #pragma once
 
 #include <algorithm>

@@ -70,8 +70,8 @@ cdef class Scores:
     # second-order search can merge those nodes and stay exact.
     cdef const uint8_t* memorable
 
-    # Token i's likely labels among those allowed (all, if NULL): in `out`, or in the model's memory.
-    # `out` has room for n_labels, and `scratch` for scratch_size(n_labels).
+    # Token i's likely labels among those allowed (all, if NULL): in `out`, or in the model's memory
+    # until the next call. `out` has room for n_labels, and `scratch` for scratch_size(n_labels).
     cdef Candidates candidates(
         self, Py_ssize_t i, const uint8_t* allowed, Pruning pruning, Candidate* out, float* scratch
     ) noexcept nogil
@@ -87,7 +87,7 @@ cdef class Scores:
 
     # The scores in which to seek the best path over tokens [start, stop): by default, these. A
     # model may give fewer candidates, and set the trellis's boundaries within from 0 to -1, each by
-    # the time that it gives those of the token before. Only this trellis uses what is returned.
+    # the time that it gives those of the token before.
     cdef Scores screened(self, Trellis trellis, Py_ssize_t start, Py_ssize_t stop, Pruning pruning)
 
 
@@ -134,7 +134,8 @@ cdef class Trellis:
     cdef Py_ssize_t _grow(self, Py_ssize_t start, Py_ssize_t stop, Pruning pruning) except -1 nogil
     cdef int _close(self, int32_t first, const Widths& widths) except -1 nogil
     cdef inline int _add_token(
-        self, Py_ssize_t i, Py_ssize_t first, Pruning pruning, const Widths& widths, int32_t max_nodes
+        self, Py_ssize_t i, Py_ssize_t first, Pruning pruning, const Widths& widths,
+        int32_t max_nodes,
     ) except -1 nogil
     cdef int _advance(
         self, Py_ssize_t first, const Candidate* targets, Py_ssize_t n, const Widths& widths,

@@ -37,7 +37,8 @@ class NoPathError(ValueError):
 cdef class Scores:
     """A model's log scores for one batch. Threads share it, so its methods change nothing.
 
-    For a first-order chain the estimates are the scores, so it need only give its candidates.
+    The exception is one that `screened` makes for a single trellis. For a first-order chain the
+    estimates are the scores, so it need only give its candidates.
     """
 
     cdef Candidates candidates(
@@ -134,7 +135,8 @@ cdef class Trellis:
         return lives
 
     cdef inline int _add_token(
-        self, Py_ssize_t i, Py_ssize_t first, Pruning pruning, const Widths& widths, int32_t max_nodes
+        self, Py_ssize_t i, Py_ssize_t first, Pruning pruning, const Widths& widths,
+        int32_t max_nodes,
     ) except -1 nogil:
         """Add token i's nodes after those from `first` on. Returns 0 if none lives."""
         cdef Candidates found = self.scores.candidates(
@@ -195,7 +197,7 @@ cdef class Trellis:
     cdef inline Py_ssize_t _propose(
         self, Py_ssize_t* first, const Candidate* targets, Py_ssize_t n_targets, double least
     ) noexcept nogil:
-        """List some nodes' steps whose estimate reaches `least`, and move `first` past those nodes."""
+        """List some nodes' steps whose estimate reaches `least`, and move `first` past them."""
         cdef const Node* nodes = self.nodes.data()
         cdef const float* affinities = self.scores.affinity
         cdef const float* affinity

@@ -64,7 +64,7 @@ class LatticeComponent(Saved, Pipe):
         self.set_annotations(docs, self.predict(docs))
         return doc
 
-    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 256) -> Iterator[Doc]:
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         handle_error = self.get_error_handler()
         for docs in minibatch(stream, size=batch_size):
             try:

@@ -1,6 +1,6 @@
 """The `hmm_tagger` component."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from numbers import Integral
 from pathlib import Path
@@ -151,6 +151,10 @@ class HMMTagger(LatticeTagger):
         tagset = Tagset(hmm.states)
         self._hmm = hmm.prepared(self.screen)
         self.adopt(tagset)
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 256) -> Iterator[Doc]:
+        """A batch guesses each unknown word once, so a larger one is faster."""
+        return super().pipe(stream, batch_size=batch_size)
 
     def predict(self, docs: Sequence[Doc]) -> Prediction:
         if self.rules.apply(presets=not self.overwrite) or self.confidence or self.n_threads > 1:

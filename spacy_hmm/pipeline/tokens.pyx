@@ -115,7 +115,7 @@ cdef TokenC* _tokens(doc, Py_ssize_t n) except? NULL:
 def has_expected_layout(doc):
     """Whether a Doc's memory, read as above, says what its Tokens do.
 
-    No pointer is followed before it is known to lead into the Doc's pool, or into tokens.
+    The tokens are read only if they lie in the Doc's pool, and their lexemes only if all else fits.
     """
     if type(doc).__basicsize__ < sizeof(DocC):
         return False
@@ -127,7 +127,8 @@ def has_expected_layout(doc):
     rows = doc.to_array([TAG, POS, MORPH, SENT_START, ORTH, IS_SPACE]).tolist()
     cdef Py_ssize_t i
     for i, row in enumerate(rows):
-        if row[:4] != [tokens[i].tag, tokens[i].pos, tokens[i].morph, <uint64_t>tokens[i].sent_start]:
+        found = [tokens[i].tag, tokens[i].pos, tokens[i].morph, <uint64_t>tokens[i].sent_start]
+        if row[:4] != found:
             return False
     for i, row in enumerate(rows):
         if row[4:] != [tokens[i].lex.orth, tokens[i].lex.flags >> SPACE_BIT & 1]:
