@@ -87,7 +87,7 @@ cdef class Lexicon:
         self.by_stem = KeyMap((LONGEST_ENDING + 1) * len(forms))
         for cut in range(LONGEST_ENDING + 1):
             for form in range(len(forms)):
-                word = self.letters.data() + self.starts[form]
+                word = self.letters_of(form)
                 n = self.starts[form + 1] - self.starts[form]
                 if cut == 0:
                     self.by_ending.add(_backwards(word, n), usual_states[form])

@@ -163,7 +163,7 @@ cdef class Survivors(DecoderScores):
         cdef const Py_ssize_t* starts = self.starts
         cdef Py_ssize_t i, j, k, before, n_words = self.block_stop - self.block_start
         for k in range(starts[n_words]):
-            prefetch(tables.entries + kept[k].entry)
+            self.decoder.expect_entry(kept + k)
         for i in range(1, n_words):
             before = starts[max(i - 2, 0)]
             if starts[i + 1] - before > 3:  # three words with one state each are not scored
