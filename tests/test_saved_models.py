@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 import spacy
+import srsly
 from spacy.tokens import Doc
 
 from spacy_hmm import CRF
@@ -46,3 +47,14 @@ def test_estimator():
         pytest.approx({"rain": 0.4806, "sun": 0.4178, "frost": 0.1016}, abs=1e-4),
         pytest.approx({"rain": 0.0852, "sun": 0.2661, "frost": 0.6487}, abs=1e-4),
     ]
+
+
+@pytest.mark.parametrize("name", ["hmm", "crf", "neural", "chinese"])
+def test_whole_pipelines_keep_their_output_when_loaded_and_saved_again(name, tmp_path):
+    folder = SAVED / "pipelines-0.1.2"
+    spacy.load(folder / name).to_disk(tmp_path)
+    for nlp in map(spacy.load, (folder / name, tmp_path)):
+        for expected in srsly.read_jsonl(folder / f"{name}.jsonl"):
+            doc = nlp(expected["text"])
+            assert [[t.text, t.tag_, t.pos_, str(t.morph)] for t in doc] == expected["tokens"]
+            assert [[e.start, e.end, e.label_] for e in doc.ents] == expected["ents"]
