@@ -7,8 +7,8 @@ import random
 import time
 from collections import Counter, defaultdict
 
-from spacy_hmm.formats import Sentence, Source
-from spacy_hmm.pipeline.audit import find_suspects
+from spacy_hmm.formats import Corpus, Sentence
+from spacy_hmm.workflows.audit import find_suspects
 
 from .common import corpus_path, machine, print_table
 
@@ -59,7 +59,7 @@ def main() -> None:
     rows = []
     for name in ("en_ewt", "af_afribooms", "cs_cltt"):
         for kind, any_tag in (("another of the word's tags", False), ("any other tag", True)):
-            sentences = list(Source(corpus_path(name, "train")))
+            sentences = list(Corpus(corpus_path(name, "train")))
             changed = plant_mistakes(sentences, any_tag)
             start = time.process_time()
             found = [(s.sentence.lines[0], s.position) for s in find_suspects(sentences)]

@@ -14,7 +14,7 @@ import spacy
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from spacy_hmm.pipeline.batch import Batch
+from spacy_hmm.docio.batch import Batch
 
 from .common import accuracy, bare, load, machine, peak_megabytes, print_table, seconds
 

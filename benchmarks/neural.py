@@ -19,7 +19,7 @@ from spacy.language import Language
 from spacy.training import Example
 from threadpoolctl import threadpool_limits
 
-from spacy_hmm.pipeline.batch import Batch
+from spacy_hmm.docio.batch import Batch
 
 from .common import ROOT, accuracy, bare, corpus_path, load, machine, print_table, seconds
 

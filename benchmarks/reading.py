@@ -14,9 +14,9 @@ from spacy.cli.convert import convert as spacy_convert
 from spacy.vocab import Vocab
 
 from spacy_hmm.cli.convert import convert
-from spacy_hmm.formats import Source, read_docs
-from spacy_hmm.pipeline.evaluation import evaluate
-from spacy_hmm.pipeline.tokenizing import learn_exceptions
+from spacy_hmm.formats import Corpus, read_docs
+from spacy_hmm.workflows.evaluation import evaluate
+from spacy_hmm.workflows.tokenizer_fitting import learn_exceptions
 
 from .common import corpus_path, machine, print_table, seconds
 
@@ -43,7 +43,7 @@ def time_reading() -> None:
 def score_words() -> None:
     rows = []
     for name in ("cs_cltt", "af_afribooms", "en_ewt"):
-        train, test = (list(Source(corpus_path(name, split))) for split in ("train", "test"))
+        train, test = (list(Corpus(corpus_path(name, split))) for split in ("train", "test"))
         nlp = spacy.blank(name[:2])
         stock = evaluate(nlp, test).scores["token_f"]
         learn_exceptions(nlp.tokenizer, train)

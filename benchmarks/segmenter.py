@@ -11,7 +11,7 @@ import spacy
 from rustling.wordseg import HiddenMarkovModelSegmenter
 from spacy.vocab import Vocab
 
-from spacy_hmm.pipeline.segmenter import Segmenter
+from spacy_hmm.pipeline.tokenizers.segmenter import Segmenter
 
 from .common import load, machine, peak_megabytes, print_table, seconds, word_lists
 

@@ -14,7 +14,7 @@ import spacy
 from spacy.training import Example
 from threadpoolctl import threadpool_limits
 
-from spacy_hmm.pipeline import tokens
+from spacy_hmm.docio import tokens
 
 from . import plots
 from .common import TREEBANKS, accuracy, bare, load, machine, print_table, seconds, timed

@@ -19,8 +19,8 @@ from spacy.tokens import DocBin
 from spacy.vocab import Vocab
 
 with atheris.instrument_imports(include=["spacy_hmm"], enable_loader_override=False):
-    from spacy_hmm.formats import FORMATS, CorpusError, Source, read_docs
-    from spacy_hmm.pipeline.segmenter import Segmenter
+    from spacy_hmm.formats import FORMATS, Corpus, CorpusError, read_docs
+    from spacy_hmm.pipeline.tokenizers.segmenter import Segmenter
 
 from .mutation import choices_from, mutated
 
@@ -33,7 +33,7 @@ def read_corpus(path, **options):
         for doc in read_docs(path, Vocab(), **options):
             doc.to_json()
     with contextlib.suppress(CorpusError):
-        list(Source(path, **options))
+        list(Corpus(path, **options))
 
 
 def read_as_text(path, data, choices):

@@ -8,7 +8,7 @@ import sys
 from spacy.vocab import Vocab
 
 from spacy_hmm.formats import read_docs
-from spacy_hmm.pipeline.segmenter import BUNDLED, Segmenter
+from spacy_hmm.pipeline.tokenizers.segmenter import BUNDLED, Segmenter
 
 if __name__ == "__main__":
     if len(sys.argv) != 2:

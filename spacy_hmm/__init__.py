@@ -11,8 +11,8 @@ except ModuleNotFoundError as error:
         "or run Python from another folder so that it finds the installed copy."
     ) from error
 
+from .core.storage import ModelFileError
 from .hmm.smoothing import smoothers
-from .storage import ModelFileError
 
 if TYPE_CHECKING:
     from .crf.estimator import CRF

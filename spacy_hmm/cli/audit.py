@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 import typer
 
-from ..formats import Source
-from ..pipeline.audit import find_suspects
-from ..pipeline.evaluation import Place
+from ..formats import Corpus
+from ..workflows.audit import find_suspects
+from ..workflows.evaluation import Place
 from .common import Column, Columns, Encoding, InputFormat, Json, progress, read_corpus
 from .report import in_context
 
@@ -28,7 +28,7 @@ def audit(
       spacy-hmm audit train.conllu
       spacy-hmm audit treebank/ --column upos --top 500 --json
     """
-    sentences = read_corpus(Source(corpus, input_format, columns, encoding, column))
+    sentences = read_corpus(Corpus(corpus, input_format, columns, encoding, column))
     if not any(sentence.has("tag") for sentence in sentences):
         raise ValueError(f"{corpus} holds no tagged words.")
     suspects = find_suspects(sentences, folds, lambda parts: progress(parts, "Checking", "folds"))

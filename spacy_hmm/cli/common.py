@@ -14,8 +14,8 @@ import typer
 from spacy.language import Language
 from tqdm import tqdm
 
-from ..formats import FORMATS, Sentence, Source
-from ..storage import replacing
+from ..core.storage import replacing
+from ..formats import FORMATS, Corpus, Sentence
 
 T = TypeVar("T")
 
@@ -96,7 +96,7 @@ def load_pipeline(model: str | None) -> Language:
         raise ValueError(f"cannot load the pipeline {model}: {error}") from error
 
 
-def read_corpus(source: Source) -> list[Sentence]:
+def read_corpus(source: Corpus) -> list[Sentence]:
     """All the sentences, with a message that says what they were taken for."""
     sentences = []
     for sentence in progress(source, "Reading"):
@@ -106,11 +106,11 @@ def read_corpus(source: Source) -> list[Sentence]:
     return sentences
 
 
-def say_read(source: Source, contents: str) -> None:
+def say_read(source: Corpus, contents: str) -> None:
     say(f"Read {source.path} ({', '.join(sorted(source.formats_read))}): {contents}.")
 
 
-def _describe(sentences: Sequence[Sentence], source: Source) -> str:
+def _describe(sentences: Sequence[Sentence], source: Corpus) -> str:
     tags = [tag for sentence in sentences for tag in sentence.layer("tag")]
     ents = [label for sentence in sentences for label in sentence.layer("ent") if label[:1] == "B"]
     parts = [f"{len(sentences):,} sentences", f"{len(tags):,} words"]

@@ -5,8 +5,8 @@ import typer
 from spacy.tokens import DocBin
 from spacy.vocab import Vocab
 
-from ..formats import Source
-from ..pipeline.corpus import join_docs
+from ..formats import Corpus
+from ..workflows.corpus import join_docs
 from .common import (
     Column,
     Columns,
@@ -40,7 +40,7 @@ def convert(
     check_output(output, file)
     if output.resolve().is_relative_to(file.resolve()):
         raise ValueError(f"{output} is inside {file}, and would be read as part of it next time.")
-    source = Source(file, input_format, columns, encoding, column)
+    source = Corpus(file, input_format, columns, encoding, column)
     docs = join_docs(source.docs(Vocab()), sentences_per_doc)
     converted = DocBin(docs=progress(docs, "Converting", "docs"), store_user_data=True)
     say_read(source, f"{len(converted):,} docs, {sum(map(len, converted.tokens)):,} words")

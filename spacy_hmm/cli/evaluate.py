@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 from spacy.language import Language
 
-from ..formats import Sentence, Source
-from ..pipeline import evaluation
-from ..pipeline.evaluation import Evaluation, Knows
+from ..formats import Corpus, Sentence
+from ..workflows import evaluation
+from ..workflows.evaluation import Evaluation, Knows
 from . import report
 from .common import (
     Column,
@@ -51,10 +51,10 @@ def evaluate(
     check_output(html, test, train)
     nlp = load_pipeline(model)
     finds_words = not nlp.pipe_names or hasattr(nlp.tokenizer, "knows")
-    sentences = read_corpus(Source(test, input_format, columns, encoding, column, finds_words))
+    sentences = read_corpus(Corpus(test, input_format, columns, encoding, column, finds_words))
     knows = None
     if train:
-        seen = read_corpus(Source(train, input_format, columns, encoding, column, finds_words))
+        seen = read_corpus(Corpus(train, input_format, columns, encoding, column, finds_words))
         knows = {word for sentence in seen for word in sentence.words}.__contains__
     result = score(nlp, sentences, knows)
     if html:

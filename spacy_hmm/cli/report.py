@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
 
-from ..pipeline.evaluation import NOTHING, Confusions, Evaluation, Place
+from ..workflows.evaluation import NOTHING, Confusions, Evaluation, Place
 
 Table = list[list[str]]
 

@@ -9,15 +9,15 @@ import typer
 from spacy.parts_of_speech import IDS as UPOS
 from spacy.tokens import Doc
 
-from ..formats import FORMATS, Sentence, Source, conllu, inline, jsonl
+from ..formats import FORMATS, Corpus, Sentence, conllu, inline, jsonl
 from ..formats.lines import MAX_LINE_CHARACTERS, error_at
 from ..formats.sentence import read_layers, sentences_of
 from ..formats.source import STANDARD_INPUT
-from ..formats.text import Text, read_input
+from ..formats.text import TextLine, read_input
 from .common import Columns, Encoding, Model, load_pipeline, progress
 from .workers import map_in_order
 
-Item = Text | Sentence
+Item = TextLine | Sentence
 
 WRITERS = {
     "slash": inline.write,
@@ -70,7 +70,7 @@ def tag(
     if output_format not in (None, *WRITERS):
         raise ValueError(f"--format {output_format}: choose from {', '.join(WRITERS)}.")
     is_text = input_format == "text"
-    source = Source(file, None if is_text else input_format, columns, encoding)
+    source = Corpus(file, None if is_text else input_format, columns, encoding)
     items: Iterable[Item] = read_input(source, force_text=is_text)
     if not (sys.stdout.isatty() or (file == STANDARD_INPUT and sys.stdin.isatty())):
         items = progress(items, "Tagging", "lines")
@@ -86,8 +86,8 @@ def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
     size = 0
     for item in items:
         batch.append(item)
-        size += 50 + (len(item.text) if isinstance(item, Text) else 6 * len(item.words))
-        if size >= _BATCH_CHARACTERS or (isinstance(item, Text) and item.awaited):
+        size += 50 + (len(item.text) if isinstance(item, TextLine) else 6 * len(item.words))
+        if size >= _BATCH_CHARACTERS or (isinstance(item, TextLine) and item.awaited):
             yield batch
             batch, size = [], 0
     if batch:
@@ -132,7 +132,7 @@ class Annotator:
     def _write(self, item: Item, doc: Doc) -> str:
         is_conllu = isinstance(item, Sentence) and item.conllu is not None
         kind = self.output_format or ("conllu" if is_conllu else self.default_format)
-        if isinstance(item, Text):
+        if isinstance(item, TextLine):
             layers = (*_LAYERS, "lemma")
             sentences = list(
                 sentences_of(doc, item.file, item.line, layers, split=kind == "conllu")

@@ -9,10 +9,10 @@ import typer
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..formats import Sentence, Source
-from ..formats.text import Text, read_input
-from ..pipeline import training
-from ..pipeline.folder import check_destination, save_pipeline
+from ..formats import Corpus, Sentence
+from ..formats.text import TextLine, read_input
+from ..workflows import training
+from ..workflows.folder import check_destination, save_pipeline
 from . import report
 from .common import (
     Column,
@@ -78,7 +78,7 @@ def train(
         raise ValueError(f"--lang is {lang}, but the language of {base} is {nlp.lang}.")
 
     layer = "ent" if settings.get("entities") else COMPONENTS[component]
-    source = Source(corpus, input_format, columns, encoding, column, untagged=layer is None)
+    source = Corpus(corpus, input_format, columns, encoding, column, untagged=layer is None)
     sentences = read_corpus(source)
     _check_labels(source, sentences, layer)
     held_out = []
@@ -122,7 +122,7 @@ def _parse_setting(assignment: str) -> tuple[str, Any]:
     return name.strip(), value
 
 
-def _check_labels(source: Source, sentences: list[Sentence], layer: str | None) -> None:
+def _check_labels(source: Corpus, sentences: list[Sentence], layer: str | None) -> None:
     has_entities = any(label[2:] for sentence in sentences for label in sentence.layer("ent"))
     if layer == "ent" and not has_entities:
         raise ValueError(f"{source.path} holds no entities.")
@@ -132,18 +132,18 @@ def _check_labels(source: Source, sentences: list[Sentence], layer: str | None) 
         raise ValueError(f"{source.path} holds no tagged words{where}.{advice}")
 
 
-def _tagged_like(corpus: Source, sentence: Sentence) -> Sentence:
+def _tagged_like(corpus: Corpus, sentence: Sentence) -> Sentence:
     """A sentence of another file, with UPOS for its tags if the training corpus has that."""
     if sentence.has("pos") and corpus.upos_is_tag:
         sentence.layers["tag"] = sentence.layers["pos"]
     return sentence
 
 
-def _read_raw(nlp: Language, path: Path, corpus: Source) -> list[Doc]:
+def _read_raw(nlp: Language, path: Path, corpus: Corpus) -> list[Doc]:
     """CoNLL-U and DocBin keep their words, and whichever tags they have."""
     docs = []
-    for item in progress(read_input(Source(path, encoding=corpus.encoding)), "Reading", "lines"):
-        if isinstance(item, Text):
+    for item in progress(read_input(Corpus(path, encoding=corpus.encoding)), "Reading", "lines"):
+        if isinstance(item, TextLine):
             if item.text.strip():
                 docs.append(nlp.tokenizer(item.text))
         elif item.words:

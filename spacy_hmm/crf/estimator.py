@@ -9,18 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from .. import storage
+from ..core import storage
+from ..core.states import UNLABELLED, check_state_count
 from ..lattice import dense
-from ..states import UNLABELLED, check_state_count
 from .attributes import Attributes
 from .objective import Objective, Sample, path_moves
 from .ragged import Ragged, starts_of
-from .training import Settings, select_weights, train
+from .training import TrainingSettings, select_weights, train
 from .weights import STEP, THRESHOLD, Weights
 
 Sequences = Iterable[Iterable[Any]]
 
-KIND, FORMAT_VERSION = "CRF", 1
+FORMAT = storage.ModelFormat("CRF", 1)
 ONLINE_NAMES = ("online", "l2sgd", "ap", "pa", "arow")
 UNTIL_CONVERGED = 10_000
 
@@ -151,23 +151,23 @@ class CRF:
     def transition_features_(self) -> dict[tuple[str, str], float]:
         return {(a, b): weight for a, b, weight in self._weights.transition_features(self.classes_)}
 
-    def to_bytes(self) -> bytes:
+    def _to_payload(self) -> dict[str, Any]:
         payload = {"classes": self.classes_, "weights": self._weights.to_payload()}
-        return storage.pack(KIND, FORMAT_VERSION, payload)
+        return payload
+
+    def to_bytes(self) -> bytes:
+        return FORMAT.dumps(self._to_payload())
 
     def to_disk(self, path: str | Path) -> None:
-        data = self.to_bytes()
-        with storage.replacing(Path(path)) as file:
-            file.write(data)
+        FORMAT.write(path, self._to_payload())
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "CRF":
-        return storage.unpack(data, KIND, FORMAT_VERSION, cls._from_payload)
+        return FORMAT.loads(data, cls._from_payload)
 
     @classmethod
     def from_disk(cls, path: str | Path) -> "CRF":
-        data = Path(path).read_bytes()
-        return storage.unpack(data, KIND, FORMAT_VERSION, cls._from_payload, path)
+        return FORMAT.read(path, cls._from_payload)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -191,7 +191,7 @@ class CRF:
         crf._model = classes, Weights.from_payload(payload["weights"], len(classes))
         return crf
 
-    def _settings(self) -> Settings:
+    def _settings(self) -> TrainingSettings:
         """CRFsuite's defaults, where no other value was given."""
         defaults: dict[str, Any] = {"c1": 0, "c2": 1, "max_iterations": UNTIL_CONVERGED}
         algorithm = self.algorithm or "lbfgs"
@@ -200,9 +200,9 @@ class CRF:
                 "online",
                 {"c1": 0, "c2": 0.1, "max_iterations": 10, "learn_rate": 0.3},
             )
-        known = {field.name for field in fields(Settings)}
+        known = {field.name for field in fields(TrainingSettings)}
         given = {k: v for k, v in self.get_params().items() if k in known and v is not None}
-        return Settings(**{**defaults, **given, "algorithm": algorithm})
+        return TrainingSettings(**{**defaults, **given, "algorithm": algorithm})
 
     def _fitted(self) -> tuple[list[str], Weights]:
         if self._model is None and self.model_filename:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..hmm.model import Model
+from ..core.states import UNLABELLED
+from ..hmm.model import WordHMM
 from ..lattice.sparse import Lattice
-from ..states import UNLABELLED
 from .hints import read_posteriors
 from .ragged import Ragged
 
@@ -19,7 +19,7 @@ TRAINING_BEAM, TRAINING_MAX_STATES = 11.0, 64
 SHARE_OF_BEAM = 0.8
 
 
-class Hints(NamedTuple):
+class HMMPosteriors(NamedTuple):
     """columns     each token's candidates, with their log posteriors less that of the best
     best        each token's likeliest label
     boundaries  1 where a sentence starts, else -1
@@ -30,7 +30,7 @@ class Hints(NamedTuple):
     boundaries: np.ndarray
 
     @classmethod
-    def of(cls, lattice: Lattice, boundaries: np.ndarray, beam: float | None) -> "Hints":
+    def of(cls, lattice: Lattice, boundaries: np.ndarray, beam: float | None) -> "HMMPosteriors":
         reach = SHARE_OF_BEAM * (beam or math.inf)
         *columns, best, boundaries = read_posteriors(lattice.marginals()[0], boundaries, reach)
         return cls(Ragged(*columns), best, boundaries)
@@ -43,13 +43,13 @@ class Hints(NamedTuple):
 
 
 def jackknife(
-    fit_hmm: Callable[[np.ndarray], Model],
+    fit_hmm: Callable[[np.ndarray], WordHMM],
     keys: np.ndarray,
     spell: Callable[[int], str],
     labels: np.ndarray,
     boundaries: np.ndarray,
-) -> Hints:
-    """Hints on each stretch of a corpus from an HMM that has not seen it, as on new text."""
+) -> HMMPosteriors:
+    """Posteriors on each stretch of a corpus from an HMM that has not seen it, as on new text."""
     parts = []
     for start, stop in pairwise(folds(np.flatnonzero(boundaries > 0))):
         others = labels.copy()
@@ -58,9 +58,9 @@ def jackknife(
         within = boundaries[start : stop + 1]
         scores = hmm.scores(keys[start:stop], within, lambda i, start=start: spell(start + i))  # type: ignore[misc]
         lattice = Lattice(scores, within, beam=TRAINING_BEAM, max_states=TRAINING_MAX_STATES)
-        parts.append(Hints.of(lattice, within, TRAINING_BEAM))
+        parts.append(HMMPosteriors.of(lattice, within, TRAINING_BEAM))
     columns, best, _ = zip(*parts, strict=True)
-    return Hints(Ragged.concatenate(columns), np.concatenate(best), boundaries)
+    return HMMPosteriors(Ragged.concatenate(columns), np.concatenate(best), boundaries)
 
 
 def folds(offsets: np.ndarray) -> list[int]:

@@ -8,25 +8,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..core.states import UNLABELLED, State
 from ..hmm.counts import Counts
-from ..hmm.model import Model
-from ..hmm.settings import Settings as HMMSettings
+from ..hmm.model import WordHMM
+from ..hmm.settings import HMMSettings
 from ..lattice.columns import ColumnScores
-from ..states import UNLABELLED, State
 from .attributes import Attributes
-from .guide import Hints, jackknife
+from .guide import HMMPosteriors, jackknife
 from .keys import Index, hash_names
 from .objective import Objective, Sample
 from .ragged import Ragged
 from .templates import Source, Strings, Templates
-from .training import Progress, Settings, check_range, select_weights, train
+from .training import Progress, TrainingSettings, check_range, select_weights, train
 from .weights import Weights, fill_rows
 
 FLOOR = -7.0
 LONGEST_SEQUENCE = 256
 
 
-class Scheme(NamedTuple):
+class LabelScheme(NamedTuple):
     """The labels.
 
     states     how the HMM knows them. Sorted
@@ -48,7 +48,7 @@ class Scheme(NamedTuple):
         return None if self.forbidden is None else ~self.forbidden
 
 
-class Text(NamedTuple):
+class FeatureInputs(NamedTuple):
     """Words end to end. `spell(i)` is the word with the key `keys[i]`."""
 
     keys: np.ndarray
@@ -65,18 +65,18 @@ class Recipe(NamedTuple):
 
     templates: Templates
     hmm_weight: float
-    settings: Settings
+    settings: TrainingSettings
     hmm_settings: HMMSettings
     sharpness: float
 
 
-class Stack:
+class StackedCRF:
     """Read-only once built."""
 
     def __init__(
         self,
-        scheme: Scheme,
-        hmm: Model,
+        scheme: LabelScheme,
+        hmm: WordHMM,
         hmm_weight: float,
         templates: Templates,
         weights: Weights,
@@ -97,13 +97,13 @@ class Stack:
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         parts = self.hmm, self.hmm_weight, self.templates, self.weights, self.part_names
-        return Stack, (self.scheme, *parts)
+        return StackedCRF, (self.scheme, *parts)
 
-    def with_weights(self, weights: Weights) -> "Stack":
+    def with_weights(self, weights: Weights) -> "StackedCRF":
         parts = self.hmm, self.hmm_weight, self.templates, weights, self.part_names
-        return Stack(self.scheme, *parts)
+        return StackedCRF(self.scheme, *parts)
 
-    def scores(self, text: Text, hints: Hints) -> ColumnScores:
+    def scores(self, text: FeatureInputs, hints: HMMPosteriors) -> ColumnScores:
         """Search them with `hints.boundaries`."""
         columns = _columns(hints, self.scheme, self.hmm_weight)
         templates, index, rows = self.templates, self.weights.index, self._known.find(text.keys)
@@ -130,11 +130,11 @@ class Stack:
 
     @classmethod
     def from_payload(
-        cls, payload: dict[str, Any], scheme: Scheme, key_of: Callable[[str], int]
-    ) -> "Stack":
+        cls, payload: dict[str, Any], scheme: LabelScheme, key_of: Callable[[str], int]
+    ) -> "StackedCRF":
         return cls(
             scheme,
-            Model.from_payload(payload["hmm"], key_of, scheme.permitted),
+            WordHMM.from_payload(payload["hmm"], key_of, scheme.permitted),
             payload["hmm_weight"],
             Templates(payload["templates"]),
             Weights.from_payload(payload["weights"], len(scheme.states)),
@@ -143,14 +143,14 @@ class Stack:
 
 
 def fit_stack(
-    text: Text,
+    text: FeatureInputs,
     labels: np.ndarray,
     boundaries: np.ndarray,
-    scheme: Scheme,
+    scheme: LabelScheme,
     recipe: Recipe,
     key_of: Callable[[str], int],
     progress: Progress | None = None,
-) -> Stack:
+) -> StackedCRF:
     n_labels = len(scheme.states)
     forbidden = scheme.forbidden
     forbidden = np.zeros((n_labels + 1, n_labels + 1), bool) if forbidden is None else forbidden
@@ -159,9 +159,9 @@ def fit_stack(
     sentences = np.where(boundaries > 0, np.int8(1), np.int8(-1))
     pieces = _cut_long_sentences(sentences, ~forbidden[-1, :-1][labels] | (labels == UNLABELLED))
 
-    def fit_hmm(labels: np.ndarray) -> Model:
+    def fit_hmm(labels: np.ndarray) -> WordHMM:
         counts = Counts.of_sequence(*words, scheme.states, labels, sentences)
-        return Model(counts, recipe.hmm_settings, key_of, scheme.permitted)
+        return WordHMM(counts, recipe.hmm_settings, key_of, scheme.permitted)
 
     hints = jackknife(fit_hmm, text.keys, text.spell, labels, pieces)
     columns = _columns(hints, scheme, recipe.hmm_weight)
@@ -189,10 +189,10 @@ def fit_stack(
     if recipe.settings.compress:
         weights = weights.compressed()
     hmm_weight = recipe.sharpness * recipe.hmm_weight
-    return Stack(scheme, fit_hmm(labels), hmm_weight, recipe.templates, weights, part_names)
+    return StackedCRF(scheme, fit_hmm(labels), hmm_weight, recipe.templates, weights, part_names)
 
 
-def _columns(hints: Hints, scheme: Scheme, hmm_weight: float) -> Ragged:
+def _columns(hints: HMMPosteriors, scheme: LabelScheme, hmm_weight: float) -> Ragged:
     prunes = hmm_weight and scheme.forbidden is None
     columns = hints.columns if prunes else hints.for_every_label(len(scheme.states), FLOOR)
     return Ragged(columns.starts, columns.ids, columns.values * np.float32(hmm_weight))

@@ -24,7 +24,7 @@ NEGLIGIBLE = 0.01
 
 
 @dataclass(frozen=True)
-class Settings:
+class TrainingSettings:
     """How to train. docs/crf.md describes each setting."""
 
     algorithm: str = "online"
@@ -80,7 +80,7 @@ def select_weights(
 def train(
     sample: Sample,
     objective: Objective,
-    settings: Settings,
+    settings: TrainingSettings,
     progress: Progress | None = None,
 ) -> tuple[np.ndarray, float]:
     """The fitted parameters, and the last value of the objective."""
@@ -98,7 +98,7 @@ def train(
 
 
 def _lbfgs(
-    sample: Sample, objective: Objective, settings: Settings
+    sample: Sample, objective: Objective, settings: TrainingSettings
 ) -> Iterator[tuple[np.ndarray, float]]:
     chunks = list(sample.batches(max(CELLS_PER_CHUNK // len(objective.slots), 1)))
 
@@ -117,7 +117,7 @@ def _lbfgs(
 
 
 def _online(
-    sample: Sample, objective: Objective, settings: Settings
+    sample: Sample, objective: Objective, settings: TrainingSettings
 ) -> Iterator[tuple[np.ndarray, float]]:
     random = np.random.default_rng(settings.seed)
     optimizer = FTRL(objective.size, settings.c1, settings.c2, settings.learn_rate)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..storage import pack_array, unpack_array
+from ..core.storage import pack_array, unpack_array
 from .keys import Index, hash_names
 from .layout import Layout, check_rows
 from .ragged import Ragged

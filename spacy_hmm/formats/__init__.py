@@ -2,6 +2,6 @@
 
 from .lines import CorpusError
 from .sentence import Sentence
-from .source import FORMATS, Source, read_docs
+from .source import FORMATS, Corpus, read_docs
 
-__all__ = ["FORMATS", "CorpusError", "Sentence", "Source", "read_docs"]
+__all__ = ["FORMATS", "Corpus", "CorpusError", "Sentence", "read_docs"]

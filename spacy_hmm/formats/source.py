@@ -29,7 +29,7 @@ _NOTES = ("README", "LICENSE", "LICENCE", "CONTRIBUTING", "CHANGELOG")
 
 
 @dataclass
-class Source:
+class Corpus:
     """Iterating gives the sentences, whose tag is XPOS, or UPOS if the corpus has no XPOS at all.
 
     `column` ("xpos" or "upos") overrides that choice. `untagged` admits lines of bare words.
@@ -194,5 +194,5 @@ def read_docs(
     column: str | None = None,
     untagged: bool = False,
 ) -> Iterator[Doc]:
-    """Stream the annotated Docs of a file or folder. `Source` describes the options."""
-    return Source(Path(path), input_format, columns, encoding, column, untagged).docs(vocab)
+    """Stream the annotated Docs of a file or folder. `Corpus` describes the options."""
+    return Corpus(Path(path), input_format, columns, encoding, column, untagged).docs(vocab)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from . import conllu
 from .lines import Line, read_lines
 from .sentence import Sentence
-from .source import Source, open_binary
+from .source import Corpus, open_binary
 from .table import find_dialect, is_metadata
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _MAX_LEADING_COMMENTS = 1000
 
 
-class Text(NamedTuple):
+class TextLine(NamedTuple):
     text: str
     file: str
     line: int
@@ -45,7 +45,7 @@ class _LineCounter(io.RawIOBase):
         return len(data)
 
 
-def read_input(source: Source, *, force_text: bool = False) -> Iterator[Text | Sentence]:
+def read_input(source: Corpus, *, force_text: bool = False) -> Iterator[TextLine | Sentence]:
     """Files are raw text unless they are CoNLL-U or DocBin, or `source` names their format."""
     for path in source.files():
         with open_binary(path) as (name, file):
@@ -61,7 +61,7 @@ def read_input(source: Source, *, force_text: bool = False) -> Iterator[Text | S
                 yield from source.read_text(name, lines, "conllu")
             else:
                 for number, line in lines:
-                    yield Text(line, name, number, counter.is_awaited(number))
+                    yield TextLine(line, name, number, counter.is_awaited(number))
 
 
 def _up_to_first_row(lines: Iterator[Line], counter: _LineCounter) -> list[Line]:

@@ -1,6 +1,6 @@
 import numpy as np
 
-from .settings import Settings
+from .settings import HMMSettings
 from .softmax import Softmax
 from .tables import Tables
 from .vocabulary import Vocabulary
@@ -12,6 +12,6 @@ class Shortlists:
         vocabulary: Vocabulary,
         tables: Tables,
         guesser: Softmax,
-        settings: Settings,
+        settings: HMMSettings,
         keys: np.ndarray,
     ) -> None: ...

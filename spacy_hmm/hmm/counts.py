@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..states import UNLABELLED, State, check_state_count, complete, completions
-from ..storage import pack_array, unpack_array
+from ..core.states import UNLABELLED, State, check_state_count, complete, completions
+from ..core.storage import pack_array, unpack_array
 
 EDGE = -2  # the neighbour at a sentence's start or end
 MAX_WORDS = 10_000_000

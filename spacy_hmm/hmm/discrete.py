@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from .. import storage
+from ..core import storage
 from ..lattice import dense
 from .discrete_input import (
     check_size,
@@ -25,7 +25,7 @@ T = TypeVar("T")
 Symbols = Iterable[Hashable]
 Seed = int | np.random.Generator | None
 
-KIND, FORMAT_VERSION = "HMM", 1
+FORMAT = storage.ModelFormat("HMM", 1)
 TABLES = ("start_prob", "trans_prob", "emit_prob")
 CELLS_PER_BATCH = 1 << 16  # symbols times states: few enough to stay in the cache
 MAX_SEQUENCE_CELLS = 1 << 28
@@ -208,24 +208,24 @@ class HMM:
             codes[here] = (emitted / emitted[-1]).searchsorted(random(here.sum()), "right")
         return [self.observations[k] for k in codes], [self.states[k] for k in path]
 
-    def to_bytes(self) -> bytes:
+    def _to_payload(self) -> dict[str, Any]:
         payload = {name: storage.pack_array(getattr(self, name), np.float64) for name in TABLES}
         names = {"states": saveable(self.states), "observations": saveable(self.observations)}
-        return storage.pack(KIND, FORMAT_VERSION, payload | names)
+        return payload | names
+
+    def to_bytes(self) -> bytes:
+        return FORMAT.dumps(self._to_payload())
 
     def to_disk(self, path: str | Path) -> None:
-        with storage.replacing(Path(path)) as file:
-            file.write(self.to_bytes())
+        FORMAT.write(path, self._to_payload())
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "HMM":
-        return storage.unpack(data, KIND, FORMAT_VERSION, cls._from_payload)
+        return FORMAT.loads(data, cls._from_payload)
 
     @classmethod
     def from_disk(cls, path: str | Path) -> "HMM":
-        return storage.unpack(
-            Path(path).read_bytes(), KIND, FORMAT_VERSION, cls._from_payload, path
-        )
+        return FORMAT.read(path, cls._from_payload)
 
     @classmethod
     def _from_payload(cls, payload: dict[str, Any]) -> "HMM":

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..storage import pack_array, unpack_array
+from ..core.storage import pack_array, unpack_array
 from .softmax import Softmax
 from .vocabulary import Vocabulary
 

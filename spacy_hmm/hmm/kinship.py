@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..states import State
+from ..core.states import State
 
 MOST_LETTERS = 16
 PRIOR = 2.0

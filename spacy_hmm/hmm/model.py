@@ -16,7 +16,7 @@ from .guesser import Guesser
 from .letters import LetterModel
 from .neighbours import neighbours
 from .screen import Screen
-from .settings import Settings
+from .settings import HMMSettings
 from .spelling import casing, fold
 from .survivors import ScreenedWords
 from .tables import estimate
@@ -24,7 +24,7 @@ from .vocabulary import MIXED, Vocabulary
 from .words import WordScores
 
 
-class Model:
+class WordHMM:
     """Read-only once built.
 
     `key_of` gives the 64-bit key by which `scores` will be told of a word. `permitted[b, c]` is
@@ -35,7 +35,7 @@ class Model:
     def __init__(
         self,
         counts: Counts,
-        settings: Settings,
+        settings: HMMSettings,
         key_of: Callable[[str], int],
         permitted: np.ndarray | None = None,
         guesser: Guesser | None = None,
@@ -57,7 +57,7 @@ class Model:
         self.decoder = Decoder(tables, Shortlists(self.vocabulary, tables, softmax, settings, keys))
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        return Model, (self.counts, self.settings, self.key_of, self.permitted, self.guesser)
+        return WordHMM, (self.counts, self.settings, self.key_of, self.permitted, self.guesser)
 
     def knows(self, word: str) -> bool:
         word, words = fold(word, False), self.counts.words
@@ -85,7 +85,7 @@ class Model:
         table = neighbours(self._completed, self.vocabulary, self._transitions, lexicalised)
         return Screen(self.decoder, table)
 
-    def prepared(self, screen: bool) -> "Model":
+    def prepared(self, screen: bool) -> "WordHMM":
         """Itself, with the screen built if it is wanted, so that the first text need not wait."""
         if screen:
             _ = self.screen
@@ -105,8 +105,8 @@ class Model:
     def _letters(self) -> LetterModel:
         return LetterModel(self.vocabulary.forms)
 
-    def with_counts(self, counts: Counts) -> "Model":
-        return Model(counts, self.settings, self.key_of, self.permitted)
+    def with_counts(self, counts: Counts) -> "WordHMM":
+        return WordHMM(counts, self.settings, self.key_of, self.permitted)
 
     def to_payload(self) -> dict[str, Any]:
         return {
@@ -121,6 +121,9 @@ class Model:
         payload: dict[str, Any],
         key_of: Callable[[str], int],
         permitted: np.ndarray | None = None,
-    ) -> "Model":
-        counts, settings = Counts.from_payload(payload["counts"]), Settings(**payload["settings"])
+    ) -> "WordHMM":
+        counts, settings = (
+            Counts.from_payload(payload["counts"]),
+            HMMSettings(**payload["settings"]),
+        )
         return cls(counts, settings, key_of, permitted, Guesser.from_payload(payload["guesser"]))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..states import UNLABELLED
+from ..core.states import UNLABELLED
 from .counts import EDGE, Counts
 from .vocabulary import Vocabulary
 

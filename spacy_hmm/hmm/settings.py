@@ -7,7 +7,7 @@ from . import smoothing as smoothings
 
 
 @dataclass(frozen=True)
-class Settings:
+class HMMSettings:
     """
     order          how many earlier states a transition looks at
     lexicalised    whether transitions see the previous word, and emissions the previous state

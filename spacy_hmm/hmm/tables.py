@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..states import UNLABELLED, State
+from ..core.states import UNLABELLED, State
 from .counts import EDGE, Counts
 from .kinship import by_kinship
 from .lookup import row_sizes
-from .settings import Settings
+from .settings import HMMSettings
 from .smoothing import Rows, Smoother, smoother
 from .vocabulary import N_CASINGS, UNCASED, Vocabulary
 
@@ -75,7 +75,7 @@ class Level(NamedTuple):
 
 
 def estimate(
-    counts: Counts, vocabulary: Vocabulary, settings: Settings, permitted: np.ndarray | None
+    counts: Counts, vocabulary: Vocabulary, settings: HMMSettings, permitted: np.ndarray | None
 ) -> Tables:
     """`permitted[b, c]`, if given, is False where c can never follow b."""
     edge, smooth = len(counts.states), smoother(settings.smoothing)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from thinc.api import Model
 
-from ..storage import pack_array, unpack_array
+from ..core.storage import pack_array, unpack_array
 
 
 def to_payload(model: Model) -> list[dict[str, Any]]:

@@ -13,7 +13,7 @@ from spacy.training import Example
 from spacy.util import minibatch
 from spacy.vocab import Vocab
 
-from .batch import Batch
+from ..docio.batch import Batch
 from .saving import Saved
 
 AUTO = "auto"

@@ -6,11 +6,11 @@ import numpy as np
 from spacy.tokens import Doc
 from spacy.util import minibatch
 
+from ..core.states import State
+from ..docio.batch import Batch
+from ..docio.gold import gold_states
 from ..hmm.counts import EDGE, Counts, with_neighbours
 from ..lattice.sparse import Lattice
-from ..states import State
-from .batch import Batch
-from .gold import gold_states
 
 DOCS_PER_BATCH = 20_000
 LEAST_EXPECTED = 0.02  # fainter events would multiply the model's size and change nothing

@@ -8,13 +8,13 @@ from spacy.language import Language
 from spacy.strings import get_string_id
 from spacy.util import logger
 
-from ..crf.stack import Recipe, Scheme, Stack, Text, fit_stack
+from ..crf.stack import FeatureInputs, LabelScheme, Recipe, StackedCRF, fit_stack
 from ..crf.templates import Templates
-from ..crf.training import Settings, check_range
+from ..crf.training import TrainingSettings, check_range
 from ..crf.weights import STEP, THRESHOLD
-from ..hmm.model import Model
-from ..hmm.settings import Settings as HMMSettings
-from .batch import Batch
+from ..docio.batch import Batch
+from ..hmm.model import WordHMM
+from ..hmm.settings import HMMSettings
 from .component import check_number
 from .crf_inputs import EARLIER, FeatureFunction, name_of, read_text
 from .earlier import as_at_run_time
@@ -31,7 +31,7 @@ TRAINING_CONFIG = {
 }
 
 
-class StackedCRF:
+class CRFMixin:
     """A mixin for a lattice component, which calls `configure` first."""
 
     hmm_settings: ClassVar[HMMSettings] = HMMSettings()
@@ -43,7 +43,7 @@ class StackedCRF:
         templates: Sequence[str],
         features: FeatureFunction | None,
         hmm_weight: float,
-        settings: Settings,
+        settings: TrainingSettings,
     ) -> None:
         if not (features is None or callable(features)):
             raise ValueError(
@@ -52,16 +52,16 @@ class StackedCRF:
             )
         self.templates, self.features, self.settings = Templates(templates), features, settings
         self.hmm_weight = check_range("hmm_weight", hmm_weight, 0, 1)
-        self._stack: Stack
+        self._stack: StackedCRF
         self._trained_with: str | None = None
 
     @property
-    def stack(self) -> Stack:
+    def stack(self) -> StackedCRF:
         """The trained model, or an error that says how to train one."""
         raise NotImplementedError
 
     @property
-    def hmm(self) -> Model:
+    def hmm(self) -> WordHMM:
         return self.stack.hmm
 
     def knows(self, word: str) -> bool:
@@ -90,7 +90,7 @@ class StackedCRF:
         gold: Batch,
         labels: np.ndarray,
         boundaries: np.ndarray,
-        scheme: Scheme,
+        scheme: LabelScheme,
         nlp: Language | None,
     ) -> None:
         from tqdm import tqdm
@@ -114,7 +114,7 @@ class StackedCRF:
         self._stack, self._trained_with = stack, name_of(self.features) if self.features else None
         self.trained_here = True
 
-    def read(self, batch: Batch) -> Text:
+    def read(self, batch: Batch) -> FeatureInputs:
         if self._trained_with and not self.features:
             raise ValueError(
                 f"'{self.name}' was trained with the feature function {self._trained_with!r}. "
@@ -127,7 +127,7 @@ class StackedCRF:
     def model_payload(self) -> dict[str, Any]:
         return {"function": self._trained_with, **self._stack.to_payload()}
 
-    def load_stack(self, payload: dict[str, Any], scheme: Scheme) -> None:
+    def load_stack(self, payload: dict[str, Any], scheme: LabelScheme) -> None:
         function = None if payload["function"] is None else str(payload["function"])
-        self._stack = Stack.from_payload(payload, scheme, get_string_id)
+        self._stack = StackedCRF.from_payload(payload, scheme, get_string_id)
         self._trained_with = function

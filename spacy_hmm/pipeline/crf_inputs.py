@@ -8,18 +8,22 @@ from spacy.attrs import POS, TAG
 from spacy.tokens import Doc
 
 from ..crf.attributes import Attributes
-from ..crf.stack import Text
+from ..crf.stack import FeatureInputs
 from ..crf.templates import Strings, Templates
-from .batch import Batch
+from ..docio.batch import Batch
 
 FeatureFunction = Callable[[Doc, int], Mapping[str, Any]]
 
 EARLIER = {"tag": TAG, "pos": POS}
 
 
-def read_text(batch: Batch, templates: Templates, function: FeatureFunction | None) -> Text:
+def read_text(
+    batch: Batch, templates: Templates, function: FeatureFunction | None
+) -> FeatureInputs:
     annotations = {name: _read(batch, name) for name in EARLIER if name in templates.sources}
-    return Text(batch.keys, batch.text, annotations, _call(function, batch) if function else None)
+    return FeatureInputs(
+        batch.keys, batch.text, annotations, _call(function, batch) if function else None
+    )
 
 
 def _read(batch: Batch, name: str) -> Strings:
@@ -36,7 +40,7 @@ def _read(batch: Batch, name: str) -> Strings:
 
 def _call(function: FeatureFunction, batch: Batch) -> Attributes:
     attributes = Attributes()
-    is_word = batch.split(batch.spread(np.ones(len(batch), bool), False))
+    is_word = batch.split(batch.words_to_tokens(np.ones(len(batch), bool), False))
     for doc, words in zip(batch.docs, is_word, strict=True):
         for i in np.flatnonzero(words).tolist():
             try:

@@ -8,15 +8,16 @@ from spacy.language import Language
 from spacy.training import Example
 from spacy.vocab import Vocab
 
-from ..crf.guide import Hints
-from ..crf.stack import Scheme, Stack
-from ..crf.training import Settings, check_range
+from ..core.storage import ModelFormat
+from ..crf.guide import HMMPosteriors
+from ..crf.stack import LabelScheme, StackedCRF
+from ..crf.training import TrainingSettings, check_range
+from ..docio.batch import Batch
+from ..docio.entities import EntityScheme, gold_entities
+from ..docio.gold import training_docs
 from ..lattice.trellis import Scores
-from .batch import Batch
-from .crf_base import TRAINING_CONFIG, StackedCRF
+from .crf_base import TRAINING_CONFIG, CRFMixin
 from .crf_inputs import FeatureFunction
-from .entities import EntityScheme, gold_entities
-from .gold import training_docs
 from .hmm_ner import ENTITY_SETTINGS
 from .recognizer import ASSIGNS, DEFAULT_CONFIG, SCORE_WEIGHTS, LatticeRecognizer
 
@@ -75,7 +76,7 @@ def make_crf_ner(
         features=features,
         hmm_weight=hmm_weight,
         recall_margin=recall_margin,
-        settings=Settings(algorithm, c1, c2, max_iterations, min_freq, seed, compress),
+        settings=TrainingSettings(algorithm, c1, c2, max_iterations, min_freq, seed, compress),
         beam=beam,
         max_states=max_states,
         confidence=confidence,
@@ -84,11 +85,11 @@ def make_crf_ner(
     )
 
 
-class CRFRecognizer(StackedCRF, LatticeRecognizer):
+class CRFRecognizer(CRFMixin, LatticeRecognizer):
     """An entity recogniser whose CRF weighs an HMM's opinion with its own features."""
 
     kind = "crf_ner"
-    format_version = 1
+    format = ModelFormat(kind, 1)
     hmm_settings = ENTITY_SETTINGS
     sharpness = 0.5
 
@@ -101,15 +102,15 @@ class CRFRecognizer(StackedCRF, LatticeRecognizer):
         features: FeatureFunction | None = None,
         hmm_weight: float = HMM_WEIGHT,
         recall_margin: float = RECALL_MARGIN,
-        settings: Settings | None = None,
+        settings: TrainingSettings | None = None,
         **options: Any,
     ) -> None:
         super().__init__(vocab, name, **options)
-        self.configure(templates, features, hmm_weight, settings or Settings())
+        self.configure(templates, features, hmm_weight, settings or TrainingSettings())
         self.recall_margin = check_range("recall_margin", recall_margin, 0, 100)
 
     @property
-    def stack(self) -> Stack:
+    def stack(self) -> StackedCRF:
         _ = self.scheme
         return self._stack
 
@@ -128,13 +129,13 @@ class CRFRecognizer(StackedCRF, LatticeRecognizer):
         self, batch: Batch, masks: np.ndarray, boundaries: np.ndarray
     ) -> tuple[Scores, np.ndarray]:
         guesses = self.hmm.scores(batch.keys, boundaries, batch.text)
-        hints = Hints.of(self.lattice(guesses, boundaries, masks), boundaries, self.beam)
+        hints = HMMPosteriors.of(self.lattice(guesses, boundaries, masks), boundaries, self.beam)
         return self._stack.scores(self.read(batch), hints), hints.boundaries
 
     def load_model(self, payload: dict[str, Any], scheme: EntityScheme) -> None:
         self.load_stack(payload, self._describe(scheme))
 
-    def _describe(self, scheme: EntityScheme) -> Scheme:
+    def _describe(self, scheme: EntityScheme) -> LabelScheme:
         parts = [["O"], *([label, f"{label[0]}-*", f"*{label[1:]}"] for label in scheme.labels[1:])]
         margins = self.recall_margin * (scheme.kinds >= 0)
-        return Scheme(scheme.states, list(scheme.labels), parts, margins, scheme.forbidden)
+        return LabelScheme(scheme.states, list(scheme.labels), parts, margins, scheme.forbidden)

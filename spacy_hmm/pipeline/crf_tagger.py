@@ -8,20 +8,21 @@ from spacy.language import Language
 from spacy.training import Example
 from spacy.vocab import Vocab
 
-from ..crf.guide import Hints
-from ..crf.stack import Scheme, Stack
-from ..crf.training import Settings
+from ..core.states import State, completed
+from ..core.storage import ModelFormat
+from ..crf.guide import HMMPosteriors
+from ..crf.stack import LabelScheme, StackedCRF
+from ..crf.training import TrainingSettings
+from ..docio.batch import Batch
+from ..docio.gold import NO_TAGS, gold_states, training_docs
+from ..docio.tagset import Tagset
 from ..lattice.sparse import Lattice
 from ..lattice.trellis import Scores
-from ..states import State, completed
-from .batch import Batch
 from .component import check_flag
-from .crf_base import TRAINING_CONFIG, StackedCRF
+from .crf_base import TRAINING_CONFIG, CRFMixin
 from .crf_inputs import FeatureFunction
-from .gold import NO_TAGS, gold_states, training_docs
 from .rules import Masks
 from .tagger import DEFAULT_CONFIG, LatticeTagger, Search
-from .tagset import Tagset
 
 TEMPLATES = [
     "word[0]", "lower[-2]", "lower[-1]", "lower[0]", "lower[1]", "lower[2]",
@@ -76,7 +77,7 @@ def make_crf_tagger(
         templates=templates,
         features=features,
         hmm_weight=hmm_weight,
-        settings=Settings(algorithm, c1, c2, max_iterations, min_freq, seed, compress),
+        settings=TrainingSettings(algorithm, c1, c2, max_iterations, min_freq, seed, compress),
         morph=morph,
         beam=beam,
         max_states=max_states,
@@ -87,11 +88,11 @@ def make_crf_tagger(
     )
 
 
-class CRFTagger(StackedCRF, LatticeTagger):
+class CRFTagger(CRFMixin, LatticeTagger):
     """A part-of-speech tagger whose CRF chooses among the tags that an HMM finds plausible."""
 
     kind = "crf_tagger"
-    format_version = 1
+    format = ModelFormat(kind, 1)
     sharpness = 0.65
     default_pruning = {"beam": 6.0, "max_states": 64}  # noqa: RUF012
 
@@ -103,16 +104,16 @@ class CRFTagger(StackedCRF, LatticeTagger):
         templates: Sequence[str] = TEMPLATES,
         features: FeatureFunction | None = None,
         hmm_weight: float = HMM_WEIGHT,
-        settings: Settings | None = None,
+        settings: TrainingSettings | None = None,
         morph: bool = False,
         **options: Any,
     ) -> None:
         super().__init__(vocab, name, **options)
-        self.configure(templates, features, hmm_weight, settings or Settings())
+        self.configure(templates, features, hmm_weight, settings or TrainingSettings())
         self.morph = check_flag("morph", morph)
 
     @property
-    def stack(self) -> Stack:
+    def stack(self) -> StackedCRF:
         _ = self.tagset
         return self._stack
 
@@ -138,7 +139,9 @@ class CRFTagger(StackedCRF, LatticeTagger):
     def lattice(
         self, batch: Batch, search: Search, beam: float | None, max_states: int | None
     ) -> Lattice:
-        hints = Hints.of(super().lattice(batch, search, beam, max_states), batch.boundaries, beam)
+        hints = HMMPosteriors.of(
+            super().lattice(batch, search, beam, max_states), batch.boundaries, beam
+        )
         rescored = Search(self._stack.scores(self.read(batch), hints), search.masks)
         return self.lattice_within(hints.boundaries, rescored, beam, max_states)
 
@@ -146,9 +149,9 @@ class CRFTagger(StackedCRF, LatticeTagger):
         self.load_stack(payload, _scheme(tagset))
 
 
-def _scheme(tagset: Tagset) -> Scheme:
+def _scheme(tagset: Tagset) -> LabelScheme:
     names = ["/".join(filter(None, state)) for state in tagset.states]
-    return Scheme(tagset.states, names, _parts(tagset.states), np.full(len(names), MARGIN))
+    return LabelScheme(tagset.states, names, _parts(tagset.states), np.full(len(names), MARGIN))
 
 
 def _parts(states: list[State]) -> list[list[str]]:

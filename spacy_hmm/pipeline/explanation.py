@@ -8,11 +8,11 @@ from typing import cast
 
 import numpy as np
 
+from ..docio.batch import Batch
+from ..docio.tagset import Tagset
 from ..hmm.words import WordScores
 from ..lattice.sparse import Lattice
-from .batch import Batch
 from .rules import Masks
-from .tagset import Tagset
 
 MAX_WORDS = 10_000
 MOST_OPTIONS = 5

@@ -13,8 +13,8 @@ from thinc.api import Adam, fix_random_seed
 from tqdm import tqdm
 
 from ..neural import weights
+from ..workflows.corpus import gold_example
 from .component import check_number
-from .corpus import gold_example
 
 if TYPE_CHECKING:
     from .network import NetworkComponent

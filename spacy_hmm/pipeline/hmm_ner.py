@@ -10,18 +10,19 @@ from spacy.strings import get_string_id
 from spacy.training import Example
 from spacy.vocab import Vocab
 
+from ..core.storage import ModelFormat
+from ..docio.batch import Batch
+from ..docio.entities import EntityScheme, gold_entities
+from ..docio.gold import training_docs
 from ..hmm.counts import Counts
-from ..hmm.model import Model
-from ..hmm.settings import Settings
+from ..hmm.model import WordHMM
+from ..hmm.settings import HMMSettings
 from ..lattice.trellis import Scores
-from .batch import Batch
-from .entities import EntityScheme, gold_entities
-from .gold import training_docs
 from .recognizer import ASSIGNS, DEFAULT_CONFIG, SCORE_WEIGHTS, LatticeRecognizer
 
 # Every word counts as rare, and so may take any label. One that had only ever begun an entity
 # could otherwise not end a sentence.
-ENTITY_SETTINGS = Settings(rare_count=1e8)
+ENTITY_SETTINGS = HMMSettings(rare_count=1e8)
 
 
 @Language.factory(
@@ -56,14 +57,14 @@ class HMMRecognizer(LatticeRecognizer):
     """An entity recogniser that is trained by counting."""
 
     kind = "hmm_ner"
-    format_version = 1
+    format = ModelFormat(kind, 1)
 
     def __init__(
         self, vocab: Vocab, name: str = "hmm_ner", *, order: int = 2, **options: Any
     ) -> None:
         super().__init__(vocab, name, **options)
         self.settings = replace(ENTITY_SETTINGS, order=order)
-        self._hmm: Model
+        self._hmm: WordHMM
 
     def initialize(
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
@@ -74,7 +75,7 @@ class HMMRecognizer(LatticeRecognizer):
         batch = Batch(docs)
         scheme, labels, boundaries = gold_entities(batch)
         counts = Counts.of_sequence(*batch.types(), scheme.states, labels, boundaries)
-        hmm = Model(counts, self.settings, get_string_id, ~scheme.forbidden)
+        hmm = WordHMM(counts, self.settings, get_string_id, ~scheme.forbidden)
         self._hmm, self._scheme, self.trained_here = hmm, scheme, True
 
     def scores(
@@ -86,7 +87,7 @@ class HMMRecognizer(LatticeRecognizer):
         return self._hmm.to_payload()
 
     def load_model(self, payload: dict[str, Any], scheme: EntityScheme) -> None:
-        hmm = Model.from_payload(payload, get_string_id, ~scheme.forbidden)
+        hmm = WordHMM.from_payload(payload, get_string_id, ~scheme.forbidden)
         if hmm.states != scheme.states:
             raise ValueError("its counts do not match its entity types")
         self._hmm = hmm

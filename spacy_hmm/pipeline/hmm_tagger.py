@@ -13,21 +13,21 @@ from spacy.tokens import Doc, Token
 from spacy.training import Example
 from spacy.vocab import Vocab
 
-from .. import storage
+from ..core.storage import ModelFormat
+from ..docio.batch import Batch
+from ..docio.gold import NO_TAGS, training_docs
+from ..docio.tagset import Tagset
 from ..hmm.counts import Counts
-from ..hmm.model import Model
-from ..hmm.settings import Settings
+from ..hmm.model import WordHMM
+from ..hmm.settings import HMMSettings
 from ..hmm.words import WordScores
 from . import learning
-from .batch import Batch
 from .component import AUTO, Prediction, check_flag, check_number
 from .counting import count
-from .direct import best_path
 from .explanation import Explanation, explain
-from .gold import NO_TAGS, training_docs
+from .models.direct import best_path
 from .rules import Masks
 from .tagger import DEFAULT_CONFIG, LatticeTagger, Search
-from .tagset import Tagset
 
 BUNDLED_ENGLISH = Path(__file__).parent.parent / "data" / "en_ewt.hmm"
 
@@ -65,7 +65,7 @@ def make_hmm_tagger(
     return HMMTagger(
         nlp.vocab,
         name,
-        settings=Settings(order, lexicalised, guesser, smoothing),
+        settings=HMMSettings(order, lexicalised, guesser, smoothing),
         morph=morph,
         screen=screen,
         beam=beam,
@@ -86,8 +86,7 @@ class HMMTagger(LatticeTagger):
     """A part-of-speech tagger that is trained by counting."""
 
     kind = "hmm_tagger"
-    format_version = 2
-    migrations = {1: _unscreened}  # noqa: RUF012
+    format = ModelFormat(kind, 2, {1: _unscreened})
     default_pruning = {"beam": 8.0, "max_states": 64}  # noqa: RUF012
 
     def __init__(
@@ -95,20 +94,20 @@ class HMMTagger(LatticeTagger):
         vocab: Vocab,
         name: str = "hmm_tagger",
         *,
-        settings: Settings | None = None,
+        settings: HMMSettings | None = None,
         morph: bool = False,
         screen: bool | str = AUTO,
         **options: Any,
     ) -> None:
         super().__init__(vocab, name, **options)
-        self.settings = settings or Settings()
+        self.settings = settings or HMMSettings()
         self.morph = check_flag("morph", morph)
         self._given_screen = None if screen == AUTO else check_flag("screen", screen)
         self.screen = self._given_screen is not False
-        self._hmm: Model
+        self._hmm: WordHMM
 
     @property
-    def hmm(self) -> Model:
+    def hmm(self) -> WordHMM:
         """The trained model. It is not called `model`, which spaCy takes for a Thinc network."""
         _ = self.tagset
         return self._hmm
@@ -125,7 +124,7 @@ class HMMTagger(LatticeTagger):
                     "The bundled model has no features. Train one, or turn off `morph`."
                 )
             model = {**_bundled()["model"], "settings": vars(self.settings)}
-            self._use(Model.from_payload(model, get_string_id))
+            self._use(WordHMM.from_payload(model, get_string_id))
         return self._tagset
 
     def _awaits_bundled(self) -> bool:
@@ -142,12 +141,12 @@ class HMMTagger(LatticeTagger):
         """Train on a corpus that is already counted."""
         if not counts.states:
             raise ValueError(NO_TAGS)
-        hmm = Model(counts, self.settings, get_string_id)
+        hmm = WordHMM(counts, self.settings, get_string_id)
         self.screen = self._given_screen is not False
         self._use(hmm)
         self.trained_here = True
 
-    def _use(self, hmm: Model) -> None:
+    def _use(self, hmm: WordHMM) -> None:
         tagset = Tagset(hmm.states)
         self._hmm = hmm.prepared(self.screen)
         self.adopt(tagset)
@@ -217,7 +216,7 @@ class HMMTagger(LatticeTagger):
         return self._hmm.to_payload() | {"screen": self.screen}
 
     def load_model(self, payload: dict[str, Any], tagset: Tagset) -> None:
-        hmm = Model.from_payload(payload, get_string_id)
+        hmm = WordHMM.from_payload(payload, get_string_id)
         if hmm.states != tagset.states:
             raise ValueError("its counts do not match its tags")
         saved = check_flag("screen", payload["screen"])
@@ -226,8 +225,7 @@ class HMMTagger(LatticeTagger):
 
 
 def _bundled() -> dict[str, Any]:
-    data = BUNDLED_ENGLISH.read_bytes()
-    return storage.unpack(data, HMMTagger.kind, HMMTagger.format_version, dict, BUNDLED_ENGLISH)
+    return HMMTagger.format.read(BUNDLED_ENGLISH, dict)
 
 
 @cache

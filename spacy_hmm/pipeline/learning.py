@@ -6,15 +6,15 @@ import numpy as np
 from spacy.tokens import Doc, Token
 from spacy.training.batchers import minibatch_by_words
 
+from ..core.states import UNLABELLED
+from ..docio.batch import Batch
+from ..docio.gold import NO_TAGS, gold_states
+from ..docio.tagset import Tagset
 from ..hmm.counts import Counts
-from ..hmm.model import Model
+from ..hmm.model import WordHMM
 from ..lattice.sparse import Lattice
-from ..states import UNLABELLED
-from .batch import Batch
 from .counting import count, expect
-from .gold import NO_TAGS, gold_states
 from .tagger import LatticeTagger, Search
-from .tagset import Tagset
 
 RAW_WEIGHT = 0.3
 LEAST_RAW_TOTAL = 50_000  # a small corpus gains from more raw counts than it has tagged ones
@@ -29,7 +29,7 @@ def listed(docs: Iterable[Doc]) -> list[Doc]:
     return docs
 
 
-def with_tagged(hmm: Model, docs: list[Doc], weight: float) -> Model:
+def with_tagged(hmm: WordHMM, docs: list[Doc], weight: float) -> WordHMM:
     added = count(docs, morph=any(features for *_, features in hmm.states), weight=weight)
     if not added.states:
         raise ValueError(NO_TAGS)
@@ -46,14 +46,14 @@ def with_tagged(hmm: Model, docs: list[Doc], weight: float) -> Model:
 
 def with_raw(
     tagger: LatticeTagger,
-    hmm: Model,
+    hmm: WordHMM,
     docs: list[Doc],
     iterations: int,
     hard: bool,
     weight: float | None,
     dev: list[Doc],
     screen: bool,
-) -> Model:
+) -> WordHMM:
     """Left to itself, EM drifts from the tags towards whatever explains the words best.
 
     So every round adds its expected counts to the tagged ones afresh, at a low weight.
@@ -81,14 +81,14 @@ def with_raw(
     return best
 
 
-def mistakes(tagger: LatticeTagger, hmm: Model, docs: list[Doc], screen: bool) -> list[Token]:
+def mistakes(tagger: LatticeTagger, hmm: WordHMM, docs: list[Doc], screen: bool) -> list[Token]:
     """The tagged words to which the model, under the tagger's rules, gives another tag."""
     batch = Batch(docs)
     path = _lattice(tagger, hmm, batch, False, hmm.settings.order, screen).best_path()
     states, gold = gold_states(batch, False)
     given = np.array([state[0] for state in states] + [""], object)[gold]
     chosen = np.array([state[0] for state in hmm.states], object)[path]
-    wrong = batch.split(batch.spread((gold != UNLABELLED) & (given != chosen), False))
+    wrong = batch.split(batch.words_to_tokens((gold != UNLABELLED) & (given != chosen), False))
     return [
         doc[i]
         for doc, flags in zip(docs, wrong, strict=True)
@@ -97,7 +97,12 @@ def mistakes(tagger: LatticeTagger, hmm: Model, docs: list[Doc], screen: bool) -
 
 
 def _lattice(
-    tagger: LatticeTagger, hmm: Model, batch: Batch, presets: bool, order: int, screen: bool = False
+    tagger: LatticeTagger,
+    hmm: WordHMM,
+    batch: Batch,
+    presets: bool,
+    order: int,
+    screen: bool = False,
 ) -> Lattice:
     scores = hmm.scores(batch.keys, batch.boundaries, batch.text, order, screen=screen)
     masks = tagger.rules.masks(batch, Tagset(hmm.states), presets)

@@ -12,13 +12,13 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer
 
+from ..core.states import UNLABELLED
+from ..docio.batch import Batch
+from ..docio.gold import training_docs
 from ..neural import weights
 from ..neural.heads import Chain
-from ..states import UNLABELLED
-from .batch import Batch
 from .component import LatticeComponent
 from .fitting import fit
-from .gold import training_docs
 
 JOIN_RATE = 0.5
 
@@ -30,7 +30,6 @@ class NetworkComponent(LatticeComponent, TrainablePipe):
     the punctuation, has already told the emissions.
     """
 
-    format_version = 1
     model: Model
     fit = fit
 
@@ -103,7 +102,7 @@ class NetworkComponent(LatticeComponent, TrainablePipe):
         loss, gradient = self.model.attrs["loss"](
             self._of_words(scores, gold), self.allowed_labels(gold), offsets
         )
-        return loss, Chain(gold.spread(gradient.emissions, 0), gradient.transitions)
+        return loss, Chain(gold.words_to_tokens(gradient.emissions, 0), gradient.transitions)
 
     def model_payload(self) -> Any:
         return weights.to_payload(self.model)
@@ -126,7 +125,9 @@ class NetworkComponent(LatticeComponent, TrainablePipe):
             raise
 
     def _of_words(self, chain: Chain, batch: Batch) -> Chain:
-        emissions = chain.emissions if batch.places is None else chain.emissions[batch.places]
+        emissions = (
+            chain.emissions if batch.token_indices is None else chain.emissions[batch.token_indices]
+        )
         return Chain(emissions, self.constrained(chain.transitions))
 
     def _probe(self) -> list[Doc]:

@@ -12,16 +12,18 @@ from spacy.util import minibatch
 from spacy.vocab import Vocab
 from thinc.api import Model
 
+from ..core.states import UNLABELLED, State, check_state_count, completed
+from ..core.storage import ModelFormat
+from ..docio.batch import Batch
+from ..docio.entities import EntityScheme, gold_entities
+from ..docio.gold import NO_TAGS, gold_states
+from ..docio.tagset import Tagset
 from ..lattice.chain import ChainScores
-from ..states import UNLABELLED, State, check_state_count, completed
-from . import architectures, recognizer, tagger  # noqa: F401 (registers the architectures)
-from .batch import Batch
+from . import recognizer, tagger
 from .component import check_flag
-from .entities import EntityScheme, gold_entities
-from .gold import NO_TAGS, gold_states
+from .models import architectures  # noqa: F401
 from .network import NetworkComponent, known_boundaries
 from .rules import Masks
-from .tagset import Tagset
 
 DEFAULT_MODEL = {
     "@architectures": "spacy_hmm.NeuralCRF.v1",
@@ -66,6 +68,7 @@ def make_neural_tagger(
 
 class NeuralTagger(NetworkComponent, tagger.LatticeTagger):
     kind = "neural_tagger"
+    format = ModelFormat(kind, 1)
 
     def __init__(
         self, vocab: Vocab, model: Model, name: str, *, morph: bool = False, **settings: Any
@@ -119,6 +122,7 @@ class NeuralTagger(NetworkComponent, tagger.LatticeTagger):
 
 class NeuralRecognizer(NetworkComponent, recognizer.LatticeRecognizer):
     kind = "neural_tagger (entities)"
+    format = ModelFormat(kind, 1)
     default_pruning: ClassVar[dict[str, Any]] = {"beam": None, "max_states": None}
 
     def scores(

@@ -10,11 +10,11 @@ from spacy.training import Example
 from spacy.util import registry
 from spacy.vocab import Vocab
 
-from ..lattice.sparse import Lattice
+from ..docio.batch import Batch
+from ..docio.entities import EntityScheme, preset_masks, write_entities
+from ..lattice import Lattice, span_probabilities
 from ..lattice.trellis import Scores
-from .batch import Batch
 from .component import AUTO, LatticeComponent, Prediction, check_flag
-from .entities import EntityScheme, preset_masks, write_entities
 
 DEFAULT_CONFIG = {
     "beam": AUTO,
@@ -72,7 +72,7 @@ class LatticeRecognizer(LatticeComponent):
         if self._scheme is None:
             raise ValueError(
                 f"'{self.name}' has no model. Train it with `spacy-hmm train CORPUS --component "
-                f"{self.kind} --output DIR`, with `spacy train`, or with "
+                f"{self.format.kind} --output DIR`, with `spacy train`, or with "
                 "`ner.initialize(lambda: examples, nlp=nlp)`."
             )
         return self._scheme
@@ -104,7 +104,7 @@ class LatticeRecognizer(LatticeComponent):
         if confidence is not None:
             of_word = np.ones(len(batch))
             of_word[self.scheme.spans(path)[0]] = confidence
-            of_token = batch.split(batch.spread(of_word, 1))
+            of_token = batch.split(batch.words_to_tokens(of_word, 1))
             for doc, values, kept in zip(docs, of_token, earlier, strict=True):
                 for entity in doc.ents:
                     if entity.start not in kept or entity._.ent_confidence is None:
@@ -124,25 +124,3 @@ class LatticeRecognizer(LatticeComponent):
         pruning = self.resolve_pruning(payload["pruning"])
         self.load_model(payload["model"], scheme)
         self._scheme, (self.beam, self.max_states) = scheme, pruning
-
-
-def span_probabilities(
-    lattice: Lattice, path: np.ndarray, firsts: np.ndarray, lasts: np.ndarray
-) -> np.ndarray:
-    """P(the path's labels from each first word to its last, given all the words).
-
-    The posterior is itself a Markov chain, so this is P(first label) times P(each next label,
-    given those before it in the span).
-    """
-    events = lattice.events()[0]
-    events = events[events["label"] == path[events["token"]]]
-    if lattice.scores.order == 2:
-        is_first = np.isin(events["token"], firsts)
-        events = events[is_first | (events["before"] == path[events["token"] - 1])]
-    tokens, mass = events["token"], events["probability"]
-    reached = np.bincount(tokens, mass, len(path))
-    onward = np.bincount(tokens, mass * (events["after"] == np.roll(path, -1)[tokens]), len(path))
-    steps = np.append(np.divide(onward, reached, out=np.zeros(len(path)), where=reached > 0), 1)
-    steps[lasts] = 1
-    products = np.multiply.reduceat(steps, np.column_stack([firsts, lasts + 1]).ravel())[::2]
-    return (reached[firsts] * products).clip(0, 1)

@@ -10,8 +10,8 @@ import srsly
 from spacy.matcher import Matcher
 from spacy.vocab import Vocab
 
-from .batch import Batch
-from .tagset import Tagset
+from ..docio.batch import Batch
+from ..docio.tagset import Tagset
 
 Pattern = list[dict[str, Any]]
 
@@ -106,7 +106,7 @@ class Rules:
     def _matches(self, batch: Batch) -> list[list[int]]:
         """For each pattern, the words that it rules."""
         found: list[list[int]] = [[] for _ in self.patterns]
-        word_at = batch.split(batch.spread(np.arange(len(batch)), -1))
+        word_at = batch.split(batch.words_to_tokens(np.arange(len(batch)), -1))
         for doc, words in zip(batch.docs, word_at, strict=True):
             try:
                 matches = self._matcher(doc)

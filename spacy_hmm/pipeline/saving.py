@@ -1,22 +1,23 @@
-"""spaCy's four serialisation methods, for anything that saves as one model file."""
+"""spaCy's four serialisation methods, for a component or a tokenizer that saves as one file."""
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
-from .. import storage
+from ..core.storage import ModelFormat
 
 SavedT = TypeVar("SavedT", bound="Saved")
 
+MODEL_FILE = "model"
+
 
 class Saved:
-    """A subclass gives `kind`, `format_version`, `to_payload` and `from_payload`."""
+    """A subclass gives `format`, `to_payload` and `from_payload`."""
 
-    kind: ClassVar[str]
-    format_version: ClassVar[int]
-    migrations: ClassVar[dict[int, storage.Migration]] = {}
+    format: ModelFormat
 
     def to_payload(self) -> dict[str, Any]:
+        """All that is saved, as plain data."""
         raise NotImplementedError
 
     def from_payload(self, payload: dict[str, Any]) -> None:
@@ -24,22 +25,28 @@ class Saved:
         raise NotImplementedError
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        return storage.pack(self.kind, self.format_version, self.to_payload())
+        """Return the model file's bytes. `exclude`, which spaCy passes, has no effect."""
+        return self.format.dumps(self.to_payload())
 
     def from_bytes(self: SavedT, data: bytes, *, exclude: Iterable[str] = ()) -> SavedT:
-        return self._open(data, "the given bytes")
+        """Load what `to_bytes` gave, and return this object.
+
+        Raises:
+            ModelFileError: The data is damaged, of another kind or too new. Nothing is changed.
+        """
+        self.format.loads(data, self.from_payload)
+        return self
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        data = self.to_bytes()
+        """Write the model file into the folder `path`, whole or not at all."""
         Path(path).mkdir(parents=True, exist_ok=True)
-        with storage.replacing(Path(path) / "model") as file:
-            file.write(data)
+        self.format.write(Path(path) / MODEL_FILE, self.to_payload())
 
     def from_disk(self: SavedT, path: str | Path, *, exclude: Iterable[str] = ()) -> SavedT:
-        file = Path(path) / "model"
-        return self._open(file.read_bytes(), file)
+        """Load what `to_disk` wrote into the folder `path`, and return this object.
 
-    def _open(self: SavedT, data: bytes, source: object) -> SavedT:
-        kind, version = self.kind, self.format_version
-        storage.unpack(data, kind, version, self.from_payload, source, self.migrations)
+        Raises:
+            ModelFileError: The file is damaged, of another kind or too new. Nothing is changed.
+        """
+        self.format.read(Path(path) / MODEL_FILE, self.from_payload)
         return self

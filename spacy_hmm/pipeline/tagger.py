@@ -1,6 +1,7 @@
 """What the HMM, CRF and neural taggers share: everything but their scores."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -12,13 +13,13 @@ from spacy.training import Example
 from spacy.util import registry
 from spacy.vocab import Vocab
 
-from ..lattice.sparse import Lattice
+from ..docio.batch import Batch
+from ..docio.gold import is_placeholder
+from ..docio.tagset import SPACE_TAG, Tagset
+from ..lattice import Lattice, alternatives
 from ..lattice.trellis import Scores
-from .batch import Batch
 from .component import AUTO, LatticeComponent, Prediction, check_flag, check_number
-from .gold import is_placeholder
 from .rules import Masks, Pattern, Rules
-from .tagset import SPACE_TAG, Tagset
 
 DEFAULT_CONFIG = {
     "beam": AUTO,
@@ -28,7 +29,6 @@ DEFAULT_CONFIG = {
     "n_threads": 1,
     "scorer": {"@scorers": "spacy_hmm.tagger_scorer.v1"},
 }
-WIDEST_BEAM = 64
 
 Token.set_extension("tag_confidence", default=None, force=True)
 
@@ -106,7 +106,7 @@ class LatticeTagger(LatticeComponent):
         if tagset is None:
             raise ValueError(
                 f"'{self.name}' has no model for the language '{self.vocab.lang}'. Train it with "
-                f"`spacy-hmm train CORPUS --lang {self.vocab.lang} --component {self.kind} "
+                f"`spacy-hmm train CORPUS --lang {self.vocab.lang} --component {self.format.kind} "
                 "--output DIR`, with `spacy train`, or with "
                 "`tagger.initialize(lambda: examples, nlp=nlp)`."
             )
@@ -141,7 +141,9 @@ class LatticeTagger(LatticeComponent):
             batch = Batch(docs)
         self.tagset.write(batch, path, self.overwrite)
         if confidence is not None:
-            for doc, values in zip(docs, batch.split(batch.spread(confidence, 1)), strict=True):
+            for doc, values in zip(
+                docs, batch.split(batch.words_to_tokens(confidence, 1)), strict=True
+            ):
                 keys = [("._.", "tag_confidence", idx, None) for idx in doc.to_array(IDX).tolist()]
                 doc.user_data.update(zip(keys, values.tolist(), strict=True))  # type: ignore[arg-type]
 
@@ -153,7 +155,7 @@ class LatticeTagger(LatticeComponent):
         np.add.at(
             table, (records["token"], tagset.columns[records["label"]]), records["probability"]
         )
-        return batch.spread(table.clip(0, 1), np.array(tagset.labels) == SPACE_TAG)
+        return batch.words_to_tokens(table.clip(0, 1), np.array(tagset.labels) == SPACE_TAG)
 
     def nbest(self, doc: Doc, n: int) -> list[tuple[list[str], float]]:
         """Up to n distinct tag sequences, each with log P(its best path, given the words)."""
@@ -165,26 +167,14 @@ class LatticeTagger(LatticeComponent):
             for word in np.flatnonzero(masks.foreign):  # its tag is shown as preset in every one
                 masks.narrow(np.array([word]), tagset.columns == written[word])
         found = []
-        for columns, score in self._rivals(batch, search, written, n):
-            spread = batch.spread(columns, tagset.column_of[SPACE_TAG])
+        lattice_at = partial(self.lattice, batch, search)
+        for columns, score in alternatives(lattice_at, tagset.columns, written, n, **self.pruning):
+            spread = batch.words_to_tokens(columns, tagset.column_of[SPACE_TAG])
             tags = [tagset.labels[column] for column in spread]
             if not self.overwrite:
                 tags = [token.tag_ or tag for token, tag in zip(doc, tags, strict=True)]
             found.append((tags, score))
         return found
-
-    def _rivals(
-        self, batch: Batch, search: Search, written: np.ndarray, n: int
-    ) -> list[tuple[np.ndarray, float]]:
-        """The written sequence and its runners-up, from a beam widened until it holds them."""
-        beam, max_states = self.beam, self.max_states
-        while True:
-            beam = 2 * max(beam, 1) if beam and beam < WIDEST_BEAM / 2 else None
-            max_states = 16 * max_states if beam and max_states else None
-            lattice = self.lattice(batch, search, beam, max_states)
-            paths = _runners_up(lattice, self.tagset.columns, written, n)
-            if beam is None or (len(paths) == n and paths[0][1] - paths[-1][1] < beam / 2):
-                return paths
 
     def add_word(self, word: str, tags: Iterable[str]) -> None:
         """Allow a word only these tags, in place of any listed for it before."""
@@ -252,21 +242,3 @@ class LatticeTagger(LatticeComponent):
         self.load_model(payload["model"], tagset)
         self._tagset, self.rules, (self.beam, self.max_states) = tagset, rules, pruning
         tagset.intern(self.vocab)
-
-
-def _runners_up(
-    lattice: Lattice, columns: np.ndarray, written: np.ndarray, n: int
-) -> list[tuple[np.ndarray, float]]:
-    """The written sequence, then those that score no higher. None if the lattice lacks it.
-
-    A narrower beam may have lost better sequences, and in a long text countless ones. So one word
-    of each stretch in which a better one differs is held to its written tag.
-    """
-    if not (own := lattice.nbest(1, columns, written)):
-        return []
-    level, fixed = own[0][1], np.full(len(written), -1, np.int32)
-    while (paths := lattice.nbest(n, columns, fixed))[0][1] > level + 1e-9:
-        stretches = np.diff(paths[0][0] != written, prepend=False) & (paths[0][0] != written)
-        fixed[stretches] = written[stretches]
-    others = [(path, min(score, level)) for path, score in paths if (path != written).any()]
-    return own + others[: n - 1]

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import storage
+from ..core import storage
 
 KIND_BITS, CODE_BITS = 4, 21
 FIRST_SYMBOL = 1 << KIND_BITS  # below it, each kind has a symbol for the units that have none

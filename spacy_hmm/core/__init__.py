@@ -1,0 +1,1 @@
+"""What every layer may use: the model file, setting checks and label states."""

@@ -1,0 +1,1 @@
+"""Docs to flat arrays and back."""

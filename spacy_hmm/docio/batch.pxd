@@ -1,0 +1,21 @@
+cimport cython
+from libc.stdint cimport int8_t, int64_t, uint8_t, uint64_t
+from libcpp.vector cimport vector
+
+
+@cython.final
+cdef class Batch:
+    cdef readonly list docs
+    cdef readonly object token_indices
+    cdef readonly Py_ssize_t n_tokens
+    cdef object _strings  # the Docs' StringStore, if they share one
+    cdef bytearray _key_bytes, _boundary_bytes
+    cdef uint64_t* _keys
+    cdef int8_t* _boundaries
+    cdef vector[int64_t] _offsets
+
+    cdef Py_ssize_t _read(self, doc, Py_ssize_t room, uint8_t* spaces) except -1
+    cdef Py_ssize_t _doc_of(self, Py_ssize_t word) except -1
+
+
+cdef void* data_of(array, Py_ssize_t n_bytes) except? NULL

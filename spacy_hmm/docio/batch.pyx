@@ -1,0 +1,174 @@
+"""Docs to flat arrays and back. Compiled, since a short Doc leaves no time for NumPy calls."""
+
+cimport cython
+from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
+from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_FromStringAndSize
+from libc.stdint cimport int32_t
+
+from .tokens cimport Annotation, read_tokens, write_tokens
+
+import numpy as np
+from spacy.attrs import IS_SPACE
+
+cdef object empty = np.empty, UINT64 = np.dtype(np.uint64)
+
+
+@cython.final
+cdef class Batch:
+    """The words of some Docs, end to end. Whitespace tokens are not words, and are left out.
+
+    keys        each word's ORTH
+    boundaries  one more item than words: 1 where a sentence starts, -1 where none does, else 0
+    offsets     where each Doc's words start, and the total
+    token_indices      each word's index among all the tokens, or None if there is no whitespace
+    """
+
+    def __init__(self, docs):
+        cdef vector[uint8_t] spaces
+        cdef Py_ssize_t first_token = 0
+        self.docs = list(docs)
+        for doc in self.docs:
+            if isinstance(doc, str):
+                raise TypeError("Expected a Doc, got a string. Make one with `nlp.make_doc(text)`.")
+            self.n_tokens += len(doc)
+        if self.docs and all([doc.vocab is self.docs[0].vocab for doc in self.docs]):
+            self._strings = self.docs[0].vocab.strings
+        self._key_bytes = PyByteArray_FromStringAndSize(NULL, 8 * self.n_tokens)
+        self._boundary_bytes = PyByteArray_FromStringAndSize(NULL, self.n_tokens + 1)
+        self._keys = <uint64_t*><void*>PyByteArray_AS_STRING(self._key_bytes)
+        self._boundaries = <int8_t*>PyByteArray_AS_STRING(self._boundary_bytes)
+        spaces.resize(self.n_tokens + 1)
+        self._offsets.reserve(len(self.docs) + 1)
+        self._offsets.push_back(0)
+        for doc in self.docs:
+            first_token += self._read(doc, self.n_tokens - first_token, &spaces[first_token])
+        self._boundaries[self._offsets.back()] = 1
+        if len(self) < self.n_tokens:
+            self.token_indices = np.flatnonzero(np.asarray(<uint8_t[:self.n_tokens]>spaces.data()) == 0)
+
+    cdef Py_ssize_t _read(self, doc, Py_ssize_t room, uint8_t* spaces) except -1:
+        """Add a Doc's words, and flag its whitespace in `spaces`. Returns its length."""
+        cdef Py_ssize_t i, n = 0, length = min(len(doc), room)
+        cdef uint64_t* keys = self._keys + self._offsets.back()
+        cdef int8_t* boundaries = self._boundaries + self._offsets.back()
+        cdef int8_t start = 1
+        read_tokens(doc, length, keys, boundaries, spaces)
+        if IS_SPACE not in doc.vocab.lex_attr_getters:  # a bare Vocab sets no flags
+            for i in range(length):
+                spaces[i] = doc.vocab.strings[keys[i]].isspace()
+        for i in range(length):
+            start = max(start, boundaries[i])  # whitespace hands its boundary on
+            if not spaces[i]:
+                keys[n], boundaries[n], start = keys[i], start, -1
+                n += 1
+        self._offsets.push_back(self._offsets.back() + n)
+        return length
+
+    @property
+    def keys(self):
+        return np.frombuffer(self._key_bytes, UINT64, len(self))
+
+    @property
+    def boundaries(self):
+        return np.frombuffer(self._boundary_bytes, np.int8, len(self) + 1)
+
+    @property
+    def offsets(self):
+        return np.array(self._offsets, np.int64)
+
+    def __len__(self):
+        return self._offsets.back()
+
+    cdef Py_ssize_t _doc_of(self, Py_ssize_t word) except -1:
+        cdef Py_ssize_t low = 0, high = len(self.docs), middle
+        if not 0 <= word < self._offsets[high]:
+            raise IndexError(word)
+        while high - low > 1:
+            middle = (low + high) // 2
+            if self._offsets[middle] <= word:
+                low = middle
+            else:
+                high = middle
+        return low
+
+    def text(self, Py_ssize_t word):
+        """The spelling of one word."""
+        if self._strings is not None and 0 <= word < self._offsets.back():
+            return self._strings[self._keys[word]]
+        return self.docs[self._doc_of(word)].vocab.strings[self._keys[word]]
+
+    def token(self, Py_ssize_t word):
+        """The Token of one word. Slow: meant for messages."""
+        cdef Py_ssize_t d = self._doc_of(word)
+        if self.token_indices is None:
+            return self.docs[d][word - self._offsets[d]]
+        return self.docs[d][self.token_indices[word] - sum(map(len, self.docs[:d]))]
+
+    def types(self):
+        """(The distinct spellings, each word's index among them)."""
+        _, first, indices = np.unique(self.keys, return_index=True, return_inverse=True)
+        return [self.text(word) for word in first.tolist()], indices.astype(np.int32)
+
+    def read(self, list attrs):
+        """The words' attributes, of shape (words, attrs)."""
+        values = np.concatenate(
+            [empty((0, len(attrs)), UINT64)]
+            + [doc.to_array(attrs).reshape(-1, len(attrs)) for doc in self.docs]
+        )
+        return values if self.token_indices is None else values[self.token_indices]
+
+    def words_to_tokens(self, values, filler):
+        """From a row per word to a row per token, with `filler` at whitespace."""
+        if self.token_indices is None:
+            return values
+        rows = empty((self.n_tokens, *values.shape[1:]), values.dtype)
+        rows[:] = filler
+        rows[self.token_indices] = values
+        return rows
+
+    def split(self, rows):
+        """From a row per token to one array per Doc."""
+        cdef Py_ssize_t start = 0, stop
+        cdef list pieces = []
+        for doc in self.docs:
+            stop = start + len(doc)
+            pieces.append(rows[start:stop])
+            start = stop
+        return pieces
+
+    def write(self, list attrs, rows):
+        """Set attributes from a uint64 array of shape (tokens, attrs)."""
+        for doc, piece in zip(self.docs, self.split(rows)):
+            doc.from_array(attrs, piece)
+
+    def annotate(self, list attrs, table, path, bint overwrite):
+        """Give word i the `attrs` in row `path[i]` of `table`, and whitespace its last row.
+
+        `table` holds uint64, in columns of TAG, POS and MORPH, and `path` holds int32.
+        """
+        cdef Py_ssize_t i, length, first = 0, n_rows = len(table)
+        cdef const Annotation* annotations = <Annotation*>data_of(table, sizeof(Annotation) * n_rows)
+        if self.token_indices is not None:
+            path = self.words_to_tokens(path, n_rows - 1)
+        cdef const int32_t* rows = <int32_t*>data_of(path, 4 * self.n_tokens)
+        for i in range(self.n_tokens):
+            if not 0 <= rows[i] < n_rows:
+                raise IndexError(rows[i])
+        if sum([len(doc) for doc in self.docs]) != self.n_tokens:
+            raise ValueError("A Doc was changed after it was read.")
+        for doc in self.docs:
+            length = min(len(doc), self.n_tokens - first)
+            write_tokens(doc, length, attrs, annotations, rows + first, overwrite)
+            first += length
+
+
+cdef void* data_of(array, Py_ssize_t n_bytes) except? NULL:
+    """That of an array which outlives the pointer. A memoryview takes several times as long."""
+    cdef Py_buffer buffer
+    PyObject_GetBuffer(array, &buffer, PyBUF_C_CONTIGUOUS)
+    cdef void* data = buffer.buf
+    cdef bint fits = buffer.len == n_bytes
+    PyBuffer_Release(&buffer)
+    if not fits:
+        raise ValueError(f"Expected an array of {n_bytes} bytes.")
+    return data

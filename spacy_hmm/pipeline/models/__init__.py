@@ -1,0 +1,1 @@
+"""The models that a tagger or a recogniser can hold."""

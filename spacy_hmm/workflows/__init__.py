@@ -1,0 +1,1 @@
+"""Whole jobs on pipelines: train, evaluate, audit and save."""

@@ -1,0 +1,72 @@
+"""`spacy_hmm.Corpus.v1`: training examples from a file or folder in any supported format."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.util import get_words_and_spaces, minibatch, registry
+
+from ..formats import Corpus
+from .tokenizer_fitting import join_words
+
+
+@registry.readers("spacy_hmm.Corpus.v1")
+def make_corpus(
+    path: str | Path | None,
+    gold_preproc: bool = True,
+    sentences_per_doc: int = 1,
+    limit: int = 0,
+    augmenter: Callable | None = None,
+    input_format: str | None = None,
+    columns: str | None = None,
+    encoding: str = "utf-8",
+    column: str | None = None,
+) -> Callable[[Language], Iterable[Example]]:
+    """With `gold_preproc`, components predict on the gold words; without, on the tokenizer's."""
+    if path is None:
+        raise ValueError("The corpus has no path. Give --paths.train FILE and --paths.dev FILE.")
+    if sentences_per_doc < 1 or limit < 0:
+        raise ValueError("sentences_per_doc must be at least 1, and limit at least 0.")
+
+    def read(nlp: Language) -> Iterator[Example]:
+        # A pipeline with no components can only be training its tokenizer.
+        untagged = not nlp.component_names
+        source = Corpus(Path(path), input_format, columns, encoding, column, untagged)
+        references = join_docs(source.docs(nlp.vocab), sentences_per_doc)
+        for reference in islice(references, limit or None):
+            if gold_preproc or (reference.has_unknown_spaces and not untagged):
+                example = gold_example(reference)
+            elif reference.has_unknown_spaces:  # spaces between the words would give them away
+                example = _with_likely_text(nlp, reference)
+            else:
+                example = Example(nlp.make_doc(reference.text), reference)
+            yield from augmenter(nlp, example) if augmenter else [example]
+
+    return read
+
+
+def gold_example(reference: Doc) -> Example:
+    """An example whose predicted side has the gold words, and nothing else of the reference."""
+    words, spaces = reference.to_array(["ORTH", "SPACY"]).T.tolist()
+    return Example(Doc(reference.vocab, words, spaces), reference)
+
+
+def _with_likely_text(nlp: Language, reference: Doc) -> Example:
+    """Of the words alone. spaCy scores no tokenizer against a Doc whose spaces are unknown."""
+    words = [token.text for token in reference if not token.is_space]
+    text = join_words(words)
+    return Example(nlp.make_doc(text), Doc(nlp.vocab, *get_words_and_spaces(words, text)))
+
+
+def join_docs(docs: Iterator[Doc], size: int) -> Iterator[Doc]:
+    """Docs made of `size` Docs each, from which a parser can learn where sentences end."""
+    if size == 1:
+        yield from docs
+        return
+    for group in minibatch(docs, size):
+        joined = Doc.from_docs(group)
+        joined.has_unknown_spaces = any(doc.has_unknown_spaces for doc in group)
+        yield joined
