@@ -4,22 +4,22 @@ from typing import Annotated, Any
 
 import typer
 
-from ..formats import Corpus
+from ..formats import Corpus, ReadingOptions
 from ..workflows.audit import find_suspects
 from ..workflows.evaluation import Place
-from .common import Column, Columns, Encoding, InputFormat, Json, progress, read_corpus
+from .common import Json, progress
+from .reading import read_corpus, with_reading_options
 from .report import in_context
 
 
+@with_reading_options
 def audit(
     corpus: Annotated[Path, typer.Argument(metavar="CORPUS", help="A tagged file or folder.")],
     top: Annotated[int, typer.Option(min=0, metavar="N", help="How many to list; 0 for all.")] = 50,
     folds: Annotated[int, typer.Option(min=2, metavar="N", help="For cross-validation.")] = 10,
     as_json: Json = False,
-    column: Column = None,
-    input_format: InputFormat = None,
-    columns: Columns = None,
-    encoding: Encoding = "utf-8",
+    *,
+    reading: ReadingOptions,
 ) -> None:
     """List the tags that are likeliest to be mistakes, with file and line.
 
@@ -28,7 +28,7 @@ def audit(
       spacy-hmm audit train.conllu
       spacy-hmm audit treebank/ --column upos --top 500 --json
     """
-    sentences = read_corpus(Corpus(corpus, input_format, columns, encoding, column))
+    sentences = read_corpus(Corpus(corpus, **reading))
     if not any(sentence.has("tag") for sentence in sentences):
         raise ValueError(f"{corpus} holds no tagged words.")
     suspects = find_suspects(sentences, folds, lambda parts: progress(parts, "Checking", "folds"))

@@ -5,7 +5,7 @@ import io
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -14,26 +14,13 @@ import typer
 from spacy.language import Language
 from tqdm import tqdm
 
+from ..core.options import naming_flags
 from ..core.storage import replacing
-from ..formats import FORMATS, Corpus, Sentence
 
 T = TypeVar("T")
 
 EXIT_FAILED, EXIT_INTERRUPTED = 1, 130
 
-Encoding = Annotated[str, typer.Option(metavar="NAME", help="Encoding of the input files.")]
-InputFormat = Annotated[
-    str | None,
-    typer.Option(metavar="NAME", help=f"Where the content does not tell: {', '.join(FORMATS)}."),
-]
-Columns = Annotated[
-    str | None,
-    typer.Option(metavar="ROLES", help="What each column holds, such as word,tag,_ or word,ent."),
-]
-Column = Annotated[
-    str | None,
-    typer.Option(metavar="xpos|upos", help="The tags to use. By default XPOS, if there is any."),
-]
 Model = Annotated[
     str | None,
     typer.Option(metavar="DIR", help="A spaCy pipeline. By default the bundled English tagger."),
@@ -50,7 +37,8 @@ def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="\n")
         try:
-            command(**arguments)
+            with naming_flags():
+                command(**arguments)
             sys.stdout.flush()
         except BrokenPipeError:
             _discard_output()
@@ -94,33 +82,6 @@ def load_pipeline(model: str | None) -> Language:
         return spacy.load(model)
     except Exception as error:  # spaCy's loader passes on whatever a damaged file makes it raise
         raise ValueError(f"cannot load the pipeline {model}: {error}") from error
-
-
-def read_corpus(source: Corpus) -> list[Sentence]:
-    """All the sentences, with a message that says what they were taken for."""
-    sentences = []
-    for sentence in progress(source, "Reading"):
-        sentence.conllu = None  # only `tag` needs the rows, and they are most of the memory
-        sentences.append(sentence)
-    say_read(source, _describe(sentences, source))
-    return sentences
-
-
-def say_read(source: Corpus, contents: str) -> None:
-    say(f"Read {source.path} ({', '.join(sorted(source.formats_read))}): {contents}.")
-
-
-def _describe(sentences: Sequence[Sentence], source: Corpus) -> str:
-    tags = [tag for sentence in sentences for tag in sentence.layer("tag")]
-    ents = [label for sentence in sentences for label in sentence.layer("ent") if label[:1] == "B"]
-    parts = [f"{len(sentences):,} sentences", f"{len(tags):,} words"]
-    if any(tags):
-        parts.append(f"{len(set(tags) - {''}):,} {'UPOS tags' if source.upos_is_tag else 'tags'}")
-        if "" in tags:
-            parts.append(f"{tags.count(''):,} words with no tag")
-    if ents:
-        parts.append(f"{len(ents):,} entities of {len(set(ents)):,} types")
-    return ", ".join(parts)
 
 
 def check_output(path: Path | None, *inputs: Path | None) -> None:

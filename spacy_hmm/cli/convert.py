@@ -5,28 +5,19 @@ import typer
 from spacy.tokens import DocBin
 from spacy.vocab import Vocab
 
-from ..formats import Corpus
+from ..formats import Corpus, ReadingOptions
 from ..workflows.corpus import join_docs
-from .common import (
-    Column,
-    Columns,
-    Encoding,
-    InputFormat,
-    check_output,
-    progress,
-    say_read,
-    write_file,
-)
+from .common import check_output, progress, write_file
+from .reading import say_read, with_reading_options
 
 
+@with_reading_options
 def convert(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A corpus file or folder.")],
     output: Annotated[Path, typer.Argument(metavar="OUT.spacy", help="The DocBin to write.")],
     sentences_per_doc: Annotated[int, typer.Option(min=1, metavar="N", help="To join.")] = 1,
-    column: Column = None,
-    input_format: InputFormat = None,
-    columns: Columns = None,
-    encoding: Encoding = "utf-8",
+    *,
+    reading: ReadingOptions,
 ) -> None:
     """Convert a corpus to spaCy's DocBin format.
 
@@ -40,7 +31,7 @@ def convert(
     check_output(output, file)
     if output.resolve().is_relative_to(file.resolve()):
         raise ValueError(f"{output} is inside {file}, and would be read as part of it next time.")
-    source = Corpus(file, input_format, columns, encoding, column)
+    source = Corpus(file, **reading)
     docs = join_docs(source.docs(Vocab()), sentences_per_doc)
     converted = DocBin(docs=progress(docs, "Converting", "docs"), store_user_data=True)
     say_read(source, f"{len(converted):,} docs, {sum(map(len, converted.tokens)):,} words")

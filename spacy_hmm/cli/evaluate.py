@@ -5,28 +5,17 @@ from typing import Annotated
 import typer
 from spacy.language import Language
 
-from ..formats import Corpus, Sentence
+from ..formats import Corpus, ReadingOptions, Sentence
 from ..workflows import evaluation
 from ..workflows.evaluation import Evaluation, Knows
 from . import report
-from .common import (
-    Column,
-    Columns,
-    Encoding,
-    Html,
-    InputFormat,
-    Json,
-    check_output,
-    load_pipeline,
-    progress,
-    read_corpus,
-    say,
-    write_file,
-)
+from .common import Html, Json, check_output, load_pipeline, progress, say, write_file
+from .reading import read_corpus, with_reading_options
 
 _FOREIGN_SHARE = 0.2
 
 
+@with_reading_options
 def evaluate(
     model: Annotated[str, typer.Argument(metavar="MODEL", help="Any spaCy pipeline.")],
     test: Annotated[Path, typer.Argument(metavar="TEST", help="A corpus file or folder.")],
@@ -36,10 +25,8 @@ def evaluate(
         Path | None,
         typer.Option(metavar="FILE", help="Its training corpus, to tell which words are known."),
     ] = None,
-    column: Column = None,
-    input_format: InputFormat = None,
-    columns: Columns = None,
-    encoding: Encoding = "utf-8",
+    *,
+    reading: ReadingOptions,
 ) -> None:
     """Score a pipeline's tags, entities and word boundaries against a corpus.
 
@@ -51,10 +38,10 @@ def evaluate(
     check_output(html, test, train)
     nlp = load_pipeline(model)
     finds_words = not nlp.pipe_names or hasattr(nlp.tokenizer, "knows")
-    sentences = read_corpus(Corpus(test, input_format, columns, encoding, column, finds_words))
+    sentences = read_corpus(Corpus(test, untagged=finds_words, **reading))
     knows = None
     if train:
-        seen = read_corpus(Corpus(train, input_format, columns, encoding, column, finds_words))
+        seen = read_corpus(Corpus(train, untagged=finds_words, **reading))
         knows = {word for sentence in seen for word in sentence.words}.__contains__
     result = score(nlp, sentences, knows)
     if html:

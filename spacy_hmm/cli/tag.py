@@ -9,12 +9,23 @@ import typer
 from spacy.parts_of_speech import IDS as UPOS
 from spacy.tokens import Doc
 
-from ..formats import FORMATS, Corpus, Sentence, conllu, inline, jsonl
-from ..formats.lines import MAX_LINE_CHARACTERS, error_at
-from ..formats.sentence import read_layers, sentences_of
-from ..formats.source import STANDARD_INPUT
-from ..formats.text import TextLine, read_input
-from .common import Columns, Encoding, Model, load_pipeline, progress
+from ..formats import (
+    FORMATS,
+    MAX_LINE_CHARACTERS,
+    STANDARD_INPUT,
+    Corpus,
+    Sentence,
+    TextLine,
+    conllu,
+    error_at,
+    inline,
+    jsonl,
+    read_input,
+    read_layers,
+    sentences_of,
+)
+from .common import Model, load_pipeline, progress
+from .reading import Columns, Encoding
 from .workers import map_in_order
 
 Item = TextLine | Sentence

@@ -9,22 +9,14 @@ import typer
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..formats import Corpus, Sentence
+from ..formats import Corpus, ReadingOptions, Sentence
 from ..formats.text import TextLine, read_input
 from ..workflows import training
 from ..workflows.folder import check_destination, save_pipeline
 from . import report
-from .common import (
-    Column,
-    Columns,
-    Encoding,
-    InputFormat,
-    load_pipeline,
-    progress,
-    read_corpus,
-    say,
-)
+from .common import load_pipeline, progress, say
 from .evaluate import score
+from .reading import read_corpus, with_reading_options
 
 # Each component, and the layer that it learns from.
 COMPONENTS = {
@@ -37,6 +29,7 @@ COMPONENTS = {
 }
 
 
+@with_reading_options
 def train(
     corpus: Annotated[Path, typer.Argument(metavar="TRAIN", help="A corpus file or folder.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where to save.")],
@@ -47,7 +40,6 @@ def train(
     component: Annotated[
         str, typer.Option(metavar="NAME", help=f"One of {', '.join(COMPONENTS)}.")
     ] = "hmm_tagger",
-    column: Column = None,
     base: Annotated[
         str | None, typer.Option(metavar="PIPELINE", help="Add to a copy of this pipeline.")
     ] = None,
@@ -58,9 +50,8 @@ def train(
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="A setting of the component. Repeatable."),
     ] = None,
-    input_format: InputFormat = None,
-    columns: Columns = None,
-    encoding: Encoding = "utf-8",
+    *,
+    reading: ReadingOptions,
 ) -> None:
     """Train a pipeline that spacy.load opens.
 
@@ -78,7 +69,7 @@ def train(
         raise ValueError(f"--lang is {lang}, but the language of {base} is {nlp.lang}.")
 
     layer = "ent" if settings.get("entities") else COMPONENTS[component]
-    source = Corpus(corpus, input_format, columns, encoding, column, untagged=layer is None)
+    source = Corpus(corpus, untagged=layer is None, **reading)
     sentences = read_corpus(source)
     _check_labels(source, sentences, layer)
     held_out = []

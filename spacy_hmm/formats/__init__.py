@@ -1,7 +1,31 @@
 """Corpus files to annotated Docs and back."""
 
-from .lines import CorpusError
-from .sentence import Sentence
-from .source import FORMATS, Corpus, read_docs
+from . import conllu, entities, inline, jsonl
+from .corpus import FORMATS, STANDARD_INPUT, Corpus, ReadingOptions, read_docs
+from .dictionary import read_dictionary
+from .lines import MAX_LINE_CHARACTERS, CorpusError, error_at
+from .sentence import LAYERS, WORD_LAYERS, Sentence, read_layers, sentences_of
+from .text import TextLine, read_input
 
-__all__ = ["FORMATS", "Corpus", "CorpusError", "Sentence", "read_docs"]
+__all__ = [
+    "FORMATS",
+    "LAYERS",
+    "MAX_LINE_CHARACTERS",
+    "STANDARD_INPUT",
+    "WORD_LAYERS",
+    "Corpus",
+    "CorpusError",
+    "ReadingOptions",
+    "Sentence",
+    "TextLine",
+    "conllu",
+    "entities",
+    "error_at",
+    "inline",
+    "jsonl",
+    "read_dictionary",
+    "read_docs",
+    "read_input",
+    "read_layers",
+    "sentences_of",
+]

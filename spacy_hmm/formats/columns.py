@@ -6,13 +6,14 @@ from itertools import pairwise
 
 from spacy.parts_of_speech import IDS as UPOS
 
+from ..core.options import option
 from .conllu import TEXT_COMMENT
 from .entities import look_like_entities
 from .lines import CorpusError, Line, error_at, quote
 from .sentence import Sentence
 from .table import Dialect, find_dialect, is_metadata
 
-# What a header or --columns may call each role, in any letter case and with any punctuation.
+# What a header or `columns` may call each role, in any letter case and with any punctuation.
 _NAMES = {
     "word": "word words form wordform token tokens text orth term",
     "tag": "tag tags xpos xpostag label labels category class",
@@ -37,18 +38,19 @@ def _role(name: str) -> str:
 
 
 def parse_roles(columns: str) -> list[str]:
-    """The roles in a --columns value such as "word,tag,_"."""
+    """The roles in a `columns` value such as "word,tag,_"."""
     names = [name.strip() for name in columns.split(",")]
     roles = [_role(name) for name in names]
     for name, role in zip(names, roles, strict=True):
         if role == "_" and name != "_":
             raise CorpusError(
-                f"--columns: {quote(name)} is none of {', '.join(_NAMES)} and _ (to ignore)."
+                f"{option('columns')}: {quote(name)} is none of {', '.join(_NAMES)} and _ "
+                "(to ignore)."
             )
         if role != "_" and roles.count(role) > 1:
-            raise CorpusError(f"--columns: only one column can be {role}.")
+            raise CorpusError(f"{option('columns')}: only one column can be {role}.")
     if "word" not in roles:
-        raise CorpusError("--columns: one column must be word, as in word,tag,_.")
+        raise CorpusError(f"{option('columns')}: one column must be word, as in word,tag,_.")
     return roles
 
 
@@ -80,8 +82,8 @@ def _count_title_lines(sample: Sequence[str], dialect: Dialect) -> int:
     return int(" " in first and not any(rest) and dialect.is_blank(second))
 
 
-class Layout:
-    """What each column of a file holds, by --columns, by the header, or by the look of it."""
+class ColumnReader:
+    """What each column of a file holds, by `columns`, by the header, or by the look of it."""
 
     def __init__(self, name: str, sample: Sequence[str], columns: str | None = None) -> None:
         self.name = name
@@ -114,8 +116,8 @@ class Layout:
     def _ambiguous(self, cause: str) -> CorpusError:
         example = ",".join(["word", *"_" * (self.width - 2), "tag"][:12])
         return CorpusError(
-            f"{self.name}: {cause}. Say what each column holds with --columns, as in "
-            f"--columns {example}."
+            f"{self.name}: {cause}. Say what each column holds with {option('columns')}, as in "
+            f"{option('columns', example)}."
         )
 
     def _roles_in_header(self, names: list[str]) -> list[str]:
@@ -178,14 +180,14 @@ class Layout:
             or 3 * len(set(words)) < len(set(tags)) > 100
         ):
             raise CorpusError(
-                f"{self.name}: the tags seem to come before the words. If so, give --columns "
-                "tag,word. If not, give --columns word,tag."
+                f"{self.name}: the tags seem to come before the words. If so, give "
+                f"{option('columns', 'tag,word')}. If not, give {option('columns', 'word,tag')}."
             )
         if len(tags) > 5 and tags[0].isalpha() and not is_upper[0] and all(is_upper[1:]):
             raise CorpusError(
                 f"{self.name}: the first row, {quote(f'{words[0]} {tags[0]}')}, seems to be a "
                 "title or a header. If so, delete it or name the columns word and tag. If not, "
-                "give --columns word,tag."
+                f"give {option('columns', 'word,tag')}."
             )
 
     def _cells(self, line: str) -> list[str]:

@@ -9,7 +9,7 @@ from .sentence import Multiword, Sentence
 from .table import Dialect, find_dialect
 
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
-LAYERS = {"lemma": LEMMA, "pos": UPOS, "tag": XPOS, "morph": FEATS, "dep": DEPREL}
+_COLUMNS = {"lemma": LEMMA, "pos": UPOS, "tag": XPOS, "morph": FEATS, "dep": DEPREL}
 
 TEXT_COMMENT = re.compile(r"#\s*text\s*=(.*)", re.IGNORECASE)
 _ID = re.compile(r"([0-9]{1,9})(?:([-.])([0-9]{1,9}))?")
@@ -130,7 +130,7 @@ def _sentence(rows: list[list[str]], numbers: list[int], name: str, unmarked: st
 
 
 def _annotate(sentence: Sentence, columns: list[tuple[str, ...]], unmarked: str) -> None:
-    for layer, column in LAYERS.items():
+    for layer, column in _COLUMNS.items():
         values = ["" if value == "_" else value for value in columns[column]]
         # Beside a part of speech, "_" under FEATS says that the word has no features.
         if any(values) or (layer == "morph" and "pos" in sentence.layers):
@@ -169,7 +169,7 @@ def write(sentence: Sentence) -> str:
                 items = [*rest, f"NE={value}" if value else ""]
                 row[MISC] = "|".join(item for item in items if item not in ("", "_")) or "_"
             else:
-                row[LAYERS[layer]] = _check(sentence, i, value) or "_"
+                row[_COLUMNS[layer]] = _check(sentence, i, value) or "_"
     return "".join("\t".join(row) + "\n" for row in rows) + "\n"
 
 
@@ -184,5 +184,5 @@ def _new_rows(sentence: Sentence) -> list[list[str]]:
 
 def _check(sentence: Sentence, i: int, value: str, forbidden: str = "\t\n\r") -> str:
     if value != value.strip(" ") or any(character in value for character in forbidden):
-        raise sentence.error(i, f"CoNLL-U cannot hold {value!r}. Use --format jsonl.")
+        raise sentence.error(i, f"CoNLL-U cannot hold {value!r}. Write it as jsonl.")
     return value

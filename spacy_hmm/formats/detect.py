@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ..core.options import option
 from . import columns, conllu, inline, jsonl
 from .entities import look_like_entities
 from .lines import CorpusError
@@ -24,8 +25,8 @@ def detect(name: str, sample: Sequence[str], untagged: bool) -> str:
     if shares[best] > (0.9 if dialect.share == 1 and dialect.delimiter == "\t" else 0.5):
         if shares["slash"] == shares["underscore"]:
             raise CorpusError(
-                f"{name}: could be word/TAG or word_TAG. Choose with --input-format slash or "
-                "--input-format underscore."
+                f"{name}: could be word/TAG or word_TAG. Choose with "
+                f"{option('input_format', 'slash')} or {option('input_format', 'underscore')}."
             )
         return best
     if _is_table(sample, dialect, untagged):
@@ -34,7 +35,7 @@ def detect(name: str, sample: Sequence[str], untagged: bool) -> str:
         return "words"
     raise CorpusError(
         f"{name} holds no tagged words in CoNLL-U, columns, word/TAG, word_TAG, JSONL or DocBin. "
-        "If it is one of those, name it with --input-format."
+        f"If it is one of those, name it with {option('input_format')}."
     )
 
 

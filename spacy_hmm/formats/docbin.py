@@ -9,7 +9,7 @@ from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
 from .lines import CorpusError
-from .sentence import Sentence, sentences_of
+from .sentence import LAYERS, Sentence, sentences_of
 
 SIGNATURE = b"x\x9c"  # zlib's header, which is not valid UTF-8
 MAX_UNPACKED_BYTES = 1 << 31
@@ -55,7 +55,6 @@ def _check_size(data: bytes) -> None:
 
 
 def read(file: IO[bytes], name: str) -> Iterator[Sentence]:
-    layers = ("tag", "pos", "morph", "lemma", "ent")
     for number, doc in enumerate(read_docs(file, name, Vocab()), 1):
-        sentences = sentences_of(doc, name, number, layers, split=True, unit="doc")
+        sentences = sentences_of(doc, name, number, LAYERS, split=True, unit="doc")
         yield from (sentence for sentence in sentences if sentence.words)

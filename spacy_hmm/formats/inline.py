@@ -100,7 +100,7 @@ def write(sentence: Sentence) -> str:
                 raise sentence.error(
                     i,
                     f"word/TAG cannot hold the word {quote(sentence.words[i])} with the label "
-                    f"{quote(label)}. Use --format conllu or --format jsonl.",
+                    f"{quote(label)}. Write it as conllu or jsonl.",
                 )
             tokens[i] = token
     return " ".join(tokens) + "\n"
@@ -112,6 +112,6 @@ def write_words(sentence: Sentence) -> str:
             raise sentence.error(
                 i,
                 f"words parted by spaces cannot hold the word {quote(word)}. "
-                "Use --format conllu or --format jsonl.",
+                "Write it as conllu or jsonl.",
             )
     return " ".join(sentence.words) + "\n"

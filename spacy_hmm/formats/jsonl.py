@@ -7,9 +7,7 @@ from typing import Any
 
 from . import entities
 from .lines import Line, error_at
-from .sentence import Sentence
-
-_LAYERS = ("tag", "pos", "morph", "lemma")
+from .sentence import WORD_LAYERS, Sentence
 
 
 def recognise(sample: Sequence[str]) -> bool:
@@ -54,7 +52,7 @@ def _sentence(record: dict[str, Any], name: str, number: int) -> Sentence:
     sentence.is_single = len(record.get("sents", ())) == 1
     if not record.get("has_unknown_spaces"):
         sentence.set_text(text)
-    for layer in _LAYERS:
+    for layer in WORD_LAYERS:
         values = [_string(token.get(layer, "")) for token in tokens]
         if any(values):
             sentence.layers[layer] = values
@@ -82,7 +80,7 @@ def write(sentence: Sentence) -> str:
         spaces = sentence.spaces or [True] * len(words)
         text = "".join(word + " " * space for word, space in zip(words, spaces, strict=True))
         text = text.removesuffix(" " * spaces[-1]) if words else text
-    layers = [(name, sentence.layers[name]) for name in _LAYERS if name in sentence.layers]
+    layers = [(name, sentence.layers[name]) for name in WORD_LAYERS if name in sentence.layers]
     tokens: list[dict[str, Any]] = []
     end = 0
     for i, word in enumerate(words):

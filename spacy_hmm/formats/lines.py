@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
+from ..core.options import option
+
 MAX_LINE_CHARACTERS = 10_000_000
 
 Line = tuple[int, str]
@@ -24,13 +26,13 @@ def error_at(name: str, line: int, cause: str) -> CorpusError:
 def read_lines(file: IO[bytes], name: str, encoding: str) -> Iterator[Line]:
     """Lines without their endings or a byte-order mark, which joined files have midway too."""
     undecodable = (
-        f"this is not {encoding} text. Name the file's encoding with --encoding "
+        f"this is not {encoding} text. Name the file's encoding with {option('encoding')} "
         "(such as utf-16, gbk or cp1252). Unpack a compressed file, and save a workbook as CSV."
     )
     try:
         text = io.TextIOWrapper(file, encoding, errors="surrogateescape")
     except LookupError:
-        raise CorpusError(f"--encoding {encoding}: no such text encoding.") from None
+        raise CorpusError(f"{option('encoding', encoding)}: no such text encoding.") from None
     number = 1
     try:
         while line := text.readline(MAX_LINE_CHARACTERS + 1):

@@ -10,8 +10,13 @@ from spacy.parts_of_speech import IDS as UPOS
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
+from ..core.options import option
 from . import entities
 from .lines import CorpusError, quote
+
+# The annotation layers. Those that label one word are named as spaCy's token attributes are.
+WORD_LAYERS = ("tag", "pos", "morph", "lemma")
+LAYERS = (*WORD_LAYERS, "ent")
 
 _IOB_CODES = {"": 0, "I": 1, "O": 2, "B": 3}
 
@@ -28,8 +33,8 @@ class Multiword(NamedTuple):
 class Sentence:
     """Words with their annotations, and where they were read.
 
-    `layers` maps any of tag, pos, morph, lemma, dep and ent (IOB2) to one string per word, "" where
-    it is missing. `spaces` and `text` are None where the file does not give them.
+    `layers` maps any of `LAYERS`, and dep, to one string per word: "" where it is missing, and
+    an IOB2 label for ent. `spaces` and `text` are None where the file does not give them.
     """
 
     words: list[str]
@@ -132,7 +137,8 @@ class Sentence:
                 raise self.error(
                     i,
                     f"{quote(value)} is not a universal part of speech (UPOS). Correct it, or say "
-                    "what each column holds with --columns, as in id,word,_,tag,_,_,_,_,_,_.",
+                    f"what each column holds with {option('columns')}, as in "
+                    "id,word,_,tag,_,_,_,_,_,_.",
                 )
 
     def _check_features(self) -> None:

@@ -6,9 +6,9 @@ from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from . import conllu
+from .corpus import Corpus, open_binary
 from .lines import Line, read_lines
 from .sentence import Sentence
-from .source import Corpus, open_binary
 from .table import find_dialect, is_metadata
 
 if TYPE_CHECKING:

@@ -63,8 +63,8 @@ def test_sample_inputs(name):
         ("bad-missing-tag.txt", 'line 3: "bird"'),
         ("bad-short-row.conllu", "line 2: .*10 columns"),
         ("bad-empty.txt", "no tagged words"),
-        ("bad-three-columns.tsv", "--columns"),
-        ("chinese-gbk.txt", "line 1: .*--encoding"),
+        ("bad-three-columns.tsv", "`columns`"),
+        ("chinese-gbk.txt", "line 1: .*`encoding`"),
         ("absent.txt", "No such file"),
     ],
 )
@@ -190,15 +190,15 @@ def test_files_as_people_save_them(read, content):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("a_b/C d_e/F", "word/TAG or word_TAG.*--input-format"),
+        ("a_b/C d_e/F", "word/TAG or word_TAG.*input_format"),
         ("A line of raw text.\nAnd one more, a longer one.\nEnd.", "no tagged words"),
         ("My corpus\na\tX\nb\tY\nc\tY", "line 1: expected 2 columns"),
         ("a X\nb Y\n10 000 CD\nc Y", "line 3: expected 2 columns"),
         ("a\tX\n\tY\nc\tY", "line 2: the word is empty"),
         ("a\tO\nb\tO\nc\tB_LOC\n", 'line 3: "B_LOC" is not an entity label'),
-        ("word\ttag\tlabel\na\tb\tc\n", "more than one column.*--columns"),
+        ("word\ttag\tlabel\na\tb\tc\n", "more than one column.*`columns`"),
         ("Wort Wortart\n" + "a X\n" * 5, "seems to be a title or a header"),
-        ("".join(f"NN\t{word}\n" for word in "abcdef"), "--columns tag,word"),
+        ("".join(f"NN\t{word}\n" for word in "abcdef"), 'columns="tag,word"'),
         ("lemma\ttag\na\tX\n", "no word column"),
         ('{"text": "ab", "tokens": [{"start": 0, "end": 1, "text": "b"}]}', "where a token has"),
         ("a/X b/ c/Y", 'line 1: "b/"'),
@@ -211,8 +211,8 @@ def test_files_as_people_save_them(read, content):
         ('{"text": "a", "tokens": []}\n{"text": ', "line 2: not JSON"),
         ('{"text": "a"}', "line 1: the key 'tokens'"),
         ('{"text": "a", "tokens": [{"start": 0, "end": 9}]}', "line 1: .*within the text"),
-        ("a/X b/Y".encode("utf-16"), "line 1: .*--encoding"),
-        (b"a/X\ncaf\xe9/Y", "line 2: .*--encoding"),
+        ("a/X b/Y".encode("utf-16"), "line 1: .*`encoding`"),
+        (b"a/X\ncaf\xe9/Y", "line 2: .*`encoding`"),
         (as_docbin([[("a", "X")]])[:-9], "DocBin: it is truncated"),
         (zlib.compress(b"junk"), "cannot be read as a DocBin"),
     ],
@@ -254,7 +254,7 @@ def test_options_settle_what_content_cannot(read):
     assert tagged(read("é/X".encode("utf-16"), encoding="utf-16")) == [[["é", "X"]]]
     assert tagged(read(row(1, "a", "NOUN", "NN"), column="upos")) == [[["a", "NOUN"]]]
     for options in ({"columns": "word,tga"}, {"columns": "_,tag"}, {"encoding": "utf-9"}):
-        with pytest.raises(CorpusError, match=f"--{next(iter(options))}"):
+        with pytest.raises(CorpusError, match=f"`{next(iter(options))}"):
             read("a\tX\n", **options)
 
 

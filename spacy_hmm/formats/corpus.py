@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import TypedDict, TypeVar, cast
 
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
+from ..core.options import option
 from . import conllu, docbin, inline, jsonl
-from .columns import Layout
+from .columns import ColumnReader
 from .detect import detect
 from .lines import CorpusError, Line, read_lines
 from .sentence import Sentence
@@ -26,6 +27,15 @@ STANDARD_INPUT = Path("-")
 
 _SAMPLE_CHARACTERS = 50_000
 _NOTES = ("README", "LICENSE", "LICENCE", "CONTRIBUTING", "CHANGELOG")
+
+
+class ReadingOptions(TypedDict, total=False):
+    """The options of `Corpus` that a user chooses, as commands and readers pass them on."""
+
+    input_format: str | None
+    columns: str | None
+    encoding: str
+    column: str | None
 
 
 @dataclass
@@ -46,12 +56,13 @@ class Corpus:
     def __post_init__(self) -> None:
         if self.input_format not in (None, *FORMATS):
             raise CorpusError(
-                f"--input-format {self.input_format}: choose from {', '.join(FORMATS)}."
+                f"{option('input_format', self.input_format)}: choose from {', '.join(FORMATS)}."
             )
         if self.columns and self.input_format not in (None, "columns"):
-            raise CorpusError(f"--columns does not apply to --input-format {self.input_format}.")
+            named = option("input_format", self.input_format)
+            raise CorpusError(f"{option('columns')} does not apply to {named}.")
         if self.column not in (None, "xpos", "upos"):
-            raise CorpusError(f"--column {self.column}: choose xpos or upos.")
+            raise CorpusError(f"{option('column', self.column)}: choose xpos or upos.")
 
     def files(self) -> list[Path]:
         """A folder stands for the files under it, apart from hidden ones, READMEs and licences."""
@@ -150,7 +161,7 @@ class Corpus:
         if kind == "conllu":
             return conllu.read(lines, name, sample)
         if kind == "columns":
-            return Layout(name, sample, self.columns).read(lines)
+            return ColumnReader(name, sample, self.columns).read(lines)
         if kind == "jsonl":
             return jsonl.read(lines, name)
         if kind == "words":
