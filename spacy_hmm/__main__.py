@@ -5,6 +5,7 @@ import sys
 
 
 def main() -> None:
+    """Run the command that `sys.argv` names, and exit with its code."""
     try:
         from .cli import app
     except KeyboardInterrupt:

@@ -1,3 +1,5 @@
+"""`spacy-hmm audit`: list a corpus's likeliest annotation mistakes."""
+
 import json
 from pathlib import Path
 from typing import Annotated, Any
@@ -6,7 +8,7 @@ import typer
 
 from ..formats import Corpus, ReadingOptions
 from ..workflows.audit import find_suspects
-from ..workflows.evaluation import Place
+from ..workflows.evaluation import Passage
 from .common import Json, progress
 from .reading import read_corpus, with_reading_options
 from .report import in_context
@@ -34,7 +36,7 @@ def audit(
     suspects = find_suspects(sentences, folds, lambda parts: progress(parts, "Checking", "folds"))
     records: list[dict[str, Any]] = []
     for sentence, i, suggestion, score in suspects[: top or None]:
-        before, word, after = in_context(Place(sentence, i, i + 1))
+        before, word, after = in_context(Passage(sentence, i, i + 1))
         records.append(
             {
                 "file": sentence.file,

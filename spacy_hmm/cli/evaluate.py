@@ -1,3 +1,5 @@
+"""`spacy-hmm evaluate`: score a pipeline against a corpus."""
+
 import json
 from pathlib import Path
 from typing import Annotated
@@ -7,12 +9,12 @@ from spacy.language import Language
 
 from ..formats import Corpus, ReadingOptions, Sentence
 from ..workflows import evaluation
-from ..workflows.evaluation import Evaluation, Knows
+from ..workflows.evaluation import Evaluation, IsKnown
 from . import report
 from .common import Html, Json, check_output, load_pipeline, progress, say, write_file
 from .reading import read_corpus, with_reading_options
 
-_FOREIGN_SHARE = 0.2
+_FOREIGN_SHARE = 0.2  # of the gold tags that the pipeline may lack before a note is printed
 
 
 @with_reading_options
@@ -50,7 +52,8 @@ def evaluate(
     print(json.dumps(result.scores, ensure_ascii=False) if as_json else report.to_text(result))
 
 
-def score(nlp: Language, sentences: list[Sentence], knows: Knows | None = None) -> Evaluation:
+def score(nlp: Language, sentences: list[Sentence], knows: IsKnown | None = None) -> Evaluation:
+    """Evaluate with a progress bar, and warn if the corpus seems to have another tag set."""
     result = evaluation.evaluate(
         nlp, sentences, knows=knows, progress=lambda items: progress(items, "Scoring")
     )

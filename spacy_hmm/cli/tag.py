@@ -1,3 +1,5 @@
+"""`spacy-hmm tag`: annotate raw text, or the words of a corpus, as a stream."""
+
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import closing, nullcontext

@@ -19,7 +19,11 @@ _work: Callable[[Any], Any]
 def map_in_order(
     make_work: Callable[[], Callable[[Job], Result]], jobs: Iterable[Job], workers: int
 ) -> Generator[Result, None, None]:
-    """Each process calls `make_work` once. So does this one, where a failure is easiest to tell."""
+    """Yield the result of each job, from the function that `make_work` returns.
+
+    Each process calls `make_work` once. This one calls it first, so that a pipeline that cannot
+    be loaded fails with its own message.
+    """
     work = make_work()
     if workers == 1:
         yield from map(work, jobs)

@@ -27,6 +27,8 @@ _CONTEXT_FREE_SHARE = 0.03  # of a tag's probability, since the model is at time
 
 
 class Suspect(NamedTuple):
+    """A word whose tag may be a mistake, and the tag that is suggested for it."""
+
     sentence: Sentence
     position: int
     suggestion: str
@@ -38,7 +40,19 @@ def find_suspects(
     folds: int = 10,
     progress: Callable[[range], Iterable[int]] = iter,
 ) -> list[Suspect]:
-    """The words whose tag a model trained on the other folds disagrees with, likeliest first."""
+    """Find the words whose tag a model trained on the rest of the corpus disagrees with.
+
+    Args:
+        sentences: The corpus.
+        folds: How many parts to cut it into. Each is judged by a model of the others.
+        progress: Wraps the loop over the folds, to show a progress bar.
+
+    Returns:
+        The suspects, likeliest first.
+
+    Raises:
+        ValueError: Fewer than two sentences have tags.
+    """
     sentences = [sentence for sentence in sentences if sentence.has("tag")]
     if len(sentences) < 2:
         raise ValueError("An audit needs at least two tagged sentences.")
@@ -50,18 +64,20 @@ def find_suspects(
 
     vocab = Vocab()
     chunks = [list(minibatch(sentences[k::folds], _SENTENCES_PER_DOC)) for k in range(folds)]
-    docs = [[_joined(chunk, vocab) for chunk in fold] for fold in chunks]
+    docs = [[_as_one_doc(chunk, vocab) for chunk in fold] for fold in chunks]
     counts = [count(fold) for fold in docs]
     suspects: list[Suspect] = []
     for k in progress(range(folds)):
         tagger = HMMTagger(vocab, beam=_BEAM, overwrite=False)
         tagger.fit_counts(Counts.merge(counts[:k] + counts[k + 1 :]))
         for chunk, doc in zip(chunks[k], docs[k], strict=True):
-            suspects += _judge(chunk, _given_neighbours(tagger, doc), tagger.labels, lexicon)
+            suspects += _disputed_tags(
+                chunk, _tag_probabilities(tagger, doc), tagger.labels, lexicon
+            )
     return sorted(suspects, key=lambda suspect: -suspect.score)
 
 
-def _joined(sentences: Sequence[Sentence], vocab: Vocab) -> Doc:
+def _as_one_doc(sentences: Sequence[Sentence], vocab: Vocab) -> Doc:
     return Doc(
         vocab,
         [word for sentence in sentences for word in sentence.words],
@@ -70,26 +86,30 @@ def _joined(sentences: Sequence[Sentence], vocab: Vocab) -> Doc:
     )
 
 
-def _given_neighbours(tagger: HMMTagger, doc: Doc) -> np.ndarray:
+def _tag_probabilities(tagger: HMMTagger, doc: Doc) -> np.ndarray:
     """P(tag at each word, given the words and the corpus's tags for its neighbours)."""
     tags = doc.to_array("TAG")
-    table = np.empty((len(doc), len(tagger.labels)))
+    probabilities = np.empty((len(doc), len(tagger.labels)))
     for first in range(_STRIDE):
         shown = tags.copy()
         shown[first::_STRIDE] = 0
-        table[first::_STRIDE] = tagger.marginals(doc.from_array(["TAG"], shown))[first::_STRIDE]
-    return table
+        probabilities[first::_STRIDE] = tagger.marginals(doc.from_array(["TAG"], shown))[
+            first::_STRIDE
+        ]
+    return probabilities
 
 
-def _judge(
+def _disputed_tags(
     sentences: Sequence[Sentence],
-    table: np.ndarray,
+    probabilities: np.ndarray,
     labels: Sequence[str],
     lexicon: dict[str, Counter[str]],
 ) -> Iterator[Suspect]:
     columns = {label: column for column, label in enumerate(labels)}
     places = ((sentence, i) for sentence in sentences for i in range(len(sentence.words)))
-    for (sentence, i), row, best in zip(places, table, table.argmax(1).tolist(), strict=True):
+    for (sentence, i), row, best in zip(
+        places, probabilities, probabilities.argmax(1).tolist(), strict=True
+    ):
         word, tag = sentence.words[i], sentence.layers["tag"][i]
         if labels[best] == tag or is_placeholder(tag, word):
             continue

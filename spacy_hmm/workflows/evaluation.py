@@ -16,17 +16,19 @@ from ..formats import Sentence, entities
 from ..formats.sentence import read_layers, sentences_of
 from .tokenizer_fitting import with_text, word_spans
 
-Knows = Callable[[str], bool]
+IsKnown = Callable[[str], bool]
 Progress = Callable[[Sequence[Sentence]], Iterable[Sentence]]
 
-NOTHING = ""  # the label of a span that one side does not have
+NO_LABEL = ""  # the label of a span that one side does not have
 
 _LAYERS = ("tag", "pos", "morph", "ent")
 _MAX_EXAMPLES = 25  # kept for each confusion
 _MAX_CONFUSIONS = 20
 
 
-class Place(NamedTuple):
+class Passage(NamedTuple):
+    """The words of a sentence from `start` up to `end`."""
+
     sentence: Sentence
     start: int
     end: int
@@ -37,19 +39,22 @@ class Confusions:
     """How often each gold label met each predicted one, with examples of the mistakes."""
 
     counts: Counter[tuple[str, str]] = field(default_factory=Counter)
-    examples: dict[tuple[str, str], list[Place]] = field(default_factory=lambda: defaultdict(list))
+    examples: dict[tuple[str, str], list[Passage]] = field(
+        default_factory=lambda: defaultdict(list)
+    )
 
     def add(self, gold: str, predicted: str, sentence: Sentence, start: int, end: int) -> None:
+        """Count one meeting of two labels, over the words from `start` up to `end`."""
         self.counts[gold, predicted] += 1
         if gold != predicted and len(self.examples[gold, predicted]) < _MAX_EXAMPLES:
-            self.examples[gold, predicted].append(Place(sentence, start, end))
+            self.examples[gold, predicted].append(Passage(sentence, start, end))
 
     def mistakes(self) -> list[tuple[str, str, int]]:
         """(gold, predicted, count), commonest first."""
         return [(gold, found, n) for (gold, found), n in self.counts.most_common() if gold != found]
 
     def per_label(self) -> dict[str, PRFScore]:
-        """Commonest first."""
+        """The precision and recall of each label, commonest first."""
         scores: defaultdict[str, PRFScore] = defaultdict(PRFScore)
         for (gold, predicted), count in self.counts.items():
             if gold == predicted:
@@ -57,7 +62,7 @@ class Confusions:
             else:
                 scores[gold].fn += count
                 scores[predicted].fp += count
-        scores.pop(NOTHING, None)
+        scores.pop(NO_LABEL, None)
         return dict(sorted(scores.items(), key=lambda item: (-item[1].tp - item[1].fn, item[0])))
 
 
@@ -68,17 +73,30 @@ class Evaluation:
     scores: dict[str, Any]
     tags: Confusions = field(default_factory=Confusions)
     ents: Confusions = field(default_factory=Confusions)
-    missed_words: list[Place] = field(default_factory=list)  # those not found in the raw text
+    missed_words: list[Passage] = field(default_factory=list)  # those not found in the raw text
 
 
 def evaluate(
     nlp: Language,
     sentences: Sequence[Sentence],
     *,
-    knows: Knows | None = None,
+    knows: IsKnown | None = None,
     progress: Progress = iter,
 ) -> Evaluation:
-    """`knows` tells the words of the training corpus. By default the pipeline is asked."""
+    """Score a pipeline on the gold words and, where the corpus has its text, from raw text.
+
+    Args:
+        nlp: Any spaCy pipeline.
+        sentences: The gold annotation.
+        knows: Whether the training corpus had a word. By default the pipeline is asked.
+        progress: Wraps each pass over the sentences, to show a progress bar.
+
+    Returns:
+        The scores of the layers that both sides have, and the mistakes behind them.
+
+    Raises:
+        ValueError: The pipeline and the corpus have no layer in common.
+    """
     n_words = sum(len(sentence.words) for sentence in sentences)
     result = Evaluation({"sentences": len(sentences), "words": n_words})
     tags = None
@@ -110,14 +128,14 @@ def evaluate(
 Pairs = list[tuple[Sentence, Sentence]]  # gold and predicted
 
 
-class _Tags(NamedTuple):
+class _TagLayers(NamedTuple):
     """The layers that hold the tags to compare."""
 
     gold: str
     predicted: str
 
 
-def _first_knows(parts: Iterable[Any]) -> Knows | None:
+def _first_knows(parts: Iterable[Any]) -> IsKnown | None:
     return next((part.knows for part in parts if hasattr(part, "knows")), None)
 
 
@@ -138,7 +156,7 @@ def _labels(sentences: Iterable[Sentence], layer: str) -> set[str]:
     return {label for sentence in sentences for label in sentence.layer(layer)} - {""}
 
 
-def _comparable_tags(pairs: Pairs) -> _Tags | None:
+def _comparable_tags(pairs: Pairs) -> _TagLayers | None:
     """XPOS against XPOS where both sides have it, and otherwise UPOS against UPOS."""
     sides = []
     for sentences in zip(*pairs, strict=True):
@@ -148,8 +166,8 @@ def _comparable_tags(pairs: Pairs) -> _Tags | None:
         sides.append((bool(tags), are_upos, upos))
     (gold_tags, gold_are_upos, gold_upos), (found_tags, found_are_upos, found_upos) = sides
     if gold_upos and found_upos and (gold_are_upos or found_are_upos or not found_tags):
-        return _Tags(gold_upos, found_upos)
-    return _Tags("tag", "tag") if gold_tags and found_tags else None
+        return _TagLayers(gold_upos, found_upos)
+    return _TagLayers("tag", "tag") if gold_tags and found_tags else None
 
 
 def _accuracy(pairs: Pairs, layer: str) -> float | None:
@@ -170,7 +188,7 @@ def _mean(hits: Sequence[bool]) -> float | None:
     return sum(hits) / len(hits) if hits else None
 
 
-def _score_tags(result: Evaluation, pairs: Pairs, tags: _Tags, knows: Knows | None) -> None:
+def _score_tags(result: Evaluation, pairs: Pairs, tags: _TagLayers, knows: IsKnown | None) -> None:
     known: list[bool] = []
     unknown: list[bool] = []
     whole: list[bool] = []
@@ -216,7 +234,7 @@ def _score_entities(result: Evaluation, pairs: Pairs) -> None:
             if all(
                 labels[start:end]
             ):  # over unannotated words, an entity is neither right nor wrong
-                kinds = wanted.get((start, end), NOTHING), found.get((start, end), NOTHING)
+                kinds = wanted.get((start, end), NO_LABEL), found.get((start, end), NO_LABEL)
                 result.ents.add(*kinds, gold, start, end)
     total = sum(result.ents.per_label().values(), PRFScore())
     result.scores |= _prf("ents_", total) | {"ents_per_type": _per_type(result.ents)}
@@ -235,8 +253,8 @@ def _score_raw_text(
     result: Evaluation,
     nlp: Language,
     sentences: Sequence[Sentence],
-    tags: _Tags | None,
-    knows: Knows | None,
+    tags: _TagLayers | None,
+    knows: IsKnown | None,
     progress: Progress,
 ) -> None:
     """A tag or an entity is right only where its word boundaries are."""
@@ -252,7 +270,7 @@ def _score_raw_text(
         words.score_set(found, set(gold_spans))
         for i, (word, span) in enumerate(zip(gold.words, gold_spans, strict=True)):
             if span not in found:
-                result.missed_words.append(Place(gold, i, i + 1))
+                result.missed_words.append(Passage(gold, i, i + 1))
             if knows and not knows(word):
                 unknown_found.append(span in found)
         if tags:
