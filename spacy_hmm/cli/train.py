@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 
 from ..formats import Corpus, ReadingOptions, Sentence
 from ..formats.text import TextLine, read_input
-from ..workflows import training
+from ..workflows import tokenizer_choice, training
 from ..workflows.folder import check_destination, save_pipeline
 from . import report
 from .common import load_pipeline, progress, say
@@ -79,12 +79,12 @@ def train(
         _check_labels(dev_source, held_out, layer)
 
     start = time.perf_counter()
-    lang = str(nlp.lang) if nlp else training.known_language(lang or "en", say)
+    lang = str(nlp.lang) if nlp else tokenizer_choice.known_language(lang or "en", say)
     if layer is None:
-        nlp = nlp or training.with_tokenizer(lang, training.RULES)
-        training.train_segmenter(nlp, sentences)
+        nlp = nlp or tokenizer_choice.with_tokenizer(lang, tokenizer_choice.RULES)
+        tokenizer_choice.train_segmenter(nlp, sentences)
     else:
-        nlp = nlp or training.new_pipeline(lang, sentences, held_out, say)
+        nlp = nlp or tokenizer_choice.new_pipeline(lang, sentences, held_out, say)
         raw_docs = _read_raw(nlp, raw, source) if raw else []
         training.train_component(nlp, component, sentences, held_out, settings, raw_docs)
     say(f"Trained {component} in {time.perf_counter() - start:.1f} s.")

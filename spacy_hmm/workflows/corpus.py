@@ -10,7 +10,7 @@ from spacy.training import Example
 from spacy.util import get_words_and_spaces, minibatch, registry
 
 from ..formats import Corpus
-from .tokenizer_fitting import join_words
+from .written_text import join_words
 
 
 @registry.readers("spacy_hmm.Corpus.v1")

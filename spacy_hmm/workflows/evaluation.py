@@ -14,7 +14,7 @@ from spacy.tokens import Doc
 from ..docio.gold import is_placeholder
 from ..formats import Sentence, entities
 from ..formats.sentence import read_layers, sentences_of
-from .tokenizer_fitting import with_text, word_spans
+from .written_text import with_text, word_spans
 
 IsKnown = Callable[[str], bool]
 Progress = Callable[[Sequence[Sentence]], Iterable[Sentence]]
