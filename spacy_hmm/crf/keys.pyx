@@ -4,10 +4,11 @@ An attribute's name is its template and the template's values, joined by tabs. I
 the hashes of those fields, so a Conjoiner reaches the key of a name that it never spells.
 """
 
-from libc.stdint cimport int8_t, int32_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uint64_t
 from libcpp.vector cimport vector
 
-from ..hmm.arithmetic cimport prefetch
+from ..core.hash_map cimport HashMap
+from ..core.prefetch cimport prefetch
 
 import numpy as np
 
@@ -21,10 +22,6 @@ cdef struct Atom:
     int32_t source
     int32_t column
     int32_t offset
-
-cdef struct Slot:
-    uint32_t check
-    int32_t position
 
 
 def hash_names(list names):
@@ -114,31 +111,20 @@ cdef int _point_at_rows(
 
 
 cdef class Index:
-    cdef vector[Slot] slots
-    cdef uint64_t mask
+    cdef HashMap[int32_t] positions
 
     def __cinit__(self, const uint64_t[::1] keys not None):
         cdef Py_ssize_t i
-        self.mask = (2 << int(keys.shape[0]).bit_length()) - 1
-        self.slots.assign(self.mask + 1, Slot(0, -1))
+        self.positions = HashMap[int32_t](-1, keys.shape[0])
         for i in range(keys.shape[0]):
-            self.slot(keys[i])[0] = Slot(join(keys[i], 0) >> 32, i)
-
-    cdef inline Slot* slot(self, uint64_t key) noexcept nogil:
-        key = join(key, 0)  # some of spaCy's keys are small numbers, not hashes
-        cdef uint64_t at = key & self.mask
-        while self.slots[at].position >= 0 and self.slots[at].check != key >> 32:
-            at = (at + 1) & self.mask
-        return &self.slots[at]
+            self.positions.set(keys[i], i)
 
     def find(self, const uint64_t[::1] keys not None):
         result = np.empty(keys.shape[0], np.int32)
         cdef int32_t[::1] positions = result
-        cdef uint64_t ahead
         cdef Py_ssize_t i
         with nogil:
             for i in range(keys.shape[0]):
-                ahead = keys[min(i + LOOKAHEAD, keys.shape[0] - 1)]
-                prefetch(&self.slots[join(ahead, 0) & self.mask])
-                positions[i] = self.slot(keys[i]).position
+                self.positions.prefetch(keys[min(i + LOOKAHEAD, keys.shape[0] - 1)])
+                positions[i] = self.positions.get(keys[i])
         return result

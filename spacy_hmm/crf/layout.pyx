@@ -5,7 +5,7 @@ from cython cimport floating
 from libc.stdint cimport int32_t, int64_t
 from libcpp.vector cimport vector
 
-from ..hmm.arithmetic cimport prefetch
+from ..core.prefetch cimport prefetch
 
 import numpy as np
 

@@ -7,7 +7,7 @@ differs, those two methods serve.
 
 from cpython.object cimport PyObject
 
-from ..hmm.arithmetic cimport prefetch
+from ..core.prefetch cimport prefetch
 
 import numpy as np
 from spacy.attrs import IS_SPACE, MORPH, ORTH, POS, SENT_START, TAG

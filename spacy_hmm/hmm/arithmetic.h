@@ -3,8 +3,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 
-#include "spacy_hmm/lattice/simd.h"
+#include "spacy_hmm/core/simd.h"
 
 namespace spacy_hmm {
 
@@ -14,12 +15,12 @@ inline constexpr auto RECIPROCALS = [] {
     return table;
 }();
 
-// column % size, for both up to 4096, by two multiplications.
-inline size_t remainder_of(uint32_t column, size_t size) {
-    return static_cast<uint64_t>(RECIPROCALS[size] * column) * size >> 32;
+// state % size, for both up to 4096, by two multiplications in place of a division.
+inline size_t remainder_of(uint32_t state, size_t size) {
+    return static_cast<uint64_t>(RECIPROCALS[size] * state) * size >> 32;
 }
 
-// condition ? value : 0
+// condition ? value : 0, without a branch that the processor would often mispredict.
 inline float kept_if(float value, bool condition) {
     return bit_cast<float>(bit_cast<uint32_t>(value) & (0u - condition));
 }
@@ -55,6 +56,7 @@ inline float row_sum(const float* row, int n) {
     return sum;
 }
 
+// Replace a row by its softmax.
 // exp(x) = 2^k 2^r with |r| <= 1/2, to a few parts in a million. No result is under about 2^-44.
 inline void softmax(float* row, int n) {
     constexpr float ROUNDER = 0x1.8p23f;  // adding it leaves the nearest integer in the low bits
@@ -73,7 +75,7 @@ inline void softmax(float* row, int n) {
     for (int j = 0; j < padded(n); j++) row[j] *= share;
 }
 
-// out = softmax(out + the rows), of which there are a multiple of four
+// out = softmax(out + the sum of `rows`), where `n_rows` is a multiple of four.
 inline void softmax_of_sum(const float** rows, int n_rows, float* out, int n) {
     vectorised([=] {
         float* __restrict sum = out;
@@ -86,7 +88,7 @@ inline void softmax_of_sum(const float** rows, int n_rows, float* out, int n) {
     });
 }
 
-// emission = guess * scale + floor, and rank = emission * prior
+// For each state, emission = guess * scale + floor, and rank = emission * prior.
 inline void weigh(const float* guess, const float* scale, float floor, const float* prior, int n,
                   float* emission, float* rank) {
     vectorised([=] {
@@ -99,6 +101,7 @@ inline void weigh(const float* guess, const float* scale, float floor, const flo
 }
 
 // List the places whose value is at least `share` of the highest, and not below zero.
+// Returns how many there are.
 inline int32_t list_near_top(const float* row, int n, double share, int32_t* places) {
     const float least = std::max(vectorised([=] { return row_max(row, n); }), 0.f) * share;
     int64_t n_listed = 0;

@@ -2,8 +2,7 @@ from libc.stdint cimport int32_t, uint32_t
 
 
 cdef extern from "spacy_hmm/hmm/arithmetic.h" namespace "spacy_hmm" nogil:
-    void prefetch(const void* address)
-    size_t remainder_of(uint32_t column, size_t size)
+    size_t remainder_of(uint32_t state, size_t size)
     float kept_if(float value, bint condition)
     double quick_log(double x)
     int padded(int n)

@@ -2,9 +2,9 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libcpp.vector cimport vector
 
+from ..core.hash_map cimport HashMap
 from ..lattice.trellis cimport Candidate, Pruning
 from .layout cimport Entry
-from .lookup cimport KeyMap
 from .softmax cimport Softmax
 from .spelling cimport Casing, Lexicon
 
@@ -31,7 +31,7 @@ cdef class Shortlists:
     cdef int32_t first_rare
     cdef Lexicon lexicon
     cdef Softmax guesser
-    cdef KeyMap by_key                          # to a place in `words`
+    cdef HashMap[int32_t] by_key                # to a place in `words`
     cdef vector[Word] words                     # the counted words, then each form without case
     cdef Py_ssize_t first_caseless
     cdef vector[Candidate] ready

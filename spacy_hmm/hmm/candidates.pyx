@@ -9,7 +9,7 @@ from libcpp.algorithm cimport fill_n
 
 from ..lattice.trellis cimport keep_best, scratch_size
 from .arithmetic cimport list_near_top, padded, quick_log, weigh
-from .lookup cimport Slot
+from .softmax cimport Range
 from .spelling cimport MAX_FEATURES, UNCASED
 
 import numpy as np
@@ -52,9 +52,9 @@ cdef class Shortlists:
 
         cdef const int32_t[::1] form_of = vocabulary.form_of, casing_of = vocabulary.casing_of
         cdef Py_ssize_t k
-        self.by_key = KeyMap(2 * keys.shape[0])  # sparse, for few probes
+        self.by_key = HashMap[int32_t](-1, 2 * keys.shape[0])  # sparse, for few probes
         for k in np.argsort(form_of, kind="stable").tolist():
-            self.by_key.add(keys[k], self.words.size())
+            self.by_key.set(keys[k], self.words.size())
             self.words.push_back(Word(form_of[k], <Casing>casing_of[k], 0, 0))
         self.first_caseless = self.words.size()
         for k in range(n_forms):
@@ -72,7 +72,7 @@ cdef class Shortlists:
         cdef Py_ssize_t[GUESSES_AT_ONCE] lengths
         cdef Py_ssize_t k
         cdef uint32_t features[GUESSES_AT_ONCE][MAX_FEATURES]
-        cdef Slot rows[GUESSES_AT_ONCE][MAX_FEATURES]
+        cdef Range rows[GUESSES_AT_ONCE][MAX_FEATURES]
         cdef int n_features[GUESSES_AT_ONCE]
         for k in range(n_words):
             if words[k].form < 0:

@@ -1,8 +1,9 @@
 cimport cython
 from libc.stdint cimport int32_t, uint8_t
 
+from ..core.prefetch cimport prefetch
 from ..lattice.trellis cimport Candidate, Node, Scores, Step
-from .arithmetic cimport kept_if, prefetch, remainder_of
+from .arithmetic cimport kept_if, remainder_of
 from .candidates cimport CASING, EMISSION, Shortlists
 from .layout cimport Cell, Context, Entry, History, Pair, Row
 

@@ -2,8 +2,8 @@ cimport cython
 from libc.stdint cimport int8_t, int32_t, uint16_t
 from libcpp.vector cimport vector
 
+from ..core.prefetch cimport prefetch
 from ..lattice.trellis cimport Candidate
-from .arithmetic cimport prefetch
 from .decoder cimport Decoder
 
 

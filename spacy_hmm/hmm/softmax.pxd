@@ -1,17 +1,20 @@
 cimport cython
-from libc.stdint cimport int16_t, uint32_t
+from libc.stdint cimport int16_t, int32_t, uint32_t
+from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
-from .lookup cimport KeyMap, Slot
+from ..core.hash_map cimport HashMap
+
+ctypedef pair[int32_t, int32_t] Range
 
 
 @cython.final
 cdef class Softmax:
     cdef readonly int n_states
-    cdef KeyMap rows
+    cdef HashMap[Range] rows
     cdef vector[int16_t] states
     cdef vector[float] values
 
     cdef void expect(self, const uint32_t* features, int n_features) noexcept nogil
-    cdef void find(self, const uint32_t* features, int n_features, Slot* rows) noexcept nogil
-    cdef void predict(self, const Slot* rows, int n_features, float* out) noexcept nogil
+    cdef void find(self, const uint32_t* features, int n_features, Range* rows) noexcept nogil
+    cdef void predict(self, const Range* rows, int n_features, float* out) noexcept nogil

@@ -6,7 +6,8 @@ from libc.math cimport sqrtf
 from libc.stdint cimport int64_t
 from libc.string cimport memset
 
-from .arithmetic cimport padded, prefetch, softmax_of_sum
+from ..core.prefetch cimport prefetch
+from .arithmetic cimport padded, softmax_of_sum
 from .spelling cimport MAX_FEATURES
 
 import numpy as np
@@ -20,8 +21,7 @@ cdef class Softmax:
         self, const uint32_t[::1] features, const int16_t[::1] states, const float[::1] values,
         int n_states,
     ):
-        cdef Py_ssize_t n = features.shape[0], k
-        cdef Slot* row
+        cdef Py_ssize_t n = features.shape[0], k, first = 0
         if (
             states.shape[0] != n or values.shape[0] != n or n_states < 1
             or np.min(states, initial=0) < 0 or np.max(states, initial=0) >= n_states
@@ -31,14 +31,13 @@ cdef class Softmax:
             raise ValueError("the guesser's weights are damaged")
         self.n_states = n_states
         n_features = 1 + np.count_nonzero(np.diff(features))
-        self.rows = KeyMap(2 * n_features)  # sparse, for few probes
+        self.rows = HashMap[Range](Range(0, 0), 2 * n_features)  # sparse, for few probes
         for k in range(n):
             self.states.push_back(states[k])
             self.values.push_back(values[k])
-            row = self.rows.find(features[k])
-            if row.first < 0:
-                row.key, row.first = features[k], k
-            row.second = k + 1
+            if k + 1 == n or features[k + 1] != features[k]:
+                self.rows.set(features[k], Range(first, k + 1))
+                first = k + 1
         self.values.resize(n + padded(n_states))  # a row of zeros, which also pads the last
 
     # A prediction takes three calls, so that several words' cache misses can overlap.
@@ -46,17 +45,17 @@ cdef class Softmax:
     cdef void expect(self, const uint32_t* features, int n_features) noexcept nogil:
         cdef Py_ssize_t j
         for j in range(n_features):
-            self.rows.expect(features[j])
+            self.rows.prefetch(features[j])
 
-    cdef void find(self, const uint32_t* features, int n_features, Slot* rows) noexcept nogil:
+    cdef void find(self, const uint32_t* features, int n_features, Range* rows) noexcept nogil:
         """Where each feature's weights start and end."""
         cdef Py_ssize_t j
         for j in range(n_features):
-            rows[j] = self.rows.find(features[j])[0]
-            prefetch(self.values.data() + max(rows[j].first, 0))
-            prefetch(self.states.data() + max(rows[j].first, 0))
+            rows[j] = self.rows.get(features[j])
+            prefetch(self.values.data() + rows[j].first)
+            prefetch(self.states.data() + rows[j].first)
 
-    cdef void predict(self, const Slot* rows, int n_features, float* out) noexcept nogil:
+    cdef void predict(self, const Range* rows, int n_features, float* out) noexcept nogil:
         """P(state given the features that have these rows). `out` has room for padded(n_states)."""
         cdef const int16_t* states = self.states.data()
         cdef const float* values = self.values.data()
@@ -89,7 +88,7 @@ cdef class Softmax:
         cdef float* values = self.values.data()
         cdef float* squares = history.data()
         cdef Py_ssize_t step, example, j, k, first, n_features, n = self.n_states
-        cdef Slot[MAX_FEATURES] rows
+        cdef Range rows[MAX_FEATURES]
         cdef float total
         for step in range(order.shape[0]):
             PyErr_CheckSignals()

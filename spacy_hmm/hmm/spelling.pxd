@@ -1,8 +1,11 @@
 cimport cython
 from libc.stdint cimport int32_t, uint32_t
+from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
-from .lookup cimport KeyMap
+from ..core.hash_map cimport HashMap
+
+ctypedef pair[int32_t, int32_t] IntPair
 
 cdef enum:
     MAX_FEATURES = 32
@@ -16,8 +19,8 @@ cdef class Lexicon:
     cdef readonly bint folds_case
     cdef vector[uint32_t] letters
     cdef vector[Py_ssize_t] starts
-    cdef KeyMap by_stem
-    cdef KeyMap by_ending  # a whole form, read backwards, to its usual state and its number
+    cdef HashMap[IntPair] by_stem
+    cdef HashMap[IntPair] by_ending  # a whole form, read backwards, to its usual state and its number
 
     cdef int32_t find(self, const uint32_t* form, Py_ssize_t n) noexcept nogil
     cdef void expect(self, const uint32_t* word, Py_ssize_t n) noexcept nogil

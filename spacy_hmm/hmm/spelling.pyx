@@ -6,8 +6,6 @@ Saved weights are keyed by these features' hashes, so a change here needs a new 
 cimport cython
 from libc.stdint cimport uint64_t
 
-from .lookup cimport Slot
-
 from unicodedata import normalize
 
 import numpy as np
@@ -75,7 +73,7 @@ cdef class Lexicon:
             raise ValueError("Expected a state for each form.")
         cdef Py_ssize_t form, n, cut
         cdef const uint32_t* word
-        cdef int32_t relative
+        cdef IntPair relatives
         cdef Py_UCS4 letter
         self.folds_case = folds_case
         self.starts.push_back(0)
@@ -83,18 +81,20 @@ cdef class Lexicon:
             for letter in <str?>forms[form]:
                 self.letters.push_back(letter)
             self.starts.push_back(self.letters.size())
-        self.by_ending = KeyMap(len(forms))
-        self.by_stem = KeyMap((LONGEST_ENDING + 1) * len(forms))
+        self.by_ending = HashMap[IntPair](IntPair(-1, -1), len(forms))
+        self.by_stem = HashMap[IntPair](IntPair(-1, -1), (LONGEST_ENDING + 1) * len(forms))
         for cut in range(LONGEST_ENDING + 1):
             for form in range(len(forms)):
                 word = self.letters_of(form)
                 n = self.starts[form + 1] - self.starts[form]
                 if cut == 0:
-                    self.by_ending.add(_backwards(word, n), usual_states[form])
-                    self.by_ending.add(_backwards(word, n), form)
-                if n - cut >= SHORTEST_STEM:
-                    relative = _ending(word, n, cut) << STATE_BITS | usual_states[form]
-                    self.by_stem.add(_forwards(word, n - cut), relative)
+                    self.by_ending.set(_backwards(word, n), IntPair(usual_states[form], form))
+                relatives = self.by_stem.get(_forwards(word, n - cut))
+                if n - cut >= SHORTEST_STEM and relatives.second < 0:
+                    relatives.second = _ending(word, n, cut) << STATE_BITS | usual_states[form]
+                    if relatives.first < 0:
+                        relatives = IntPair(relatives.second, -1)
+                    self.by_stem.set(_forwards(word, n - cut), relatives)
 
     def __len__(self):
         return self.starts.size() - 1
@@ -105,7 +105,7 @@ cdef class Lexicon:
 
     cdef int32_t find(self, const uint32_t* form, Py_ssize_t n) noexcept nogil:
         """A form's number, or -1."""
-        return self.by_ending.find(_backwards(form, n)).second
+        return self.by_ending.get(_backwards(form, n)).second
 
     def feature_table(self, size_t first):
         """For the forms from `first` on: (where each one's features start, the features)."""
@@ -125,8 +125,8 @@ cdef class Lexicon:
         cdef Py_ssize_t k
         for k in range(1, n + 1):
             stem, tail = _mix(stem, word[k - 1]), _mix(tail, word[n - k])
-            self.by_stem.expect(stem * (k >= max(n - LONGEST_ENDING, SHORTEST_STEM)))
-            self.by_ending.expect(tail * (SHORTEST_STEM < k) * (k < min(n - 1, LONGEST_PART + 1)))
+            self.by_stem.prefetch(stem * (k >= max(n - LONGEST_ENDING, SHORTEST_STEM)))
+            self.by_ending.prefetch(tail * (SHORTEST_STEM < k) * (k < min(n - 1, LONGEST_PART + 1)))
 
     cdef int features(self, const uint32_t* word, Py_ssize_t n, uint32_t* out) noexcept nogil:
         """Write a form's features. It is never its own relative, so known forms look unknown."""
@@ -137,7 +137,7 @@ cdef class Lexicon:
         cdef Py_ssize_t k, runs = 0, gap = 0, n_relatives = 0
         cdef Py_ssize_t n_stems = min(n - SHORTEST_STEM, LONGEST_ENDING) + 1
         cdef int32_t ending, other, part = -1
-        cdef const Slot* slot
+        cdef IntPair slot
 
         for k in range(n):
             key = _mix(key, word[k])
@@ -164,7 +164,7 @@ cdef class Lexicon:
         out = _put(out, HAS, has)
 
         for k in range(n_stems):
-            slot, ending = self.by_stem.find(stems[k]), _ending(word, n, k)
+            slot, ending = self.by_stem.get(stems[k]), _ending(word, n, k)
             other = slot.second if slot.first >> STATE_BITS == ending else slot.first
             if other >= 0 and n_relatives < 2:
                 out = _put(out, RELATIVE, _mix(tails[k], other & ((1 << STATE_BITS) - 1)))
@@ -173,10 +173,10 @@ cdef class Lexicon:
 
         for k in range(min(n - 2, LONGEST_PART), 0, -1):
             if part < 0 and (k > SHORTEST_STEM or not _is_letter(word[n - k - 1])):
-                part = self.by_ending.find(tails[k]).first
+                part = self.by_ending.get(tails[k]).first
         out = _put(out, LAST_PART, part)
         if gap:
-            out = _put(out, FIRST_PART, self.by_ending.find(_backwards(word, gap)).first)
+            out = _put(out, FIRST_PART, self.by_ending.get(_backwards(word, gap)).first)
         return out - start
 
 

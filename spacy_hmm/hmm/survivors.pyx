@@ -7,8 +7,9 @@ cimport cython
 from libc.stdint cimport int8_t, int32_t, uint8_t, uint32_t
 from libcpp.vector cimport vector
 
+from ..core.prefetch cimport prefetch
 from ..lattice.trellis cimport Candidate, Candidates, Pruning, Scores, Trellis, Unfilled, check_size
-from .arithmetic cimport padded, prefetch
+from .arithmetic cimport padded
 from .candidates cimport GUESSES_AT_ONCE, Word
 from .decoder cimport DecoderScores, TableView, expect_arc
 from .screen cimport Column

@@ -16,9 +16,9 @@ import numpy as np
 from ..core.states import UNLABELLED, State
 from .counts import EDGE, Counts
 from .kinship import by_kinship
-from .lookup import row_sizes
 from .settings import HMMSettings
 from .smoothing import Rows, Smoother, smoother
+from .sparse_rows import row_sizes
 from .vocabulary import N_CASINGS, UNCASED, Vocabulary
 
 # What is left for unseen events where the smoothing leaves nothing, so that all text gets tags.

@@ -3,10 +3,11 @@
 from libc.math cimport INFINITY
 from libc.stdint cimport INT32_MAX, uint8_t
 
+from ..core.hash_map cimport HashMap
+from ..core.prefetch cimport prefetch
 from ..lattice.trellis cimport Candidates, Pruning, Unfilled, scratch_size
-from .arithmetic cimport padded, prefetch
+from .arithmetic cimport padded
 from .decoder cimport Decoder, emission, transition
-from .lookup cimport KeyMap, Slot
 from .spelling cimport LOWER, UNCASED, UPPER, append_form, casing
 
 cdef enum:
@@ -37,15 +38,15 @@ cdef class WordScores(DecoderScores):
         if n >= INT32_MAX // 2:
             raise ValueError(f"A batch holds fewer than {INT32_MAX // 2:,} words.")
         self.shortlists = self.decoder.shortlists
-        cdef KeyMap known = self.shortlists.by_key
+        cdef HashMap[int32_t]* known = &self.shortlists.by_key
         cdef vector[int32_t, Unfilled[int32_t]] novel_places
         self.numbers.resize(n)
         novel_places.resize(n + 1)
         for i in range(min(KEYS_AHEAD, n)):
-            known.expect(keys[i])
+            known.prefetch(keys[i])
         for i in range(n):
-            known.expect(keys[min(i + KEYS_AHEAD, n - 1)])
-            self.numbers[i], novel_places[n_novel] = known.find(keys[i]).first, i
+            known.prefetch(keys[min(i + KEYS_AHEAD, n - 1)])
+            self.numbers[i], novel_places[n_novel] = known.get(keys[i]), i
             n_novel += self.numbers[i] < 0
         if n_novel:
             self._add_novel(keys, novel_places.data(), n_novel, spell)
@@ -88,18 +89,16 @@ cdef class WordScores(DecoderScores):
         self, const uint64_t* keys, const int32_t* places, Py_ssize_t n_places, spell
     ) except -1:
         """Number the words at `places`, which the model lacks, or has in another case only."""
-        cdef KeyMap met = KeyMap.__new__(KeyMap, n_places)
-        cdef Slot* slot
+        cdef HashMap[int32_t] met = HashMap[int32_t](-1, n_places)
         cdef Word* word
         cdef Py_ssize_t k
         self.novel.reserve(n_places)
         self.letters.reserve(8 * n_places)
         for k in range(n_places):
-            slot = met.find(keys[places[k]])
-            if slot.first < 0:
-                slot.key, slot.first = keys[places[k]], self.novel.size()
+            if met.get(keys[places[k]]) < 0:
+                met.set(keys[places[k]], self.novel.size())
                 self.novel.push_back(self._spelt(spell(places[k])))
-            self.numbers[places[k]] = ~slot.first
+            self.numbers[places[k]] = ~met.get(keys[places[k]])
         for k in range(self.novel.size()):  # in a loop of their own, the lookups overlap
             word = &self.novel[k]
             word.form = self.shortlists.lexicon.find(self.letters.data() + word.start, word.length)

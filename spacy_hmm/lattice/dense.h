@@ -11,7 +11,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "simd.h"
+#include "rows.h"
 
 namespace spacy_hmm {
 

@@ -6,6 +6,7 @@ from libc.stdint cimport int16_t, int32_t, int64_t, uint64_t
 from libcpp.algorithm cimport stable_sort
 from libcpp.vector cimport vector
 
+from ..core.hash_map cimport HashMap
 from ..lattice.dense cimport DenseLattice
 from .text cimport FREE, JOINED, N_PADS, STARTS, Unit, scan
 
@@ -30,14 +31,9 @@ cdef const double[:, ::1] TRANSITIONS = layout.TRANSITIONS
 
 
 cdef extern from "spacy_hmm/segmenter/tables.h" namespace "spacy_hmm" nogil:
-    cdef cppclass Index:
-        Index() except +
-        int32_t get(int64_t key)
-        void set(int64_t key, int32_t value) except +
-
     cdef cppclass Tables:
         vector[int64_t] templates
-        vector[Index] rows
+        vector[HashMap[int32_t]] rows
         const int16_t* scores
         void score(const uint64_t* windows, size_t n_windows, double* out) except +
 
@@ -50,7 +46,7 @@ cdef struct Match:
 
 @cython.final
 cdef class UserWords:
-    cdef Index prefixes  # the hash of a run of units, to PREFIX or WORD
+    cdef HashMap[int32_t] prefixes  # the hash of a run of units, to PREFIX or WORD
 
     @staticmethod
     def check(str word not None):
@@ -132,7 +128,7 @@ cdef inline int starts(int32_t label) noexcept nogil:
 cdef class Decoder:
     cdef readonly object model
     cdef bint syllables
-    cdef Index symbols
+    cdef HashMap[int32_t] symbols
     cdef Tables tables
     cdef const int16_t[:, ::1] scores  # owns what `tables` points to
 
@@ -142,13 +138,13 @@ cdef class Decoder:
         cdef Py_ssize_t at
         self.model, self.syllables = model, model.syllables
         for number, form in enumerate(model.symbols, layout.FIRST_SYMBOL):
-            self.symbols.set(form_key(form), number)
+            self.symbols.set(<int64_t>form_key(form), number)
         for table in model.tables:
             keys = table.keys
             if table.scores.shape != (len(keys), N_LABELS):
                 raise ValueError("A table needs a row of scores for each key.")
             self.tables.templates.push_back(table.template)
-            self.tables.rows.push_back(Index())
+            self.tables.rows.push_back(HashMap[int32_t]())
             for at in range(len(keys)):
                 self.tables.rows.back().set(keys[at], row + at)
             row += len(keys)

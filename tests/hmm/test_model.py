@@ -14,9 +14,9 @@ from tagging import tags, trained
 import spacy_hmm
 from spacy_hmm.docio.batch import Batch
 from spacy_hmm.hmm.letters import LetterModel
-from spacy_hmm.hmm.lookup import row_sizes
 from spacy_hmm.hmm.smoothing import Rows, good_turing
 from spacy_hmm.hmm.softmax import Softmax
+from spacy_hmm.hmm.sparse_rows import row_sizes
 
 EXACT = {"beam": None, "max_states": None}
 STATES = [("A", "NOUN"), ("A", "VERB"), ("B", "NOUN"), ("C", "ADJ")]

@@ -1,41 +1,17 @@
-// Row operations written so that compilers vectorise them, and a run-time choice of AVX2.
-// FMA stays off, so that x86 processors with and without AVX2 give the same bits.
+// The dense lattice's operations on rows of doubles, written so that compilers vectorise them.
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <limits>
+
+#include "spacy_hmm/core/simd.h"
 
 namespace spacy_hmm {
 
 constexpr double IMPOSSIBLE = -std::numeric_limits<double>::infinity();
 constexpr int64_t LANES = 4;  // rows are padded to a multiple of this
 
-#if defined(__GNUC__) && defined(__x86_64__) && !defined(SPACY_HMM_NO_AVX2)
-// `flatten` inlines everything that the job calls, and so compiles all of it for AVX2.
-template <class Job>
-__attribute__((target("avx2"), flatten)) auto with_avx2(Job job) {
-    return job();
-}
-
-template <class Job>
-auto vectorised(Job job) {
-    return __builtin_cpu_supports("avx2") ? with_avx2(job) : job();
-}
-#else
-template <class Job>
-auto vectorised(Job job) {
-    return job();
-}
-#endif
-
-inline void prefetch([[maybe_unused]] const void* address) {
-#if defined(__GNUC__)
-    __builtin_prefetch(address);
-    asm volatile("");  // or GCC drops calls to a function that only prefetches, as having no effect
-#endif
-}
-
+// The semirings of the forward algorithm, on probabilities, and of Viterbi, on their logs.
 struct SumProduct {
     static constexpr double zero = 0;
     static double plus(double a, double b) { return a + b; }
@@ -72,6 +48,7 @@ void add_product(const double* weights, const double* matrix, int64_t n_rows, in
     }
 }
 
+// The sum of a row in a semiring.
 template <class S>
 double reduce(const double* row, int64_t width) {
     double a = S::zero, b = S::zero, c = S::zero, d = S::zero;
@@ -80,13 +57,6 @@ double reduce(const double* row, int64_t width) {
         c = S::plus(c, row[j + 2]), d = S::plus(d, row[j + 3]);
     }
     return S::plus(S::plus(a, b), S::plus(c, d));
-}
-
-template <class To, class From>
-To bit_cast(From from) {
-    To to;
-    std::memcpy(&to, &from, sizeof to);
-    return to;
 }
 
 // out = exp(row - top), for row <= top; results under 1e-100 become 0. Unlike std::exp it

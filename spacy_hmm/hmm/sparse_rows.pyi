@@ -1,6 +1,3 @@
 import numpy as np
 
-class KeyMap:
-    def __init__(self, capacity: int) -> None: ...
-
 def row_sizes(starts: np.ndarray, columns: np.ndarray) -> np.ndarray: ...

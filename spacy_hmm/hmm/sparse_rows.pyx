@@ -1,8 +1,8 @@
-"""Two read-only tables that answer in about one memory access."""
+"""Perfect hashing of the rows of a sparse table."""
 
-cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int64_t, uint32_t
+from libcpp.vector cimport vector
 
 from .arithmetic cimport remainder_of
 
@@ -11,26 +11,6 @@ import numpy as np
 cdef enum:
     MAX_CELLS = 1 << 26
     MAX_COLUMNS = 4096  # as far as remainder_of goes
-
-
-@cython.final
-cdef class KeyMap:
-    """From a 64-bit key to the first two values added for it. Holds up to `capacity` keys."""
-
-    def __cinit__(self, size_t capacity):
-        cdef int bits = 1
-        while (capacity + capacity // 2 + 1) >> bits:
-            bits += 1
-        self.slots.assign(<size_t>1 << bits, Slot(0, -1, -1))
-        self.shift = 64 - bits
-        self.mask = self.slots.size() - 1
-
-    cdef void add(self, uint64_t key, int32_t value) noexcept nogil:
-        cdef Slot* slot = self.find(key)
-        if slot.first < 0:
-            slot.key, slot.first = key, value
-        elif slot.second < 0:
-            slot.second = value
 
 
 def row_sizes(const int64_t[::1] starts, const int64_t[::1] columns):
