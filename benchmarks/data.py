@@ -1,6 +1,6 @@
 """Accuracy against the amount of training data: python -m benchmarks.data
 
-Trains on random sentences of en_ewt, and draws docs/data-accuracy.svg.
+Trains on random sentences of en_ewt, and draws docs/images/data-accuracy.svg.
 """
 
 import random

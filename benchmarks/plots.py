@@ -1,4 +1,4 @@
-"""The plots in docs/."""
+"""The plots in docs/images/."""
 
 from contextlib import contextmanager
 
@@ -22,7 +22,7 @@ def accuracy_plot(name, xlabel):
     axes.grid(color="#e5e8ec")
     axes.spines[["top", "right"]].set_visible(False)
     yield axes
-    figure.savefig(ROOT / "docs" / f"{name}.svg", metadata={"Date": None, "Creator": None})
+    figure.savefig(ROOT / f"docs/images/{name}.svg", metadata={"Date": None, "Creator": None})
 
 
 def against_speed(points):

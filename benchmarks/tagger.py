@@ -1,7 +1,7 @@
 """The taggers beside their peers: python -m benchmarks.tagger [TREEBANK ...]
 
 Trains each on `train` and scores it on `test`, with gold words. With en_ewt it also times them
-and draws docs/speed-accuracy.svg. The peers take about a quarter of an hour to train.
+and draws docs/images/speed-accuracy.svg. The peers take about a quarter of an hour to train.
 """
 
 import statistics

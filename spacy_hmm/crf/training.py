@@ -25,7 +25,7 @@ NEGLIGIBLE = 0.01
 
 @dataclass(frozen=True)
 class TrainingSettings:
-    """How to train. docs/crf.md describes each setting."""
+    """How to train. docs/reference/crf-tagger.md describes each setting."""
 
     algorithm: str = "online"
     c1: float = 0.3

@@ -1,4 +1,4 @@
-"""hmm_tagger on real treebanks. The floors lie just under the figures in docs/benchmarks.md."""
+"""hmm_tagger on real treebanks. The floors lie just under docs/reference/benchmarks.md."""
 
 import numpy as np
 import pytest

@@ -1,0 +1,87 @@
+site_name: spacy_hmm
+site_description: Fast, accurate sequence labelling for spaCy
+site_dir: build/site
+use_directory_urls: false  # so that the built site also opens from disk
+hooks: [scripts/site_files.py]
+watch: [README.md, spacy_hmm]
+
+theme:
+  name: material
+  font: false  # its fonts would be fetched from a third party
+  features: [navigation.sections, navigation.footer, content.code.copy]
+
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+
+markdown_extensions:
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [.]
+          options:
+            docstring_style: google
+            filters: ["!^_"]
+            inherited_members: true
+            members_order: source
+            separate_signature: true
+            show_bases: false
+            show_if_no_docstring: true
+            show_root_heading: true
+            show_signature_annotations: true
+            show_source: false
+
+nav:
+  - Home: README.md
+  - 中文快速上手: README.zh.md
+  - Contents: docs/README.md
+  - Tutorial:
+      - docs/tutorial/first-tagger.md
+  - How-to guides:
+      - docs/guides/choosing.md
+      - docs/guides/training.md
+      - docs/guides/existing-pipeline.md
+      - docs/guides/confidence.md
+      - docs/guides/corrections.md
+      - docs/guides/crf-features.md
+      - docs/guides/entities.md
+      - docs/guides/neural.md
+      - docs/guides/segmentation.md
+      - docs/guides/scaling.md
+      - docs/guides/plain-hmm.md
+      - docs/guides/plain-crf.md
+      - docs/guides/development.md
+  - Reference:
+      - docs/reference/hmm-tagger.md
+      - docs/reference/crf-tagger.md
+      - docs/reference/neural-tagger.md
+      - docs/reference/ner.md
+      - docs/reference/segmenter.md
+      - docs/reference/cli.md
+      - docs/reference/formats.md
+      - docs/reference/saved-models.md
+      - docs/reference/benchmarks.md
+      - corpus/README.md
+      - docs/reference/public-names.md
+      - API:
+          - Taggers: docs/reference/api/taggers.md
+          - Entity recognisers: docs/reference/api/recognizers.md
+          - The segmenter: docs/reference/api/segmenter.md
+          - HMM: docs/reference/api/hmm.md
+          - CRF: docs/reference/api/crf.md
+          - Functions and errors: docs/reference/api/functions.md
+      - docs/reference/glossary.md
+      - CHANGELOG.md
+  - Explanation:
+      - docs/explanation/hmm.md
+      - docs/explanation/search.md
+      - docs/explanation/crf.md
+      - docs/explanation/segmenter.md
+      - docs/explanation/architecture.md
