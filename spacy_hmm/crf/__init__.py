@@ -1,7 +1,15 @@
-"""Linear-chain conditional random fields: features, training and weights."""
+"""Linear-chain conditional random fields.
+
+The words are CRFsuite's. An *attribute* is something observed at a token, such as "the suffix is
+-ing". A *feature* pairs an attribute with a label, or with a *part* of one, and has a weight. A
+token's *candidates* are the labels that are scored there.
+
+`estimator.CRF` takes attributes as dicts. `StackedCRF` derives them from words by `Templates`, and
+takes its candidates from an HMM. Both train through `training.train` and keep `Weights`.
+"""
 
 from .attributes import Attributes
-from .guide import HMMPosteriors, folds
+from .posteriors import HMMPosteriors, folds
 from .stack import FeatureInputs, LabelScheme, Recipe, StackedCRF, fit_stack
 from .templates import Strings, Templates
 from .training import TrainingSettings

@@ -22,7 +22,10 @@ class Attributes:
         self._values: list[float] = []
 
     def add(self, features: Any) -> None:
-        """Take a dict of strings, booleans, numbers, lists and dicts, or a list of strings."""
+        """Add a token's dict of strings, booleans, numbers, lists and dicts, or list of strings.
+
+        Raises a TypeError or ValueError that names the feature if it is anything else.
+        """
         if not isinstance(features, Mapping | list | tuple | set | frozenset):
             raise TypeError(f"expected a dict of features, got {features!r}")
         numbers, before = self._numbers, len(self._ids)
@@ -33,10 +36,11 @@ class Attributes:
 
     @property
     def names(self) -> list[str]:
+        """The distinct attributes, in the order in which they were met."""
         return list(self._numbers)
 
     def rows(self, index: Index | None = None) -> Ragged:
-        """Numbered by `index`, with -1 for those that it lacks, or else as in `names`."""
+        """A row a token. Ids are positions in `names`, or else in `index`, or -1 if not there."""
         rows = Ragged.of(self._lengths, self._ids, self._values)
         if index is None:
             return rows
@@ -44,6 +48,7 @@ class Attributes:
 
 
 def _flatten(prefix: str, features: Any) -> Iterator[tuple[str, float]]:
+    """Yield (name, value): `{"a": "x", "b": {"c": 2}}` gives ("a:x", 1) and ("b:c", 2)."""
     if not isinstance(features, Mapping):
         names = sorted(features, key=str) if isinstance(features, set | frozenset) else features
         yield from ((f"{prefix}{_text(name)}", 1.0) for name in names)

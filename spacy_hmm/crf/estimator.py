@@ -13,7 +13,7 @@ from ..core import storage
 from ..core.states import UNLABELLED, check_state_count
 from ..lattice import dense
 from .attributes import Attributes
-from .objective import Objective, Sample, path_moves
+from .objective import Objective, TrainingData, path_moves
 from .ragged import Ragged, starts_of
 from .training import TrainingSettings, select_weights, train
 from .weights import STEP, THRESHOLD, Weights
@@ -27,9 +27,31 @@ UNTIL_CONVERGED = 10_000
 
 @dataclass(eq=False, repr=False)
 class CRF:
-    """`CRF(c1=0.1, c2=0.1).fit(X, y).predict(X)`. A label of None in `y` is unknown.
+    """A linear-chain CRF over sequences of feature dicts, as `sklearn_crfsuite.CRF` is.
 
-    The settings from `epsilon` on tune CRFsuite's own optimisers, and have no effect here.
+    `CRF(c1=0.1, c2=0.1).fit(X, y).predict(X)` trains and labels. An item of a sequence is a dict of
+    strings, booleans, numbers, lists of strings and further dicts, or is a list of strings.
+
+    A setting of None takes its default. Those from `epsilon` on tune CRFsuite's own optimisers:
+    they are accepted, and have no effect.
+
+    Args:
+        algorithm: "lbfgs", the default, or "online", which is FTRL in minibatches.
+        min_freq: How often a feature must be met to get a weight. The default is 0.
+        all_possible_states: Whether an attribute gets weights for labels that it never occurs with.
+        all_possible_transitions: Whether transitions that never occur get weights.
+        c1: The L1 penalty. The default is 0.
+        c2: The L2 penalty. The default is 1, or 0.1 online.
+        max_iterations: Passes over the data. By default L-BFGS converges, and "online" makes 10.
+        num_memories: How many steps L-BFGS remembers. The default is 6.
+        period: L-BFGS stops once this many steps, by default 10, have gained less than `delta`.
+        delta: That gain, as a share of the objective. The default is 1e-5.
+        seed: Decides the order of the online minibatches.
+        verbose: Whether to print each pass's objective to standard error.
+        model_filename: Where `fit` saves the model, and where an unfitted CRF loads it from.
+
+    Attributes:
+        objective_: After `fit`, the last value of the penalised negative log-likelihood.
     """
 
     algorithm: str | None = None
@@ -76,23 +98,36 @@ class CRF:
         X_dev: Sequences | None = None,
         y_dev: Iterable[Iterable[str]] | None = None,
     ) -> "CRF":
-        """Sets `objective_`. With `verbose`, it reports the accuracy on the dev data."""
+        """Train, in place of any earlier model.
+
+        Args:
+            X: Sequences of items.
+            y: A label for each item: a string, or None where it is unknown.
+            X_dev: Held-out sequences, whose accuracy is printed if `verbose` is set.
+            y_dev: Their labels.
+
+        Returns:
+            This CRF.
+
+        Raises:
+            ValueError: A setting, an item or a label is not valid. The message says which.
+        """
         settings = self._settings()
         attributes, offsets = _read(X)
         classes, labels = _read_labels(y, np.diff(offsets).tolist())
         n_labels, names = len(classes), attributes.names
-        columns = Ragged.every_label(len(labels), n_labels)
+        candidates = Ragged.every_label(len(labels), n_labels)
         is_gold = labels[:, None] == np.arange(n_labels)
         agrees = is_gold | (labels == UNLABELLED)[:, None]
-        sample = Sample(offsets, attributes.rows(), columns, agrees.ravel())
+        data = TrainingData(offsets, attributes.rows(), candidates, agrees.ravel())
 
         parts = np.arange(n_labels, dtype=np.int32)[:, None]
         weighted = (is_gold | bool(self.all_possible_states)).ravel()
-        rows = select_weights(sample, parts, len(names), weighted, settings.min_freq)
+        rows = select_weights(data, parts, len(names), weighted, settings.min_freq)
         learnt = _transitions(labels, offsets, n_labels, settings.min_freq)
         learnt[:-1, :-1] |= bool(self.all_possible_transitions)
         objective = Objective(rows, parts, learnt, np.zeros_like(learnt), np.zeros(n_labels))
-        parameters, value = train(sample, objective, settings, _report if self.verbose else None)
+        parameters, value = train(data, objective, settings, _report if self.verbose else None)
         self._model, self.objective_ = (classes, objective.weights(parameters, names)), value
         if self.model_filename:
             self.to_disk(self.model_filename)
@@ -101,78 +136,118 @@ class CRF:
         return self
 
     def predict(self, X: Sequences) -> list[list[str]]:
-        scores, transitions, offsets = self._lattice(X)
+        """Return the likeliest labels of each sequence in `X`.
+
+        Raises:
+            NotFittedError: There is no model yet. The other methods that need one raise it too.
+            ValueError: An item is not valid.
+        """
+        scores, transitions, offsets = self._scores(X)
         labels = np.array(self.classes_, object)[dense.viterbi(scores, transitions, offsets)[0]]
         return [labels[start:stop].tolist() for start, stop in pairwise(offsets)]
 
     def predict_marginals(self, X: Sequences) -> list[list[dict[str, float]]]:
-        scores, transitions, offsets = self._lattice(X)
+        """Return, for each item of each sequence in `X`, a dict from label to probability."""
+        scores, transitions, offsets = self._scores(X)
         classes, marginals = self.classes_, dense.forward_backward(scores, transitions, offsets)[1]
         rows = [dict(zip(classes, row, strict=True)) for row in marginals.tolist()]
         return [rows[start:stop] for start, stop in pairwise(offsets)]
 
     def predict_single(self, xseq: Iterable[Any]) -> list[str]:
+        """Return the likeliest labels of the one sequence `xseq`."""
         return self.predict([xseq])[0]
 
     def predict_marginals_single(self, xseq: Iterable[Any]) -> list[dict[str, float]]:
+        """Return, for each item of the one sequence `xseq`, a dict from label to probability."""
         return self.predict_marginals([xseq])[0]
 
     def score(self, X: Sequences, y: Iterable[Iterable[str]]) -> float:
-        """The share of items that get the right label."""
+        """Return the share of the items of `X` that get the label which `y` gives them."""
         sequences = zip(self.predict(X), y, strict=True)
         return float(np.mean([a == b for pair in sequences for a, b in zip(*pair, strict=True)]))
 
     def compress(self, threshold: float = THRESHOLD, step: float = STEP) -> "CRF":
-        """Drop the weights below `threshold`, and round the rest to multiples of `step`."""
+        """Make the model smaller, and return this CRF.
+
+        Args:
+            threshold: State weights of a smaller size are dropped.
+            step: All weights are rounded to multiples of this, which is from 0.001 to 1.
+
+        Raises:
+            ValueError: One of them is out of range.
+        """
         self._model = self.classes_, self._weights.compressed(threshold, step)
         return self
 
     @property
     def classes_(self) -> list[str]:
+        """The labels, in the order in which training met them."""
         return list(self._fitted()[0])
 
     @property
     def attributes_(self) -> list[str]:
+        """The names of the attributes that have a weight, sorted."""
         return list(self._weights.names)
 
     @property
     def num_attributes_(self) -> int:
+        """The number of attributes that have a weight."""
         return len(self.attributes_)
 
     @property
     def size_(self) -> int:
+        """The size of the saved model, in bytes."""
         return len(self.to_bytes())
 
     @property
     def state_features_(self) -> dict[tuple[str, str], float]:
+        """The weight of each (attribute, label) that has one."""
         return {(a, b): weight for a, b, weight in self._weights.state_features(self.classes_)}
 
     @property
     def transition_features_(self) -> dict[tuple[str, str], float]:
+        """The weight of each (label, next label) that has one."""
         return {(a, b): weight for a, b, weight in self._weights.transition_features(self.classes_)}
 
     def _to_payload(self) -> dict[str, Any]:
-        payload = {"classes": self.classes_, "weights": self._weights.to_payload()}
-        return payload
+        return {"classes": self.classes_, "weights": self._weights.to_payload()}
 
     def to_bytes(self) -> bytes:
+        """Return the bytes of the model's file. The settings are not in it."""
         return FORMAT.dumps(self._to_payload())
 
     def to_disk(self, path: str | Path) -> None:
+        """Write the model to the file `path`, whole or not at all."""
         FORMAT.write(path, self._to_payload())
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "CRF":
+        """Return the CRF whose `to_bytes` gave `data`.
+
+        Raises:
+            ModelFileError: The data is damaged, of another kind or too new.
+        """
         return FORMAT.loads(data, cls._from_payload)
 
     @classmethod
     def from_disk(cls, path: str | Path) -> "CRF":
+        """Return the CRF that `to_disk` wrote to the file `path`.
+
+        Raises:
+            ModelFileError: The file is damaged, of another kind or too new.
+        """
         return FORMAT.read(path, cls._from_payload)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Return the settings by name. `deep`, which scikit-learn passes, has no effect."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def set_params(self, **params: Any) -> "CRF":
+        """Change settings for the next `fit`, and return this CRF.
+
+        Raises:
+            ValueError: There is no setting of that name.
+        """
         if unknown := sorted(params.keys() - self.get_params().keys()):
             raise ValueError(f"CRF has no setting {unknown[0]!r}.")
         vars(self).update(params)
@@ -196,10 +271,8 @@ class CRF:
         defaults: dict[str, Any] = {"c1": 0, "c2": 1, "max_iterations": UNTIL_CONVERGED}
         algorithm = self.algorithm or "lbfgs"
         if algorithm in ONLINE_NAMES:
-            algorithm, defaults = (
-                "online",
-                {"c1": 0, "c2": 0.1, "max_iterations": 10, "learn_rate": 0.3},
-            )
+            algorithm = "online"
+            defaults |= {"c2": 0.1, "max_iterations": 10, "learn_rate": 0.3}
         known = {field.name for field in fields(TrainingSettings)}
         given = {k: v for k, v in self.get_params().items() if k in known and v is not None}
         return TrainingSettings(**{**defaults, **given, "algorithm": algorithm})
@@ -215,7 +288,7 @@ class CRF:
     def _weights(self) -> Weights:
         return self._fitted()[1]
 
-    def _lattice(self, X: Sequences) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _scores(self, X: Sequences) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         weights, (attributes, offsets) = self._weights, _read(X)
         shape = int(offsets[-1]), len(self.classes_)
         scores = weights.score(attributes.rows(weights.index), Ragged.every_label(*shape))
@@ -227,6 +300,7 @@ class NotFittedError(ValueError, AttributeError):
 
 
 def _read(X: Sequences) -> tuple[Attributes, np.ndarray]:
+    """The attributes of all items, and where each sequence starts among them."""
     attributes = Attributes()
     lengths: list[int] = []
     for number, sequence in enumerate(X):

@@ -7,30 +7,34 @@ from typing import NamedTuple
 import numpy as np
 
 from ..lattice import dense
-from .layout import Layout
+from .emissions import EmissionScorer
 from .ragged import Ragged, select
 from .weights import Weights
 
 
-class Sample(NamedTuple):
+class TrainingData(NamedTuple):
     """Labelled sequences, as lattices.
 
-    columns  each token's candidate labels, each with a log score that the CRF's own is added to
-    agrees   for each candidate, whether the annotation allows it. All do at an unlabelled token
+    Attributes:
+        offsets: Where each sequence starts among the tokens, and where the last ends.
+        attributes: A row for each token.
+        candidates: Each token's labels, each with a log score that the CRF's own is added to.
+        agrees: For each candidate, whether the annotation allows it. At an unlabelled token all do.
     """
 
     offsets: np.ndarray
-    features: Ragged
-    columns: Ragged
+    attributes: Ragged
+    candidates: Ragged
     agrees: np.ndarray
 
-    def take(self, sequences: np.ndarray) -> "Sample":
+    def take(self, sequences: np.ndarray) -> "TrainingData":
+        """The sequences with these numbers, in this order."""
         offsets, tokens = select(self.offsets, sequences)
-        starts, cells = select(self.columns.starts, tokens)
-        columns = Ragged(starts, self.columns.ids[cells], self.columns.values[cells])
-        return Sample(offsets, self.features.take(tokens), columns, self.agrees[cells])
+        starts, cells = select(self.candidates.starts, tokens)
+        candidates = Ragged(starts, self.candidates.ids[cells], self.candidates.values[cells])
+        return TrainingData(offsets, self.attributes.take(tokens), candidates, self.agrees[cells])
 
-    def batches(self, n_tokens: int, order: np.ndarray | None = None) -> Iterator["Sample"]:
+    def batches(self, n_tokens: int, order: np.ndarray | None = None) -> Iterator["TrainingData"]:
         """The sequences in the given order, about `n_tokens` tokens at a time."""
         order = np.arange(len(self.offsets) - 1) if order is None else order
         groups = np.cumsum(np.diff(self.offsets)[order]) // n_tokens
@@ -39,10 +43,14 @@ class Sample(NamedTuple):
 
 
 class Objective:
-    """Parameters are one vector: the state weights, then the `learnt` transitions.
+    """The loss as a function of one vector: the state weights, then the transitions.
 
-    Other transitions score 0, or -inf where `forbidden`. A wrong label gets a head start of
-    `margins[right label]`, so that the model learns to win by that much (softmax-margin).
+    Args:
+        rows: For each attribute, the parts of labels for which it has a weight.
+        parts: Each label's parts, as in `EmissionScorer`.
+        learnt: Flags for the transitions that have a weight. The others score 0.
+        forbidden: Flags for the transitions that score -inf.
+        margins: For each label, by how much it must win where it is right (softmax-margin).
     """
 
     def __init__(
@@ -53,44 +61,49 @@ class Objective:
         forbidden: np.ndarray,
         margins: np.ndarray,
     ) -> None:
-        self.rows, self.parts, self.layout = rows, parts, Layout(rows, parts)
+        self.rows, self.parts, self.scorer = rows, parts, EmissionScorer(rows, parts)
         self.learnt = learnt & ~forbidden
         self.fixed = np.where(forbidden, -np.inf, 0.0)
         self.margins = margins
         self.size = len(rows.ids) + int(self.learnt.sum())
-        self.slots = np.full(learnt.shape, -1)
-        self.slots[self.learnt] = np.arange(len(rows.ids), self.size)
+        self.indices = np.full(learnt.shape, -1)  # of the transitions, among the parameters
+        self.indices[self.learnt] = np.arange(len(rows.ids), self.size)
 
     def __call__(
-        self, parameters: np.ndarray, sample: Sample, gradient: np.ndarray, negligible: float = 0
+        self,
+        parameters: np.ndarray,
+        data: TrainingData,
+        gradient: np.ndarray,
+        negligible: float = 0,
     ) -> tuple[float, np.ndarray]:
-        """Add to `gradient`. Returns the loss, and the places of a zero gradient that changed.
+        """Add to `gradient`. Returns the loss, and the indices where a zero gradient changed.
 
-        loss = log Z(all paths) - log Z(paths that agree with the annotation)
+        The loss is log Z(all paths) - log Z(paths that agree with the annotation). Its gradient is
+        the difference of their expected counts, of which any up to `negligible` is dropped.
         """
-        offsets, features, columns, agrees = sample
-        scores = self.layout.score(parameters, features, columns) + columns.values
+        offsets, attributes, candidates, agrees = data
+        scores = self.scorer.score(parameters, attributes, candidates) + candidates.values
 
         # A pruned batch meets few of the labels, and the lattice need hold no others.
-        met = np.zeros(len(self.slots), bool)
-        met[columns.ids] = met[-1] = True
+        met = np.zeros(len(self.indices), bool)
+        met[candidates.ids] = met[-1] = True
         among = np.ix_(met, met)
-        slots = self.slots[among]
+        indices = self.indices[among]
         transitions = self.fixed[among]
-        transitions[slots >= 0] = parameters[slots[slots >= 0]]
-        labels = (np.cumsum(met) - 1)[columns.ids]
-        cells = columns.owners() * (len(slots) - 1) + labels
+        transitions[indices >= 0] = parameters[indices[indices >= 0]]
+        labels = (np.cumsum(met) - 1)[candidates.ids]
+        cells = candidates.owners() * (len(indices) - 1) + labels
 
         def sum_paths(scores: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-            table = np.full((offsets[-1], len(slots) - 1), -np.inf)
+            table = np.full((offsets[-1], len(indices) - 1), -np.inf)
             table.ravel()[cells] = scores
             log_z, marginals, expected = dense.forward_backward(table, transitions, offsets)
             return log_z.sum(), marginals.ravel()[cells], expected
 
-        scores -= agrees * self.margins[columns.ids]
+        scores -= agrees * self.margins[candidates.ids]
         log_z, marginals, expected = sum_paths(scores)
         if np.count_nonzero(agrees) == offsets[-1]:  # one path agrees, so there is nothing to sum
-            moves = path_moves(labels[agrees], offsets, len(slots) - 1)
+            moves = path_moves(labels[agrees], offsets, len(indices) - 1)
             log_gold, gold_marginals = scores[agrees].sum() + transitions[moves].sum(), agrees
             gold_expected = np.zeros_like(expected)
             np.add.at(gold_expected, moves, 1)
@@ -98,13 +111,14 @@ class Objective:
             log_gold, gold_marginals, gold_expected = sum_paths(np.where(agrees, scores, -np.inf))
 
         d_scores, d_transitions = marginals - gold_marginals, expected - gold_expected
-        moved = (slots >= 0) & (np.abs(d_transitions) > negligible)
-        gradient[slots[moved]] += d_transitions[moved]
+        moved = (indices >= 0) & (np.abs(d_transitions) > negligible)
+        gradient[indices[moved]] += d_transitions[moved]
         d_scores[np.abs(d_scores) <= negligible] = 0
-        touched = self.layout.backprop(d_scores, features, columns, gradient)
-        return log_z - log_gold, np.concatenate([touched, slots[moved]])
+        changed = self.scorer.backprop(d_scores, attributes, candidates, gradient)
+        return log_z - log_gold, np.concatenate([changed, indices[moved]])
 
     def weights(self, parameters: np.ndarray, names: list[str]) -> Weights:
+        """The model that the parameters stand for, given the names of the attributes."""
         rows = self.rows._replace(values=parameters[: len(self.rows.ids)].astype(np.float32))
         transitions = np.zeros(self.learnt.shape)
         transitions[self.learnt] = parameters[len(rows.ids) :]

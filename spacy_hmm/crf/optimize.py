@@ -5,7 +5,10 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-ARMIJO = 1e-4
+# For each recent step: the change in the weights, that in the gradient, and their dot product.
+History = deque[tuple[np.ndarray, np.ndarray, float]]
+
+ARMIJO = 1e-4  # the share of the decrease promised by the slope that a step must achieve
 MAX_HALVINGS = 40
 
 
@@ -28,12 +31,12 @@ def owlqn(
 
     weights = np.zeros(size)
     value, gradient = evaluate(weights)
-    history: deque[tuple[np.ndarray, np.ndarray, float]] = deque(maxlen=memory)
+    history: History = deque(maxlen=memory)
     while True:
-        slope = np.where(weights, gradient + c1 * np.sign(weights), _shrink(gradient, c1))
+        slope = np.where(weights, gradient + c1 * np.sign(weights), _soft_threshold(gradient, c1))
         if not slope.any():
             return
-        direction = -_solve(history, slope)
+        direction = -_inverse_hessian_times(history, slope)
         if c1:
             direction[direction * slope >= 0] = 0
         for halving in range(MAX_HALVINGS):
@@ -52,8 +55,8 @@ def owlqn(
         yield weights, value
 
 
-def _solve(history: deque[tuple[np.ndarray, np.ndarray, float]], slope: np.ndarray) -> np.ndarray:
-    """The inverse Hessian that the recent steps imply, times `slope`."""
+def _inverse_hessian_times(history: History, slope: np.ndarray) -> np.ndarray:
+    """The inverse Hessian that the recent steps imply, times `slope`: the two-loop recursion."""
     if not history:
         return slope / np.sqrt(_dot(slope, slope))
     result, shares = slope.copy(), []
@@ -79,21 +82,22 @@ class FTRL:
         self._pull = np.zeros(size)
         self._squares = np.ones(size)
 
-    def step(self, places: np.ndarray, gradient: np.ndarray, epochs: float) -> None:
-        before = self._squares[places]
+    def step(self, indices: np.ndarray, gradient: np.ndarray, epochs: float) -> None:
+        """Follow a minibatch's gradient at `indices`, after `epochs` passes over the corpus."""
+        before = self._squares[indices]
         after = before + gradient**2
         anchor = (np.sqrt(after) - np.sqrt(before)) / self.learn_rate
-        self._pull[places] += anchor * self.weights[places] - gradient
-        self._squares[places] = after
-        self.settle(places, epochs)
+        self._pull[indices] += anchor * self.weights[indices] - gradient
+        self._squares[indices] = after
+        self.apply_penalties(indices, epochs)
 
-    def settle(self, places: np.ndarray | slice, epochs: float) -> None:
+    def apply_penalties(self, indices: np.ndarray | slice, epochs: float) -> None:
         """Bring weights up to date with the penalties of `epochs` passes."""
-        stiffness = np.sqrt(self._squares[places]) / self.learn_rate + 2 * self.c2 * epochs
-        self.weights[places] = _shrink(self._pull[places], self.c1 * epochs) / stiffness
+        stiffness = np.sqrt(self._squares[indices]) / self.learn_rate + 2 * self.c2 * epochs
+        self.weights[indices] = _soft_threshold(self._pull[indices], self.c1 * epochs) / stiffness
 
 
-def _shrink(values: np.ndarray, amount: float) -> np.ndarray:
+def _soft_threshold(values: np.ndarray, amount: float) -> np.ndarray:
     return values - np.clip(values, -amount, amount)
 
 

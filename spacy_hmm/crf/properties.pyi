@@ -1,9 +1,9 @@
 import numpy as np
 
-SPELLINGS: tuple[str, ...]
+PROPERTIES: tuple[str, ...]
 
-def spell(words: list[str], spelling: int, length: int) -> list[str]:
-    """Each word's `SPELLINGS[spelling]`. `length` is that of a prefix or suffix."""
+def property_values(words: list[str], kind: int, length: int) -> list[str]:
+    """Each word's `PROPERTIES[kind]`. `length` is that of a prefix or suffix."""
 
-def hash_spellings(words: list[str], spellings: np.ndarray) -> np.ndarray:
-    """The hashes, uint64 (words, spellings), of `spell` for each row (spelling, length)."""
+def hash_properties(words: list[str], properties: np.ndarray) -> np.ndarray:
+    """A row for each word, with the hash of its value for each (kind, length) in `properties`."""

@@ -20,118 +20,126 @@ cdef enum:
     WORD, LOWER, PREFIX, SUFFIX, SHAPE, SHORT_SHAPE
     IS_TITLE, IS_UPPER, IS_LOWER, IS_DIGIT, HAS_DIGIT, HAS_HYPHEN
 
-SPELLINGS = (
+PROPERTIES = (
     "word", "lower", "prefix", "suffix", "shape", "short_shape",
     "is_title", "is_upper", "is_lower", "is_digit", "has_digit", "has_hyphen",
 )
 
 
-cdef struct Span:
+cdef struct Letters:
     const uint32_t* start
     size_t size
 
 
-cdef class _Word:
+cdef class _WordReader:
     """One word at a time, in buffers that are reused."""
 
-    cdef vector[uint32_t] letters, lower, kinds, scratch
+    cdef vector[uint32_t] letters, lower, classes, scratch
     cdef size_t n_upper, n_lower, n_digit, n_hyphen
 
     cdef int read(self, str word) except -1:
-        cdef Py_UCS4 letter, kind
+        """Note each letter, its lower case and its class, and count the classes.
+
+        A class is x, X, d, c for a letter without case, or else the character itself. A tab is read
+        as a space, since tabs part the fields of an attribute's name.
+        """
+        cdef Py_UCS4 letter, letter_class
         cdef size_t i = 0
         self.letters.resize(len(word))
         self.lower.resize(len(word))
-        self.kinds.resize(len(word))
+        self.classes.resize(len(word))
         self.scratch.resize(len(word) + 1)
         self.n_upper = self.n_lower = self.n_digit = self.n_hyphen = 0
         for letter in word:
             if letter == "\t":
                 letter = " "
             if Py_UNICODE_ISLOWER(letter):
-                kind = "x"
+                letter_class = "x"
             elif Py_UNICODE_ISUPPER(letter):
-                kind = "X"
+                letter_class = "X"
             elif Py_UNICODE_ISDIGIT(letter):
-                kind = "d"
+                letter_class = "d"
             elif Py_UNICODE_ISALPHA(letter):
-                kind = "c"
+                letter_class = "c"
             else:
-                kind = letter
+                letter_class = letter
             self.letters[i] = letter
-            self.lower[i] = Py_UNICODE_TOLOWER(letter) if kind == "X" else letter
-            self.kinds[i] = kind
-            self.n_lower += kind == "x"
-            self.n_upper += kind == "X"
-            self.n_digit += kind == "d"
-            self.n_hyphen += kind == "-"
+            self.lower[i] = Py_UNICODE_TOLOWER(letter) if letter_class == "X" else letter
+            self.classes[i] = letter_class
+            self.n_lower += letter_class == "x"
+            self.n_upper += letter_class == "X"
+            self.n_digit += letter_class == "d"
+            self.n_hyphen += letter_class == "-"
             i += 1
         return 0
 
-    cdef inline Span spell(self, int spelling, size_t length) noexcept:
+    cdef inline Letters value(self, int kind, size_t length) noexcept:
+        """One property of the word, which is valid until the next call."""
         cdef size_t size = self.letters.size()
         length = min(length, size)
-        if spelling == WORD:
-            return Span(self.letters.data(), size)
-        if spelling == LOWER:
-            return Span(self.lower.data(), size)
-        if spelling == PREFIX:
-            return Span(self.lower.data(), length)
-        if spelling == SUFFIX:
-            return Span(self.lower.data() + size - length, length)
-        if spelling == SHAPE or spelling == SHORT_SHAPE:
-            return self.shape(4 if spelling == SHAPE else 1)
-        self.scratch[0] = c"1" if self.flag(spelling) else c"0"
-        return Span(self.scratch.data(), 1)
+        if kind == WORD:
+            return Letters(self.letters.data(), size)
+        if kind == LOWER:
+            return Letters(self.lower.data(), size)
+        if kind == PREFIX:
+            return Letters(self.lower.data(), length)
+        if kind == SUFFIX:
+            return Letters(self.lower.data() + size - length, length)
+        if kind == SHAPE or kind == SHORT_SHAPE:
+            return self.shape(4 if kind == SHAPE else 1)
+        self.scratch[0] = c"1" if self.flag(kind) else c"0"
+        return Letters(self.scratch.data(), 1)
 
-    cdef inline Span shape(self, size_t longest_run) noexcept:
+    cdef inline Letters shape(self, size_t longest_run) noexcept:
+        """The letters' classes, with each run of one class cut to `longest_run`."""
         cdef size_t i, size = 0, run = 0
-        for i in range(self.kinds.size()):
-            run = run + 1 if i and self.kinds[i] == self.kinds[i - 1] else 1
+        for i in range(self.classes.size()):
+            run = run + 1 if i and self.classes[i] == self.classes[i - 1] else 1
             if run <= longest_run:
-                self.scratch[size] = self.kinds[i]
+                self.scratch[size] = self.classes[i]
                 size += 1
-        return Span(self.scratch.data(), size)
+        return Letters(self.scratch.data(), size)
 
-    cdef inline bint flag(self, int spelling) noexcept:
-        if spelling == IS_TITLE:
-            return self.n_upper and self.kinds[0] == c"X"
-        if spelling == IS_UPPER:
+    cdef inline bint flag(self, int kind) noexcept:
+        if kind == IS_TITLE:
+            return self.n_upper and self.classes[0] == c"X"
+        if kind == IS_UPPER:
             return self.n_upper and not self.n_lower
-        if spelling == IS_LOWER:
+        if kind == IS_LOWER:
             return self.n_lower and not self.n_upper
-        if spelling == IS_DIGIT:
-            return self.n_digit == self.kinds.size()
-        return (self.n_digit if spelling == HAS_DIGIT else self.n_hyphen) > 0
+        if kind == IS_DIGIT:
+            return self.n_digit == self.classes.size()
+        return (self.n_digit if kind == HAS_DIGIT else self.n_hyphen) > 0
 
 
-def spell(list words, int spelling, size_t length):
-    cdef _Word reader = _Word()
-    cdef Span span
-    spelt = []
+def property_values(list words, int kind, size_t length):
+    cdef _WordReader reader = _WordReader()
+    cdef Letters value
+    values = []
     for word in words:
         reader.read(word)
-        span = reader.spell(spelling, length)
-        spelt.append(PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, span.start, span.size))
-    return spelt
+        value = reader.value(kind, length)
+        values.append(PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, value.start, value.size))
+    return values
 
 
-def hash_spellings(list words, const int32_t[:, ::1] spellings not None):
-    if spellings.shape[1] != 2:
-        raise ValueError("Each spelling needs a kind and a length.")
-    result = np.empty((len(words), spellings.shape[0]), np.uint64)
+def hash_properties(list words, const int32_t[:, ::1] properties not None):
+    if properties.shape[1] != 2:
+        raise ValueError("Each property needs a kind and a length.")
+    result = np.empty((len(words), properties.shape[0]), np.uint64)
     cdef uint64_t[:, ::1] hashes = result
-    cdef _Word reader = _Word()
-    cdef Span span
+    cdef _WordReader reader = _WordReader()
+    cdef Letters value
     cdef Py_ssize_t w, s
     cdef size_t i
     cdef uint64_t field
+    # Each value is hashed as `hash_names` hashes a field, without being made into a string.
     for w in range(hashes.shape[0]):
         reader.read(words[w])
         for s in range(hashes.shape[1]):
-            span = reader.spell(spellings[s, 0], spellings[s, 1])
+            value = reader.value(properties[s, 0], properties[s, 1])
             field = empty_field()
-            for i in range(span.size):
-                field = extend(field, span.start[i])
+            for i in range(value.size):
+                field = extend(field, value.start[i])
             hashes[w, s] = field
     return result

@@ -9,19 +9,22 @@ MAX_CELLS = 500_000_000
 
 
 def starts_of(lengths: Sequence[int] | np.ndarray) -> np.ndarray:
+    """Where rows of these lengths start when laid end to end, and then where the last ends."""
     starts = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, dtype=np.int64, out=starts[1:])
     return starts
 
 
 def select(starts: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The starts of `rows` once they are put side by side, and where their items are now."""
+    """The starts of `rows` once they are laid end to end, and the old positions of their items."""
     lengths = starts[rows + 1] - starts[rows]
     packed = starts_of(lengths)
     return packed, np.arange(packed[-1]) + np.repeat(starts[rows] - packed[:-1], lengths)
 
 
 class Ragged(NamedTuple):
+    """Row `r` holds `ids[starts[r]:starts[r + 1]]` and their values, as in a CSR matrix."""
+
     starts: np.ndarray  # int64, one more than there are rows
     ids: np.ndarray  # int32
     values: np.ndarray  # float32
@@ -33,6 +36,7 @@ class Ragged(NamedTuple):
         ids: Sequence[int] | np.ndarray,
         values: Sequence[float] | np.ndarray | None = None,
     ) -> "Ragged":
+        """Rows of the given lengths. The values are 1 unless given."""
         return cls(
             starts_of(lengths),
             np.asarray(ids, np.int32),
@@ -41,10 +45,12 @@ class Ragged(NamedTuple):
 
     @classmethod
     def from_dense(cls, values: np.ndarray, keep: np.ndarray) -> "Ragged":
+        """The cells of a matrix where `keep` is true, with their columns as ids."""
         return cls.of(keep.sum(axis=1), keep.nonzero()[1], values[keep])
 
     @classmethod
     def every_label(cls, n_tokens: int, n_labels: int, value: float = 0) -> "Ragged":
+        """All the labels in each token's row. Raises a ValueError beyond MAX_CELLS in all."""
         if n_tokens * n_labels > MAX_CELLS:
             raise ValueError(
                 f"{n_tokens:,} tokens with {n_labels:,} labels each exceed the limit of "
@@ -55,6 +61,7 @@ class Ragged(NamedTuple):
 
     @classmethod
     def concatenate(cls, blocks: Sequence["Ragged"]) -> "Ragged":
+        """The rows of one block after those of another."""
         return cls.of(
             np.concatenate([block.lengths() for block in blocks]),
             np.concatenate([block.ids for block in blocks]),
@@ -62,6 +69,7 @@ class Ragged(NamedTuple):
         )
 
     def lengths(self) -> np.ndarray:
+        """The number of items in each row."""
         return self.starts[1:] - self.starts[:-1]
 
     def owners(self) -> np.ndarray:
@@ -69,10 +77,12 @@ class Ragged(NamedTuple):
         return np.repeat(np.arange(len(self.starts) - 1), self.lengths())
 
     def take(self, rows: np.ndarray) -> "Ragged":
+        """The given rows, in the given order."""
         starts, items = select(self.starts, rows)
         return Ragged(starts, self.ids[items], self.values[items])
 
     def where(self, keep: np.ndarray) -> "Ragged":
+        """The same rows, with only the items that `keep` flags."""
         return Ragged(starts_of(keep)[self.starts], self.ids[keep], self.values[keep])
 
     def beside(self, other: "Ragged") -> "Ragged":

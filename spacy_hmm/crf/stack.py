@@ -8,33 +8,33 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..core.checks import check_number
 from ..core.states import UNLABELLED, State
-from ..hmm.counts import Counts
-from ..hmm.model import WordHMM
-from ..hmm.settings import HMMSettings
+from ..hmm import Counts, HMMSettings, WordHMM
 from ..lattice.columns import ColumnScores
 from .attributes import Attributes
-from .guide import HMMPosteriors, jackknife
 from .keys import Index, hash_names
-from .objective import Objective, Sample
+from .objective import Objective, TrainingData
+from .posteriors import HMMPosteriors, jackknife
 from .ragged import Ragged
-from .templates import Source, Strings, Templates
-from .training import Progress, TrainingSettings, check_range, select_weights, train
+from .templates import HashedStrings, Strings, Templates
+from .training import Progress, TrainingSettings, select_weights, train
 from .weights import Weights, fill_rows
 
-FLOOR = -7.0
+FLOOR = -7.0  # where no label is pruned, the HMM's log posteriors count down to this only
 LONGEST_SEQUENCE = 256
 
 
 class LabelScheme(NamedTuple):
-    """The labels.
+    """The labels of a task, as the CRF needs to know them.
 
-    states     how the HMM knows them. Sorted
-    names      how the templates know them
-    parts      the names of each one's parts, as in Layout
-    margins    as in Objective
-    forbidden  the ill-formed transitions, or None. Pruning could leave no well-formed path, so
-               where there are any, every label is a candidate at every token
+    Attributes:
+        states: How the HMM knows them. They are sorted.
+        names: How the templates know them.
+        parts: The names of each label's parts. Labels learn from those with a part in common.
+        margins: For each label, by how much it must win in training.
+        forbidden: Flags for the ill-formed transitions, or None. Pruning could leave no well-formed
+            path, so where there are any, every label is a candidate at every token.
     """
 
     states: list[State]
@@ -45,11 +45,19 @@ class LabelScheme(NamedTuple):
 
     @property
     def permitted(self) -> np.ndarray | None:
+        """The opposite of `forbidden`, as the HMM takes it."""
         return None if self.forbidden is None else ~self.forbidden
 
 
 class FeatureInputs(NamedTuple):
-    """Words end to end. `spell(i)` is the word with the key `keys[i]`."""
+    """What the attributes of a run of words are made from.
+
+    Attributes:
+        keys: Each word's key.
+        spell: Gives the text of the word at a position.
+        annotations: The "tag" and "pos" of an earlier component, where a template reads them.
+        extra: The attributes from a user's feature function, if there is one.
+    """
 
     keys: np.ndarray
     spell: Callable[[int], str]
@@ -58,9 +66,14 @@ class FeatureInputs(NamedTuple):
 
 
 class Recipe(NamedTuple):
-    """How to train.
+    """How to train a `StackedCRF`.
 
-    sharpness  scales the trained scores. Margins and pruning make a CRF too sure of itself
+    Attributes:
+        templates: What the CRF looks at.
+        hmm_weight: The weight of the HMM's log posteriors. At 0 they neither score nor prune.
+        settings: Those of the CRF's training.
+        hmm_settings: Those of the HMM.
+        sharpness: Scales the trained scores. Margins and pruning make a CRF too sure of itself.
     """
 
     templates: Templates
@@ -71,7 +84,7 @@ class Recipe(NamedTuple):
 
 
 class StackedCRF:
-    """Read-only once built."""
+    """A trained HMM and the CRF that rescores its posteriors. It never changes once built."""
 
     def __init__(
         self,
@@ -85,41 +98,47 @@ class StackedCRF:
         if hmm.states != scheme.states or len(part_names) != weights.parts.max() + 1:
             raise ValueError("its parts do not have the same labels")
         self.scheme, self.hmm = scheme, hmm
-        self.hmm_weight = check_range("hmm_weight", hmm_weight, 0, 1)
+        self.hmm_weight = check_number("hmm_weight", hmm_weight, least=0, most=1)
         self.templates, self.weights, self.part_names = templates, weights, part_names
         self._transitions = weights.transitions.copy()
         if scheme.forbidden is not None:
             self._transitions[scheme.forbidden] = -np.inf
         words = hmm.counts.words
-        self._known = Index(np.array([hmm.key_of(word) for word in words], np.uint64))
-        self._word_fields = templates.hash("word", words)
-        self._label_fields = templates.hash("hmm", scheme.names)
+        self._word_index = Index(np.array([hmm.key_of(word) for word in words], np.uint64))
+        self._word_hashes = templates.hash("word", words)
+        self._label_hashes = templates.hash("hmm", scheme.names)
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         parts = self.hmm, self.hmm_weight, self.templates, self.weights, self.part_names
         return StackedCRF, (self.scheme, *parts)
 
     def with_weights(self, weights: Weights) -> "StackedCRF":
+        """A copy with other weights, such as compressed ones."""
         parts = self.hmm, self.hmm_weight, self.templates, weights, self.part_names
         return StackedCRF(self.scheme, *parts)
 
-    def scores(self, text: FeatureInputs, hints: HMMPosteriors) -> ColumnScores:
-        """Search them with `hints.boundaries`."""
-        columns = _columns(hints, self.scheme, self.hmm_weight)
-        templates, index, rows = self.templates, self.weights.index, self._known.find(text.keys)
+    def scores(self, text: FeatureInputs, posteriors: HMMPosteriors) -> ColumnScores:
+        """The scores of each word's candidates, to be searched within `posteriors.boundaries`."""
+        candidates = _candidates(posteriors, self.scheme, self.hmm_weight)
+        templates, index, rows = (
+            self.templates,
+            self.weights.index,
+            self._word_index.find(text.keys),
+        )
         unknown = templates.hash("word", [*map(text.spell, (rows < 0).nonzero()[0].tolist())])
         sources = {
-            "word": Source(self._word_fields, rows, unknown),
-            "hmm": Source(self._label_fields, hints.best, self._label_fields),
-            **{name: templates.source(name, own) for name, own in text.annotations.items()},
+            "word": HashedStrings(self._word_hashes, rows, unknown),
+            "hmm": HashedStrings(self._label_hashes, posteriors.best, self._label_hashes),
+            **{name: templates.hashed(name, own) for name, own in text.annotations.items()},
         }
-        features = templates.find(sources, hints.boundaries, columns.starts, index)
+        attributes = templates.find(sources, posteriors.boundaries, candidates.starts, index)
         if text.extra:
-            features = features.beside(text.extra.rows(index))
-        scores = self.weights.score(features, columns)
-        return ColumnScores(columns.starts, columns.ids, scores, self._transitions)
+            attributes = attributes.beside(text.extra.rows(index))
+        scores = self.weights.score(attributes, candidates)
+        return ColumnScores(candidates.starts, candidates.ids, scores, self._transitions)
 
     def to_payload(self) -> dict[str, Any]:
+        """The model as plain data, without its labels."""
         return {
             "hmm": self.hmm.to_payload(),
             "hmm_weight": self.hmm_weight,
@@ -132,6 +151,7 @@ class StackedCRF:
     def from_payload(
         cls, payload: dict[str, Any], scheme: LabelScheme, key_of: Callable[[str], int]
     ) -> "StackedCRF":
+        """Check and rebuild what `to_payload` gave. `key_of` gives a word's key."""
         return cls(
             scheme,
             WordHMM.from_payload(payload["hmm"], key_of, scheme.permitted),
@@ -151,6 +171,11 @@ def fit_stack(
     key_of: Callable[[str], int],
     progress: Progress | None = None,
 ) -> StackedCRF:
+    """Train an HMM, and a CRF on the posteriors that the HMM would give to unseen text.
+
+    `labels` has each word's position in `scheme`, or UNLABELLED. `boundaries` is positive where a
+    sentence starts, and after the last word.
+    """
     n_labels = len(scheme.states)
     forbidden = scheme.forbidden
     forbidden = np.zeros((n_labels + 1, n_labels + 1), bool) if forbidden is None else forbidden
@@ -163,28 +188,28 @@ def fit_stack(
         counts = Counts.of_sequence(*words, scheme.states, labels, sentences)
         return WordHMM(counts, recipe.hmm_settings, key_of, scheme.permitted)
 
-    hints = jackknife(fit_hmm, text.keys, text.spell, labels, pieces)
-    columns = _columns(hints, scheme, recipe.hmm_weight)
-    strings = {"word": words, "hmm": Strings(scheme.names, hints.best), **text.annotations}
-    names, features = recipe.templates.collect(strings, sentences, columns.starts)
+    posteriors = jackknife(fit_hmm, text.keys, text.spell, labels, pieces)
+    candidates = _candidates(posteriors, scheme, recipe.hmm_weight)
+    strings = {"word": words, "hmm": Strings(scheme.names, posteriors.best), **text.annotations}
+    names, attributes = recipe.templates.collect(strings, sentences, candidates.starts)
     if text.extra:
         names = list(dict.fromkeys(names + text.extra.names))  # both may have a "bias"
-        features = features.beside(text.extra.rows(Index(hash_names(names))))
+        attributes = attributes.beside(text.extra.rows(Index(hash_names(names))))
 
     # A token whose label the HMM pruned counts as unlabelled. Were the label put back, the CRF
     # would learn that the least likely candidate is right.
-    owners = columns.owners()
-    is_gold = columns.ids == labels[owners]
+    owners = candidates.owners()
+    is_gold = candidates.ids == labels[owners]
     agrees = is_gold | (np.bincount(owners, is_gold) == 0)[owners]
-    sample = Sample(np.flatnonzero(pieces > 0), features, columns, agrees)
+    data = TrainingData(np.flatnonzero(pieces > 0), attributes, candidates, agrees)
 
     part_names, parts = _number_parts(scheme.parts)
-    plausible = is_gold | (columns.values > np.float32(FLOOR * recipe.hmm_weight))
-    rows = select_weights(sample, parts, len(names), plausible, recipe.settings.min_freq)
+    plausible = is_gold | (candidates.values > np.float32(FLOOR * recipe.hmm_weight))
+    rows = select_weights(data, parts, len(names), plausible, recipe.settings.min_freq)
     if recipe.settings.min_freq <= 1:
         rows = fill_rows(rows, len(part_names))
     objective = Objective(rows, parts, ~forbidden, forbidden, scheme.margins)
-    parameters, _ = train(sample, objective, recipe.settings, progress)
+    parameters, _ = train(data, objective, recipe.settings, progress)
     weights = objective.weights(recipe.sharpness * parameters, names)
     if recipe.settings.compress:
         weights = weights.compressed()
@@ -192,10 +217,13 @@ def fit_stack(
     return StackedCRF(scheme, fit_hmm(labels), hmm_weight, recipe.templates, weights, part_names)
 
 
-def _columns(hints: HMMPosteriors, scheme: LabelScheme, hmm_weight: float) -> Ragged:
+def _candidates(posteriors: HMMPosteriors, scheme: LabelScheme, hmm_weight: float) -> Ragged:
+    """The labels to score at each token, with the HMM's share of their scores."""
     prunes = hmm_weight and scheme.forbidden is None
-    columns = hints.columns if prunes else hints.for_every_label(len(scheme.states), FLOOR)
-    return Ragged(columns.starts, columns.ids, columns.values * np.float32(hmm_weight))
+    candidates = (
+        posteriors.candidates if prunes else posteriors.for_every_label(len(scheme.states), FLOOR)
+    )
+    return candidates._replace(values=candidates.values * np.float32(hmm_weight))
 
 
 def _cut_long_sentences(boundaries: np.ndarray, can_start: np.ndarray) -> np.ndarray:
@@ -208,6 +236,7 @@ def _cut_long_sentences(boundaries: np.ndarray, can_start: np.ndarray) -> np.nda
 
 
 def _number_parts(parts: list[list[str]]) -> tuple[list[str], np.ndarray]:
+    """The distinct parts, and a row for each label of their numbers, padded with -1."""
     numbers: dict[str, int] = {}
     table = np.full((len(parts), max(map(len, parts))), -1, np.int32)
     for row, names in zip(table, parts, strict=True):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .keys import Conjoiner, Index
-from .properties import SPELLINGS, hash_spellings, spell
+from .properties import PROPERTIES, hash_properties, property_values
 from .ragged import Ragged
 
 ANNOTATIONS = ("tag", "pos", "hmm")
@@ -25,7 +25,7 @@ class Strings(NamedTuple):
     ids: np.ndarray
 
 
-class Source(NamedTuple):
+class HashedStrings(NamedTuple):
     """A token's hashes are `table[ids[token]]` or, where that id is -1, the next of `others`."""
 
     table: np.ndarray
@@ -33,37 +33,48 @@ class Source(NamedTuple):
     others: np.ndarray
 
 
-class Field(NamedTuple):
+class Property(NamedTuple):
+    """Something that a template asks of a token, such as the last three letters of its word."""
+
     source: str  # "word", or one of ANNOTATIONS
-    spelling: int
-    length: int
+    kind: int  # a position in PROPERTIES
+    length: int  # of a prefix or suffix
 
 
 class Templates:
+    """Parsed templates. Each joins atoms, and an atom is a property at an offset from the token.
+
+    Attributes:
+        names: The templates in their standard spelling, after "bias", which every token has.
+        sources: What they read: "word", and any of ANNOTATIONS.
+
+    Raises:
+        ValueError: A template is not valid, or there are too many.
+    """
+
     def __init__(self, templates: Sequence[str]) -> None:
-        if not isinstance(templates, list | tuple) or len(templates) > MAX_TEMPLATES + (
-            BIAS in templates
-        ):
+        is_list = isinstance(templates, list | tuple)
+        if not is_list or len(templates) - (BIAS in templates) > MAX_TEMPLATES:
             raise ValueError(
                 f"templates must be a list of up to {MAX_TEMPLATES} strings, such as "
                 f'["lower[0]", "suffix3[-1] + lower[0]"]; got {templates!r}.'
             )
         self._parsed = {BIAS: [], **dict(map(_parse, templates))}
         self.names = list(self._parsed)
-        self._fields = sorted({field for atoms in self._parsed.values() for field, _ in atoms})
-        self.sources = sorted({field.source for field in self._fields})
+        self._asked = sorted({asked for atoms in self._parsed.values() for asked, _ in atoms})
+        self.sources = sorted({asked.source for asked in self._asked})
         of_source = {
-            source: [field for field in self._fields if field.source == source]
+            source: [asked for asked in self._asked if asked.source == source]
             for source in ("word", *ANNOTATIONS)
         }
-        self._spellings = {
-            source: np.array([field[1:] for field in fields], np.int32).reshape(-1, 2)
-            for source, fields in of_source.items()
+        self._properties = {
+            source: np.array([asked[1:] for asked in properties], np.int32).reshape(-1, 2)
+            for source, properties in of_source.items()
         }
         atoms = [
-            (number, self.sources.index(field.source), of_source[field.source].index(field), offset)
+            (number, self.sources.index(asked.source), of_source[asked.source].index(asked), offset)
             for number, atoms in enumerate(self._parsed.values())
-            for field, offset in atoms
+            for asked, offset in atoms
         ]
         self._conjoiner = Conjoiner(self.names, atoms)
 
@@ -72,45 +83,55 @@ class Templates:
 
     def hash(self, source: str, strings: list[str]) -> np.ndarray:
         """A row for each string, of all that the templates ask of it as a word or an annotation."""
-        return hash_spellings(_composed(strings), self._spellings[source])
+        return hash_properties(_composed(strings), self._properties[source])
 
-    def source(self, source: str, strings: Strings) -> Source:
+    def hashed(self, source: str, strings: Strings) -> HashedStrings:
+        """As `hash`, for a string at each token."""
         table = self.hash(source, strings.distinct)
-        return Source(table, strings.ids.astype(np.int32), table)
+        return HashedStrings(table, strings.ids.astype(np.int32), table)
 
     def find(
-        self, sources: Mapping[str, Source], boundaries: np.ndarray, cells: np.ndarray, index: Index
+        self,
+        sources: Mapping[str, HashedStrings],
+        boundaries: np.ndarray,
+        candidate_starts: np.ndarray,
+        index: Index,
     ) -> Ragged:
         """Each token's attributes, as `index` numbers them.
 
-        `cells` is where each token's candidate labels start. One with no choice needs none.
+        A token with one candidate label gets none, since they could not change its label.
         """
-        starts, keys = self._conjoiner.keys([sources[s] for s in self.sources], boundaries, cells)
+        starts, keys = self._conjoiner.keys(
+            [sources[s] for s in self.sources], boundaries, candidate_starts
+        )
         return Ragged(starts, index.find(keys), np.ones(len(keys), np.float32))
 
     def collect(
-        self, text: Mapping[str, Strings], boundaries: np.ndarray, cells: np.ndarray
+        self, text: Mapping[str, Strings], boundaries: np.ndarray, candidate_starts: np.ndarray
     ) -> tuple[list[str], Ragged]:
         """As `find`, with the names of the attributes, which it numbers as it meets them."""
-        sources: list[Any] = [self.source(source, text[source]) for source in self.sources]
-        starts, keys = self._conjoiner.keys(sources, boundaries, cells)
+        sources = [self.hashed(source, text[source]) for source in self.sources]
+        starts, keys = self._conjoiner.keys(sources, boundaries, candidate_starts)
         keys, tokens = keys.reshape(-1, len(self.names)), np.flatnonzero(np.diff(starts))
         sentence = np.cumsum(boundaries[:-1] > 0)
-        spelt = {
-            field: np.array([*spell(_composed(text[field.source][0]), *field[1:]), ""], object)
-            for field in self._fields
+        value_of = {
+            asked: np.array(
+                [*property_values(_composed(text[asked.source][0]), *asked[1:]), ""], object
+            )
+            for asked in self._asked
         }
         names: list[str] = []
         ids = np.empty(keys.shape, np.int32)
+        # A name is spelt out only once, from one token that has the attribute.
         for number, (template, atoms) in enumerate(self._parsed.items()):
             distinct, inverse = np.unique(keys[:, number], return_inverse=True)
             examples = np.empty(len(distinct), np.int64)
             examples[inverse], ids[:, number] = tokens, inverse + len(names)
             values: list[Any] = [[template] * len(examples)]
-            for field, offset in atoms:
+            for asked, offset in atoms:
                 at = (examples + offset).clip(0, len(sentence) - 1)
                 inside = (at == examples + offset) & (sentence[at] == sentence[examples])
-                values.append(spelt[field][np.where(inside, text[field.source].ids[at], -1)])
+                values.append(value_of[asked][np.where(inside, text[asked.source].ids[at], -1)])
             names += map("\t".join, zip(*values, strict=True))
         return names, Ragged(starts, ids.ravel(), np.ones(ids.size, np.float32))
 
@@ -119,8 +140,8 @@ def _composed(strings: list[str]) -> list[str]:
     return [unicodedata.normalize("NFC", string) for string in strings]
 
 
-def _parse(template: str) -> tuple[str, list[tuple[Field, int]]]:
-    """The template's standard spelling, and its (field, offset) pairs."""
+def _parse(template: str) -> tuple[str, list[tuple[Property, int]]]:
+    """The template's standard spelling, and its (property, offset) pairs."""
 
     def bad(cause: str) -> ValueError:
         return ValueError(f"The feature template {template!r} is not valid: {cause}.")
@@ -134,11 +155,11 @@ def _parse(template: str) -> tuple[str, list[tuple[Field, int]]]:
         if not (match := ATOM.fullmatch(atom)):
             raise bad(f"expected a property and an offset, as in 'suffix3[-1]', but got {atom!r}")
         name, length, offset = match[1], match[2] or "", int(match[3])
-        if name not in SPELLINGS + ANNOTATIONS or bool(length) != (name in AFFIXES):
-            known = (name + "N" * (name in AFFIXES) for name in SPELLINGS + ANNOTATIONS)
+        if name not in PROPERTIES + ANNOTATIONS or bool(length) != (name in AFFIXES):
+            known = (name + "N" * (name in AFFIXES) for name in PROPERTIES + ANNOTATIONS)
             raise bad(f"there is no property {name + length!r}. Choose from {', '.join(known)}")
-        source, spelling = (name, "word") if name in ANNOTATIONS else ("word", name)
-        atoms.append((Field(source, SPELLINGS.index(spelling), int(length or 0)), offset))
+        source, kind = (name, "word") if name in ANNOTATIONS else ("word", name)
+        atoms.append((Property(source, PROPERTIES.index(kind), int(length or 0)), offset))
         names.append(f"{name}{length}[{offset}]")
     if len(atoms) > MAX_ATOMS:
         raise bad(f"it joins more than {MAX_ATOMS} properties")

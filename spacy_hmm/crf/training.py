@@ -4,28 +4,41 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from numbers import Integral, Real
-from typing import Any
 
 import numpy as np
 
-from .objective import Objective, Sample
+from ..core.checks import check_choice, check_flag, check_number
+from .objective import Objective, TrainingData
 from .optimize import FTRL, owlqn
 from .ragged import Ragged
 
-Progress = Callable[[int, int, float], None]
+Progress = Callable[[int, int, float], None]  # passes done, passes at most, the objective
 
 LBFGS_ITERATIONS = 100
 PASSES, SMALL_CORPUS, MOST_PASSES = 4, 10_000, 40
 CELLS_PER_CHUNK = 1 << 19
 MINIBATCH_TOKENS = 500
 MIN_STEPS_PER_EPOCH = 40
-NEGLIGIBLE = 0.01
+NEGLIGIBLE = 0.01  # an online step skips gradients this small, and with them most tokens
 
 
 @dataclass(frozen=True)
 class TrainingSettings:
-    """How to train. docs/reference/crf-tagger.md describes each setting."""
+    """How to train a CRF. A setting out of range raises a ValueError.
+
+    Attributes:
+        algorithm: "online" is FTRL in minibatches, and "lbfgs" is full-batch OWL-QN.
+        c1: The L1 penalty.
+        c2: The L2 penalty.
+        max_iterations: Passes over the corpus. None leaves that to the algorithm.
+        min_freq: How often an attribute must be met with a label to get a weight for it.
+        seed: Decides the order of the minibatches.
+        compress: Whether to drop small weights and round the rest.
+        learn_rate: The size of the online steps.
+        num_memories: How many steps L-BFGS remembers.
+        period: L-BFGS stops once this many steps have together gained less than `delta`.
+        delta: That gain, as a share of the objective.
+    """
 
     algorithm: str = "online"
     c1: float = 0.3
@@ -40,30 +53,21 @@ class TrainingSettings:
     delta: float = 1e-5
 
     def __post_init__(self) -> None:
-        if self.algorithm not in ("online", "lbfgs"):
-            raise ValueError(f'algorithm must be "online" or "lbfgs"; got {self.algorithm!r}.')
-        if not isinstance(self.compress, bool):
-            raise ValueError(f"compress must be true or false; got {self.compress!r}.")
+        check_choice("algorithm", self.algorithm, ("online", "lbfgs"))
+        check_flag("compress", self.compress)
+        check_number("seed", self.seed, whole=True, least=0, most=2**63)
         for name in ("c1", "c2", "min_freq", "delta"):
-            check_range(name, getattr(self, name), 0)
-        for name, least in (("seed", 0), ("num_memories", 1), ("period", 1)):
-            check_range(name, getattr(self, name), least, kind=Integral)
+            check_number(name, getattr(self, name), least=0)
+        for name in ("num_memories", "period"):
+            check_number(name, getattr(self, name), whole=True)
         if self.max_iterations is not None:
-            check_range("max_iterations", self.max_iterations, 1, kind=Integral)
-
-
-def check_range(name: str, value: Any, low: float, high: float = 2**63, kind: Any = Real) -> Any:
-    if isinstance(value, bool) or not isinstance(value, kind) or not low <= value <= high:
-        number = "a whole number" if kind is Integral else "a number"
-        span = f"from {low:g} to {high:g}" if high < 2**63 else f"of {low:g} or more"
-        raise ValueError(f"{name} must be {number} {span}; got {value!r}.")
-    return value
+            check_number("max_iterations", self.max_iterations, whole=True)
 
 
 def select_weights(
-    sample: Sample, parts: np.ndarray, n_attributes: int, cells: np.ndarray, min_freq: float
+    data: TrainingData, parts: np.ndarray, n_attributes: int, counted: np.ndarray, min_freq: float
 ) -> Ragged:
-    """The (attribute, part) pairs that get a weight: those met at `cells`, `min_freq` times."""
+    """For each attribute, the parts that it meets `min_freq` times in `counted` candidates."""
     from scipy.sparse import csr_array
 
     def matrix(rows: Ragged, width: int) -> csr_array:
@@ -71,14 +75,14 @@ def select_weights(
         return csr_array((ones, rows.ids, rows.starts), (len(rows.starts) - 1, width))
 
     parts_of = Ragged.of((parts >= 0).sum(axis=1), parts[parts >= 0])
-    met = matrix(sample.columns.where(cells), len(parts)) @ matrix(parts_of, parts.max() + 1)
-    counts = (matrix(sample.features, n_attributes).T @ met.sign()).tocsr()
+    met = matrix(data.candidates.where(counted), len(parts)) @ matrix(parts_of, parts.max() + 1)
+    counts = (matrix(data.attributes, n_attributes).T @ met.sign()).tocsr()
     counts.sort_indices()
     return Ragged.of(np.diff(counts.indptr), counts.indices).where(counts.data >= min_freq)
 
 
 def train(
-    sample: Sample,
+    data: TrainingData,
     objective: Objective,
     settings: TrainingSettings,
     progress: Progress | None = None,
@@ -86,11 +90,11 @@ def train(
     """The fitted parameters, and the last value of the objective."""
     steps, passes = _lbfgs, LBFGS_ITERATIONS
     if settings.algorithm == "online":  # a small corpus needs more passes to make enough steps
-        steps, passes = _online, PASSES * max(SMALL_CORPUS // int(sample.offsets[-1]), 1)
+        steps, passes = _online, PASSES * max(SMALL_CORPUS // int(data.offsets[-1]), 1)
         passes = min(passes, MOST_PASSES)
     passes = settings.max_iterations or passes
     parameters, value = np.zeros(objective.size), 0.0
-    for done, step in enumerate(islice(steps(sample, objective, settings), passes), 1):
+    for done, step in enumerate(islice(steps(data, objective, settings), passes), 1):
         parameters, value = step
         if progress:
             progress(done, passes, value)
@@ -98,9 +102,10 @@ def train(
 
 
 def _lbfgs(
-    sample: Sample, objective: Objective, settings: TrainingSettings
+    data: TrainingData, objective: Objective, settings: TrainingSettings
 ) -> Iterator[tuple[np.ndarray, float]]:
-    chunks = list(sample.batches(max(CELLS_PER_CHUNK // len(objective.slots), 1)))
+    """Yield the parameters and the objective after each step, until they have converged."""
+    chunks = list(data.batches(max(CELLS_PER_CHUNK // len(objective.indices), 1)))
 
     def loss(parameters: np.ndarray) -> tuple[float, np.ndarray]:
         gradient = np.zeros(objective.size)
@@ -117,22 +122,21 @@ def _lbfgs(
 
 
 def _online(
-    sample: Sample, objective: Objective, settings: TrainingSettings
+    data: TrainingData, objective: Objective, settings: TrainingSettings
 ) -> Iterator[tuple[np.ndarray, float]]:
+    """Yield the parameters and the objective after each pass over the data, without end."""
     random = np.random.default_rng(settings.seed)
     optimizer = FTRL(objective.size, settings.c1, settings.c2, settings.learn_rate)
     weights, gradient = optimizer.weights, np.zeros(objective.size)
-    n_tokens, seen = int(sample.offsets[-1]), 0
+    n_tokens, seen = int(data.offsets[-1]), 0
     size = max(min(MINIBATCH_TOKENS, n_tokens // MIN_STEPS_PER_EPOCH), 1)
     while True:
         total = 0.0
-        for batch in sample.batches(size, random.permutation(len(sample.offsets) - 1)):
-            loss, places = objective(weights, batch, gradient, NEGLIGIBLE)
+        for batch in data.batches(size, random.permutation(len(data.offsets) - 1)):
+            loss, indices = objective(weights, batch, gradient, NEGLIGIBLE)
             total, seen = total + loss, seen + batch.offsets[-1]
-            optimizer.step(places, gradient[places], seen / n_tokens)
-            gradient[places] = 0
-        optimizer.settle(slice(None), seen / n_tokens)
-        yield (
-            weights,
-            total + settings.c1 * np.abs(weights).sum() + settings.c2 * (weights**2).sum(),
-        )
+            optimizer.step(indices, gradient[indices], seen / n_tokens)
+            gradient[indices] = 0
+        optimizer.apply_penalties(slice(None), seen / n_tokens)
+        total += settings.c1 * np.abs(weights).sum()
+        yield weights, total + settings.c2 * (weights**2).sum()

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from ..core.checks import check_number
 from ..core.storage import pack_array, unpack_array
+from .emissions import EmissionScorer, check_rows
 from .keys import Index, hash_names
-from .layout import Layout, check_rows
 from .ragged import Ragged
 
 MAX_WEIGHT = 1e6
@@ -17,12 +18,15 @@ FULL_ENOUGH = 0.125
 
 
 class Weights:
-    """Read-only, so threads can share it.
+    """Read-only, so threads can share it. Raises a ValueError if the arrays do not fit together.
 
-    rows         for each name, its weight for each part of a label that it has one for
-    parts        (labels, most parts): each label's parts, padded with -1
-    transitions  (labels + 1, labels + 1). The last row starts a sequence, the last column ends it
-    step         if not 0, every weight is a multiple of it, and is saved in a byte or two
+    Attributes:
+        names: The attributes that have a weight, sorted.
+        index: From an attribute's key to its position in `names`.
+        rows: For each attribute, its weights, with the parts of labels as their ids.
+        parts: A row for each label, of its parts, padded with -1.
+        transitions: From label to label. The last row starts a sequence, the last column ends it.
+        step: If not 0, every weight is a multiple of it, and is saved in a byte or two.
     """
 
     def __init__(
@@ -40,29 +44,25 @@ class Weights:
         sizes = len(names) + 1, len(rows.values), (len(parts) + 1,) * 2
         if sizes != (len(rows.starts), len(rows.ids), transitions.shape):
             raise ValueError("the weights do not fit the attributes and labels")
-        Layout(rows, parts)  # checks them
+        EmissionScorer(rows, parts)  # checks them
         rows = rows.where(rows.values != 0)
         used = sorted(np.flatnonzero(rows.lengths()).tolist(), key=names.__getitem__)
         self.names, self.rows = [names[row] for row in used], rows.take(np.array(used, np.int64))
         self.index = Index(hash_names(self.names))
         filled = fill_rows(self.rows, parts.max() + 1)
-        self._layout, self._values = Layout(filled, parts), filled.values
+        self._scorer, self._values = EmissionScorer(filled, parts), filled.values
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return Weights, (self.names, self.rows, self.parts, self.transitions, self.step)
 
-    def score(self, features: Ragged, columns: Ragged) -> np.ndarray:
+    def score(self, attributes: Ragged, candidates: Ragged) -> np.ndarray:
         """The score of each candidate label, given attributes numbered by `index`."""
-        return self._layout.score(self._values, features, columns) + columns.values
+        return self._scorer.score(self._values, attributes, candidates) + candidates.values
 
     def compressed(self, threshold: float = THRESHOLD, step: float = STEP) -> "Weights":
         """Without the state weights below `threshold`, and all rounded to multiples of `step`."""
-
-        if not (threshold >= 0 and 1e-3 <= step <= 1):
-            raise ValueError(
-                f"Expected a threshold of 0 or more and a step from 0.001 to 1; got {threshold!r} "
-                f"and {step!r}."
-            )
+        check_number("threshold", threshold, least=0)
+        check_number("step", step, least=0.001, most=1)
 
         def rounded(values: np.ndarray) -> np.ndarray:
             return _multiples(np.round(values / step).clip(-(2**15) + 1, 2**15 - 1), step)
@@ -87,6 +87,8 @@ class Weights:
         return sorted(found, key=lambda feature: -abs(feature[2]))
 
     def to_payload(self) -> dict[str, Any]:
+        """The weights as plain data."""
+
         def pack(rows: Ragged) -> list[bytes]:
             return [
                 pack_array(rows.lengths(), np.int32),
@@ -106,6 +108,7 @@ class Weights:
 
     @classmethod
     def from_payload(cls, payload: dict[str, Any], n_labels: int) -> "Weights":
+        """Check and rebuild what `to_payload` gave."""
         step = float(payload["step"])
 
         def unpack(lengths: bytes, ids: bytes, values: bytes) -> Ragged:

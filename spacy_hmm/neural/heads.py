@@ -91,27 +91,26 @@ def counted_transitions(counts: np.ndarray) -> np.ndarray:
 
 
 def sequence_loss(chain: Chain, allowed: np.ndarray, offsets: np.ndarray) -> tuple[float, Chain]:
-    """log Z(all paths) - log Z(paths that agree with the annotation)."""
+    """log Z(all paths) - log Z(paths that agree with the annotation), and its gradient."""
     emissions, transitions = chain
     log_z, marginals, expected = dense.forward_backward(emissions, transitions, offsets)
     log_gold, gold_marginals, gold_expected = dense.forward_backward(
         np.where(allowed, emissions, -np.inf), transitions, offsets
     )
-    return float((log_z - log_gold).sum()), Chain(
-        marginals - gold_marginals, expected - gold_expected
-    )
+    gradient = Chain(marginals - gold_marginals, expected - gold_expected)
+    return float((log_z - log_gold).sum()), gradient
 
 
 def token_loss(chain: Chain, allowed: np.ndarray, offsets: np.ndarray) -> tuple[float, Chain]:
-    """The same, with every word on its own: cross-entropy."""
+    """As `sequence_loss`, but with every word on its own, which is cross-entropy."""
     log_z, marginals = _softmax(chain.emissions)
     log_gold, gold_marginals = _softmax(np.where(allowed, chain.emissions, -np.inf))
-    return float((log_z - log_gold).sum()), Chain(
-        marginals - gold_marginals, np.zeros_like(chain.transitions)
-    )
+    gradient = Chain(marginals - gold_marginals, np.zeros_like(chain.transitions))
+    return float((log_z - log_gold).sum()), gradient
 
 
 def _softmax(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's log of the sum of exponentials, and its probabilities."""
     best = scores.max(axis=1, keepdims=True)
     weights = np.exp(scores - best)
     total = weights.sum(axis=1, keepdims=True)

@@ -12,17 +12,18 @@ from torch.nn.utils.rnn import PackedSequence
 FORMAT_VERSION = 1
 
 
-class Module(torch.nn.Module):
+class SavedModule(torch.nn.Module):
     """Maps (data, lengths) to a row of output for each row of data."""
 
     def description(self) -> Any:
         """Plain data from which `rebuild` makes room for the weights."""
 
     def rebuild(self, description: Any) -> None:
-        pass
+        """Make room for the weights of the module that gave this `description`."""
 
 
-def wrap(module: Module) -> Model[Ragged, Ragged]:
+def wrap(module: SavedModule) -> Model[Ragged, Ragged]:
+    """A Thinc layer that runs the module, and saves its weights as safetensors."""
     return PyTorchWrapper_v3(
         module,
         convert_inputs=_to_torch,
@@ -52,7 +53,7 @@ def _from_torch(model: Model, pair: tuple[Ragged, Any], is_train: bool) -> tuple
     return Ragged(torch2xp(Y), X.lengths), gradient
 
 
-def _serialize(module: Module) -> bytes:
+def _serialize(module: SavedModule) -> bytes:
     weights = {name: tensor.cpu().clone() for name, tensor in module.state_dict().items()}
     return srsly.msgpack_dumps(
         {
@@ -63,7 +64,7 @@ def _serialize(module: Module) -> bytes:
     )
 
 
-def _deserialize(module: Module, data: bytes, device: torch.device) -> Module:
+def _deserialize(module: SavedModule, data: bytes, device: torch.device) -> SavedModule:
     try:
         saved = srsly.msgpack_loads(data)
         if saved["version"] != FORMAT_VERSION:
@@ -76,7 +77,9 @@ def _deserialize(module: Module, data: bytes, device: torch.device) -> Module:
     return module.to(device)
 
 
-class BiGRU(Module):
+class BiGRU(SavedModule):
+    """One bidirectional layer, over input packed by time step."""
+
     def __init__(self, input_width: int, width: int) -> None:
         super().__init__()
         self.gru = torch.nn.GRU(input_width, width // 2, bidirectional=True)

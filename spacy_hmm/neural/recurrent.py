@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 from thinc.api import Dropout, Model, Ragged, glorot_uniform_init
 
-from .windows import with_windows
+from ..core.checks import check_number
+from .windows import init_layers, with_windows
 
 
 def build_encoder(
@@ -23,24 +24,18 @@ def build_encoder(
     A layer's Ragged input is packed by time step: all first words, then all second words, and
     so on, longest sequence first. Its lengths are the numbers of words at each step.
     """
-    if width < 2 or width % 2 or depth < 1:
-        raise ValueError(
-            f"A bidirectional encoder needs an even, positive width and a depth of at least 1, "
-            f"not width {width} and depth {depth}."
-        )
+    check_number("depth", depth, whole=True)
+    if check_number("width", width, whole=True) % 2:
+        raise ValueError(f"width must be even, since each direction gives half; got {width}.")
     layers = [Dropout()]
     for inputs in [input_width] + [width] * (depth - 1):
         layers += [make_layer(inputs, width), Dropout()]
-    packed: Model = Model("by_time_step", _by_time_step, init=_init_stack, layers=layers)
+    packed: Model = Model("by_time_step", _by_time_step, init=init_layers, layers=layers)
     return with_windows(packed, width, group_size=128, join_rate=0.5)
 
 
-def _init_stack(model: Model, X: Any = None, Y: Any = None) -> None:
-    for layer in model.layers:
-        layer.initialize()
-
-
 def _by_time_step(model: Model, X: Ragged, is_train: bool) -> tuple[Ragged, Callable]:
+    """Pack the words by time step, run the layers, and put the words back in order."""
     steps, sequences = np.nonzero(np.arange(X.lengths[0])[:, None] < X.lengths)
     order = (np.cumsum(X.lengths) - X.lengths)[sequences] + steps
     pack, unpack = model.ops.xp.asarray(order), model.ops.xp.asarray(np.argsort(order))
@@ -71,7 +66,7 @@ def build_bilstm(input_width: int, width: int) -> Model[Ragged, Ragged]:
         )
         for name, step in (("lstm_forwards", 1), ("lstm_backwards", -1))
     ]
-    return Model("bilstm", _both_directions, init=_init_stack, layers=directions)
+    return Model("bilstm", _both_directions, init=init_layers, layers=directions)
 
 
 def _both_directions(model: Model, X: Ragged, is_train: bool) -> tuple[Ragged, Callable]:
@@ -93,7 +88,11 @@ def _init_lstm(model: Model, X: Any = None, Y: Any = None) -> None:
 
 
 def _lstm(direction: int, model: Model, X: Ragged, is_train: bool) -> tuple[Any, Callable]:
-    """i, f, o = sigmoid(.), g = tanh(.) of xW + hU + b;  c = f c + i g;  h = o tanh(c)."""
+    """One direction of an LSTM, over input packed by time step.
+
+    At each step, x W + h U + b gives the gates i, f and o through a sigmoid, and g through tanh.
+    The cell then becomes c = f c + i g, and the output h = o tanh(c).
+    """
     xp, units = model.ops.xp, model.get_dim("nO")
     W, U, b = (model.get_param(name) for name in ("W", "U", "b"))
     # Thinc's product gives a row the same bits whatever else is in the batch. NumPy's does

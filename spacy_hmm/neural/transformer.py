@@ -14,15 +14,15 @@ from tokenizers import Tokenizer
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoConfig, AutoModel, AutoTokenizer
 
-from .pytorch import Module, wrap
+from .pytorch import SavedModule, wrap
 from .windows import LONGEST, with_windows
-from .words import Words
+from .words import WordSequences
 
 PIECES = 510 // LONGEST  # to a word, so that any window fits a model of 512 positions
 NO_PIECE = -1
 
 
-def build_transformer(name: str, width: int, depth: int | None) -> Model[Words, Ragged]:
+def build_transformer(name: str, width: int, depth: int | None) -> Model[WordSequences, Ragged]:
     """The lowest `depth` layers of the model `name`. A word is the mean of its pieces."""
     layer = wrap(Transformer())
     return Model(
@@ -51,31 +51,35 @@ def _init(name: str, depth: int | None, model: Model, X: Any = None, Y: Any = No
         name, config=config, use_safetensors=True, trust_remote_code=False
     )
     unknown = tokenizer.unk_token_id or 0
-    _module(model).adopt(network, tokenizer.backend_tokenizer, unknown)
+    _module(model).set_network(network, tokenizer.backend_tokenizer, unknown)
 
 
-def _forward(model: Model, words: Words, is_train: bool) -> tuple[Ragged, Callable]:
-    pieces = _module(model).cut(words.spellings)[words.indices]
+def _forward(model: Model, words: WordSequences, is_train: bool) -> tuple[Ragged, Callable]:
+    pieces = _module(model).word_pieces(words.spellings)[words.indices]
     return model.layers[0](Ragged(model.ops.xp.asarray(pieces), words.lengths), is_train)
 
 
-class Transformer(Module):
+class Transformer(SavedModule):
+    """A Hugging Face network with its tokenizer. It is empty until initialised or loaded."""
+
     def __init__(self) -> None:
         super().__init__()
         self.network: Any = None
 
-    def adopt(self, network: Any, tokenizer: Tokenizer, unknown: int) -> None:
+    def set_network(self, network: Any, tokenizer: Tokenizer, unknown: int) -> None:
+        """Take a network, its tokenizer, and the piece that stands for a word that has none."""
         # A tagged corpus meets few of the pieces, and tuning those parts them from the rest.
         network.get_input_embeddings().requires_grad_(False)
         tokenizer.no_padding()
         tokenizer.no_truncation()
+        # The frame is the special pieces that go before and after a text, such as [CLS] and [SEP].
         framed = tokenizer.encode("a")
         inside = [i for i, special in enumerate(framed.special_tokens_mask) if not special]
         self.frame = framed.ids[: inside[0]], framed.ids[inside[-1] + 1 :]
         self.network = network.float().to(get_torch_default_device())
         self.tokenizer, self.unknown = tokenizer, unknown
 
-    def cut(self, spellings: list[str]) -> np.ndarray:
+    def word_pieces(self, spellings: list[str]) -> np.ndarray:
         """Each word's pieces. A long word keeps those at its two ends."""
         if self.network is None:
             raise ValueError("The transformer is not loaded. Call `nlp.initialize` first.")
@@ -92,6 +96,7 @@ class Transformer(Module):
         return self
 
     def forward(self, pieces: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:
+        """A vector for each row of `pieces`, given the `lengths` of the windows in words."""
         self.network.train(torch.is_grad_enabled())
         before, after = map(pieces.new_tensor, self.frame)
         windows = [
@@ -112,18 +117,22 @@ class Transformer(Module):
         return torch.segment_reduce(in_order, "mean", lengths=counts)
 
     def description(self) -> Any:
+        """The network's config and the tokenizer, which is all that `rebuild` needs."""
         if self.network is None:
             return None
         config = json.dumps(_shape_only(json.loads(self.network.config.to_json_string(False))))
         return {"config": config, "tokenizer": self.tokenizer.to_str(), "unknown": self.unknown}
 
     def rebuild(self, description: Any) -> None:
+        """Make the network that was described, with random weights, without the model hub."""
         if description is None:
             self.network = None
             return
         config = AutoConfig.for_model(**_shape_only(json.loads(description["config"])))
         network = AutoModel.from_config(config, trust_remote_code=False)
-        self.adopt(network, Tokenizer.from_str(description["tokenizer"]), description["unknown"])
+        self.set_network(
+            network, Tokenizer.from_str(description["tokenizer"]), description["unknown"]
+        )
 
 
 def _shape_only(settings: dict[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from ..core.storage import pack_array, unpack_array
 
 
 def to_payload(model: Model) -> list[dict[str, Any]]:
-    """Settings are left out: those come from the config alone."""
+    """The sizes and weights of every layer. Settings come from the config alone."""
     return [
         {
             "name": node.name,
@@ -28,7 +28,10 @@ def to_payload(model: Model) -> list[dict[str, Any]]:
 
 
 def load_payload(model: Model, payload: list[dict[str, Any]]) -> None:
-    """May stop halfway, so call it under `restored_on_failure`."""
+    """Put back what `to_payload` gave, or raise a ValueError if it does not fit the model.
+
+    It may stop halfway, so call it under `restored_on_failure`.
+    """
     nodes = list(model.walk())
     if [node.name for node in nodes] != [saved["name"] for saved in payload]:
         raise ValueError("its network is not the one that the config describes")

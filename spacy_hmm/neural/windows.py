@@ -13,7 +13,7 @@ CONTEXT = 10  # words on either side that a window reads but leaves to its neigh
 LONGEST = WINDOW + 2 * CONTEXT
 
 
-class Group(NamedTuple):
+class WindowGroup(NamedTuple):
     """Windows that are encoded together, longest first."""
 
     lengths: np.ndarray
@@ -32,14 +32,16 @@ def with_windows(
     return Model(
         "with_windows",
         partial(_forward, group_size, join_rate),
-        init=_init,
+        init=init_layers,
         layers=[encoder],
         dims={"nO": width},
     )
 
 
-def _init(model: Model, X: Any = None, Y: Any = None) -> None:
-    model.layers[0].initialize()
+def init_layers(model: Model, X: Any = None, Y: Any = None) -> None:
+    """Thinc's `init` for a model whose layers know their sizes, and so need no sample."""
+    for layer in model.layers:
+        layer.initialize()
 
 
 def _forward(
@@ -51,7 +53,7 @@ def _forward(
         ends = np.append(ends[np.random.random(len(ends)) >= join_rate], len(X.data))
     Y = ops.alloc2f(len(X.data), width)
     callbacks = []
-    for group in _groups(ends.tolist(), group_size):
+    for group in _window_groups(ends.tolist(), group_size):
         rows, owned = ops.xp.asarray(group.rows), ops.xp.asarray(group.owned)
         encoded, callback = model.layers[0](Ragged(X.data[rows], group.lengths), is_train)
         Y[rows[owned]] = encoded.data[owned]
@@ -69,7 +71,8 @@ def _forward(
     return Ragged(Y, X.lengths), backprop
 
 
-def _groups(ends: list[int], group_size: int) -> Iterator[Group]:
+def _window_groups(ends: list[int], group_size: int) -> Iterator[WindowGroup]:
+    """Cut the sequences that stop at `ends` into windows, and group those of like length."""
     windows = [
         (max(first - CONTEXT, start), min(first + WINDOW + CONTEXT, end), first)
         for start, end in pairwise([0, *ends])
@@ -82,4 +85,4 @@ def _groups(ends: list[int], group_size: int) -> Iterator[Group]:
         rows = np.arange(lengths.sum()) + np.repeat(stops - np.cumsum(lengths), lengths)
         place = rows - np.repeat(firsts, lengths)
         owned = np.flatnonzero((place >= 0) & (place < WINDOW))
-        yield Group(lengths, rows.astype(np.int32), owned)
+        yield WindowGroup(lengths, rows.astype(np.int32), owned)

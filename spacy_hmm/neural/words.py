@@ -11,19 +11,21 @@ from thinc.api import Model, NumpyOps, Ragged
 SUFFIXES = range(1, 6)
 PREFIXES = range(1, 5)
 N_KINDS = 2 + len(SUFFIXES) + len(PREFIXES)
-LEAST_FORGETTING = np.array([0.1] + [0.05] * (N_KINDS - 1))  # the whole form first
+LEAST_DROPOUT = np.array([0.1] + [0.05] * (N_KINDS - 1))  # for each kind, the whole form first
 CPU = NumpyOps()
 
 
-class Words(NamedTuple):
+class WordSequences(NamedTuple):
     """Sequences of words, end to end."""
 
-    spellings: list[str]
+    spellings: list[str]  # the distinct words
     indices: np.ndarray  # each word's place in `spellings`
-    lengths: np.ndarray
+    lengths: np.ndarray  # of the sequences
 
 
-def build_embedding(width: int, rows: int, shape: Callable[[str], str]) -> Model[Words, Ragged]:
+def build_embedding(
+    width: int, rows: int, shape: Callable[[str], str]
+) -> Model[WordSequences, Ragged]:
     """Sum the vectors of a word's lower-cased form, its `shape` and its affixes.
 
     A tok2vec is not shown its corpus beforehand, so features claim rows of `E` as training meets
@@ -47,14 +49,14 @@ def _init(model: Model, X: Any = None, Y: Any = None) -> None:
     model.set_param("counts", ops.alloc1f(rows))
 
 
-def _features(word: str, shape: str) -> list[int]:
+def _hash_features(word: str, shape: str) -> list[int]:
     lower = word.lower()
     parts = [lower, shape, *(lower[-n:] for n in SUFFIXES), *(lower[:n] for n in PREFIXES)]
     return [zlib.crc32(part.encode()) | kind << 32 for kind, part in enumerate(parts)]
 
 
 def _find_rows(features: np.ndarray, owners: np.ndarray, claim: bool) -> np.ndarray:
-    """Each feature's row, out of the three that it hashes to, or -1."""
+    """Each feature's row, out of the three that it hashes to, or -1. It may `claim` a free one."""
     hashes = CPU.hash(features.ravel(), 0)
     choices = (hashes[:, :3] % len(owners)).astype(np.int64)
     fingerprints = (hashes[:, 3] >> 9).astype(np.float32) + 1  # exact in single precision
@@ -67,15 +69,15 @@ def _find_rows(features: np.ndarray, owners: np.ndarray, claim: bool) -> np.ndar
     return rows.reshape(features.shape)
 
 
-def _forget_some(rows: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def _drop_features(rows: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Hide features, rare ones most often, so that the network learns what an unknown one means."""
     once = np.quantile(counts[counts > 0], 0.25)  # the count of a feature that the corpus has once
-    kept = (1 - LEAST_FORGETTING) * counts[rows] / (counts[rows] + once)
+    kept = (1 - LEAST_DROPOUT) * counts[rows] / (counts[rows] + once)
     return np.where(np.random.random(rows.shape) < kept, rows, -1)
 
 
 def _embed(
-    shape: Callable[[str], str], model: Model, words: Words, is_train: bool
+    shape: Callable[[str], str], model: Model, words: WordSequences, is_train: bool
 ) -> tuple[Ragged, Callable]:
     ops, table = model.ops, model.get_param("E")
     owners, counts = (ops.to_numpy(model.get_param(name)) for name in ("owners", "counts"))
@@ -83,11 +85,11 @@ def _embed(
         raise ValueError("the embedding's tables are not of one size")
     if is_train:  # the model's own change only in `backprop`
         owners, counts = owners.copy(), counts.copy()
-    features = np.array([_features(word, shape(word)) for word in words.spellings], np.uint64)
+    features = np.array([_hash_features(word, shape(word)) for word in words.spellings], np.uint64)
     rows = _find_rows(features, owners, is_train)[words.indices]
     if is_train:
         counts += np.bincount(rows[rows >= 0], minlength=len(counts))
-        rows = _forget_some(rows, counts)
+        rows = _drop_features(rows, counts)
     keys = ops.asarray2i(np.where(rows < 0, np.arange(len(table) - N_KINDS, len(table)), rows))
 
     def backprop(dY: Ragged) -> None:

@@ -8,14 +8,14 @@ from spacy.language import Language
 from spacy.strings import get_string_id
 from spacy.util import logger
 
+from ..core.checks import check_number
 from ..crf.stack import FeatureInputs, LabelScheme, Recipe, StackedCRF, fit_stack
 from ..crf.templates import Templates
-from ..crf.training import TrainingSettings, check_range
+from ..crf.training import TrainingSettings
 from ..crf.weights import STEP, THRESHOLD
 from ..docio.batch import Batch
 from ..hmm.model import WordHMM
 from ..hmm.settings import HMMSettings
-from .component import check_number
 from .crf_inputs import EARLIER, FeatureFunction, name_of, read_text
 from .earlier import as_at_run_time
 
@@ -51,7 +51,7 @@ class CRFMixin:
                 f'{{"@misc": "its name"}}; got {features!r}.'
             )
         self.templates, self.features, self.settings = Templates(templates), features, settings
-        self.hmm_weight = check_range("hmm_weight", hmm_weight, 0, 1)
+        self.hmm_weight = check_number("hmm_weight", hmm_weight, least=0, most=1)
         self._stack: StackedCRF
         self._trained_with: str | None = None
 
@@ -77,13 +77,13 @@ class CRFMixin:
         found = self.stack.weights.state_features(self.stack.part_names)
         return [
             (attribute.replace("\t", "=", 1).replace("\t", "|"), part, weight)
-            for attribute, part, weight in found[: check_number("n", n, int)]
+            for attribute, part, weight in found[: check_number("n", n, whole=True)]
         ]
 
     def top_transitions(self, n: int = 20) -> list[tuple[str, str, float]]:
         """(Label, next label, weight), the largest weights of either sign first."""
         found = self.stack.weights.transition_features(self.stack.scheme.names)
-        return found[: check_number("n", n, int)]
+        return found[: check_number("n", n, whole=True)]
 
     def train_stack(
         self,

@@ -8,10 +8,11 @@ from spacy.language import Language
 from spacy.training import Example
 from spacy.vocab import Vocab
 
+from ..core.checks import check_number
 from ..core.storage import ModelFormat
-from ..crf.guide import HMMPosteriors
+from ..crf.posteriors import HMMPosteriors
 from ..crf.stack import LabelScheme, StackedCRF
-from ..crf.training import TrainingSettings, check_range
+from ..crf.training import TrainingSettings
 from ..docio.batch import Batch
 from ..docio.entities import EntityScheme, gold_entities
 from ..docio.gold import training_docs
@@ -107,7 +108,7 @@ class CRFRecognizer(CRFMixin, LatticeRecognizer):
     ) -> None:
         super().__init__(vocab, name, **options)
         self.configure(templates, features, hmm_weight, settings or TrainingSettings())
-        self.recall_margin = check_range("recall_margin", recall_margin, 0, 100)
+        self.recall_margin = check_number("recall_margin", recall_margin, least=0, most=100)
 
     @property
     def stack(self) -> StackedCRF:

@@ -10,7 +10,7 @@ from spacy.vocab import Vocab
 
 from ..core.states import State, completed
 from ..core.storage import ModelFormat
-from ..crf.guide import HMMPosteriors
+from ..crf.posteriors import HMMPosteriors
 from ..crf.stack import LabelScheme, StackedCRF
 from ..crf.training import TrainingSettings
 from ..docio.batch import Batch

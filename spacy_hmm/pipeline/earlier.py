@@ -12,7 +12,7 @@ from spacy.strings import get_string_id
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..crf.guide import folds
+from ..crf.posteriors import folds
 from ..crf.ragged import starts_of
 from .counting import count
 

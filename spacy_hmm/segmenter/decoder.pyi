@@ -1,4 +1,4 @@
-from .model import Model
+from .model import SegmentationModel
 
 MAX_WORD_CHARACTERS: int
 MAX_TEXT_CHARACTERS: int
@@ -14,7 +14,7 @@ class UserWords:
 class Decoder:
     """A model laid out for search. It never changes, so threads may share it."""
 
-    model: Model
-    def __init__(self, model: Model) -> None: ...
+    model: SegmentationModel
+    def __init__(self, model: SegmentationModel) -> None: ...
     def split(self, text: str, user_words: UserWords | None = None) -> tuple[list[str], list[bool]]:
         """The tokens of a text and whether a space follows each, as `Doc` takes them."""

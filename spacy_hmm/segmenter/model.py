@@ -28,25 +28,38 @@ TRANSITIONS[:-1, :-1][LABELS[:, None] & 7 != LABELS >> 1] = -np.inf
 
 
 @dataclass(frozen=True)
-class Table:
+class NgramTable:
+    """The scores that one template adds to the labels, for each masked window that it has seen."""
+
     template: int
     keys: np.ndarray  # rising masked windows
     scores: np.ndarray  # (keys, labels), int16
 
 
 @dataclass(frozen=True)
-class Model:
+class SegmentationModel:
+    """What training gives and a file holds.
+
+    Attributes:
+        symbols: The folded forms of the known units, which are numbered from FIRST_SYMBOL.
+        tables: One for each template.
+        syllables: Whether a word may hold spaces.
+        words: The words that it was trained on.
+    """
+
     symbols: list[str]
-    tables: list[Table]
-    syllables: bool  # whether a word may hold spaces
-    words: frozenset[str]  # those it was trained on
+    tables: list[NgramTable]
+    syllables: bool
+    words: frozenset[str]
 
     @classmethod
-    def splitting_everywhere(cls) -> "Model":
+    def splitting_everywhere(cls) -> "SegmentationModel":
+        """The model of an untrained segmenter, which makes a word of each unit."""
         scores = (LABELS[None] >> 1 & 1).astype(np.int16)
-        return cls([], [Table(0, np.zeros(1, np.int64), scores)], False, frozenset())
+        return cls([], [NgramTable(0, np.zeros(1, np.int64), scores)], False, frozenset())
 
     def to_payload(self) -> dict[str, Any]:
+        """The model as plain data. Keys are saved as their differences, which compress better."""
         return {
             "symbols": self.symbols,
             "syllables": self.syllables,
@@ -62,8 +75,9 @@ class Model:
         }
 
     @classmethod
-    def from_payload(cls, payload: dict[str, Any]) -> "Model":
-        symbols, words = strings(payload["symbols"]), strings(payload["words"])
+    def from_payload(cls, payload: dict[str, Any]) -> "SegmentationModel":
+        """Check and rebuild what `to_payload` gave."""
+        symbols, words = check_strings(payload["symbols"]), check_strings(payload["words"])
         if len(symbols) > MAX_SYMBOLS or len(payload["tables"]) > MAX_TABLES:
             raise ValueError("it is damaged (it has too many symbols or tables)")
         tables = []
@@ -72,11 +86,12 @@ class Model:
             scores = storage.unpack_array(table["scores"], np.int16).reshape(N_LABELS, len(keys))
             if (keys[1:] <= keys[:-1]).any() or (keys & ~np.int64(table["template"])).any():
                 raise ValueError("it is damaged (a table's keys are out of order or range)")
-            tables.append(Table(int(table["template"]), keys, np.ascontiguousarray(scores.T)))
+            tables.append(NgramTable(int(table["template"]), keys, np.ascontiguousarray(scores.T)))
         return cls(symbols, tables, bool(payload["syllables"]), frozenset(words))
 
 
-def strings(items: object) -> list[str]:
+def check_strings(items: object) -> list[str]:
+    """Return a list of strings from a model file, or raise a ValueError if it is anything else."""
     if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
         raise ValueError("it is damaged (a list of words holds something else)")
     return list(items)

@@ -18,8 +18,8 @@ from .model import (
     MAX_SYMBOLS,
     N_LABELS,
     TRANSITIONS,
-    Model,
-    Table,
+    NgramTable,
+    SegmentationModel,
 )
 from .units import Kind, describe, split_units
 
@@ -53,7 +53,7 @@ COUNTED_SHARE = 0.4
 STEPS_PER_NAT = 256
 EPOCHS, LEARNING_RATE = 5, 0.5
 FIRST_SQUARES = 20.0  # damps AdaGrad's steps on rare features, which it would overfit
-STRETCH, STRETCHES_PER_BATCH = 64, 8
+CHUNK, CHUNKS_PER_BATCH = 64, 8
 
 
 def _holds_spaces(words: Iterable[str]) -> bool:
@@ -62,8 +62,8 @@ def _holds_spaces(words: Iterable[str]) -> bool:
     return counts[True] > MIN_SHARE_WITH_SPACES * counts.total()
 
 
-def train(sentences: Iterable[Sequence[str]]) -> Model:
-    """A model of the segmentation of `sentences`, each a list of words."""
+def train(sentences: Iterable[Sequence[str]]) -> SegmentationModel:
+    """A model of `sentences`, each a list of words. Raises a ValueError if empty or too large."""
     words, tokens = _number_words(sentences)
     syllables = _holds_spaces(words[token] for token in tokens if token)
     symbols, windows, labels = _encode(words, np.asarray(tokens), syllables)
@@ -76,9 +76,9 @@ def train(sentences: Iterable[Sequence[str]]) -> Model:
     _add_crf(scores, rows, labels, 1 - COUNTED_SHARE)
 
     tables = [
-        Table(template, keys[template], _to_integers(scores[template])) for template in scores
+        NgramTable(template, keys[template], _to_integers(scores[template])) for template in scores
     ]
-    return Model(symbols, tables, syllables, frozenset(words[1:]))
+    return SegmentationModel(symbols, tables, syllables, frozenset(words[1:]))
 
 
 def _number_words(sentences: Iterable[Sequence[str]]) -> tuple[list[str], array]:
@@ -182,16 +182,16 @@ def _add_counted_model(
 def _add_crf(
     scores: dict[int, np.ndarray], rows: dict[int, np.ndarray], labels: np.ndarray, share: float
 ) -> None:
-    """A CRF over FEATURES, trained by AdaGrad on short stretches of the corpus in random order."""
+    """A CRF over FEATURES, trained by AdaGrad on short chunks of the corpus in random order."""
     features = [_Feature(rows[template], bits) for template, bits in FEATURES]
-    stretch = min(STRETCH, len(labels))
+    chunk = min(CHUNK, len(labels))
     random = np.random.RandomState(0)
     for _ in range(EPOCHS):
-        starts = random.permutation(np.arange(0, len(labels), stretch)) + random.randint(stretch)
-        for batch in np.array_split(starts, -(-len(starts) // STRETCHES_PER_BATCH)):
-            positions = (batch[:, None] + np.arange(stretch)).ravel() % len(labels)
+        starts = random.permutation(np.arange(0, len(labels), chunk)) + random.randint(chunk)
+        for batch in np.array_split(starts, -(-len(starts) // CHUNKS_PER_BATCH)):
+            positions = (batch[:, None] + np.arange(chunk)).ravel() % len(labels)
             emissions = sum(feature.scores(positions) for feature in features)
-            offsets = np.arange(len(batch) + 1) * stretch
+            offsets = np.arange(len(batch) + 1) * chunk
             _, gradient, _ = dense.forward_backward(emissions, TRANSITIONS, offsets)
             gradient[np.arange(len(positions)), labels[positions]] -= 1
             for feature in features:
@@ -210,9 +210,11 @@ class _Feature:
         self.squares = np.full(len(self.weights), FIRST_SQUARES)
 
     def scores(self, positions: np.ndarray) -> np.ndarray:
+        """What it adds to each label at these positions of the corpus."""
         return self.weights.take(self.rows[positions], axis=0) @ self.to_labels
 
     def update(self, positions: np.ndarray, by_label: np.ndarray) -> None:
+        """Take an AdaGrad step, given the gradient of the labels' scores at these positions."""
         rows, gradient = self.rows[positions], by_label @ self.to_labels.T
         np.add.at(self.squares, rows, np.einsum("ij,ij->i", gradient, gradient))
         gradient *= (LEARNING_RATE / np.sqrt(self.squares[rows]))[:, None]

@@ -111,4 +111,5 @@ def attaches(character: str) -> bool:
 
 
 def split_units(word: str) -> list[str]:
+    """The units of a word, without any whitespace between them."""
     return [match[0] for piece in word.split() for match in UNIT.finditer(piece)]

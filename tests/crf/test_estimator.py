@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from spacy_hmm.core import storage
 from spacy_hmm.crf.estimator import CRF
-from spacy_hmm.crf.objective import Objective, Sample
+from spacy_hmm.crf.objective import Objective, TrainingData
 from spacy_hmm.crf.ragged import Ragged, starts_of
 from spacy_hmm.crf.weights import Weights, fill_rows
 
@@ -18,20 +18,24 @@ PARTS = np.array([[0, 3], [1, 3], [2, -1]], np.int32)
 
 
 def random_problem(seed, labelled):
-    """Three labels that share a part, pruned columns, a forbidden transition and margins."""
+    """Three labels that share a part, pruned candidates, a forbidden transition and margins."""
     random = np.random.default_rng(seed)
     offsets, gold = starts_of([3, 0, 1, 4]), random.integers(1, 3, 8)
     features = Ragged.from_dense(random.normal(size=(8, 5)), random.random((8, 5)) < 0.6)
     is_gold = gold[:, None] == np.arange(3)
     kept = is_gold | (random.random((8, 3)) < 0.7)
-    columns = Ragged.from_dense(random.normal(size=(8, 3)), kept)
+    candidates = Ragged.from_dense(random.normal(size=(8, 3)), kept)
     agrees = (is_gold | (random.random((8, 1)) > labelled))[kept]
     rows = Ragged.from_dense(np.ones((5, 4)), random.random((5, 4)) < 0.7)
     forbidden = np.zeros((4, 4), bool)
     forbidden[0, 1] = True
     margins = random.random(3) * (seed % 2)
     objective = Objective(rows, PARTS, random.random((4, 4)) < 0.8, forbidden, margins)
-    return objective, Sample(offsets, features, columns, agrees), random.normal(size=objective.size)
+    return (
+        objective,
+        TrainingData(offsets, features, candidates, agrees),
+        random.normal(size=objective.size),
+    )
 
 
 def loss_and_gradient(objective, sample, parameters):
@@ -64,18 +68,18 @@ def as_table(rows, width):
 @pytest.mark.parametrize("seed", range(4))
 def test_loss_agrees_with_listing_every_path(seed, labelled):
     objective, sample, parameters = random_problem(seed, labelled)
-    _, features, columns, agrees = sample
+    _, features, candidates, agrees = sample
     weights = as_table(objective.rows._replace(values=parameters[: len(objective.rows.ids)]), 5)
     emissions = (as_table(features, 5) @ weights)[:, PARTS].sum(2)
-    scores = emissions[columns.owners(), columns.ids] + columns.values
-    scores -= agrees * objective.margins[columns.ids]
+    scores = emissions[candidates.owners(), candidates.ids] + candidates.values
+    scores -= agrees * objective.margins[candidates.ids]
     transitions = objective.weights(parameters, list("abcde")).transitions + objective.fixed
     expected = 0
     for start, stop in [(0, 3), (3, 4), (4, 8)]:
         total = agreeing = 0
-        cells = (range(*columns.starts[token : token + 2]) for token in range(start, stop))
+        cells = (range(*candidates.starts[token : token + 2]) for token in range(start, stop))
         for path in map(list, product(*cells)):
-            labels = [3, *columns.ids[path], 3]
+            labels = [3, *candidates.ids[path], 3]
             weight = np.exp(scores[path].sum() + transitions[labels[:-1], labels[1:]].sum())
             total, agreeing = total + weight, agreeing + weight * agrees[path].all()
         expected += np.log(total / agreeing)
@@ -237,5 +241,5 @@ def test_altered_weights_are_refused_or_safe_to_use(data):
         )
     except storage.ModelFileError:
         return
-    features = sample.features.where(sample.features.ids < len(weights.names))
-    assert np.isfinite(weights.score(features, sample.columns)).all()
+    features = sample.attributes.where(sample.attributes.ids < len(weights.names))
+    assert np.isfinite(weights.score(features, sample.candidates)).all()

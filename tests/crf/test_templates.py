@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from spacy_hmm.crf.keys import Index, hash_names
 from spacy_hmm.crf.ragged import starts_of
-from spacy_hmm.crf.templates import Source, Strings, Templates
+from spacy_hmm.crf.templates import HashedStrings, Strings, Templates
 
 
 def attributes(templates, sentences):
@@ -21,7 +21,7 @@ def attributes(templates, sentences):
     names, rows = templates.collect({"word": text}, boundaries, cells)
     hashes, ids = templates.hash("word", words), np.arange(len(words), dtype=np.int32)
     ids[1::2] = -1
-    source = Source(hashes, ids, hashes[1::2].copy())
+    source = HashedStrings(hashes, ids, hashes[1::2].copy())
     found = templates.find({"word": source}, boundaries, cells, Index(hash_names(names)))
     assert found.ids.tolist() == rows.ids.tolist()
     return np.array(names, object)[rows.ids].reshape(len(words), -1)[:, 1:].tolist()

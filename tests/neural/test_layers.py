@@ -12,7 +12,7 @@ from thinc.api import Model, Ragged, fix_random_seed, noop
 from spacy_hmm.neural import heads, windows
 from spacy_hmm.neural.heads import Chain
 from spacy_hmm.neural.recurrent import build_bilstm, build_encoder
-from spacy_hmm.neural.words import Words, build_embedding
+from spacy_hmm.neural.words import WordSequences, build_embedding
 
 LOSSES = [heads.sequence_loss, heads.token_loss]
 
@@ -81,7 +81,10 @@ def test_encoder_gradients_agree_with_finite_differences(lengths):
 
 def test_embedding_gradient_agrees_with_finite_differences():
     layer = build_embedding(4, 30, str.upper).initialize()
-    words, weights = Words(["a", "Unheard"], np.array([0, 1, 1]), np.array([3])), normal(3, 4)
+    words, weights = (
+        WordSequences(["a", "Unheard"], np.array([0, 1, 1]), np.array([3])),
+        normal(3, 4),
+    )
 
     def forward():
         state = np.random.get_state()
@@ -97,8 +100,10 @@ def test_embedding_gradient_agrees_with_finite_differences():
 
 def test_only_features_met_in_training_have_vectors_of_their_own():
     layer = build_embedding(4, 300, lambda word: "").initialize()
-    words = Words(["abcde", "fghij", "klmno", "pqrst"], np.arange(4), np.array([4]))
-    vectors, backprop = layer.begin_update(Words(words.spellings[:2], np.arange(2), np.array([2])))
+    words = WordSequences(["abcde", "fghij", "klmno", "pqrst"], np.arange(4), np.array([4]))
+    vectors, backprop = layer.begin_update(
+        WordSequences(words.spellings[:2], np.arange(2), np.array([2]))
+    )
     backprop(vectors)
     first, second, new, other = layer.predict(words).data.tolist()
     assert new == other and len({*map(tuple, (first, second, new))}) == 3

@@ -2,9 +2,8 @@
 
 import importlib
 from collections.abc import Callable
-from numbers import Integral, Real
 from types import ModuleType
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from spacy.lang.lex_attrs import word_shape
@@ -13,55 +12,127 @@ from spacy.util import registry
 from thinc.api import LayerNorm, Model, Ragged, chain, with_array
 from thinc.types import Floats2d
 
+from ... import neural
+from ...core.checks import check_number
 from ...docio.batch import Batch
-from ...neural import heads
-from ...neural.recurrent import build_bilstm, build_encoder
-from ...neural.words import Words, build_embedding
-from ..component import check_number
 
 Tok2Vec: TypeAlias = Model[list[Doc], list[Floats2d]]
 
 
 @registry.architectures("spacy_hmm.NeuralCRF.v1")
 def make_crf(tok2vec: Model | None = None) -> Model:
-    return heads.build_crf(tok2vec or make_bilstm())
+    """`spacy_hmm.NeuralCRF.v1`: a CRF whose transitions are learnt together with the network.
+
+    Args:
+        tok2vec: Gives each token a vector. Any of spaCy's will do. The default is the BiLSTM.
+
+    Returns:
+        A model for `neural_tagger`.
+    """
+    return neural.build_crf(tok2vec or make_bilstm())
 
 
 @registry.architectures("spacy_hmm.NeuralHMM.v1")
 def make_hmm(tok2vec: Model | None = None, transition_weight: float = 0.25) -> Model:
-    if transition_weight != 0:
-        check_number("transition_weight", transition_weight, Real, ", or 0 for a plain softmax")
-    return heads.build_hmm(tok2vec or make_bilstm(), transition_weight)
+    """`spacy_hmm.NeuralHMM.v1`: a network that labels each word, and counted transitions.
+
+    Args:
+        tok2vec: Gives each token a vector. Any of spaCy's will do. The default is the BiLSTM.
+        transition_weight: How much the transitions count. At 0 the model is a plain softmax.
+
+    Returns:
+        A model for `neural_tagger`.
+
+    Raises:
+        ValueError: The weight is negative.
+    """
+    check_number("transition_weight", transition_weight, least=0)
+    return neural.build_hmm(tok2vec or make_bilstm(), transition_weight)
 
 
 @registry.architectures("spacy_hmm.BiLSTM.v1")
 def make_bilstm(
     width: int = 256, depth: int = 2, embed_width: int = 128, embed_rows: int = 50000
 ) -> Tok2Vec:
-    return _recurrent(build_bilstm, width, depth, embed_width, embed_rows)
+    """`spacy_hmm.BiLSTM.v1`: a bidirectional LSTM over words' spelling, in NumPy or CuPy.
+
+    Args:
+        width: The size of a token's vector. It is even, since each direction gives half.
+        depth: The number of layers.
+        embed_width: The size of the embedding, which sums a word's form, shape and affixes.
+        embed_rows: How many forms, shapes and affixes can have a vector.
+
+    Returns:
+        A tok2vec.
+
+    Raises:
+        ValueError: A size is not a positive whole number, or the width is odd.
+    """
+    return _recurrent(neural.build_bilstm, width, depth, embed_width, embed_rows)
 
 
 @registry.architectures("spacy_hmm.BiGRU.v1")
 def make_bigru(
     width: int = 256, depth: int = 2, embed_width: int = 128, embed_rows: int = 50000
 ) -> Tok2Vec:
+    """`spacy_hmm.BiGRU.v1`: a bidirectional GRU over words' spelling, in PyTorch.
+
+    Args:
+        width: The size of a token's vector. It is even, since each direction gives half.
+        depth: The number of layers.
+        embed_width: The size of the embedding, which sums a word's form, shape and affixes.
+        embed_rows: How many forms, shapes and affixes can have a vector.
+
+    Returns:
+        A tok2vec.
+
+    Raises:
+        ValueError: A size is not a positive whole number, or the width is odd.
+        ImportError: The `torch` extra is not installed.
+    """
     build_bigru = _from_extra("pytorch", extra="torch").build_bigru
     return _recurrent(build_bigru, width, depth, embed_width, embed_rows)
 
 
 @registry.architectures("spacy_hmm.Transformer.v1")
 def make_transformer(name: str, width: int = 768, depth: int | None = None) -> Tok2Vec:
+    """`spacy_hmm.Transformer.v1`: a pretrained transformer. A word is the mean of its pieces.
+
+    The pretrained model is read when the pipeline is initialised, and is then saved with it.
+
+    Args:
+        name: A model's name on the Hugging Face hub, or its folder. It must have safetensors.
+        width: The model's hidden size.
+        depth: How many of its layers to keep, from the lowest. The default is all.
+
+    Returns:
+        A tok2vec.
+
+    Raises:
+        ValueError: A size is not a positive whole number.
+        ImportError: The `transformers` extra is not installed.
+    """
     _check_sizes(width=width, depth=1 if depth is None else depth)
     build = _from_extra("transformer", extra="transformers").build_transformer
-    return _over_words(build(name, width, depth), width)
+    return _wrap("over_words", _encode_words, build(name, width, depth), width)
 
 
 @registry.architectures("spacy_hmm.BiLSTMEncoder.v1")
 def make_bilstm_encoder(width: int, depth: int = 2) -> Model[list[Floats2d], list[Floats2d]]:
-    """The `encode` part of spacy.Tok2Vec.v2, to follow any of spaCy's embeddings."""
-    _check_sizes(width=width, depth=depth)
-    encoder = build_encoder(build_bilstm, width, width, depth)
-    return Model("over_arrays", _encode_arrays, init=_init, layers=[encoder], dims={"nO": width})
+    """`spacy_hmm.BiLSTMEncoder.v1`: the LSTM alone, to follow any of spaCy's embeddings.
+
+    Args:
+        width: The size of a token's vector, before and after. It is even.
+        depth: The number of layers.
+
+    Returns:
+        The `encode` part of `spacy.Tok2Vec.v2`.
+
+    Raises:
+        ValueError: A size is not a positive whole number, or the width is odd.
+    """
+    encoder = neural.build_encoder(neural.build_bilstm, width, width, depth)
+    return _wrap("over_arrays", _encode_arrays, encoder, width)
 
 
 def _from_extra(module: str, extra: str) -> ModuleType:
@@ -76,27 +147,23 @@ def _from_extra(module: str, extra: str) -> ModuleType:
 
 def _check_sizes(**sizes: int) -> None:
     for name, size in sizes.items():
-        check_number(name, size, Integral)
+        check_number(name, size, whole=True)
 
 
 def _recurrent(
     make_layer: Callable, width: int, depth: int, embed_width: int, embed_rows: int
 ) -> Tok2Vec:
-    _check_sizes(width=width, depth=depth, embed_width=embed_width, embed_rows=embed_rows)
+    _check_sizes(embed_width=embed_width, embed_rows=embed_rows)
     encoder = chain(
-        build_embedding(embed_width, embed_rows, word_shape),
+        neural.build_embedding(embed_width, embed_rows, word_shape),
         with_array(LayerNorm(embed_width)),
-        build_encoder(make_layer, embed_width, width, depth),
+        neural.build_encoder(make_layer, embed_width, width, depth),
     )
-    return _over_words(encoder, width)
+    return _wrap("over_words", _encode_words, encoder, width)
 
 
-def _over_words(encoder: Model[Words, Ragged], width: int) -> Tok2Vec:
-    return Model("over_words", _encode_words, init=_init, layers=[encoder], dims={"nO": width})
-
-
-def _init(model: Model, X: Any = None, Y: Any = None) -> None:
-    model.layers[0].initialize()
+def _wrap(name: str, forward: Callable, encoder: Model, width: int) -> Model:
+    return Model(name, forward, init=neural.init_layers, layers=[encoder], dims={"nO": width})
 
 
 def _encode_words(model: Model, docs: list[Doc], is_train: bool) -> tuple[list, Callable]:
@@ -106,12 +173,14 @@ def _encode_words(model: Model, docs: list[Doc], is_train: bool) -> tuple[list, 
     if not len(batch):
         return batch.split(vectors), lambda d_vectors: []
     lengths = np.diff(batch.offsets)
-    places = slice(None) if batch.token_indices is None else ops.xp.asarray(batch.token_indices)
-    encoded, callback = model.layers[0](Words(*batch.types(), lengths), is_train)
-    vectors[places] = encoded.data
+    word_indices = (
+        slice(None) if batch.token_indices is None else ops.xp.asarray(batch.token_indices)
+    )
+    encoded, callback = model.layers[0](neural.WordSequences(*batch.types(), lengths), is_train)
+    vectors[word_indices] = encoded.data
 
     def backprop(d_vectors: list[Floats2d]) -> list:
-        callback(Ragged(ops.xp.concatenate(d_vectors)[places], lengths))
+        callback(Ragged(ops.xp.concatenate(d_vectors)[word_indices], lengths))
         return []
 
     return batch.split(vectors), backprop

@@ -17,13 +17,13 @@ from spacy.util import registry
 from spacy.vocab import Vocab
 
 from ... import segmenter
-from ...core import storage
+from ...core.checks import check_number
+from ...core.storage import ModelFormat
 from ...docio.gold import training_docs
 from ...formats.dictionary import read_dictionary
 from ...formats.lines import error_at
 from ...lattice.threads import in_pieces
-from ...segmenter import Decoder, Model, UserWords
-from ...segmenter.model import strings
+from ...segmenter import Decoder, SegmentationModel, UserWords, check_strings
 from ..saving import Saved
 
 BUNDLED = Path(__file__).parents[2] / "data" / "zh.segmenter"
@@ -37,6 +37,15 @@ _NEW_LINE = re.compile(r"\n\s*")
 
 @registry.tokenizers(NAME)
 def make_segmenter(n_threads: int = 1) -> Callable[[Language], "Segmenter"]:
+    """`spacy_hmm.Segmenter.v1`: the tokenizer, for a config's `[nlp.tokenizer]`.
+
+    Args:
+        n_threads: As in `Segmenter`.
+
+    Returns:
+        A function that makes the `Segmenter` of a pipeline.
+    """
+
     def create(nlp: Language) -> Segmenter:
         return Segmenter(nlp.vocab, lang=nlp.lang, n_threads=n_threads)
 
@@ -45,7 +54,12 @@ def make_segmenter(n_threads: int = 1) -> Callable[[Language], "Segmenter"]:
 
 @registry.callbacks("spacy_hmm.segment_if_needed.v1")
 def make_segment_if_needed() -> Callable[[Language], Language]:
-    """For `before_init`: rules cannot cut the text of a language whose spaces do not part words."""
+    """`spacy_hmm.segment_if_needed.v1`: a callback for a config's `[initialize.before_init]`.
+
+    Returns:
+        A function that puts a `Segmenter` in the place of spaCy's rule-based tokenizer if the
+        pipeline's language is one whose spaces do not part words.
+    """
 
     def segment_if_needed(nlp: Language) -> Language:
         if nlp.lang in UNSPACED_LANGUAGES and isinstance(nlp.tokenizer, Tokenizer):
@@ -56,7 +70,7 @@ def make_segment_if_needed() -> Callable[[Language], Language]:
 
 
 def use_segmenter(nlp: Language) -> None:
-    """Make it the pipeline's tokenizer, unless it is so already."""
+    """Make a `Segmenter` the pipeline's tokenizer, unless it has one already."""
     if not isinstance(nlp.tokenizer, Segmenter):
         nlp.config["nlp"]["tokenizer"] = {"@tokenizers": NAME, "n_threads": 1}
         nlp.config["initialize"]["tokenizer"] = {}
@@ -64,16 +78,24 @@ def use_segmenter(nlp: Language) -> None:
 
 
 class Segmenter(Saved):
-    """Splits text into words. For Chinese it uses the bundled model until it is trained."""
+    """A tokenizer that learns where words end, for text that does not mark them.
 
-    format = storage.ModelFormat("segmenter", 1)
+    Args:
+        vocab: The pipeline's Vocab.
+        lang: The language. For "zh" the bundled model is used until another is trained or loaded.
+            For any other, an untrained segmenter warns and makes a token of each character.
+        n_threads: Threads for the lines of a long text. The tokens do not depend on it.
+
+    Raises:
+        ValueError: `n_threads` is not a positive whole number.
+    """
+
+    format = ModelFormat("segmenter", 1)
 
     def __init__(self, vocab: Vocab, *, lang: str | None = "zh", n_threads: int = 1) -> None:
-        if n_threads < 1:
-            raise ValueError(f"n_threads must be at least 1, not {n_threads}.")
         self.vocab = vocab
         self.lang = lang
-        self.n_threads = n_threads
+        self.n_threads = check_number("n_threads", n_threads, whole=True)
         self._decoder: Decoder | None = None
         self._is_bundled = lang == "zh"
         self._is_training = False
@@ -82,10 +104,12 @@ class Segmenter(Saved):
 
     @property
     def is_bundled(self) -> bool:
+        """Whether the model is the bundled Chinese one."""
         return self._is_bundled
 
     @property
     def is_ready(self) -> bool:
+        """Whether there is a model."""
         return self._decoder is not None or self._is_bundled
 
     @property
@@ -94,13 +118,25 @@ class Segmenter(Saved):
         return self.is_ready and self._loaded().model.syllables
 
     def __call__(self, text: str) -> Doc:
+        """Return a Doc of the words of `text`, whose own text is the same. It raises as `split`."""
         return Doc(self.vocab, *self.split(text))
 
     def pipe(self, texts: Iterable[str], batch_size: int = 1000) -> Iterator[Doc]:
+        """Yield a Doc for each of `texts`. `batch_size`, which spaCy passes, has no effect."""
         return map(self, texts)
 
     def split(self, text: str) -> tuple[list[str], list[bool]]:
-        """The tokens of a text and whether a space follows each, without making a Doc."""
+        """Find the words of a text, without making a Doc.
+
+        Args:
+            text: Any text. Each line is segmented by itself.
+
+        Returns:
+            The tokens, and whether a space follows each, as `Doc` takes them.
+
+        Raises:
+            ValueError: A line has more than 5 million characters.
+        """
         decoder, user_words = self._decoder or self._loaded(), self._user_words
         if len(text) < LONG_TEXT:
             return decoder.split(text, user_words)
@@ -121,19 +157,34 @@ class Segmenter(Saved):
         return words, spaces
 
     def knows(self, word: str) -> bool:
-        """Whether the word was in the training data or was added."""
+        """Return whether `word` was in the training data, or is a user word."""
         return self._words.get(word) or (self.is_ready and word in self._loaded().model.words)
 
     def add_word(self, word: str) -> None:
-        """Make a word one token wherever it occurs."""
+        """Make a word one token wherever it occurs, in any letter case and width.
+
+        Args:
+            word: The word, which may hold spaces.
+
+        Raises:
+            ValueError: It is empty, or has more than 100 characters.
+        """
         self._set_words([(" ".join(word.split()), True)])
 
     def remove_word(self, word: str) -> None:
-        """Undo `add_word`, and leave the word to the model again."""
+        """Undo `add_word`, and leave `word` to the model again. It raises as `add_word` does."""
         self._set_words([(" ".join(word.split()), False)])
 
     def add_dictionary(self, path: str | Path, encoding: str = "utf-8") -> None:
-        """Add the words of a file in jieba's format: all of them or, on an error, none."""
+        """Add the words of a file as `add_word` does: all of them or, on an error, none.
+
+        Args:
+            path: A dictionary in jieba's format.
+            encoding: The file's encoding.
+
+        Raises:
+            ValueError: A line is malformed. The message names the file and the line.
+        """
         self._set_words(_dictionary_entries(path, encoding))
 
     def _set_words(self, entries: list[tuple[str, bool]]) -> None:
@@ -145,7 +196,15 @@ class Segmenter(Saved):
         self._user_words = user_words
 
     def train(self, sentences: Iterable[Doc | Sequence[str]]) -> None:
-        """Replace the model with one trained on Docs or lists of words. User words are kept."""
+        """Replace the model with a newly trained one. User words are kept.
+
+        Args:
+            sentences: Docs, or lists of words.
+
+        Raises:
+            TypeError: A sentence is a string.
+            ValueError: There are no words, or more than 20 million characters.
+        """
         self._decoder = Decoder(segmenter.train(_word_lists(sentences)))
         self._is_bundled = False
 
@@ -156,10 +215,23 @@ class Segmenter(Saved):
         nlp: Language | None = None,
         train: bool = False,
         dictionary: str | Path | None = None,
-        pkuseg_model: str | None = None,  # spaCy's Chinese defaults pass these two
+        pkuseg_model: str | None = None,
         pkuseg_user_dict: str | None = None,
     ) -> None:
-        """Replaces a model only if `train` is set, so that training a tagger leaves it alone."""
+        """Train if there is no model yet, and add a dictionary. `nlp.initialize` calls this.
+
+        Args:
+            get_examples: Gives the examples, whose references are the training data.
+            nlp: The pipeline.
+            train: Whether to replace a model that is there. Without it, training a tagger leaves
+                the segmenter alone.
+            dictionary: A UTF-8 file for `add_dictionary`.
+            pkuseg_model: Ignored. spaCy's defaults for Chinese pass it.
+            pkuseg_user_dict: Ignored likewise.
+
+        Raises:
+            ValueError: As in `train` and `add_dictionary`.
+        """
         entries = _dictionary_entries(dictionary, "utf-8") if dictionary else []
         if (train or not self.is_ready) and get_examples is not None:
             self._is_training = True  # corpus readers tokenize each text, though to no purpose
@@ -172,6 +244,7 @@ class Segmenter(Saved):
             self._set_words(entries)
 
     def score(self, examples: Iterable[Example]) -> dict[str, Any]:
+        """Return spaCy's `token_p`, `token_r`, `token_f` and `token_acc` for the `examples`."""
         return Scorer.score_tokenization(examples)
 
     def _loaded(self) -> Decoder:
@@ -180,8 +253,8 @@ class Segmenter(Saved):
         if self._decoder is None and not self._is_training:
             warnings.warn(
                 f"The segmenter has no model for the language {self.lang!r}, so it makes a token "
-                "of every character or syllable. Train it with `nlp.tokenizer.train(docs)` or "
-                "`spacy-hmm train --component segmenter`.",
+                "of every character or syllable. Train it with `nlp.tokenizer.train(docs)`, or "
+                "load a pipeline that has a trained one.",
                 stacklevel=4,
             )
         return self._decoder or _untrained_decoder()
@@ -196,9 +269,11 @@ class Segmenter(Saved):
 
     def from_payload(self, payload: dict[str, Any]) -> None:
         model = payload["model"]
-        decoder = None if model is None else Decoder(Model.from_payload(model))
+        decoder = None if model is None else Decoder(SegmentationModel.from_payload(model))
         is_bundled = bool(payload["is_bundled"])
-        words = dict(zip(strings(payload["user_words"]), map(bool, payload["wanted"]), strict=True))
+        words = dict(
+            zip(check_strings(payload["user_words"]), map(bool, payload["wanted"]), strict=True)
+        )
         user_words = UserWords()
         for word, wanted in words.items():
             user_words.set(word, wanted)
@@ -238,12 +313,11 @@ def _word_lists(sentences: Iterable[Doc | Sequence[str]]) -> Iterator[Sequence[s
 
 @cache
 def _bundled_decoder() -> Decoder:
-    def build(payload: dict[str, Any]) -> Decoder:
-        return Decoder(Model.from_payload(payload["model"]))
-
-    return Segmenter.format.read(BUNDLED, build)
+    loaded = Segmenter(Vocab(), lang=None)
+    loaded.format.read(BUNDLED, loaded.from_payload)
+    return loaded._loaded()
 
 
 @cache
 def _untrained_decoder() -> Decoder:
-    return Decoder(Model.splitting_everywhere())
+    return Decoder(SegmentationModel.splitting_everywhere())

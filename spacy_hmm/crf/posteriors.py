@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.states import UNLABELLED
-from ..hmm.model import WordHMM
-from ..lattice.sparse import Lattice
-from .hints import read_posteriors
+from ..hmm import WordHMM
+from ..lattice import Lattice
+from .pruning import prune_marginals
 from .ragged import Ragged
 
 N_FOLDS = 5
@@ -20,25 +20,30 @@ SHARE_OF_BEAM = 0.8
 
 
 class HMMPosteriors(NamedTuple):
-    """columns     each token's candidates, with their log posteriors less that of the best
-    best        each token's likeliest label
-    boundaries  1 where a sentence starts, else -1
+    """An HMM's opinion of a run of tokens.
+
+    Attributes:
+        candidates: Each token's plausible labels, with their log posteriors less that of the best.
+        best: Each token's likeliest label.
+        boundaries: 1 where a sentence starts, and elsewhere -1.
     """
 
-    columns: Ragged
+    candidates: Ragged
     best: np.ndarray
     boundaries: np.ndarray
 
     @classmethod
     def of(cls, lattice: Lattice, boundaries: np.ndarray, beam: float | None) -> "HMMPosteriors":
+        """Run forward-backward on an HMM's lattice, made with these `boundaries` and `beam`."""
         reach = SHARE_OF_BEAM * (beam or math.inf)
-        *columns, best, boundaries = read_posteriors(lattice.marginals()[0], boundaries, reach)
-        return cls(Ragged(*columns), best, boundaries)
+        *candidates, best, boundaries = prune_marginals(lattice.marginals()[0], boundaries, reach)
+        return cls(Ragged(*candidates), best, boundaries)
 
     def for_every_label(self, n_labels: int, floor: float) -> Ragged:
+        """As `candidates`, but with all labels at every token, and no value below `floor`."""
         every = Ragged.every_label(len(self.best), n_labels, floor)
-        cells = every.starts[self.columns.owners()] + self.columns.ids
-        every.values[cells] = self.columns.values.clip(floor)
+        cells = every.starts[self.candidates.owners()] + self.candidates.ids
+        every.values[cells] = self.candidates.values.clip(floor)
         return every
 
 
@@ -49,7 +54,10 @@ def jackknife(
     labels: np.ndarray,
     boundaries: np.ndarray,
 ) -> HMMPosteriors:
-    """Posteriors on each stretch of a corpus from an HMM that has not seen it, as on new text."""
+    """Posteriors on each fold of a corpus from an HMM that has not seen it, as on new text.
+
+    `fit_hmm` takes a label for each word of the corpus. `spell(i)` is the word with `keys[i]`.
+    """
     parts = []
     for start, stop in pairwise(folds(np.flatnonzero(boundaries > 0))):
         others = labels.copy()
@@ -59,11 +67,14 @@ def jackknife(
         scores = hmm.scores(keys[start:stop], within, lambda i, start=start: spell(start + i))  # type: ignore[misc]
         lattice = Lattice(scores, within, beam=TRAINING_BEAM, max_states=TRAINING_MAX_STATES)
         parts.append(HMMPosteriors.of(lattice, within, TRAINING_BEAM))
-    columns, best, _ = zip(*parts, strict=True)
-    return HMMPosteriors(Ragged.concatenate(columns), np.concatenate(best), boundaries)
+    candidates, best, _ = zip(*parts, strict=True)
+    return HMMPosteriors(Ragged.concatenate(candidates), np.concatenate(best), boundaries)
 
 
 def folds(offsets: np.ndarray) -> list[int]:
-    """Cuts at `offsets` into runs of about one length, which keep a text's rare words together."""
+    """Those of the sentences' `offsets` that cut a corpus into N_FOLDS runs of about one length.
+
+    Runs, unlike random samples, keep the rare words of one text together.
+    """
     wanted = np.linspace(0, offsets[-1], N_FOLDS + 1)
     return np.unique(offsets[np.searchsorted(offsets, wanted)]).tolist()

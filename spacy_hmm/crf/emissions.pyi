@@ -3,9 +3,9 @@ import numpy as np
 from .ragged import Ragged
 
 def check_rows(starts: np.ndarray, ids: np.ndarray, low: int, high: int) -> int:
-    """The longest row's length, if the rows cover the ids exactly and `low <= id < high`."""
+    """Check that the rows cover the ids and `low <= id < high`. Returns the longest's length."""
 
-class Layout:
+class EmissionScorer:
     """Weight `j` joins the attribute whose row of `rows` holds `j` to the part `rows.ids[j]`.
 
     A label's score is the sum of the scores of its parts, `parts[label]`, padded with -1. So
@@ -13,10 +13,10 @@ class Layout:
     """
 
     def __init__(self, rows: Ragged, parts: np.ndarray) -> None: ...
-    def score(self, weights: np.ndarray, features: Ragged, columns: Ragged) -> np.ndarray:
-        """The score of each candidate label in `columns`. An attribute of -1 is skipped."""
+    def score(self, weights: np.ndarray, attributes: Ragged, candidates: Ragged) -> np.ndarray:
+        """The score of each candidate label in `candidates`. An attribute of -1 is skipped."""
 
     def backprop(
-        self, d_scores: np.ndarray, features: Ragged, columns: Ragged, gradient: np.ndarray
+        self, d_scores: np.ndarray, attributes: Ragged, candidates: Ragged, gradient: np.ndarray
     ) -> np.ndarray:
-        """Add to `gradient`, and return the places where it was zero and has changed."""
+        """Add the weights' gradient to `gradient`, and return the indices where a zero changed."""
