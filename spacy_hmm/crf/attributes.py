@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .keys import Index, hash_names
+from .keys import KeyIndex, hash_names
 from .ragged import Ragged
 
 MAX_VALUE = 1e15
@@ -39,7 +39,7 @@ class Attributes:
         """The distinct attributes, in the order in which they were met."""
         return list(self._numbers)
 
-    def rows(self, index: Index | None = None) -> Ragged:
+    def rows(self, index: KeyIndex | None = None) -> Ragged:
         """A row a token. Ids are positions in `names`, or else in `index`, or -1 if not there."""
         rows = Ragged.of(self._lengths, self._ids, self._values)
         if index is None:

@@ -5,21 +5,28 @@ import numpy as np
 def hash_names(names: list[str]) -> np.ndarray:
     """The key of each attribute."""
 
-class Conjoiner:
-    """Each atom is (index in the templates' `names`, source, column of that source, offset)."""
+class TemplateHasher:
+    """Works out attributes' keys from the hashes of tokens' properties.
+
+    Each atom is (its template's position in `names`, source, property of that source, offset).
+    """
 
     def __init__(self, names: list[str], atoms: list[tuple[int, int, int, int]]) -> None: ...
     def keys(
-        self, sources: Sequence[tuple[np.ndarray, ...]], boundaries: np.ndarray, cells: np.ndarray
+        self,
+        sources: Sequence[tuple[np.ndarray, ...]],
+        boundaries: np.ndarray,
+        label_starts: np.ndarray,
     ) -> tuple[np.ndarray, np.ndarray]:
         """(Where each token's keys start, a key for each template of each token with a choice).
 
-        `cells` is where each token's candidate labels start. A source is (table, ids, others): a
-        token's hashes are `table[id]` or, if its id is -1, the next row of `others`. Beyond its
-        sentence, an atom is the empty string.
+        Each source is a `HashedStrings`, and `label_starts` is where each token's candidate labels
+        start. Beyond its token's sentence, an atom is the empty string.
         """
 
-class Index:
+class KeyIndex:
+    """Finds keys in an array. It never changes, so threads may share it."""
+
     def __init__(self, keys: np.ndarray) -> None: ...
     def find(self, keys: np.ndarray) -> np.ndarray:
         """Each key's position among those that the index was built from, or -1."""

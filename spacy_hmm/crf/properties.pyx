@@ -12,7 +12,7 @@ from cpython.unicode cimport (
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libcpp.vector cimport vector
 
-from .keys cimport empty_field, extend
+from .keys cimport empty_field, add_letter
 
 import numpy as np
 
@@ -140,6 +140,6 @@ def hash_properties(list words, const int32_t[:, ::1] properties not None):
             value = reader.value(properties[s, 0], properties[s, 1])
             field = empty_field()
             for i in range(value.size):
-                field = extend(field, value.start[i])
+                field = add_letter(field, value.start[i])
             hashes[w, s] = field
     return result

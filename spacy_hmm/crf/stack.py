@@ -13,7 +13,7 @@ from ..core.states import UNLABELLED, State
 from ..hmm import Counts, HMMSettings, WordHMM
 from ..lattice.columns import ColumnScores
 from .attributes import Attributes
-from .keys import Index, hash_names
+from .keys import KeyIndex, hash_names
 from .objective import Objective, TrainingData
 from .posteriors import HMMPosteriors, jackknife
 from .ragged import Ragged
@@ -104,7 +104,7 @@ class StackedCRF:
         if scheme.forbidden is not None:
             self._transitions[scheme.forbidden] = -np.inf
         words = hmm.counts.words
-        self._word_index = Index(np.array([hmm.key_of(word) for word in words], np.uint64))
+        self._word_index = KeyIndex(np.array([hmm.key_of(word) for word in words], np.uint64))
         self._word_hashes = templates.hash("word", words)
         self._label_hashes = templates.hash("hmm", scheme.names)
 
@@ -194,7 +194,7 @@ def fit_stack(
     names, attributes = recipe.templates.collect(strings, sentences, candidates.starts)
     if text.extra:
         names = list(dict.fromkeys(names + text.extra.names))  # both may have a "bias"
-        attributes = attributes.beside(text.extra.rows(Index(hash_names(names))))
+        attributes = attributes.beside(text.extra.rows(KeyIndex(hash_names(names))))
 
     # A token whose label the HMM pruned counts as unlabelled. Were the label put back, the CRF
     # would learn that the least likely candidate is right.

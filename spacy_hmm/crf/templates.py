@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .keys import Conjoiner, Index
+from .keys import KeyIndex, TemplateHasher
 from .properties import PROPERTIES, hash_properties, property_values
 from .ragged import Ragged
 
@@ -76,7 +76,7 @@ class Templates:
             for number, atoms in enumerate(self._parsed.values())
             for asked, offset in atoms
         ]
-        self._conjoiner = Conjoiner(self.names, atoms)
+        self._hasher = TemplateHasher(self.names, atoms)
 
     def __reduce__(self) -> tuple[type, tuple[list[str]]]:
         return Templates, (self.names,)
@@ -94,24 +94,24 @@ class Templates:
         self,
         sources: Mapping[str, HashedStrings],
         boundaries: np.ndarray,
-        candidate_starts: np.ndarray,
-        index: Index,
+        label_starts: np.ndarray,
+        index: KeyIndex,
     ) -> Ragged:
         """Each token's attributes, as `index` numbers them.
 
         A token with one candidate label gets none, since they could not change its label.
         """
-        starts, keys = self._conjoiner.keys(
-            [sources[s] for s in self.sources], boundaries, candidate_starts
+        starts, keys = self._hasher.keys(
+            [sources[s] for s in self.sources], boundaries, label_starts
         )
         return Ragged(starts, index.find(keys), np.ones(len(keys), np.float32))
 
     def collect(
-        self, text: Mapping[str, Strings], boundaries: np.ndarray, candidate_starts: np.ndarray
+        self, text: Mapping[str, Strings], boundaries: np.ndarray, label_starts: np.ndarray
     ) -> tuple[list[str], Ragged]:
         """As `find`, with the names of the attributes, which it numbers as it meets them."""
         sources = [self.hashed(source, text[source]) for source in self.sources]
-        starts, keys = self._conjoiner.keys(sources, boundaries, candidate_starts)
+        starts, keys = self._hasher.keys(sources, boundaries, label_starts)
         keys, tokens = keys.reshape(-1, len(self.names)), np.flatnonzero(np.diff(starts))
         sentence = np.cumsum(boundaries[:-1] > 0)
         value_of = {

@@ -8,7 +8,7 @@ import numpy as np
 from ..core.checks import check_number
 from ..core.storage import pack_array, unpack_array
 from .emissions import EmissionScorer, check_rows
-from .keys import Index, hash_names
+from .keys import KeyIndex, hash_names
 from .ragged import Ragged
 
 MAX_WEIGHT = 1e6
@@ -48,7 +48,7 @@ class Weights:
         rows = rows.where(rows.values != 0)
         used = sorted(np.flatnonzero(rows.lengths()).tolist(), key=names.__getitem__)
         self.names, self.rows = [names[row] for row in used], rows.take(np.array(used, np.int64))
-        self.index = Index(hash_names(self.names))
+        self.index = KeyIndex(hash_names(self.names))
         filled = fill_rows(self.rows, parts.max() + 1)
         self._scorer, self._values = EmissionScorer(filled, parts), filled.values
 

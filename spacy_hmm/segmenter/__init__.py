@@ -1,7 +1,7 @@
 """Word boundaries in text that does not mark them."""
 
-from .decoder import Decoder, UserWords
-from .model import SegmentationModel, check_strings
+from .model import SegmentationModel
+from .search import UserWords, WordSplitter
 from .training import train
 
-__all__ = ["Decoder", "SegmentationModel", "UserWords", "check_strings", "train"]
+__all__ = ["SegmentationModel", "UserWords", "WordSplitter", "train"]

@@ -77,7 +77,7 @@ class SegmentationModel:
     @classmethod
     def from_payload(cls, payload: dict[str, Any]) -> "SegmentationModel":
         """Check and rebuild what `to_payload` gave."""
-        symbols, words = check_strings(payload["symbols"]), check_strings(payload["words"])
+        symbols, words = _check_strings(payload["symbols"]), _check_strings(payload["words"])
         if len(symbols) > MAX_SYMBOLS or len(payload["tables"]) > MAX_TABLES:
             raise ValueError("it is damaged (it has too many symbols or tables)")
         tables = []
@@ -90,7 +90,7 @@ class SegmentationModel:
         return cls(symbols, tables, bool(payload["syllables"]), frozenset(words))
 
 
-def check_strings(items: object) -> list[str]:
+def _check_strings(items: object) -> list[str]:
     """Return a list of strings from a model file, or raise a ValueError if it is anything else."""
     if not isinstance(items, list | tuple) or not all(isinstance(item, str) for item in items):
         raise ValueError("it is damaged (a list of words holds something else)")

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_hmm.crf.keys import Index, hash_names
+from spacy_hmm.crf.keys import KeyIndex, hash_names
 from spacy_hmm.crf.ragged import starts_of
 from spacy_hmm.crf.templates import HashedStrings, Strings, Templates
 
@@ -22,7 +22,7 @@ def attributes(templates, sentences):
     hashes, ids = templates.hash("word", words), np.arange(len(words), dtype=np.int32)
     ids[1::2] = -1
     source = HashedStrings(hashes, ids, hashes[1::2].copy())
-    found = templates.find({"word": source}, boundaries, cells, Index(hash_names(names)))
+    found = templates.find({"word": source}, boundaries, cells, KeyIndex(hash_names(names)))
     assert found.ids.tolist() == rows.ids.tolist()
     return np.array(names, object)[rows.ids].reshape(len(words), -1)[:, 1:].tolist()
 
@@ -77,4 +77,4 @@ def test_a_bad_template_is_named(template):
 
 def test_the_index_tells_small_keys_apart():
     keys = np.arange(400, dtype=np.uint64)
-    assert Index(keys[:200]).find(keys).tolist() == [*range(200), *[-1] * 200]
+    assert KeyIndex(keys[:200]).find(keys).tolist() == [*range(200), *[-1] * 200]

@@ -103,7 +103,7 @@ def test_whitespace_is_as_in_spacys_tokenizer(zh, text):
 
 def test_the_search_equals_listing_every_segmentation():
     model = segmenter.train(SAMPLE)
-    decoder = segmenter.Decoder(model)
+    splitter = segmenter.WordSplitter(model)
     tables = [(t.template, dict(zip(t.keys.tolist(), t.scores, strict=True))) for t in model.tables]
 
     def score(pieces):
@@ -131,7 +131,7 @@ def test_the_search_equals_listing_every_segmentation():
             for n in range(len(text))
             for chosen in itertools.combinations(inner, n)
         )
-        assert score(decoder.split(text)[0]) == max(map(score, every))
+        assert score(splitter.split(text)[0]) == max(map(score, every))
 
 
 def test_training_alone_with_counts_gives_kneser_ney(monkeypatch):
@@ -362,7 +362,9 @@ def test_the_bundled_model_is_small():
     assert BUNDLED.stat().st_size < 3_000_000
 
 
-@pytest.mark.parametrize("lang, name, least", [("zh", "zh_gsdsimp", 0.942), ("vi", "vi_vtb", 0.89)])
+@pytest.mark.parametrize(
+    "lang, name, least", [("zh", "zh_gsdsimp", 0.948), ("vi", "vi_vtb", 0.924)]
+)
 def test_accuracy_on_a_treebank(corpora, lang, name, least):
     nlp = blank(lang)
     if lang == "vi":

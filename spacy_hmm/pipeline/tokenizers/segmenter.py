@@ -23,7 +23,7 @@ from ...docio.gold import training_docs
 from ...formats.dictionary import read_dictionary
 from ...formats.lines import error_at
 from ...lattice.threads import in_pieces
-from ...segmenter import Decoder, SegmentationModel, UserWords, check_strings
+from ...segmenter import SegmentationModel, UserWords, WordSplitter
 from ..saving import Saved
 
 BUNDLED = Path(__file__).parents[2] / "data" / "zh.segmenter"
@@ -96,11 +96,10 @@ class Segmenter(Saved):
         self.vocab = vocab
         self.lang = lang
         self.n_threads = check_number("n_threads", n_threads, whole=True)
-        self._decoder: Decoder | None = None
+        self._splitter: WordSplitter | None = None
         self._is_bundled = lang == "zh"
         self._is_training = False
-        self._words: dict[str, bool] = {}  # in the order given; False for one withdrawn
-        self._user_words: UserWords | None = None
+        self._user_words = UserWords()
 
     @property
     def is_bundled(self) -> bool:
@@ -110,7 +109,7 @@ class Segmenter(Saved):
     @property
     def is_ready(self) -> bool:
         """Whether there is a model."""
-        return self._decoder is not None or self._is_bundled
+        return self._splitter is not None or self._is_bundled
 
     @property
     def syllables(self) -> bool:
@@ -137,9 +136,9 @@ class Segmenter(Saved):
         Raises:
             ValueError: A line has more than 5 million characters.
         """
-        decoder, user_words = self._decoder or self._loaded(), self._user_words
+        splitter, user_words = self._splitter or self._loaded(), self._user_words
         if len(text) < LONG_TEXT:
-            return decoder.split(text, user_words)
+            return splitter.split(text, user_words)
         cuts = np.array([0, *(match.end() for match in _NEW_LINE.finditer(text)), len(text)])
 
         def split_lines(start: int, stop: int, abandoned: object) -> list[tuple[list, list]]:
@@ -147,7 +146,7 @@ class Segmenter(Saved):
             _, firsts = np.unique(inner // LONG_TEXT, return_index=True)
             starts = inner[firsts].tolist()
             spans = zip(starts, [*starts[1:], stop], strict=True)
-            return [decoder.split(text[first:end], user_words) for first, end in spans]
+            return [splitter.split(text[first:end], user_words) for first, end in spans]
 
         words, spaces = [], []
         for piece in in_pieces(split_lines, cuts, self.n_threads):
@@ -158,7 +157,8 @@ class Segmenter(Saved):
 
     def knows(self, word: str) -> bool:
         """Return whether `word` was in the training data, or is a user word."""
-        return self._words.get(word) or (self.is_ready and word in self._loaded().model.words)
+        is_added = self._user_words.entries.get(word, False)
+        return is_added or (self.is_ready and word in self._loaded().model.words)
 
     def add_word(self, word: str) -> None:
         """Make a word one token wherever it occurs, in any letter case and width.
@@ -169,11 +169,11 @@ class Segmenter(Saved):
         Raises:
             ValueError: It is empty, or has more than 100 characters.
         """
-        self._set_words([(" ".join(word.split()), True)])
+        self._user_words.set(" ".join(word.split()), True)
 
     def remove_word(self, word: str) -> None:
         """Undo `add_word`, and leave `word` to the model again. It raises as `add_word` does."""
-        self._set_words([(" ".join(word.split()), False)])
+        self._user_words.set(" ".join(word.split()), False)
 
     def add_dictionary(self, path: str | Path, encoding: str = "utf-8") -> None:
         """Add the words of a file as `add_word` does: all of them or, on an error, none.
@@ -188,12 +188,8 @@ class Segmenter(Saved):
         self._set_words(_dictionary_entries(path, encoding))
 
     def _set_words(self, entries: list[tuple[str, bool]]) -> None:
-        user_words = self._user_words or UserWords()
         for word, wanted in entries:
-            user_words.set(word, wanted)
-            self._words.pop(word, None)
-            self._words[word] = wanted
-        self._user_words = user_words
+            self._user_words.set(word, wanted)
 
     def train(self, sentences: Iterable[Doc | Sequence[str]]) -> None:
         """Replace the model with a newly trained one. User words are kept.
@@ -205,7 +201,7 @@ class Segmenter(Saved):
             TypeError: A sentence is a string.
             ValueError: There are no words, or more than 20 million characters.
         """
-        self._decoder = Decoder(segmenter.train(_word_lists(sentences)))
+        self._splitter = WordSplitter(segmenter.train(_word_lists(sentences)))
         self._is_bundled = False
 
     def initialize(
@@ -240,45 +236,39 @@ class Segmenter(Saved):
                     self.train(docs)
             finally:
                 self._is_training = False
-        if entries:
-            self._set_words(entries)
+        self._set_words(entries)
 
     def score(self, examples: Iterable[Example]) -> dict[str, Any]:
         """Return spaCy's `token_p`, `token_r`, `token_f` and `token_acc` for the `examples`."""
         return Scorer.score_tokenization(examples)
 
-    def _loaded(self) -> Decoder:
-        if self._decoder is None and self._is_bundled:
-            self._decoder = _bundled_decoder()
-        if self._decoder is None and not self._is_training:
+    def _loaded(self) -> WordSplitter:
+        if self._splitter is None and self._is_bundled:
+            self._splitter = _bundled_splitter()
+        if self._splitter is None and not self._is_training:
             warnings.warn(
                 f"The segmenter has no model for the language {self.lang!r}, so it makes a token "
                 "of every character or syllable. Train it with `nlp.tokenizer.train(docs)`, or "
                 "load a pipeline that has a trained one.",
                 stacklevel=4,
             )
-        return self._decoder or _untrained_decoder()
+        return self._splitter or _untrained_splitter()
 
     def to_payload(self) -> dict[str, Any]:
         return {
             "model": self._loaded().model.to_payload() if self.is_ready else None,
             "is_bundled": self._is_bundled,
-            "user_words": list(self._words),
-            "wanted": bytes(self._words.values()),
+            "user_words": list(self._user_words.entries),
+            "wanted": bytes(self._user_words.entries.values()),
         }
 
     def from_payload(self, payload: dict[str, Any]) -> None:
         model = payload["model"]
-        decoder = None if model is None else Decoder(SegmentationModel.from_payload(model))
-        is_bundled = bool(payload["is_bundled"])
-        words = dict(
-            zip(check_strings(payload["user_words"]), map(bool, payload["wanted"]), strict=True)
-        )
-        user_words = UserWords()
-        for word, wanted in words.items():
+        splitter = None if model is None else WordSplitter(SegmentationModel.from_payload(model))
+        is_bundled, user_words = bool(payload["is_bundled"]), UserWords()
+        for word, wanted in zip(payload["user_words"], payload["wanted"], strict=True):
             user_words.set(word, wanted)
-        self._decoder, self._is_bundled = decoder, is_bundled
-        self._words, self._user_words = words, user_words if words else None
+        self._splitter, self._is_bundled, self._user_words = splitter, is_bundled, user_words
 
     def __getstate__(self) -> tuple[Vocab, str | None, int, dict[str, Any]]:
         return self.vocab, self.lang, self.n_threads, self.to_payload()
@@ -312,12 +302,12 @@ def _word_lists(sentences: Iterable[Doc | Sequence[str]]) -> Iterator[Sequence[s
 
 
 @cache
-def _bundled_decoder() -> Decoder:
+def _bundled_splitter() -> WordSplitter:
     loaded = Segmenter(Vocab(), lang=None)
     loaded.format.read(BUNDLED, loaded.from_payload)
     return loaded._loaded()
 
 
 @cache
-def _untrained_decoder() -> Decoder:
-    return Decoder(SegmentationModel.splitting_everywhere())
+def _untrained_splitter() -> WordSplitter:
+    return WordSplitter(SegmentationModel.splitting_everywhere())

@@ -8,16 +8,17 @@ from functools import lru_cache
 
 from . import units as rules
 
+# A unit's description is one number: the hash of its folded text, above these FLAG_BITS bits.
 cdef enum:
-    KIND = 15
-    ALONE = 16
-    PLAIN = 32
+    KIND = 15  # the bits of its `Kind`
+    ALONE = 16  # it is always a word by itself
+    PLAIN = 32  # this character is a whole unit, unless the next attaches to it
     ATTACHES = 64
-    FILLED = 128
+    FILLED = 128  # so that no description is 0
     FLAG_BITS = 8
     LONGEST_CACHED = 32
 
-# A description is the hash of the folded text above FLAG_BITS. Characters get one when first met.
+# Each character's description, which is worked out when the character is first met.
 cdef int64_t* descriptions = <int64_t*>calloc(0x110000, sizeof(int64_t))
 if descriptions == NULL:
     raise MemoryError
@@ -53,7 +54,12 @@ cdef inline int64_t describe_character(Py_UCS4 character) except? -1:
 
 
 cdef int scan(str text, bint syllables, vector[Unit]& units) except -1:
-    """Append the units of a text, with two pads at its ends and at each line break."""
+    """Append the units of a text, with two pads at its ends and at each line break.
+
+    A plain character is a unit as it stands, and only the rest needs the rules' regular expression.
+    A word is bound to start at the start of a line, after whitespace that no word may hold, and on
+    both sides of a unit that stands alone.
+    """
     cdef int32_t at = 0, end, length = len(text)
     cdef int64_t description
     cdef int8_t gap = 0

@@ -6,12 +6,14 @@ MAX_TEXT_CHARACTERS: int
 class UserWords:
     """Words that are kept whole wherever their units stand in a text."""
 
+    entries: dict[str, bool]  # in the order given, with False for a word that was withdrawn
     @staticmethod
     def check(word: str) -> None:
         """Raise the ValueError that `set` would."""
-    def set(self, word: str, wanted: bool) -> None: ...
+    def set(self, word: str, wanted: bool) -> None:
+        """Add a word or, if it is not `wanted`, withdraw it."""
 
-class Decoder:
+class WordSplitter:
     """A model laid out for search. It never changes, so threads may share it."""
 
     model: SegmentationModel

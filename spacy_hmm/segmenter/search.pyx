@@ -8,26 +8,26 @@ from libcpp.vector cimport vector
 
 from ..core.hash_map cimport HashMap
 from ..lattice.dense cimport DenseLattice
-from .text cimport FREE, JOINED, N_PADS, STARTS, Unit, scan
+from .scanner cimport FREE, JOINED, N_PADS, STARTS, Unit, scan
 
 import numpy as np
 
-from . import model as layout
-from .text import form_key
+from . import model as constants
+from .scanner import form_key
 
 MAX_WORD_CHARACTERS = 100
 MAX_TEXT_CHARACTERS = 5_000_000
 
 cdef enum:
     N_LABELS = 16
-    STRETCH = 2048
+    LONGEST_SEARCH = 2048
     LOOKAHEAD = 128
-    PREFIX = 1
+    PREFIX = 1  # a run of units that begins a user word
     WORD = 2
-    UNITS_WORTH_A_THREAD = 200
+    UNITS_WORTH_A_THREAD = 200  # on less, threads would spend their time passing the GIL around
 
-cdef int KIND_BITS = layout.KIND_BITS, CODE_BITS = layout.CODE_BITS
-cdef const double[:, ::1] TRANSITIONS = layout.TRANSITIONS
+cdef int KIND_BITS = constants.KIND_BITS, CODE_BITS = constants.CODE_BITS
+cdef const double[:, ::1] TRANSITIONS = constants.TRANSITIONS
 
 
 cdef extern from "spacy_hmm/segmenter/tables.h" namespace "spacy_hmm" nogil:
@@ -38,7 +38,7 @@ cdef extern from "spacy_hmm/segmenter/tables.h" namespace "spacy_hmm" nogil:
         void score(const uint64_t* windows, size_t n_windows, double* out) except +
 
 
-cdef struct Match:
+cdef struct UserMatch:
     int32_t first
     int32_t stop
     int32_t agreement  # how many of its two ends the model finds by itself
@@ -46,7 +46,11 @@ cdef struct Match:
 
 @cython.final
 cdef class UserWords:
+    cdef readonly dict entries
     cdef HashMap[int32_t] prefixes  # the hash of a run of units, to PREFIX or WORD
+
+    def __cinit__(self):
+        self.entries = {}
 
     @staticmethod
     def check(str word not None):
@@ -63,11 +67,14 @@ cdef class UserWords:
         cdef int64_t key = units[N_PADS].form
         for at in range(N_PADS + 1, units.size() - N_PADS):
             self.prefixes.set(key, max(PREFIX, self.prefixes.get(key)))
-            key = extend(key, units[at])
+            key = add_unit(key, units[at])
         self.prefixes.set(key, WORD if wanted else PREFIX)
+        self.entries.pop(word, None)
+        self.entries[word] = wanted
 
-    cdef vector[Match] find(self, const vector[Unit]& units) except *:
-        cdef vector[Match] matches
+    cdef vector[UserMatch] find(self, const vector[Unit]& units) except *:
+        """Every occurrence of a word: from each unit, a run grows for as long as it begins one."""
+        cdef vector[UserMatch] matches
         cdef int32_t first, last, found
         cdef int64_t key
         for first in range(<int32_t>units.size()):
@@ -76,36 +83,37 @@ cdef class UserWords:
                 found = self.prefixes.get(key)
                 last += 1
                 if found == WORD:
-                    matches.push_back(Match(first, last, 0))
+                    matches.push_back(UserMatch(first, last, 0))
                 if units[last].gap > 1:
                     break
-                key = extend(key, units[last])
+                key = add_unit(key, units[last])
         return matches
 
 
-cdef inline int64_t extend(int64_t key, const Unit& unit) noexcept:
+cdef inline int64_t add_unit(int64_t key, const Unit& unit) noexcept:
+    """The hash of a run of units with one more, and with the whitespace before that."""
     cdef uint64_t mixed = (<uint64_t>key + unit.gap) * 0x9E3779B97F4A7C15ULL
     return (mixed ^ mixed >> 29) + <uint64_t>unit.form
 
 
-cdef bint comes_first(const Match& a, const Match& b) noexcept nogil:
+cdef bint comes_first(const UserMatch& a, const UserMatch& b) noexcept nogil:
     if a.agreement != b.agreement:
         return a.agreement > b.agreement
     return a.stop - a.first > b.stop - b.first
 
 
-cdef bint impose(vector[Match]& matches, vector[Unit]& units, const int32_t* path) except -1:
+cdef bint fix_boundaries(vector[UserMatch]& matches, vector[Unit]& units, const int32_t* path) except -1:
     """Fix the boundaries of the matches, and say whether the path breaks any of them.
 
     Of matches that overlap, that which cuts fewer of the path's words wins, then the longer.
     """
     cdef vector[char] taken = vector[char](units.size())
     cdef bint broken = False
-    cdef Match match
+    cdef UserMatch match
     cdef int32_t at, boundary
     for at in range(<int32_t>matches.size()):
         match = matches[at]
-        matches[at].agreement = starts(path[match.first]) + starts(path[match.stop])
+        matches[at].agreement = starts_word(path[match.first]) + starts_word(path[match.stop])
     stable_sort(matches.begin(), matches.end(), comes_first)
     for match in matches:
         for at in range(match.first, match.stop):
@@ -116,16 +124,17 @@ cdef bint impose(vector[Match]& matches, vector[Unit]& units, const int32_t* pat
                 taken[at] |= at < match.stop
                 boundary = JOINED if match.first < at < match.stop else STARTS
                 units[at].boundary = boundary
-                broken |= starts(path[at]) != boundary
+                broken |= starts_word(path[at]) != boundary
     return broken
 
 
-cdef inline int starts(int32_t label) noexcept nogil:
+cdef inline int starts_word(int32_t label) noexcept nogil:
+    """Whether a word starts at the unit that has this label."""
     return label >> 1 & 1
 
 
 @cython.final
-cdef class Decoder:
+cdef class WordSplitter:
     cdef readonly object model
     cdef bint syllables
     cdef HashMap[int32_t] symbols
@@ -137,7 +146,7 @@ cdef class Decoder:
         cdef int32_t row = 1
         cdef Py_ssize_t at
         self.model, self.syllables = model, model.syllables
-        for number, form in enumerate(model.symbols, layout.FIRST_SYMBOL):
+        for number, form in enumerate(model.symbols, constants.FIRST_SYMBOL):
             self.symbols.set(<int64_t>form_key(form), number)
         for table in model.tables:
             keys = table.keys
@@ -154,7 +163,7 @@ cdef class Decoder:
 
     def split(self, str text not None, UserWords user_words=None):
         cdef vector[Unit] units
-        cdef vector[Match] matches
+        cdef vector[UserMatch] matches
         cdef vector[int32_t] path
         if len(text) > MAX_TEXT_CHARACTERS:
             raise ValueError(
@@ -167,11 +176,11 @@ cdef class Decoder:
         else:
             with nogil:
                 self.search(units, path)
-        if user_words is not None:
+        if user_words is not None and user_words.entries:
             matches = user_words.find(units)
-            if not matches.empty() and impose(matches, units, path.data()):
+            if not matches.empty() and fix_boundaries(matches, units, path.data()):
                 self.search(units, path)
-        return tokens(text, units, path)
+        return cut_text(text, units, path)
 
     cdef int search(self, const vector[Unit]& units, vector[int32_t]& path) except -1 nogil:
         """The best labels among those that keep the fixed boundaries, a line at a time.
@@ -185,14 +194,17 @@ cdef class Decoder:
         cdef uint64_t window = 0, symbol
         cdef size_t at, stop, settled = N_PADS - 1
         cdef int boundary
+        # A window is the codes of a unit and the two before it. Templates mask any older bits.
         for at in range(units.size()):
             symbol = self.symbols.get(units[at].form) or units[at].kind
             window = windows[at] = window << CODE_BITS | symbol << KIND_BITS | units[at].kind
         lattice.set_transitions(&TRANSITIONS[0, 0], N_LABELS)
         path.assign(units.size(), N_LABELS - 1)
+        # Each round runs Viterbi from the last unit whose label is `settled` to the next pads. A
+        # label's lowest bit is the boundary after its unit, so a fixed boundary goes there.
         while settled + 1 < units.size():
             stop = settled + 1 + N_PADS
-            while (units[stop - 1].kind or units[stop - 2].kind) and stop - settled < STRETCH:
+            while (units[stop - 1].kind or units[stop - 2].kind) and stop - settled < LONGEST_SEARCH:
                 stop += 1
             scores.resize((stop - settled) * N_LABELS)
             self.tables.score(&windows[settled], stop - settled, scores.data())
@@ -202,18 +214,19 @@ cdef class Decoder:
                 if boundary != FREE:
                     keep_only(&scores[(at - settled) * N_LABELS], 1, boundary)
             lattice.viterbi(scores.data(), stop - settled, &path[settled])
-            settled = stop - 1 - (LOOKAHEAD if stop - settled == STRETCH else 0)
+            settled = stop - 1 - (LOOKAHEAD if stop - settled == LONGEST_SEARCH else 0)
         return 0
 
 
 cdef inline void keep_only(double* scores, int bits, int value) noexcept nogil:
+    """Rule out the labels whose given `bits` differ from `value`."""
     cdef int label
     for label in range(N_LABELS):
         if label & bits != value:
             scores[label] = -INFINITY
 
 
-cdef tuple tokens(str text, const vector[Unit]& units, const vector[int32_t]& path):
+cdef tuple cut_text(str text, const vector[Unit]& units, const vector[int32_t]& path):
     """As in spaCy's tokenizer, one space trails a word, and other whitespace is a token."""
     cdef list words = [], spaces = []
     cdef Py_ssize_t done = 0, start = 0, length = len(text)
@@ -222,12 +235,12 @@ cdef tuple tokens(str text, const vector[Unit]& units, const vector[int32_t]& pa
     for at in range(units.size()):
         if units[at].kind == 0:
             continue
-        if starts(path[at]):
+        if starts_word(path[at]):
             start = units[at].start
             if done < start:
                 words.append(text[done:start])
                 spaces.append(False)
-        if starts(path[at + 1]):
+        if starts_word(path[at + 1]):
             done = units[at].end
             space = done < length and text[done] == " "
             words.append(text[start:done])

@@ -6,7 +6,7 @@ cdef enum:
     JOINED = 0
     STARTS = 1
     FREE = 2
-    N_PADS = 2
+    N_PADS = 2  # empty units at the ends of a line, so that no window sees into the next
 
 
 cdef struct Unit:
