@@ -140,9 +140,6 @@ cdef class EmissionScorer:
                 if tokens.attribute_starts[token] == tokens.attribute_starts[token + 1]:
                     continue
                 tokens.find_rows(token)
-                for k in range(tokens.n_sparse):
-                    prefetch(&weights[tokens.sparse[k].start])
-                    prefetch(&self.ids[tokens.sparse[k].start])
                 tokens.find_parts(token)
                 for part in tokens.active:
                     total = 0
@@ -161,7 +158,8 @@ cdef class EmissionScorer:
         return result
 
     def backprop(
-        self, const double[::1] d_scores not None, attributes, candidates, double[::1] gradient not None
+        self, const double[::1] d_scores not None, attributes, candidates,
+        double[::1] gradient not None,
     ):
         cdef _Tokens tokens = _Tokens(self, attributes, candidates)
         if gradient.shape[0] < self.ids.shape[0] or d_scores.shape[0] != tokens.labels.shape[0]:

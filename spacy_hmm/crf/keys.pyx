@@ -8,7 +8,6 @@ from libc.stdint cimport int8_t, int32_t, int64_t, uint64_t
 from libcpp.vector cimport vector
 
 from ..core.hash_map cimport HashMap
-from ..core.prefetch cimport prefetch
 
 import numpy as np
 
@@ -113,7 +112,6 @@ cdef int _point_at_rows(
             raise ValueError("A token's row is out of range.")
         rows[token] = &table[ids[token], 0] if ids[token] >= 0 else &others[n_others, 0]
         n_others += ids[token] < 0
-        prefetch(rows[token])
     return 0
 
 

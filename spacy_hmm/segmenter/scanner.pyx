@@ -39,12 +39,7 @@ cdef object describe_cached = lru_cache(1 << 14)(_describe)
 
 cdef inline int64_t describe_character(Py_UCS4 character) except? -1:
     cdef int64_t* description = descriptions + <int32_t>character
-    if description[0]:
-        return description[0]
-    if is_ideograph(character) and character not in <str>rules.NUMERALS:
-        # Thousands of these are alike, and asking the rules about each would slow the first texts.
-        description[0] = form_key(character) << FLAG_BITS | FILLED | PLAIN | rules.Kind.HAN
-    else:
+    if not description[0]:
         description[0] = (
             _describe(character)
             | PLAIN * rules.is_plain(character)
@@ -99,13 +94,9 @@ cdef int32_t unit_end(str text, int32_t start) except -1:
         if not ("0" <= character <= "9" or "a" <= character <= "z" or "A" <= character <= "Z"):
             break
         end += 1
-    if end > start and (character == " " or is_ideograph(character)):
+    if end > start and (character == " " or "\u4e00" <= character <= "\u9fff"):
         return end
     return match_unit(text, start).end()
-
-
-cdef inline bint is_ideograph(Py_UCS4 character) noexcept:
-    return "\u4e00" <= character <= "\u9fff"
 
 
 cdef int pad(vector[Unit]& units, int32_t at) except -1:

@@ -20,7 +20,7 @@ MAX_TEXT_CHARACTERS = 5_000_000
 
 cdef enum:
     N_LABELS = 16
-    LONGEST_SEARCH = 2048
+    STRETCH = 2048
     LOOKAHEAD = 128
     PREFIX = 1  # a run of units that begins a user word
     WORD = 2
@@ -102,7 +102,9 @@ cdef bint comes_first(const UserMatch& a, const UserMatch& b) noexcept nogil:
     return a.stop - a.first > b.stop - b.first
 
 
-cdef bint fix_boundaries(vector[UserMatch]& matches, vector[Unit]& units, const int32_t* path) except -1:
+cdef bint fix_boundaries(
+    vector[UserMatch]& matches, vector[Unit]& units, const int32_t* path
+) except -1:
     """Fix the boundaries of the matches, and say whether the path breaks any of them.
 
     Of matches that overlap, that which cuts fewer of the path's words wins, then the longer.
@@ -204,7 +206,7 @@ cdef class WordSplitter:
         # label's lowest bit is the boundary after its unit, so a fixed boundary goes there.
         while settled + 1 < units.size():
             stop = settled + 1 + N_PADS
-            while (units[stop - 1].kind or units[stop - 2].kind) and stop - settled < LONGEST_SEARCH:
+            while (units[stop - 1].kind or units[stop - 2].kind) and stop - settled < STRETCH:
                 stop += 1
             scores.resize((stop - settled) * N_LABELS)
             self.tables.score(&windows[settled], stop - settled, scores.data())
@@ -214,7 +216,7 @@ cdef class WordSplitter:
                 if boundary != FREE:
                     keep_only(&scores[(at - settled) * N_LABELS], 1, boundary)
             lattice.viterbi(scores.data(), stop - settled, &path[settled])
-            settled = stop - 1 - (LOOKAHEAD if stop - settled == LONGEST_SEARCH else 0)
+            settled = stop - 1 - (LOOKAHEAD if stop - settled == STRETCH else 0)
         return 0
 
 

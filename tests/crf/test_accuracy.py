@@ -1,0 +1,29 @@
+"""The CRF components stay within 0.2 points of their published accuracy."""
+
+import pytest
+import spacy
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from spacy_hmm.formats import read_docs
+
+
+@pytest.mark.parametrize(
+    ("factory", "files", "metric", "published"),
+    [
+        ("crf_tagger", "af_afribooms-ud-{}.conllu", "tag_acc", 93.99),
+        ("crf_ner", "da_ddt-ud-{}.iob2", "ents_f", 74.02),
+    ],
+)
+def test_accuracy_on_a_treebank(corpora, factory, files, metric, published):
+    nlp = spacy.blank("xx")
+    component = nlp.add_pipe(factory)
+    train, test = (
+        [
+            Example(Doc(nlp.vocab, [token.text for token in doc]), doc)
+            for doc in read_docs(corpora / files.format(split), nlp.vocab)
+        ]
+        for split in ("train", "test")
+    )
+    component.initialize(lambda: train, nlp=nlp)
+    assert 100 * nlp.evaluate(test)[metric] >= published - 0.2
