@@ -30,10 +30,11 @@ plugins:
             docstring_style: google
             filters: ["!^_"]
             inherited_members: true
+            merge_init_into_class: true
             members_order: source
             separate_signature: true
+            show_attribute_values: false
             show_bases: false
-            show_if_no_docstring: true
             show_root_heading: true
             show_signature_annotations: true
             show_source: false
