@@ -115,10 +115,7 @@ def start_up():
 def threads():
     train, dev, test = english("train", "dev", "test")
     tagger, batch = trained(train), Batch(bare(4 * (dev + test), 10))
-    one, two = (
-        tagger.lattice(batch, tagger.search(batch), **tagger.pruning).best_path
-        for tagger.n_threads in (1, 2)
-    )
+    one, two = (tagger.problem(batch.docs).lattice().best_path for tagger.n_threads in (1, 2))
 
     def apart():
         """What the machine's two cores can give at best."""

@@ -61,8 +61,8 @@ def trained(run: Run, folder: Path) -> tuple[Language, str]:
 def decoding_share(nlp: Language, docs: list) -> float:
     """The time to search the lattice over that to run the network, on Docs that `nlp` has seen."""
     tagger, network, batch = nlp.get_pipe("neural_tagger"), nlp.pipeline[0][1].model, Batch(docs)
-    search = tagger.search(batch)
-    decoding = seconds(lambda: tagger.lattice(batch, search, **tagger.pruning).best_path())
+    problem = tagger.problem(batch.docs)
+    decoding = seconds(lambda: problem.lattice().best_path())
     return decoding / seconds(lambda: network.predict(docs))
 
 

@@ -17,10 +17,12 @@ from spacy.tokens import Doc
 with atheris.instrument_imports(include=["spacy_hmm"], enable_loader_override=False):
     from spacy_hmm import CRF, HMM, ModelFileError
     from spacy_hmm.core import storage
+    from spacy_hmm.docio.examples import gold_example
     from spacy_hmm.formats import read_docs
-    from spacy_hmm.pipeline import crf_ner, crf_tagger, hmm_ner, neural_tagger  # noqa: F401
+    from spacy_hmm.pipeline import neural_tagger  # noqa: F401
+    from spacy_hmm.pipeline.ner import crf_ner, hmm_ner  # noqa: F401
+    from spacy_hmm.pipeline.taggers import crf_tagger, hmm_tagger  # noqa: F401
     from spacy_hmm.pipeline.tokenizers.segmenter import Segmenter
-    from spacy_hmm.workflows.corpus import gold_example
 
 from .mutation import choices_from, mutated
 

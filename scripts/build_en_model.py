@@ -5,9 +5,9 @@ from pathlib import Path
 
 import spacy
 
+from spacy_hmm.docio.counting import count
 from spacy_hmm.formats import read_docs
-from spacy_hmm.pipeline.counting import count
-from spacy_hmm.pipeline.hmm_tagger import BUNDLED_ENGLISH, HMMTagger
+from spacy_hmm.pipeline.taggers.hmm_tagger import BUNDLED_ENGLISH, HMMTagger
 
 if __name__ == "__main__":
     if len(sys.argv) != 2:

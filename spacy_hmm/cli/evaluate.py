@@ -8,6 +8,7 @@ import typer
 from spacy.language import Language
 
 from ..formats import Corpus, ReadingOptions, Sentence
+from ..pipeline.tokenizers.segmenter import Segmenter
 from ..workflows import evaluation
 from ..workflows.evaluation import Evaluation, IsKnown
 from . import report
@@ -39,7 +40,7 @@ def evaluate(
     """
     check_output(html, test, train)
     nlp = load_pipeline(model)
-    finds_words = not nlp.pipe_names or hasattr(nlp.tokenizer, "knows")
+    finds_words = not nlp.pipe_names or isinstance(nlp.tokenizer, Segmenter)
     sentences = read_corpus(Corpus(test, untagged=finds_words, **reading))
     knows = None
     if train:

@@ -1,7 +1,8 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from ..pipeline.traits import Ability, able_to
 from .common import Html, Model, check_output, load_pipeline, write_file
 
 
@@ -23,14 +24,12 @@ def explain(
         raise ValueError("the text has no words.")
     check_output(html)
     nlp = load_pipeline(model)
-    doc = nlp.make_doc(text)
-    for _, component in nlp.pipeline:
-        if hasattr(component, "explain"):
-            break
-        doc = component(doc)
-    else:
+    if not (names := able_to(nlp, Ability.EXPLAIN)):
         raise ValueError(f"{model} has no hmm_tagger, the one component that explains itself.")
-    explanation = component.explain(doc)
+    tagger: Any = nlp.get_pipe(names[0])
+    explanation = tagger.explain(
+        nlp(text, disable=nlp.pipe_names[nlp.pipe_names.index(names[0]) :])
+    )
     if html:
         write_file(html, explanation.to_html().encode())
     print(explanation)

@@ -26,6 +26,8 @@ from ..formats import (
     read_layers,
     sentences_of,
 )
+from ..pipeline.tokenizers.segmenter import Segmenter
+from ..pipeline.traits import traits_of
 from .common import Model, load_pipeline, progress
 from .reading import Columns, Encoding
 from .workers import map_in_order
@@ -114,14 +116,13 @@ class Annotator:
         self.nlp = nlp = load_pipeline(model)
         self.output_format = output_format
         self.default_format = "slash" if nlp.pipe_names else "words"
-        if getattr(nlp.tokenizer, "syllables", False):  # neither of those can hold its words
-            self.default_format = "conllu"
-        if not {"parser", "ner"} & set(nlp.pipe_factories.values()):  # what spaCy's limit is for
+        if isinstance(nlp.tokenizer, Segmenter) and nlp.tokenizer.syllables:
+            self.default_format = "conllu"  # neither of those can hold its words
+        traits = {name: traits_of(nlp, name) for name in nlp.pipe_names}
+        if not any(each.limits_length for each in traits.values()):
             nlp.max_length = MAX_LINE_CHARACTERS
-        taggers = [
-            pipe for name, pipe in nlp.pipeline if "token.tag" in nlp.get_pipe_meta(name).assigns
-        ]
-        labels = set(getattr(taggers[-1], "labels", ())) if taggers else set()
+        taggers = [name for name, each in traits.items() if "tag" in each.writes]
+        labels = set(nlp.pipe_labels.get(taggers[-1], ())) if taggers else set()
         self.tags_are_upos = bool(labels) and labels <= {"_SP", *UPOS}
         self.lasting_strings = len(nlp.vocab.strings) + _LASTING_STRINGS
 

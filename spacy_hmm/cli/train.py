@@ -9,8 +9,10 @@ import typer
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from ..core.checks import check_choice
 from ..formats import Corpus, ReadingOptions, Sentence
 from ..formats.text import TextLine, read_input
+from ..pipeline.traits import Ability, Traits
 from ..workflows import tokenizer_choice, training
 from ..workflows.folder import check_destination, save_pipeline
 from . import report
@@ -18,15 +20,8 @@ from .common import load_pipeline, progress, say
 from .evaluate import score
 from .reading import read_corpus, with_reading_options
 
-# Each component, and the layer that it learns from.
-COMPONENTS = {
-    "hmm_tagger": "tag",
-    "crf_tagger": "tag",
-    "neural_tagger": "tag",
-    "hmm_ner": "ent",
-    "crf_ner": "ent",
-    "segmenter": None,
-}
+SEGMENTER = "segmenter"
+COMPONENTS = ("hmm_tagger", "crf_tagger", "neural_tagger", "hmm_ner", "crf_ner", SEGMENTER)
 
 
 @with_reading_options
@@ -62,13 +57,12 @@ def train(
       spacy-hmm train tagged.txt --set order=1 --raw untagged.txt --output model
     """
     settings = dict(map(_parse_setting, assignments or ()))
-    _check_choices(component, raw, settings)
+    layer = _layer_to_learn(component, raw, settings)
     check_destination(output)
     nlp = load_pipeline(base) if base else None
     if nlp and lang and lang != nlp.lang:
         raise ValueError(f"--lang is {lang}, but the language of {base} is {nlp.lang}.")
 
-    layer = "ent" if settings.get("entities") else COMPONENTS[component]
     source = Corpus(corpus, untagged=layer is None, **reading)
     sentences = read_corpus(source)
     _check_labels(source, sentences, layer)
@@ -94,13 +88,15 @@ def train(
         print(report.summary(score(nlp, held_out)))
 
 
-def _check_choices(component: str, raw: Path | None, settings: dict[str, Any]) -> None:
-    if component not in COMPONENTS:
-        raise ValueError(f"--component {component}: choose from {', '.join(COMPONENTS)}.")
-    if raw and component != "hmm_tagger":
-        raise ValueError(f"--raw is for hmm_tagger: {component} cannot learn from untagged text.")
-    if settings and component == "segmenter":
+def _layer_to_learn(component: str, raw: Path | None, settings: dict[str, Any]) -> str | None:
+    """Check the choices before any work, and return "tag", "ent", or None for words alone."""
+    is_segmenter = check_choice("--component", component, COMPONENTS) == SEGMENTER
+    if settings and is_segmenter:
         raise ValueError("--set: the segmenter has no settings to train with.")
+    traits = Traits() if is_segmenter else training.traits_with(component, settings)
+    if raw and Ability.LEARN_RAW not in traits.can:
+        raise ValueError(f"--raw is for hmm_tagger: {component} cannot learn from untagged text.")
+    return next((layer for layer in ("tag", "ent") if layer in traits.writes), None)
 
 
 def _parse_setting(assignment: str) -> tuple[str, Any]:

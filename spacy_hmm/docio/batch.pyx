@@ -17,10 +17,12 @@ cdef object empty = np.empty, UINT64 = np.dtype(np.uint64)
 cdef class Batch:
     """The words of some Docs, end to end. Whitespace tokens are not words, and are left out.
 
-    keys        each word's ORTH
-    boundaries  one more item than words: 1 where a sentence starts, -1 where none does, else 0
-    offsets     where each Doc's words start, and the total
-    token_indices      each word's index among all the tokens, or None if there is no whitespace
+    Attributes:
+        keys: Each word's ORTH.
+        boundaries: Before each word and at the end: 1 where a sentence starts, -1 where none
+            does, and 0 where the Doc does not say.
+        offsets: Where each Doc's words start, and the total.
+        token_indices: Each word's index among all the tokens, or None if there is no whitespace.
     """
 
     def __init__(self, docs):

@@ -1,15 +1,19 @@
 """Entities as BILUO labels: read from Docs, held fixed in a search, and written back."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.attrs import ENT_IOB, ENT_TYPE
 from spacy.strings import get_string_id
+from spacy.tokens import Doc
+from spacy.training import Example, biluo_to_iob
 from spacy.vocab import Vocab
 
 from ..core.states import MAX_STATES, UNLABELLED, State
 from .batch import Batch
+from .gold import Gold, new_label_error
+from .masks import Masks, grouped
 
 ROLES = "OBILU"
 OUTSIDE, BEGIN, INSIDE, LAST, UNIT = range(5)
@@ -22,15 +26,13 @@ NO_ENTITIES = (
 
 
 class EntityScheme:
-    """Label 0 is O. Then come B, I, L and U of each type in turn.
+    """The `LabelSet` of a recogniser. Label 0 is O. Then come B, I, L and U of each type in turn.
 
-    roles      each label's index in ROLES
-    kinds      each label's index in `types`, or -1
-    states     the labels as an HMM's states, which sort in the same order
-    forbidden  (labels + 1, labels + 1): the ill-formed transitions. The last row starts a
-               sentence, and the last column ends one
-    allowed    the rows that `preset_masks` points to: each label alone, then all that can be
-               followed by O
+    Attributes:
+        types: The sorted entity types.
+        roles: Each label's index in ROLES.
+        kinds: Each label's index in `types`, or -1.
+        can_end: For each label, whether it leaves no entity open.
     """
 
     def __init__(self, types: Sequence[str]) -> None:
@@ -39,9 +41,9 @@ class EntityScheme:
             raise ValueError("Expected the names of entity types.")
         if not 0 < len(self.types) <= MAX_TYPES:
             raise ValueError(f"Expected 1 to {MAX_TYPES} entity types; got {len(self.types):,}.")
-        self.labels = ("O", *(f"{role}-{name}" for name in self.types for role in ROLES[1:]))
-        self.roles = np.array([ROLES.index(label[0]) for label in self.labels])
-        self.kinds = (np.arange(len(self.labels)) - 1) // 4
+        self.names = ["O", *(f"{role}-{name}" for name in self.types for role in ROLES[1:])]
+        self.roles = np.array([ROLES.index(label[0]) for label in self.names])
+        self.kinds = (np.arange(len(self.names)) - 1) // 4
         self.states: list[State] = [
             (f"{kind + 1:04}", str(role)) for kind, role in zip(self.kinds, self.roles, strict=True)
         ]
@@ -49,10 +51,26 @@ class EntityScheme:
         roles, kinds = np.append(self.roles, OUTSIDE), np.append(self.kinds, -1)
         opens, continues = np.isin(roles, (BEGIN, INSIDE)), np.isin(roles, (INSIDE, LAST))
         self.forbidden = np.where(opens[:, None], ~continues | (kinds[:, None] != kinds), continues)
-        self.allowed = np.vstack([np.eye(len(self.labels), dtype=bool), ~opens[:-1]])
+        self.can_end, self.is_background = ~opens[:-1], self.kinds < 0
+
+    def parts(self) -> list[list[str]]:
+        """Each label itself, its role whatever the type, and its type whatever the role."""
+        return [["O"], *([name, f"{name[0]}-*", f"*{name[1:]}"] for name in self.names[1:])]
+
+    def aligned(self, example: Example) -> Doc:
+        words = [token.text for token in example.predicted]
+        tags: list[Any] = [None if tag == "-" else tag for tag in example.get_aligned_ner()]
+        return Doc(example.reference.vocab, words, ents=biluo_to_iob(tags))
+
+    def agreeing(self, gold: Batch) -> np.ndarray:
+        found = {entity.label_ for doc in gold.docs for entity in doc.ents}
+        if new := found.difference(self.types):
+            raise new_label_error(min(new))
+        labels = gold_entities(gold, self).labels[:, None]
+        return (labels == UNLABELLED) | (labels == np.arange(len(self.names)))
 
     def label_of(self, roles: np.ndarray, type_ids: np.ndarray) -> np.ndarray:
-        """O for a type that the scheme lacks."""
+        """The label for each role and type, which is O for a type that the scheme lacks."""
         order = np.argsort(self.type_ids[:-1])
         kinds = order[np.searchsorted(self.type_ids[order], type_ids) % len(order)]
         return np.where(self.type_ids[kinds] == type_ids, 4 * kinds + roles, 0).astype(np.int32)
@@ -64,6 +82,7 @@ class EntityScheme:
         return np.flatnonzero(units | (roles == BEGIN)), np.flatnonzero(units | (roles == LAST))
 
     def intern(self, vocab: Vocab) -> None:
+        """Make the types readable through `vocab`."""
         for name in self.types:
             vocab.strings.add(name, allow_transient=False)  # type: ignore[call-arg]
 
@@ -71,9 +90,10 @@ class EntityScheme:
 class Marks(NamedTuple):
     """What Docs say of each word.
 
-    taken   it is blocked, or in an entity
-    joined  it is in the same entity as the word before
-    barred  it, or whitespace just before it, is taken: no new entity can run on into it
+    Attributes:
+        taken: It is blocked, or in an entity.
+        joined: It is in the same entity as the word before.
+        barred: It, or whitespace just before it, is taken, so no new entity can run on into it.
     """
 
     iob: np.ndarray
@@ -107,13 +127,8 @@ def _read_marks(batch: Batch, tokens: np.ndarray) -> Marks:
     return Marks(iob[words], type_ids[words] * taken, roles, taken, joined, barred)
 
 
-def gold_entities(
-    batch: Batch, scheme: EntityScheme | None = None
-) -> tuple[EntityScheme, np.ndarray, np.ndarray]:
-    """(The scheme, each word's label or UNLABELLED, boundaries that cut no entity).
-
-    Unless one is given, the scheme has the types that the batch has.
-    """
+def gold_entities(batch: Batch, scheme: EntityScheme | None = None) -> Gold:
+    """The entities of annotated Docs, in the given scheme or else one of the types found."""
     marks = _read_marks(batch, _read_tokens(batch))
     if scheme is None:
         type_ids, words = np.unique(marks.type_ids, return_index=True)
@@ -125,27 +140,31 @@ def gold_entities(
     labels[marks.iob == IOB_MISSING] = UNLABELLED
     boundaries = batch.boundaries.copy()
     boundaries[:-1][marks.joined] = -1
-    return scheme, labels, boundaries
+    return Gold(batch, scheme, labels, boundaries)
 
 
-def preset_masks(batch: Batch, scheme: EntityScheme) -> tuple[np.ndarray, np.ndarray]:
-    """(Each word's row of `scheme.allowed` or -1 for any label, boundaries that cut no entity).
+def preset_constraints(batch: Batch, scheme: EntityScheme) -> tuple[np.ndarray, Masks]:
+    """The boundaries and masks under which a search keeps the entities that the Docs have.
 
     Blocked words, and entities of a type that the scheme lacks, are held to O. Every label that
     the masks allow has an allowed continuation, so a pruned search meets no dead end.
     """
-    tokens, boundaries, closing = _read_tokens(batch), batch.boundaries, len(scheme.labels)
-    masks = np.where(boundaries[1:] > 0, np.int32(closing), np.int32(-1))
+    tokens, boundaries, masks = _read_tokens(batch), batch.boundaries, Masks(len(batch))
+    must_end = boundaries[1:] > 0
     if _is_taken(tokens[:, 0]).any():
         marks, boundaries = _read_marks(batch, tokens), boundaries.copy()
-        masks[:-1][marks.barred[1:]] = closing
-        masks[marks.taken] = scheme.label_of(marks.roles, marks.type_ids)[marks.taken]
         boundaries[:-1][marks.joined] = -1
-    return masks, boundaries
+        must_end[:-1] |= marks.barred[1:]
+        must_end &= ~marks.taken
+        taken = np.flatnonzero(marks.taken)
+        for label, words in grouped(taken, scheme.label_of(marks.roles, marks.type_ids)[taken]):
+            masks.narrow(words, np.arange(len(scheme.names)) == label)
+    masks.narrow(np.flatnonzero(must_end), scheme.can_end)
+    return boundaries, masks
 
 
 def write_entities(batch: Batch, scheme: EntityScheme, path: np.ndarray) -> None:
-    """Add the entities of a path found under `preset_masks`. Other tokens become outside."""
+    """Add the entities of a path found under `preset_constraints`. Other tokens become outside."""
     for vocab in {id(doc.vocab): doc.vocab for doc in batch.docs}.values():
         scheme.intern(vocab)
     iob = np.array([IOB_O, IOB_B, IOB_I, IOB_I, IOB_B], np.uint64)[scheme.roles]

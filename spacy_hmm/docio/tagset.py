@@ -1,38 +1,53 @@
-"""How a tagger's states become annotations."""
+"""Tags as labels: read from annotated Docs, and written back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import product
 
 import numpy as np
 from spacy.attrs import MORPH, POS, TAG
 from spacy.parts_of_speech import IDS as UPOS
 from spacy.strings import get_string_id
+from spacy.tokens import Doc
+from spacy.training import Example
 from spacy.vocab import Vocab
 
-from ..core.states import State, check_state_count
+from ..core.states import UNLABELLED, State, check_state_count, completed
 from .batch import Batch
+from .gold import Gold, new_label_error
 
 SPACE_TAG = "_SP"
 SPACE_STATE = (SPACE_TAG, "SPACE", "_")
+SHORTEST_POSITIONAL_TAG = 6
+NO_TAGS = (
+    "The training data holds no tagged words: token.tag_ is empty throughout. If it has only "
+    "UPOS, or is not a DocBin, read it with spacy_hmm.Corpus.v1 or `spacy-hmm train`. To keep the "
+    "tagger as it is and train the rest, use `nlp.select_pipes`, or source and freeze it."
+)
 
 
 class Tagset:
-    """The (tag, UPOS, features) states of a model.
+    """The `LabelSet` of a tagger, whose states are each a (tag, UPOS, features).
 
-    labels   the sorted tags, with the one for whitespace
-    columns  each state's index in `labels`
-    attrs    the attributes that some state has a value for
-    ids      each state's values for `attrs`
+    Attributes:
+        tags: The sorted tags, with the one for whitespace.
+        index_of: Each tag's index in `tags`.
+        tag_of_state: The index in `tags` of each state's tag.
+        attrs: Those of TAG, POS and MORPH that some state has a value for.
+        ids: Each state's values for `attrs`.
     """
+
+    forbidden = None
 
     def __init__(self, states: Sequence[Sequence[str]]) -> None:
         self.states: list[State] = [tuple(state) for state in states]
         check_state_count(len(self.states))
         if not self.states or not all(map(_is_state, self.states)):
             raise ValueError("Expected states of a tag, a UPOS tag and features.")
-        self.labels = tuple(sorted({SPACE_TAG, *(state[0] for state in self.states)}))
-        self.column_of = {tag: column for column, tag in enumerate(self.labels)}
-        self.columns = np.array([self.column_of[state[0]] for state in self.states], np.int32)
+        self.tags = tuple(sorted({SPACE_TAG, *(state[0] for state in self.states)}))
+        self.index_of = {tag: index for index, tag in enumerate(self.tags)}
+        self.tag_of_state = np.array([self.index_of[state[0]] for state in self.states], np.int32)
+        self.names = ["/".join(filter(None, state)) for state in self.states]
+        self.is_background = np.zeros(len(self.states), bool)
         parts = [part for part in range(3) if any(state[part] for state in self.states)]
         self.attrs = [(TAG, POS, MORPH)[part] for part in parts]
         ids = [[get_string_id(part) for part in state] for state in self._with_space()]
@@ -43,7 +58,46 @@ class Tagset:
     def __reduce__(self) -> tuple[type, tuple[list[State]]]:
         return Tagset, (self.states,)
 
+    def parts(self) -> list[list[str]]:
+        """Each state's tag, UPOS and features, and each letter of a positional tag like Czech's."""
+        lengths = {len(tag) for tag, _, _ in self.states}
+        is_positional = len(lengths) == 1 and min(lengths) >= SHORTEST_POSITIONAL_TAG
+        return [
+            [
+                tag,
+                *([f"pos={pos}"] if pos else []),
+                *(features.split("|") if features else []),
+                *(f"tag[{k}]={c}" for k, c in enumerate(tag) if is_positional and c != "-"),
+            ]
+            for tag, pos, features in self.states
+        ]
+
+    def aligned(self, example: Example) -> Doc:
+        values = [[key or 0 for key in example.get_aligned(attr)] for attr in (TAG, POS, MORPH)]
+        doc = Doc(example.reference.vocab, [token.text for token in example.predicted])
+        return doc.from_array([TAG, POS, MORPH], np.array(values, np.uint64).T.copy())
+
+    def agreeing(self, gold: Batch) -> np.ndarray:
+        ours = np.array(self.states)
+        states, labels = gold_states(gold, MORPH in self.attrs)
+        rows = np.ones((len(states) + 1, len(ours)), bool)  # the last is for UNLABELLED
+        for row, state in zip(rows, states, strict=False):
+            row &= ours[:, 0] == state[0]
+            if not row.any():
+                raise new_label_error(state[0])
+            for part in (1, 2):  # a missing part, or a new pairing, leaves the choice open
+                if state[part] and (narrower := row & (ours[:, part] == state[part])).any():
+                    row &= narrower
+        return rows[labels]
+
+    def states_with(self, tags: Iterable[str]) -> np.ndarray:
+        """A flag for each state: whether it has one of these tags."""
+        named = np.zeros(len(self.tags), bool)
+        named[[self.index_of[tag] for tag in tags]] = True
+        return named[self.tag_of_state]
+
     def write(self, batch: Batch, path: np.ndarray, overwrite: bool) -> None:
+        """Give each word its state on the path. Unless `overwrite`, what is set already stays."""
         for doc in batch.docs:
             if doc.vocab is not self._interned_in:
                 self.intern(doc.vocab)
@@ -70,3 +124,41 @@ class Tagset:
 def _is_state(state: State) -> bool:
     is_text = len(state) == 3 and all(isinstance(part, str) for part in state)
     return is_text and state[0] != "" and state[1] in UPOS
+
+
+def gold_tags(batch: Batch, morph: bool) -> Gold:
+    """The tags of annotated Docs, with features if `morph`, and any gaps in a state filled in."""
+    states, labels = gold_states(batch, morph)
+    if not states:
+        raise ValueError(NO_TAGS)
+    states, labels = completed(states, labels)
+    return Gold(batch, Tagset(states), labels, batch.boundaries)
+
+
+def is_placeholder(tag: str, word: str) -> bool:
+    """Corpora write `_` or `-` for a missing tag, but some tag each punctuation mark as itself."""
+    return tag in ("", "_", "-") and tag != word
+
+
+def gold_states(batch: Batch, morph: bool) -> tuple[list[State], np.ndarray]:
+    """(The sorted (tag, UPOS, features) states, each word's index among them or UNLABELLED).
+
+    Features are "" where missing or not wanted, and "_" where a word is known to have none.
+    """
+    rows = batch.read([TAG, POS, MORPH] if morph else [TAG, POS])
+    tags = rows[:, 0]
+    codes = (tags == batch.keys).astype(np.int64)
+    for column in rows.T:
+        values, indices = np.unique(column, return_inverse=True)
+        codes = codes * len(values) + indices
+    _, first, kinds = np.unique(codes, return_index=True, return_inverse=True)
+
+    found: list[State | None] = []
+    for word, doc in zip(first, np.searchsorted(batch.offsets, first, "right") - 1, strict=True):
+        tag, pos, *features = (batch.docs[doc].vocab.strings[key] for key in rows[word].tolist())
+        missing = is_placeholder(tag, batch.text(word))
+        found.append(None if missing else (tag, pos, "".join(features)))
+    states = sorted({state for state in found if state})
+    index = {state: number for number, state in enumerate(states)}
+    numbers = [index[state] if state else UNLABELLED for state in found]
+    return states, np.array(numbers, np.int32)[kinds]

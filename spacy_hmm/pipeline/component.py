@@ -1,72 +1,62 @@
-"""What every component that decodes on the lattice shares."""
+"""The base of every component, whether or not it searches a lattice."""
 
-import math
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from numbers import Integral, Real
-from typing import Any, ClassVar, NamedTuple
+from typing import Any
 
-import numpy as np
+from spacy.language import Language
 from spacy.pipeline import Pipe
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import minibatch
 from spacy.vocab import Vocab
 
-from ..docio.batch import Batch
+from ..docio.examples import training_docs
 from .saving import Saved
-
-AUTO = "auto"
-
-
-class Prediction(NamedTuple):
-    batch: Batch
-    path: np.ndarray
-    confidence: np.ndarray | None
+from .traits import Traits
 
 
-class LatticeComponent(Saved, Pipe):
-    """A subclass gives `predict`, `set_annotations`, and what `Saved` asks for.
+class Component(Saved, Pipe):
+    """A spaCy component that annotates Docs in batches, trains in one go and saves as one file.
 
-    `beam` and `max_states` are None for off. At "auto" they take the values saved with a loaded
-    model, or else `default_pruning`, so a later change of defaults cannot change a model's output.
+    A subclass gives `traits`, `train`, `predict`, `set_annotations`, and what `Saved` asks for.
     """
 
-    default_pruning: ClassVar[dict[str, Any]] = {"beam": 10.0, "max_states": 64}
+    batch_size = 128
 
-    def __init__(
-        self,
-        vocab: Vocab,
-        name: str,
-        *,
-        beam: float | str | None = AUTO,
-        max_states: int | str | None = AUTO,
-        n_threads: int = 1,
-        scorer: Callable | None = None,
-    ) -> None:
+    def __init__(self, vocab: Vocab, name: str, scorer: Callable | None) -> None:
         self.vocab = vocab
         self.name = name
         self.scorer = scorer
-        self.n_threads = check_number("n_threads", n_threads, Integral)
-        given = {"beam": beam, "max_states": max_states}
-        self._given_pruning = {key: value for key, value in given.items() if value != AUTO}
-        self.beam, self.max_states = self.resolve_pruning(self.default_pruning)
-        self.trained_here = False
+        self._was_initialized = False
 
-    def predict(self, docs: Sequence[Doc]) -> Prediction:
+    @property
+    def traits(self) -> Traits:
+        """What the component reads, writes and can do."""
         raise NotImplementedError
 
-    def set_annotations(self, docs: Sequence[Doc], prediction: Prediction) -> None:
+    def train(self, docs: Iterator[Doc], nlp: Language | None) -> None:
+        """Replace the model by one that is trained on annotated Docs, or fail and keep it."""
+        raise NotImplementedError
+
+    def predict(self, docs: Sequence[Doc]) -> Any:
+        """Return what `set_annotations` needs to annotate these Docs, without changing them."""
+        raise NotImplementedError
+
+    def set_annotations(self, docs: Sequence[Doc], prediction: Any) -> None:
+        """Write what `predict` returned onto the Docs."""
         raise NotImplementedError
 
     def __call__(self, doc: Doc) -> Doc:
+        """Annotate a Doc in place, and return it."""
         docs = [doc]
         self.set_annotations(docs, self.predict(docs))
         return doc
 
-    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int | None = None) -> Iterator[Doc]:
+        """Annotate Docs in place, `batch_size` at a time, and yield them in order."""
         handle_error = self.get_error_handler()
-        for docs in minibatch(stream, size=batch_size):
+        for docs in minibatch(stream, size=batch_size or self.batch_size):
             try:
                 self.set_annotations(docs, self.predict(docs))
             except Exception as error:
@@ -74,11 +64,39 @@ class LatticeComponent(Saved, Pipe):
             else:
                 yield from docs
 
+    def initialize(
+        self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None
+    ) -> None:
+        """Train on the examples' reference Docs, in place of any earlier model.
+
+        A network only gets its labels and random weights: `fit` or `spacy train` then trains it.
+
+        Args:
+            get_examples: A function that returns the Examples.
+            nlp: The pipeline. It is needed where the component reads what earlier ones write.
+
+        Raises:
+            ValueError: The examples lack the annotation to learn. The earlier model is kept.
+        """
+        if (docs := training_docs(get_examples, nlp)) is not None:
+            self.train(docs, nlp)
+            self._was_initialized = True
+
+    def fit(
+        self,
+        examples: Iterable[Example],
+        *,
+        nlp: Language | None = None,
+        dev: Iterable[Example] | None = None,
+    ) -> None:
+        """Run a whole training on Examples. For a model that is fitted in one go, `initialize`."""
+        self.initialize(lambda: examples, nlp=nlp)
+
     def update(
         self, examples: Iterable[Example], *, losses: dict[str, float] | None = None, **_: Any
     ) -> dict[str, float]:
-        """Learns nothing: the model is fitted whole in `initialize`, which sets `trained_here`."""
-        if not self.trained_here:
+        """Learn nothing, since `initialize` did, and warn if it never ran. Returns `losses`."""
+        if not self._was_initialized:
             warnings.warn(
                 f"'{self.name}' learns in `initialize`, not `update`, so this training leaves it "
                 "as it is. To retrain it, give `factory` in the config instead of `source`. To "
@@ -86,31 +104,3 @@ class LatticeComponent(Saved, Pipe):
                 stacklevel=2,
             )
         return {} if losses is None else losses
-
-    @property
-    def pruning(self) -> dict[str, Any]:
-        """Keyword arguments for a Lattice, and what to save for `resolve_pruning`."""
-        return {"beam": self.beam, "max_states": self.max_states}
-
-    def resolve_pruning(self, saved: dict[str, Any]) -> tuple[float | None, int | None]:
-        pruning = {**saved, **self._given_pruning}
-        beam, max_states = pruning["beam"], pruning["max_states"]
-        off = ", or null (None) to turn it off"
-        return (
-            None if beam in (None, math.inf) else float(check_number("beam", beam, Real, off)),
-            None if max_states is None else check_number("max_states", max_states, Integral, off),
-        )
-
-
-def check_number(name: str, value: Any, kind: type = Real, advice: str = "") -> Any:
-    """spaCy neither coerces config values nor checks their range."""
-    if isinstance(value, bool) or not isinstance(value, kind) or not 0 < value < 2**31:  # type: ignore[operator]
-        number = "a whole number" if kind is Integral else "a number"
-        raise ValueError(f"{name} must be {number} above zero{advice}; got {value!r}.")
-    return int(value) if kind is Integral else value  # type: ignore[call-overload]
-
-
-def check_flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool):
-        raise ValueError(f"{name} must be true or false; got {value!r}.")
-    return value

@@ -12,10 +12,10 @@ from spacy.util import get_lang_class
 from spacy.vocab import Vocab
 from thinc.api import Config
 
+from ..docio.counting import count
 from ..formats import read_docs
-from ..hmm.counts import Counts
-from .counting import count
-from .hmm_tagger import HMMTagger
+from ..hmm import Counts
+from .taggers.hmm_tagger import HMMTagger
 
 try:
     import dask

@@ -9,11 +9,11 @@ from spacy.tokens import Doc
 from spacy.util import minibatch
 from spacy.vocab import Vocab
 
-from ..docio.gold import is_placeholder
+from ..docio.counting import count
+from ..docio.tagset import is_placeholder
 from ..formats import Sentence
 from ..hmm.counts import Counts
-from ..pipeline.counting import count
-from ..pipeline.hmm_tagger import HMMTagger
+from ..pipeline.taggers.hmm_tagger import HMMTagger
 
 _BEAM = 14  # wider than for tagging, since the small probabilities are what is ranked
 _SENTENCES_PER_DOC = 200

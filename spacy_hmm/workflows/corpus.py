@@ -9,6 +9,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import get_words_and_spaces, minibatch, registry
 
+from ..docio.examples import gold_example
 from ..formats import Corpus
 from .written_text import join_words
 
@@ -46,12 +47,6 @@ def make_corpus(
             yield from augmenter(nlp, example) if augmenter else [example]
 
     return read
-
-
-def gold_example(reference: Doc) -> Example:
-    """An example whose predicted side has the gold words, and nothing else of the reference."""
-    words, spaces = reference.to_array(["ORTH", "SPACY"]).T.tolist()
-    return Example(Doc(reference.vocab, words, spaces), reference)
 
 
 def _with_likely_text(nlp: Language, reference: Doc) -> Example:

@@ -11,9 +11,11 @@ from spacy.parts_of_speech import IDS as UPOS
 from spacy.scorer import PRFScore
 from spacy.tokens import Doc
 
-from ..docio.gold import is_placeholder
+from ..docio.tagset import is_placeholder
 from ..formats import Sentence, entities
 from ..formats.sentence import read_layers, sentences_of
+from ..pipeline.tokenizers.segmenter import Segmenter
+from ..pipeline.traits import Ability, able_to, traits_of
 from .written_text import with_text, word_spans
 
 IsKnown = Callable[[str], bool]
@@ -110,12 +112,12 @@ def evaluate(
         ]
         tags = _comparable_tags(pairs)
         if tags:
-            asked = [pipe for _, pipe in reversed(nlp.pipeline)]
-            _score_tags(result, pairs, tags, knows or _first_knows(asked))
+            _score_tags(result, pairs, tags, knows or _known_to_components(nlp))
         _score_morphology(result, pairs)
         _score_entities(result, pairs)
     if written := with_text(sentences):
-        knows = knows or _first_knows([nlp.tokenizer])
+        if isinstance(nlp.tokenizer, Segmenter):
+            knows = knows or nlp.tokenizer.knows
         _score_raw_text(result, nlp, written, tags, knows, progress)
     if not result.scores.keys() & {"tag_acc", "pos_acc", "ents_f", "token_f"}:
         raise ValueError(
@@ -135,8 +137,10 @@ class _TagLayers(NamedTuple):
     predicted: str
 
 
-def _first_knows(parts: Iterable[Any]) -> IsKnown | None:
-    return next((part.knows for part in parts if hasattr(part, "knows")), None)
+def _known_to_components(nlp: Language) -> IsKnown | None:
+    """Ask the last tagger, whose tags are the ones that stand."""
+    names = [n for n in able_to(nlp, Ability.KNOW_WORDS) if "tag" in traits_of(nlp, n).writes]
+    return nlp.get_pipe(names[-1]).knows if names else None  # type: ignore[attr-defined]
 
 
 def _on_gold_words(doc: Doc, gold: Sentence) -> Sentence:

@@ -1,7 +1,6 @@
 """Add a component to a pipeline and train it on a corpus, with no config file."""
 
-import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from spacy.language import Language
@@ -11,17 +10,17 @@ from spacy.util import dot_to_dict
 from spacy.vocab import Vocab
 from thinc.api import Config
 
+from ..docio.examples import gold_example
 from ..formats import Sentence
-from .corpus import gold_example
+from ..pipeline.traits import Ability, Traits, traits_of
 from .written_text import contraction_lessons
 
-_TAG_USERS = ("attribute_ruler", "lemmatizer")
 
-
-def _examples(sentences: Sequence[Sentence], vocab: Vocab) -> list[Example]:
-    """Without lemmas and syntax, whose strings would be saved with the pipeline to no purpose."""
-    layers = ("tag", "pos", "morph", "ent")
-    return [gold_example(sentence.to_doc(vocab, layers)) for sentence in sentences]
+def traits_with(factory: str, settings: dict[str, Any]) -> Traits:
+    """The traits that a new component would have under these settings."""
+    nlp = Language()
+    component: Any = nlp.create_pipe(factory, config=_config(nlp, factory, settings))
+    return component.traits
 
 
 def train_component(
@@ -32,64 +31,68 @@ def train_component(
     settings: dict[str, Any],
     raw: Sequence[Doc] = (),
 ) -> None:
-    """Add the component, or replace the one of that name, and train it alone.
+    """Add the component, or replace the one that does its job, and train it alone.
 
-    Each of `settings` goes to its config or to a method that trains it, whichever has that name.
+    Each of `settings` goes to its config or to the method that trains it, whichever has that name.
     """
-    meta = nlp.get_factory_meta(factory)
-    in_config = set(meta.default_config or ())
-    is_tagger = "token.tag" in meta.assigns and not settings.get("entities")
-    component = _add(nlp, factory, _among(settings, in_config), is_tagger)
-    fit = getattr(component, "fit", None)
-    in_fit = _options(fit or component.initialize)
-    in_raw = _options(component.learn_raw) if raw else set()
-    known = in_config | in_fit | in_raw
+    traits = traits_with(factory, settings)
+    known = {
+        *_config_names(nlp, factory),
+        *traits.fit_options,
+        *(traits.raw_options if raw else ()),
+    }
     if unknown := settings.keys() - _among(settings, known).keys():
         choices = ", ".join(sorted(known))
         raise ValueError(f"{factory} has no setting '{min(unknown)}'. It has: {choices}.")
-
-    examples = _examples([*train, *(contraction_lessons(train) if is_tagger else ())], nlp.vocab)
-    held_out = _examples(dev, nlp.vocab) if fit or raw else []
-    if fit:
-        fit(examples, nlp=nlp, dev=held_out or None, **_among(settings, in_fit))
-    else:
-        component.initialize(lambda: examples, nlp=nlp, **_among(settings, in_fit))
+    component = _add(nlp, factory, _config(nlp, factory, settings), traits)
+    lessons = contraction_lessons(train) if "tag" in traits.writes else ()
+    examples, held_out = _examples([*train, *lessons], nlp.vocab), _examples(dev, nlp.vocab)
+    component.fit(examples, nlp=nlp, dev=held_out, **_among(settings, traits.fit_options))
     if raw:
         references = [example.reference for example in held_out]
-        component.learn_raw(raw, dev=references, **_among(settings, in_raw))
+        component.learn_raw(raw, dev=references, **_among(settings, traits.raw_options))
 
 
-def _add(nlp: Language, factory: str, settings: dict[str, Any], is_tagger: bool) -> Any:
-    """A component that does the same job is replaced, and hands on its settings and rules."""
-    name, entities = factory, settings.get("entities", False)
-    if name in nlp.component_names and nlp.get_pipe_config(name).get("entities", False) != entities:
-        name += "_entities" if entities else "_tags"
+def _examples(sentences: Sequence[Sentence], vocab: Vocab) -> list[Example]:
+    """Without lemmas and syntax, whose strings would be saved with the pipeline to no purpose."""
+    layers = ("tag", "pos", "morph", "ent")
+    return [gold_example(sentence.to_doc(vocab, layers)) for sentence in sentences]
+
+
+def _add(nlp: Language, factory: str, config: dict[str, Any], traits: Traits) -> Any:
+    """A component of the same name and job is replaced, and hands on its settings and rules."""
+    name = factory
+    if name in nlp.component_names and not traits_of(nlp, name).writes & traits.writes:
+        name += "_tags" if "tag" in traits.writes else "_entities"
     if name not in nlp.component_names:
-        place = _place_of_tagger(nlp) if is_tagger else {}
-        return nlp.add_pipe(factory, name, config=dot_to_dict(settings), **place)
-    config = Config(nlp.get_pipe_config(name)).merge(dot_to_dict(settings))
+        return nlp.add_pipe(factory, name, config=config, **_place(nlp, traits))
+    config = Config(nlp.get_pipe_config(name)).merge(config)
     del config["factory"]
     nlp.enable_pipe(name)
-    rules = getattr(nlp.get_pipe(name), "rules", None)
+    earlier: Any = nlp.get_pipe(name)
     component: Any = nlp.replace_pipe(name, factory, config=config)
-    if rules:
-        component.rules = rules
+    if Ability.FOLLOW_RULES in traits.can & earlier.traits.can:
+        component.rules = earlier.rules
     return component
 
 
-def _place_of_tagger(nlp: Language) -> dict[str, Any]:
-    """After any other tagger, so that its tags stand, and before what reads tags."""
-    names = nlp.component_names
-    taggers = [name for name in names if "token.tag" in nlp.get_pipe_meta(name).assigns]
-    users = [name for name in names if nlp.get_pipe_meta(name).factory in _TAG_USERS]
-    return {"after": taggers[-1]} if taggers else {"before": users[0]} if users else {}
+def _place(nlp: Language, traits: Traits) -> dict[str, Any]:
+    """A tagger goes after any other, so that its tags stand, and before what reads tags."""
+    if "tag" not in traits.writes:
+        return {}
+    others = {name: traits_of(nlp, name) for name in nlp.component_names}
+    taggers = [name for name, other in others.items() if "tag" in other.writes]
+    readers = [name for name, other in others.items() if other.reads & traits.writes]
+    return {"after": taggers[-1]} if taggers else {"before": readers[0]} if readers else {}
 
 
-def _options(function: Callable) -> set[str]:
-    parameters = inspect.signature(function).parameters.values()
-    named = {p.name for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
-    return named - {"nlp", "get_examples", "examples", "docs", "dev"}
+def _config_names(nlp: Language, factory: str) -> Collection[str]:
+    return nlp.get_factory_meta(factory).default_config or ()
 
 
-def _among(settings: dict[str, Any], names: set[str]) -> dict[str, Any]:
+def _config(nlp: Language, factory: str, settings: dict[str, Any]) -> dict[str, Any]:
+    return dot_to_dict(_among(settings, _config_names(nlp, factory)))
+
+
+def _among(settings: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
     return {key: value for key, value in settings.items() if key.split(".")[0] in names}

@@ -13,22 +13,26 @@ from spacy.vocab import Vocab
 from spacy_hmm.docio.batch import Batch
 from spacy_hmm.docio.entities import EntityScheme, gold_entities
 from spacy_hmm.lattice.chain import ChainScores
-from spacy_hmm.pipeline.recognizer import LatticeRecognizer
+from spacy_hmm.pipeline.models.model import Model
+from spacy_hmm.pipeline.ner.recognizer import Recognizer
 
 TYPES = ["WORK-OF ART", "人名"]
 
 
-class RandomRecognizer(LatticeRecognizer):
-    def __init__(self, seed, **settings):
-        super().__init__(Vocab(), "random", **settings)
-        self._scheme, self.random = EntityScheme(TYPES), np.random.default_rng(seed)
+class RandomModel(Model):
+    def __init__(self, seed):
+        self.label_set, self.random = EntityScheme(TYPES), np.random.default_rng(seed)
 
-    def scores(self, batch, masks, boundaries):
+    def scores(self, batch, boundaries):
         self.emissions = self.random.normal(0, 2, (len(batch), 9))
         self.transitions = np.where(
-            self.scheme.forbidden, -np.inf, self.random.normal(size=(10, 10))
+            self.label_set.forbidden, -np.inf, self.random.normal(size=(10, 10))
         )
-        return ChainScores(self.emissions, self.transitions), boundaries
+        return ChainScores(self.emissions, self.transitions)
+
+
+def random_recognizer(seed, **settings):
+    return Recognizer(Vocab(), "random", RandomModel(seed), None, **settings)
 
 
 def spans(doc):
@@ -36,8 +40,8 @@ def spans(doc):
 
 
 def gold_labels(doc):
-    scheme, labels, _ = gold_entities(Batch([doc]))
-    return [scheme.labels[label] if label >= 0 else None for label in labels]
+    _, scheme, labels, _ = gold_entities(Batch([doc]))
+    return [scheme.names[label] if label >= 0 else None for label in labels]
 
 
 def test_gold_labels_keep_unannotated_words_unknown():
@@ -49,7 +53,7 @@ def test_gold_labels_keep_unannotated_words_unknown():
 
 def test_no_sentence_boundary_cuts_a_gold_entity():
     doc = Doc(Vocab(), list("abc"), sent_starts=[True] * 3, ents=["B-X", "I-X", "O"])
-    assert gold_entities(Batch([doc]))[2].tolist() == [1, -1, 1, 1]
+    assert gold_entities(Batch([doc])).boundaries.tolist() == [1, -1, 1, 1]
 
 
 def test_a_corpus_without_entities_is_refused():
@@ -65,10 +69,10 @@ PIECES = st.tuples(
 
 @given(st.lists(st.lists(PIECES, max_size=6), max_size=3), st.integers(0, 999), st.booleans())
 def test_presets_are_kept_and_new_entities_are_well_formed(texts, seed, narrow):
-    ner, docs = RandomRecognizer(seed, beam=0.1 if narrow else None, confidence=True), []
+    ner, docs = random_recognizer(seed, beam=0.1 if narrow else None, confidence=True), []
     for pieces in texts:
         words = [word for piece, _ in pieces for word in piece]
-        starts = [True, *ner.random.choice([True, False, None], len(words))][: len(words)]
+        starts = [True, *ner.trained.random.choice([True, False, None], len(words))][: len(words)]
         doc, start = Doc(Vocab(), words=words, sent_starts=starts), 0
         for piece, mark in pieces:
             span = Span(doc, start, start := start + len(piece), mark, kb_id="Q1")
@@ -82,7 +86,8 @@ def test_presets_are_kept_and_new_entities_are_well_formed(texts, seed, narrow):
         assert set(kept) <= set(spans(doc))
         assert [t.i for t in doc if t.ent_iob == 3 and not t.ent_type] == barred
         for entity in doc.ents:
-            assert 0 < entity._.ent_confidence <= 1
+            assert 0 <= entity._.ent_confidence <= 1
+            assert narrow or entity._.ent_confidence > 0
             assert {token.ent_type_ for token in entity} == {entity.label_}
             if (entity.start, entity.end, entity.label_) in kept:
                 assert entity.kb_id_ == "Q1"
@@ -94,14 +99,14 @@ def test_presets_are_kept_and_new_entities_are_well_formed(texts, seed, narrow):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_entities_and_confidence_agree_with_listing_every_path(seed):
-    ner = RandomRecognizer(seed, beam=None, max_states=None, confidence=True)
+    ner = random_recognizer(seed, beam=None, max_states=None, confidence=True)
     doc = ner(Doc(Vocab(), words=list("abcd"), sent_starts=[True, False, False, False]))
     paths = np.array(list(product(range(9), repeat=4)))
     edged = np.pad(paths, ((0, 0), (1, 1)), constant_values=9)
-    scores = ner.emissions[np.arange(4), paths].sum(1)
-    weights = np.exp(scores + ner.transitions[edged[:, :-1], edged[:, 1:]].sum(1))
+    scores = ner.trained.emissions[np.arange(4), paths].sum(1)
+    weights = np.exp(scores + ner.trained.transitions[edged[:, :-1], edged[:, 1:]].sum(1))
     best = paths[weights.argmax()]
-    expected = biluo_tags_to_spans(doc, [ner.scheme.labels[label] for label in best])
+    expected = biluo_tags_to_spans(doc, [ner.trained.label_set.names[label] for label in best])
     assert spans(doc) == [(span.start, span.end, span.label_) for span in expected]
     for entity in doc.ents:
         same = (paths == best)[:, entity.start : entity.end].all(1)

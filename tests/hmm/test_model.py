@@ -12,7 +12,6 @@ from spacy.tokens import Doc
 from tagging import tags, trained
 
 import spacy_hmm
-from spacy_hmm.docio.batch import Batch
 from spacy_hmm.hmm.letters import LetterModel
 from spacy_hmm.hmm.smoothing import Rows, good_turing
 from spacy_hmm.hmm.softmax import Softmax
@@ -146,7 +145,7 @@ def test_the_search_is_exact_with_the_guesser_too(order, smoothing, seed):
     rng = random.Random(seed)
     nlp, tagger = trained(random_corpus(rng)[1], order=order, smoothing=smoothing, **EXACT)
     doc = random_doc(rng, nlp.vocab)
-    scores, number = tagger.scores(Batch([doc]), None), [*STATES, EDGE].index
+    scores, number = tagger.problem([doc]).scores, [*STATES, EDGE].index
     paths = every_path(
         doc,
         [[s for s in STATES if scores.emission(i, 0, number(s), False)] for i in range(len(doc))],
@@ -159,7 +158,7 @@ def test_the_search_is_exact_with_the_guesser_too(order, smoothing, seed):
 @pytest.mark.parametrize("smoothing", ["witten_bell", "add_k", "good_turing", "none"])
 def test_distributions_sum_to_one(smoothing):
     nlp, tagger = trained(random_corpus(random.Random(0))[1], smoothing=smoothing, guesser=False)
-    scores = tagger.scores(Batch([Doc(nlp.vocab, words=[*WORDS, "unknown"])]), None)
+    scores = tagger.problem([Doc(nlp.vocab, words=[*WORDS, "unknown"])]).scores
     for a, b in product(range(5), range(4)):
         for i in range(scores.n_tokens):
             assert sum(scores.transition(i, a, b, c) for c in range(5)) == pytest.approx(1)
@@ -170,7 +169,7 @@ def test_distributions_sum_to_one(smoothing):
 def test_the_textbook_model_is_a_setting(smoothing, k):
     corpus = ["x/A y/B", "x/A x/A y/B", "y/B x/B"]
     nlp, tagger = trained(corpus, order=1, lexicalised=False, guesser=False, smoothing=smoothing)
-    scores = tagger.scores(Batch([Doc(nlp.vocab, words=["x", "y"])]), None)
+    scores = tagger.problem([Doc(nlp.vocab, words=["x", "y"])]).scores
     a, b, edge = range(3)
     assert scores.transition(0, edge, a, b) == pytest.approx((2 + k) / (3 + 3 * k))
     assert scores.transition(1, a, b, edge) == pytest.approx((3 + k) / (4 + 3 * k))
@@ -185,7 +184,7 @@ def test_text_that_maximum_likelihood_rules_out_still_gets_tags():
 def test_agreement_carries_over_to_tags_never_seen_together():
     pairs = [f"a{n}{c}/A{n}{c} n{n}{c}/N{n}{c}" for n in "SP" for c in "12345"]
     nlp, tagger = trained([*pairs[:-1], "aP5/AP5", "nP5/NP5"])
-    scores = tagger.scores(Batch([nlp("aP5")]), None)
+    scores = tagger.problem([nlp("aP5")]).scores
     adjective, agreeing, other = (tagger.labels.index(tag) for tag in ("AP5", "NP5", "NS4"))
     odds = [scores.transition(0, 20, adjective, noun) for noun in (agreeing, other)]
     assert odds[0] > 5 * odds[1]
@@ -203,8 +202,11 @@ def test_a_registered_smoothing_is_used_saved_and_checked():
         return kept * rows.with_prior(0)
 
     nlp, tagger = trained(["x/A y/B"], smoothing="test_share", guesser=False, lexicalised=False)
-    assert tagger.scores(Batch([nlp("x")]), None).emission(0, 2, 0, False) == pytest.approx(2 / 3)
-    assert tagger.model_payload()["settings"]["smoothing"] == {"name": "test_share", "kept": 0.5}
+    assert tagger.problem([nlp("x")]).scores.emission(0, 2, 0, False) == pytest.approx(2 / 3)
+    assert tagger.trained.to_payload()["settings"]["smoothing"] == {
+        "name": "test_share",
+        "kept": 0.5,
+    }
     with pytest.raises(ValueError, match="wrong probabilities"):
         trained(["x/A y/B"], smoothing={"name": "test_share", "kept": 2})
 

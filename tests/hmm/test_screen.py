@@ -11,7 +11,7 @@ from spacy_hmm.formats import read_docs
 from spacy_hmm.hmm import neighbours as table
 from spacy_hmm.hmm.model import WordHMM
 from spacy_hmm.lattice.sparse import Lattice
-from spacy_hmm.pipeline.learning import mistakes
+from spacy_hmm.pipeline.taggers.learning import mistakes
 
 
 def salad(vocab, n_words, seed=0):
@@ -26,7 +26,7 @@ def salad(vocab, n_words, seed=0):
 def neighbours_of(tagger):
     hmm, edge = tagger.hmm, len(tagger.hmm.states)
     words = Batch([Doc(tagger.vocab, ["?"])])
-    scores, states = tagger.scores(words, None), range(edge + 1)
+    scores, states = tagger.trained.scores(words, words.boundaries), range(edge + 1)
     transitions = np.float32([[scores.transition(0, 0, b, c) for c in states] for b in states])
     return table.neighbours(hmm.counts, hmm.vocabulary, transitions, hmm.settings.lexicalised)
 
@@ -79,7 +79,9 @@ def test_the_path_is_the_best_among_what_a_plain_screen_keeps(seed, beam):
 
     masks = {"masks": np.arange(len(words)), "allowed": kept}
     expected = Lattice(plain, boundaries, beam=beam, **masks).best_path()
-    path = Lattice(tagger.scores(batch, None), batch.boundaries, beam=beam).best_path()
+    path = Lattice(
+        tagger.trained.scores(batch, batch.boundaries), batch.boundaries, beam=beam
+    ).best_path()
     assert path.tolist() == expected.tolist()
 
 
@@ -87,7 +89,7 @@ def test_the_path_is_the_best_among_what_a_plain_screen_keeps(seed, beam):
 def test_a_search_that_meets_a_dead_end_starts_again_from_its_first_block(n_words):
     _, tagger = trained(3 * [" ".join(9 * ["x/A"])] + 2 * [" ".join(9 * ["x/B"])])
     never_changing = np.array([[1, 0, 1], [0, 1, 1], [1, 1, 1]], bool)
-    hmm = WordHMM(tagger.hmm.counts, tagger.settings, tagger.hmm.key_of, never_changing)
+    hmm = WordHMM(tagger.hmm.counts, tagger.hmm.settings, tagger.hmm.key_of, never_changing)
     batch = Batch([Doc(tagger.vocab, n_words * ["x"], sent_starts=[1] + (n_words - 1) * [-1])])
     scores = hmm.scores(batch.keys, batch.boundaries, batch.text, screen=True)
 
@@ -131,7 +133,7 @@ def test_every_way_of_tagging_agrees(screen):
     assert found(in_one_batch) == expected
     doc = tagger(Doc(nlp.vocab, words[:1000]))
     assert tagger.nbest(doc, 1)[0][0] == tags(doc)
-    assert mistakes(tagger, tagger.hmm, [doc], screen) == []
+    assert mistakes(tagger, [doc]) == []
 
 
 def test_a_rule_is_not_screened_out_and_speaks_to_its_neighbours():

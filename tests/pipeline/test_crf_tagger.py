@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from spacy_hmm.formats import read_docs
-from spacy_hmm.pipeline.crf_tagger import TEMPLATES
+from spacy_hmm.pipeline.taggers.crf_tagger import TEMPLATES
 
 ROOT = Path(__file__).parents[2]
 SEEN = []
@@ -202,7 +202,7 @@ def test_a_feature_function_is_learnt_listed_and_required(tmp_path):
 def test_a_feature_function_may_share_a_name_with_a_template():
     spacy.registry.misc.register("test.bias.v1", func=lambda: lambda doc, i: {"bias": 1.0})
     _, tagger = trained(templates=[], features={"@misc": "test.bias.v1"})
-    assert tagger.stack.weights.names == ["bias"]
+    assert tagger.trained.crf.weights.names == ["bias"]
 
 
 def test_a_feature_function_never_sees_gold_tags():

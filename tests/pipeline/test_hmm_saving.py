@@ -14,7 +14,7 @@ from tagging import tags, trained
 from spacy_hmm import ModelFileError
 from spacy_hmm.core import storage
 from spacy_hmm.hmm.guesser import Guesser
-from spacy_hmm.pipeline.hmm_tagger import BUNDLED_ENGLISH, HMMTagger
+from spacy_hmm.pipeline.taggers.hmm_tagger import BUNDLED_ENGLISH, FORMAT
 
 SAVED = Path(__file__).parents[1] / "saved" / "hmm_tagger-1"
 TEXT = "They will book a small glimflam in Zorbania. Her neighbours are blorping."
@@ -41,7 +41,8 @@ def test_a_pipeline_loads_whole_and_fits_nothing(tmp_path, monkeypatch):
 
 def test_a_saved_beam_holds_unless_the_config_gives_one():
     data = trained(beam=3, max_states=None)[1].to_bytes()
-    assert fresh()[1].from_bytes(data).pruning == {"beam": 3, "max_states": None}
+    loaded = fresh()[1].from_bytes(data)
+    assert (loaded.beam, loaded.max_states) == (3, None)
     assert fresh(beam=None)[1].from_bytes(data).beam is None
 
 
@@ -84,9 +85,9 @@ def test_a_model_keeps_its_screen_unless_the_config_gives_one(version, config, g
 
 def test_a_retrained_model_of_format_1_is_a_new_one():
     tagger = fresh()[1].from_disk(SAVED)
-    assert not tagger.screen
+    assert not tagger.trained.screen
     tagger.fit_counts(tagger.hmm.counts)
-    assert tagger.screen
+    assert tagger.trained.screen
 
 
 def test_format_1_opens_untrained():
@@ -102,9 +103,9 @@ def test_the_bundled_model_is_small():
 
 def altered(change):
     def alter(data):
-        payload = HMMTagger.format.loads(data, dict)
+        payload = FORMAT.loads(data, dict)
         change(payload)
-        return HMMTagger.format.dumps(payload)
+        return FORMAT.dumps(payload)
 
     return alter
 

@@ -56,7 +56,7 @@ def test_the_bundled_model_follows_the_settings_and_lists_its_labels_unopened(ta
 def test_another_language_says_how_to_train():
     nlp = spacy.blank("de")
     assert nlp.add_pipe("hmm_tagger").labels == ()
-    with pytest.raises(ValueError, match="spacy-hmm train CORPUS --lang de"):
+    with pytest.raises(ValueError, match="no model for the language 'de'"):
         nlp("Die Katze")
 
 

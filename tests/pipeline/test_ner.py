@@ -117,12 +117,14 @@ def test_second_order_confidence_agrees_with_listing_every_path():
     nlp = trained("hmm_ner", confidence=True, beam=None, max_states=None)
     ner, words = nlp.get_pipe("hmm_ner"), ["the", "Green", "Hill", "Trust"]
     doc = nlp(Doc(nlp.vocab, words, sent_starts=[True, False, False, False]))
-    (entity,), (batch, path, _) = (
+    (entity,), (batch, _, path, _) = (
         doc.ents,
         ner.predict([Doc(nlp.vocab, words, sent_starts=[1, -1, -1, -1])]),
     )
-    scores, boundaries = ner.scores(batch, None, batch.boundaries)
-    paths = ner.lattice(scores, boundaries, np.full(4, -1)).nbest(13**4, np.arange(13, dtype="i4"))
+    model, search = ner.trained, ner.search(batch.boundaries, None)
+    paths = model.lattice(batch, model.scores(batch, batch.boundaries), search).nbest(
+        13**4, np.arange(13, dtype="i4")
+    )
     span = slice(entity.start, entity.end)
     expected = sum(np.exp(score) for other, score in paths if (other[span] == path[span]).all())
     assert len(entity) == 3

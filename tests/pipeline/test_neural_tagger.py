@@ -16,8 +16,8 @@ from thinc.api import Adam, fix_random_seed, use_ops
 from thinc.compat import has_cupy_gpu
 
 from spacy_hmm.core import storage
-from spacy_hmm.pipeline.network import count_pairs
-from spacy_hmm.workflows.corpus import gold_example
+from spacy_hmm.docio.examples import gold_example
+from spacy_hmm.pipeline.models.network import count_pairs
 
 HERE = Path(__file__).parents[1]
 TAGGED = [
@@ -279,7 +279,9 @@ def test_a_transition_weight_of_zero_is_a_softmax():
     learn(nlp, examples_for(nlp), steps=5)
     doc = nlp("They saw a can")
     expected = softmax(tagger.model.predict([doc]).emissions, axis=1)
-    np.testing.assert_allclose(tagger.marginals(doc)[:, tagger.tagset.columns], expected, atol=1e-5)
+    np.testing.assert_allclose(
+        tagger.marginals(doc)[:, tagger.tagset.tag_of_state], expected, atol=1e-5
+    )
 
 
 def test_pairs_are_counted_within_and_across_sentences():
@@ -323,7 +325,7 @@ def test_entities_are_well_formed_whatever_the_weights_and_keep_presets():
     doc = nlp.make_doc("We saw Ada  Byron in Oslo. " * 10)
     doc.ents = [doc.char_span(0, 6, "OTHER")]
     path = np.array([-1, *ner.predict([doc]).path, -1])
-    assert not ner.scheme.forbidden[path[:-1], path[1:]].any()
+    assert not ner.trained.label_set.forbidden[path[:-1], path[1:]].any()
     first, *others = nlp(doc).ents
     assert (first.text, first.label_) == ("We saw", "OTHER")
     assert others and all(0 < span._.ent_confidence < 1 for span in others)
@@ -339,14 +341,14 @@ def test_fit_trains_without_a_config_and_a_failed_one_changes_nothing(monkeypatc
     def interrupt(self, optimizer):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(type(tagger), "finish_update", interrupt)
+    monkeypatch.setattr(type(tagger.model), "finish_update", interrupt)
     with pytest.raises(KeyboardInterrupt):
         tagger.fit(examples[:1])
     assert tagger.to_bytes() == before
 
 
 def test_fit_with_no_dev_keeps_its_last_weights(monkeypatch):
-    monkeypatch.setattr("spacy_hmm.pipeline.fitting.ROUND_STEPS", 1)
+    monkeypatch.setattr("spacy_hmm.pipeline.models.network_training.ROUND_STEPS", 1)
     nlp, tagger = untrained()
     tagger.fit(examples_for(nlp), learn_rate=0.02, dropout=0.1)
     assert_fits(nlp)

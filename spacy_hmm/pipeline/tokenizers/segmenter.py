@@ -19,7 +19,7 @@ from spacy.vocab import Vocab
 from ... import segmenter
 from ...core.checks import check_number
 from ...core.storage import ModelFormat
-from ...docio.gold import training_docs
+from ...docio.examples import training_docs
 from ...formats.dictionary import read_dictionary
 from ...formats.lines import error_at
 from ...lattice.threads import in_pieces

@@ -1,18 +1,15 @@
 """Why the HMM chose each tag, as data, as text and as a drawing."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
 import numpy as np
 
-from ..docio.batch import Batch
-from ..docio.tagset import Tagset
-from ..hmm.words import WordScores
-from ..lattice.sparse import Lattice
-from .rules import Masks
+from ...docio.masks import ANY
+from ...hmm import WordScores
+from .tagger import Problem
 
 MAX_WORDS = 10_000
 MOST_OPTIONS = 5
@@ -48,6 +45,12 @@ class Choice:
 
 @dataclass(frozen=True)
 class Explanation:
+    """Why a text got its tags. Print it, or show it in a notebook.
+
+    Attributes:
+        choices: A `Choice` for each word.
+    """
+
     choices: list[Choice]
 
     def __str__(self) -> str:
@@ -76,16 +79,12 @@ class Explanation:
         return self.to_html(page=False)
 
 
-def explain(
-    batch: Batch,
-    tagset: Tagset,
-    masks: Masks | None,
-    lattice: Lattice,
-    knows: Callable[[str], bool],
-) -> Explanation:
+def explain(problem: Problem) -> Explanation:
+    """Explain the best path of a batch that an HMM has scored."""
+    batch, tagset, masks = problem.batch, problem.model.label_set, problem.search.masks
     if len(batch) > MAX_WORDS:
         raise ValueError(f"The text has {len(batch):,} words; at most {MAX_WORDS:,} are explained.")
-    scores = cast(WordScores, lattice.scores)
+    lattice, scores = problem.lattice(), cast(WordScores, problem.scores)
     edge, starts = len(tagset.states), np.ones(len(batch) + 1, np.int8)
     path = lattice.best_path(starts[:-1]).tolist()
     before = [edge if starts[i] else path[i - 1] for i in range(len(path))]
@@ -113,7 +112,7 @@ def explain(
 
     choices = []
     for i, state in enumerate(path):
-        word, ruled = batch.text(i), bool(masks and masks.of_word[i] >= 0)
+        word, ruled = batch.text(i), bool(masks and masks.row_of_word[i] != ANY)
         by_tag: Counter[str] = Counter()
         for rival, probability in by_state[i].items():
             by_tag[tags[rival]] += probability
@@ -121,9 +120,9 @@ def explain(
         options = [option(i, tag, ruled) for tag in dict.fromkeys([*likely, tags[state]])]
         notes = {
             "starts a sentence": i > 0 and starts[i],
-            "unknown word": not knows(word),
+            "unknown word": not problem.model.knows(word),
             "under a rule": ruled,
-            "keeps its preset tag, which the model lacks": masks and masks.foreign[i],
+            "keeps its preset tag, which the model lacks": i in problem.foreign,
         }
         shown = [note for note, holds in notes.items() if holds]
         choices.append(Choice(word, tags[state], shown, options, dict(links[i])))

@@ -7,27 +7,26 @@ import numpy as np
 from spacy.attrs import POS, TAG
 from spacy.tokens import Doc
 
-from ..crf.attributes import Attributes
-from ..crf.stack import FeatureInputs
-from ..crf.templates import Strings, Templates
-from ..docio.batch import Batch
+from ...crf import Attributes, FeatureInputs, Strings, Templates
+from ...docio.batch import Batch
 
 FeatureFunction = Callable[[Doc, int], Mapping[str, Any]]
 
-EARLIER = {"tag": TAG, "pos": POS}
+EARLIER_LAYERS = {"tag": TAG, "pos": POS}
 
 
-def read_text(
+def read_inputs(
     batch: Batch, templates: Templates, function: FeatureFunction | None
 ) -> FeatureInputs:
-    annotations = {name: _read(batch, name) for name in EARLIER if name in templates.sources}
+    """All that these templates and this function need of a batch."""
+    annotations = {name: _read(batch, name) for name in EARLIER_LAYERS if name in templates.sources}
     return FeatureInputs(
         batch.keys, batch.text, annotations, _call(function, batch) if function else None
     )
 
 
 def _read(batch: Batch, name: str) -> Strings:
-    values = batch.read([EARLIER[name]])[:, 0]
+    values = batch.read([EARLIER_LAYERS[name]])[:, 0]
     distinct, first, ids = np.unique(values, return_index=True, return_inverse=True)
     if len(distinct) and not distinct[0]:
         token = batch.token(first[0])
@@ -54,4 +53,5 @@ def _call(function: FeatureFunction, batch: Batch) -> Attributes:
 
 
 def name_of(function: Callable) -> str:
+    """What messages and the model file call a feature function."""
     return getattr(function, "__name__", type(function).__name__)

@@ -7,10 +7,10 @@ from spacy.tokens import Doc
 from spacy.util import minibatch
 
 from ..core.states import State
-from ..docio.batch import Batch
-from ..docio.gold import gold_states
-from ..hmm.counts import EDGE, Counts, with_neighbours
-from ..lattice.sparse import Lattice
+from ..hmm import EDGE, Counts, with_neighbours
+from ..lattice import Lattice
+from .batch import Batch
+from .tagset import gold_states
 
 DOCS_PER_BATCH = 20_000
 LEAST_EXPECTED = 0.02  # fainter events would multiply the model's size and change nothing
@@ -26,7 +26,7 @@ def count(docs: Iterable[Doc], *, morph: bool = False, weight: float = 1.0) -> C
     return Counts.merge(parts)
 
 
-def expect(
+def expected_counts(
     batch: Batch, lattice: Lattice, states: list[State], weights: np.ndarray, hard: bool
 ) -> Counts:
     """The E step, on a second-order lattice. Word i counts `weights[i]` in all.

@@ -1,0 +1,65 @@
+"""spaCy's Examples, as training takes them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.util import dot_to_object, resolve_dot_names
+
+MAX_TRAINING_TOKENS = 100_000_000
+
+
+def gold_example(reference: Doc) -> Example:
+    """An example whose predicted side has the gold words, and nothing else of the reference."""
+    words, spaces = reference.to_array(["ORTH", "SPACY"]).T.tolist()
+    return Example(Doc(reference.vocab, words, spaces), reference)
+
+
+def training_docs(
+    get_examples: Callable[[], Iterable[Example]], nlp: Language | None
+) -> Iterator[Doc] | None:
+    """Every reference Doc once, or None for the dummy that a bare `nlp.initialize()` passes."""
+    if not callable(get_examples):
+        raise TypeError("initialize takes a function that returns Examples: `lambda: examples`.")
+    from_spacy_train = getattr(get_examples, "__module__", "") == "spacy.training.initialize"
+    docs = _references(_whole_corpus(nlp) if nlp and from_spacy_train else get_examples())
+    head = list(islice(docs, 2))
+    if len(head) == 1 and head[0].text == "x y z " and not head[0].has_annotation("TAG"):
+        return None
+    return chain(head, docs)
+
+
+def _whole_corpus(nlp: Language) -> Iterable[Example]:
+    """`spacy train` passes only 100 examples if max_epochs is -1, and none over max_length."""
+    config = nlp.config.interpolate()
+    name = config["training"]["train_corpus"]
+    reader = dot_to_object(config, name)
+    if "max_length" in reader:  # type: ignore[operator]
+        reader["max_length"] = 0  # type: ignore[index]
+    (corpus,) = resolve_dot_names(config, [name])
+    return corpus(nlp)
+
+
+def _references(examples: Iterable[Example]) -> Iterator[Doc]:
+    n_tokens = 0
+    for example in examples:
+        if not isinstance(example, Example):
+            raise TypeError(
+                f"Expected spaCy Examples, got {type(example).__name__}. "
+                "Wrap an annotated Doc as Example(doc, doc)."
+            )
+        n_tokens += len(example.reference)
+        if n_tokens > MAX_TRAINING_TOKENS:
+            raise ValueError(f"The corpus exceeds the limit of {MAX_TRAINING_TOKENS:,} tokens.")
+        yield example.reference
+
+
+def listed_docs(docs: Iterable[Doc]) -> list[Doc]:
+    """One Doc or many as a list, or a TypeError if they are something else."""
+    docs = [docs] if isinstance(docs, Doc) else list(docs)
+    for doc in docs:
+        if not isinstance(doc, Doc):
+            raise TypeError(f"Expected Docs, got {type(doc).__name__}.")
+    return docs

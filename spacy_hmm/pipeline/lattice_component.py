@@ -1,0 +1,308 @@
+"""What taggers and recognisers share: holding a model, and the settings of the search."""
+
+import copy
+import math
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.vocab import Vocab
+from thinc.api import Model as Network
+from thinc.api import Optimizer
+
+from ..core.checks import check_flag, check_number
+from ..core.storage import ModelFormat
+from ..crf import STEP, THRESHOLD
+from ..docio.batch import Batch
+from ..docio.examples import gold_example
+from ..docio.gold import Gold
+from ..docio.masks import Masks
+from .component import Component
+from .models.crf import CRFModel
+from .models.model import AUTO, Model, Search
+from .models.network import NetworkModel
+from .models.network_training import train_network
+from .traits import Ability, Traits
+from .upstream import as_at_run_time
+
+Kind = TypeVar("Kind", bound=Model)
+Self = TypeVar("Self", bound="LatticeComponent")
+
+SEARCH_CONFIG = {"beam": AUTO, "max_states": AUTO, "confidence": False, "n_threads": 1}
+
+
+class Prediction(NamedTuple):
+    """The best path through a batch, as indices into `label_set`, and the confidence in it."""
+
+    batch: Batch
+    label_set: Any
+    path: np.ndarray
+    confidence: np.ndarray | None = None
+
+
+class _Lock:
+    """A reentrant lock that survives the pickling by which spaCy sends a pipeline to a process."""
+
+    def __init__(self) -> None:
+        self.held = threading.RLock()
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return _Lock, ()
+
+
+class LatticeComponent(Component):
+    """A component that holds a `Model`, and labels words by searching the model's lattice.
+
+    The held model is never changed. Training works on a copy and then swaps it in, so a thread
+    that is labelling sees the old model or the new one, and a failure changes nothing.
+
+    Args:
+        vocab: The pipeline's vocabulary.
+        name: The component's name in the pipeline.
+        model: The model to hold, untrained.
+        format: The kind and version of the saved file.
+        default_pruning: The beam and the most states for a new model.
+        beam: How far behind the best a path may fall, in nats. None is no limit, and "auto" the
+            value saved with the model, so that new defaults cannot change its output.
+        max_states: The most paths kept at a word; None or "auto" as for `beam`.
+        confidence: Whether to record how sure each label is.
+        n_threads: The threads that share a batch.
+        scorer: What `score` calls.
+
+    Raises:
+        ValueError: A setting is out of range.
+    """
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        name: str,
+        model: Model,
+        format: ModelFormat,
+        *,
+        default_pruning: tuple[float | None, int | None] = (10.0, 64),
+        beam: float | str | None = AUTO,
+        max_states: int | str | None = AUTO,
+        confidence: bool = False,
+        n_threads: int = 1,
+        scorer: Callable | None = None,
+    ) -> None:
+        super().__init__(vocab, name, scorer)
+        self.format = format
+        self.confidence = check_flag("confidence", confidence)
+        self.n_threads = check_number("n_threads", n_threads, whole=True)
+        self._given_pruning = beam, max_states
+        self.beam, self.max_states = self._resolve_pruning(*default_pruning)
+        self._model = model
+        self._lock = _Lock()
+
+    # What a task adds
+
+    def read_gold(self, batch: Batch) -> Gold:
+        """The labels that annotated Docs give to their words."""
+        raise NotImplementedError
+
+    @property
+    def traits(self) -> Traits:
+        """What the component reads, writes and can do."""
+        model = self._model
+        return Traits(model.reads, can=model.abilities, fit_options=model.fit_options)
+
+    # Holding the model
+
+    @property
+    def trained(self) -> Model:
+        """The held model. It is not called `model`, which spaCy takes for a Thinc network."""
+        if self._model.label_set is None:
+            raise ValueError(
+                f"'{self.name}' has no model for the language '{self.vocab.lang}'. Train it with "
+                "`initialize(lambda: examples, nlp=nlp)`, `spacy train` or `spacy-hmm train`."
+            )
+        return self._model
+
+    @contextmanager
+    def _replacing_model(self) -> Iterator[Any]:
+        """Yield a copy of the model to change, and hold it afterwards. One thread at a time."""
+        with self._lock.held, self._model.restored_on_failure():
+            model = copy.copy(self._model)
+            yield model
+            self._hold(model)
+
+    def _hold(self, model: Model) -> None:
+        self._model = model
+
+    def holding(self: Self, model: Model) -> Self:
+        """A copy of the component with another model, to try that out without disturbing this."""
+        twin = copy.copy(self)
+        twin._lock = _Lock()
+        twin._hold(model)
+        return twin
+
+    def _trained_as(self, kind: type[Kind], method: str) -> Kind:
+        if not isinstance(self._model, kind):
+            raise TypeError(f"'{self.name}' has no `{method}`: it does not hold {kind.described}.")
+        return self.trained  # type: ignore[return-value]
+
+    # Searching
+
+    def search(self, boundaries: np.ndarray, masks: Masks | None) -> Search:
+        """A search with the component's settings, under these constraints."""
+        return Search(boundaries, masks, self.beam, self.max_states, self.n_threads)
+
+    def _resolve_pruning(self, *saved: Any) -> tuple[float | None, int | None]:
+        pairs = zip(saved, self._given_pruning, strict=True)
+        beam, states = (value if given == AUTO else given for value, given in pairs)
+        off = ", or null (None) to turn it off"
+        return (
+            None if beam in (None, math.inf) else float(check_number("beam", beam, advice=off)),
+            None if states is None else check_number("max_states", states, whole=True, advice=off),
+        )
+
+    # Training
+
+    def train(self, docs: Iterator[Doc], nlp: Language | None) -> None:
+        """Replace the model by one that is trained on annotated Docs, or fail and keep it."""
+        with self._replacing_model() as model:
+            gold = self.read_gold(Batch(docs))
+            if model.reads_docs:
+                predicted = as_at_run_time(gold.batch.docs, self.name, nlp, model.reads)
+                gold = gold._replace(batch=Batch(predicted))
+            model.fit(gold, self.name)
+
+    def fit(
+        self,
+        examples: Iterable[Example],
+        *,
+        nlp: Language | None = None,
+        dev: Iterable[Example] | None = None,
+        **options: Any,
+    ) -> None:
+        """Run a whole training, in place of any earlier model.
+
+        Args:
+            examples: The training Examples.
+            nlp: The pipeline, as for `initialize`.
+            dev: Examples on which a network is scored as it trains. It stops once the score stops
+                rising, and keeps its best weights.
+            **options: For a network: `max_steps` (3,000), `learn_rate`, `dropout` and `seed`.
+
+        Raises:
+            ValueError: The examples lack the annotation to learn, or an option is out of range.
+                The earlier model is kept, as it is after an interruption.
+        """
+        if not self.is_trainable:
+            return super().fit(examples, nlp=nlp, **options)
+        examples, held_out = list(examples), list(dev or ())
+        twin = self.holding(self._model)
+
+        def start() -> NetworkModel:
+            twin.initialize(lambda: examples, nlp=nlp)
+            return twin._trained_as(NetworkModel, "fit")
+
+        def score() -> float:
+            # On the bare words, since the predicted side may carry the answers.
+            docs = twin.pipe(gold_example(example.predicted).predicted for example in held_out)
+            scores: Any = twin.score([*map(Example, docs, (eg.reference for eg in held_out))])
+            return scores.get("tag_acc") or scores.get("ents_f") or 0.0
+
+        with self._lock.held, self._model.restored_on_failure():
+            self._hold(train_network(start, examples, score if held_out else None, **options))
+
+    # What spaCy asks of a component that holds a network
+
+    @property
+    def is_trainable(self) -> bool:
+        """Whether the model learns in `update`."""
+        return Ability.UPDATE in self._model.abilities
+
+    @property
+    def model(self) -> Network:
+        """The Thinc network of `neural_tagger`. The other components have no such attribute."""
+        if not isinstance(self._model, NetworkModel):
+            raise AttributeError(f"'{self.name}' has no Thinc model.")
+        return self._model.network
+
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+        **_: Any,
+    ) -> dict[str, float]:
+        """Take one step of a network's training. The other models learn in `initialize`.
+
+        Args:
+            examples: A batch of Examples.
+            drop: The dropout rate.
+            sgd: The optimizer. Without one, the gradient waits for `finish_update`.
+            losses: A dict in which to add up the loss, under the component's name.
+
+        Returns:
+            The losses.
+
+        Raises:
+            ValueError: An example has a label that `initialize` did not see.
+        """
+        if not self.is_trainable:
+            return super().update(examples, losses=losses)
+        losses = {} if losses is None else losses
+        loss = self._trained_as(NetworkModel, "update").backpropagate(list(examples), drop)
+        losses[self.name] = losses.get(self.name, 0.0) + loss
+        if sgd:
+            self.finish_update(sgd)
+        return losses
+
+    def finish_update(self, sgd: Optimizer) -> None:
+        """Apply the gradient that `update` gathered."""
+        self.model.finish_update(sgd)
+
+    def use_params(self, params: dict) -> Iterator[None]:
+        """Give the network these parameters, such as averages, until spaCy resumes this."""
+        with self.model.use_params(params):
+            yield
+
+    # Looking into the model
+
+    def knows(self, word: str) -> bool:
+        """Whether an HMM or a CRF met the word, in this letter case, in its training data."""
+        return self.trained.knows(word)
+
+    def compress(self, threshold: float = THRESHOLD, step: float = STEP) -> None:
+        """Drop a CRF's weights below `threshold`, and round the rest to multiples of `step`."""
+        self._trained_as(CRFModel, "compress")
+        with self._replacing_model() as model:
+            model.compress(threshold, step)
+
+    def top_features(self, n: int = 20) -> list[tuple[str, str, float]]:
+        """A CRF's n largest weights of either sign, as (feature, part of a label, weight)."""
+        features = self._trained_as(CRFModel, "top_features").features()
+        return features[: check_number("n", n, whole=True)]
+
+    def top_transitions(self, n: int = 20) -> list[tuple[str, str, float]]:
+        """A CRF's n largest transition weights of either sign, as (label, next label, weight)."""
+        transitions = self._trained_as(CRFModel, "top_transitions").transitions()
+        return transitions[: check_number("n", n, whole=True)]
+
+    # Saving
+
+    def _pruning_payload(self) -> dict[str, Any]:
+        return {"beam": self.beam, "max_states": self.max_states}
+
+    def _load_model(self, payload: dict[str, Any], label_set: Any) -> None:
+        """Load the search settings and the model of a payload. No labels means it was untrained."""
+        if label_set is None:
+            if self._model.label_set:
+                raise ValueError("it was saved untrained, and would replace a trained model")
+            return
+        saved = payload["pruning"]
+        pruning = self._resolve_pruning(saved["beam"], saved["max_states"])
+        with self._replacing_model() as model:
+            model.from_payload(payload["model"], label_set)
+            self.beam, self.max_states = pruning

@@ -1,0 +1,141 @@
+"""The CRF that is stacked on an HMM, as the components hold it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from spacy.strings import get_string_id
+from spacy.util import logger
+
+from ...core.checks import check_number
+from ...crf import (
+    HMMPosteriors,
+    LabelScheme,
+    Recipe,
+    StackedCRF,
+    Templates,
+    TrainingSettings,
+    fit_stack,
+)
+from ...docio.batch import Batch
+from ...docio.gold import Gold, LabelSet
+from ...hmm import HMMSettings
+from ...lattice import Lattice, Scores
+from ..traits import Ability
+from .crf_inputs import EARLIER_LAYERS, FeatureFunction, name_of, read_inputs
+from .model import Model, Search
+
+TRAINING_CONFIG = {
+    "features": None,
+    "algorithm": "online",
+    "c1": 0.3,
+    "c2": 0.1,
+    "max_iterations": None,
+    "min_freq": 0,
+    "seed": 0,
+    "compress": False,
+}
+
+
+class CRFModel(Model):
+    """A CRF that weighs an HMM's marginals together with features of its own.
+
+    Args:
+        templates: What it looks at, such as "suffix3[-1]".
+        function: The user's function for more features, or None.
+        hmm_weight: The weight of the HMM's log marginals.
+        training: The optimiser's settings.
+        hmm_settings: Those of the HMM beneath it.
+        margin: In training, how far a label that is not the background must beat the others.
+        sharpness: What the trained scores are scaled by, so that confidence is not overstated.
+    """
+
+    described = "a CRF"
+    abilities = Ability.KNOW_WORDS | Ability.WEIGH_FEATURES
+    crf: StackedCRF
+
+    def __init__(
+        self,
+        templates: Sequence[str],
+        function: FeatureFunction | None,
+        hmm_weight: float,
+        training: TrainingSettings,
+        hmm_settings: HMMSettings,
+        margin: float,
+        sharpness: float,
+    ) -> None:
+        if not (function is None or callable(function)):
+            raise ValueError(
+                "features must be a registered function of (doc, i), given as "
+                f'{{"@misc": "its name"}}; got {function!r}.'
+            )
+        check_number("hmm_weight", hmm_weight, least=0, most=1)
+        self.recipe = Recipe(Templates(templates), hmm_weight, training, hmm_settings, sharpness)
+        self.function, self.margin = function, margin
+        self.reads = frozenset(EARLIER_LAYERS).intersection(self.recipe.templates.sources)
+        self.reads_docs = bool(self.reads or function)
+        self._trained_with: str | None = None  # the name of the feature function
+
+    def fit(self, gold: Gold, name: str) -> None:
+        from tqdm import tqdm
+
+        inputs = read_inputs(gold.batch, self.recipe.templates, self.function)
+        scheme = self._scheme(gold.label_set)
+        with tqdm(desc=f"Training {name}", unit="pass", disable=None, leave=False) as bar:
+
+            def progress(done: int, total: int, objective: float) -> None:
+                logger.info("%s: pass %d of %d, objective %.1f", name, done, total, objective)
+                bar.total = total
+                bar.set_postfix_str(f"objective {objective:.1f}", refresh=False)
+                bar.update()
+
+            self.crf = fit_stack(
+                inputs, gold.labels, gold.boundaries, scheme, self.recipe, get_string_id, progress
+            )
+        self._trained_with = name_of(self.function) if self.function else None
+        self.label_set = gold.label_set
+
+    def scores(self, batch: Batch, boundaries: np.ndarray) -> Scores:
+        """The HMM's scores. The CRF's depend on the HMM's search, so `lattice` makes them."""
+        return self.crf.hmm.scores(batch.keys, boundaries, batch.text)
+
+    def lattice(self, batch: Batch, scores: Scores, search: Search) -> Lattice:
+        if self._trained_with and not self.function:
+            raise ValueError(
+                f"The CRF was trained with the feature function {self._trained_with!r}. "
+                "Give it the same function, in the setting `features`."
+            )
+        posteriors = HMMPosteriors.of(search.over(scores), search.boundaries, search.beam)
+        function = self.function if self._trained_with else None
+        rescored = self.crf.scores(read_inputs(batch, self.crf.templates, function), posteriors)
+        return search._replace(boundaries=posteriors.boundaries).over(rescored)
+
+    def knows(self, word: str) -> bool:
+        return self.crf.hmm.knows(word)
+
+    def compress(self, threshold: float, step: float) -> None:
+        """Drop the weights below `threshold`, and round the rest to multiples of `step`."""
+        self.crf = self.crf.with_weights(self.crf.weights.compressed(threshold, step))
+
+    def features(self) -> list[tuple[str, str, float]]:
+        """Each (feature, part of a label, weight), the largest weights of either sign first."""
+        return [
+            (attribute.replace("\t", "=", 1).replace("\t", "|"), part, weight)
+            for attribute, part, weight in self.crf.weights.state_features(self.crf.part_names)
+        ]
+
+    def transitions(self) -> list[tuple[str, str, float]]:
+        """Each (label, next label, weight), the largest weights of either sign first."""
+        return self.crf.weights.transition_features(self.crf.scheme.names)
+
+    def to_payload(self) -> dict[str, Any]:
+        return {"function": self._trained_with, **self.crf.to_payload()}
+
+    def from_payload(self, payload: dict[str, Any], label_set: LabelSet) -> None:
+        self._trained_with = None if payload["function"] is None else str(payload["function"])
+        self.crf = StackedCRF.from_payload(payload, self._scheme(label_set), get_string_id)
+        self.label_set = label_set
+
+    def _scheme(self, labels: LabelSet) -> LabelScheme:
+        margins = self.margin * ~labels.is_background
+        return LabelScheme(labels.states, labels.names, labels.parts(), margins, labels.forbidden)

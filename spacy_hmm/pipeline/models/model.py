@@ -1,0 +1,93 @@
+"""What a tagger or a recogniser asks of the model that it holds."""
+
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...docio.batch import Batch
+from ...docio.gold import Gold
+from ...docio.masks import Masks
+from ...lattice import Lattice, Scores
+from ..traits import Ability
+
+AUTO = "auto"  # as a setting: the value that was saved with the model
+
+
+class Search(NamedTuple):
+    """All that a lattice needs beside its scores.
+
+    Attributes:
+        boundaries: Before each word and at the end: 1 where a sentence starts, -1 where none
+            does, and 0 where the search decides.
+        masks: The labels that each word may take, or None for any.
+    """
+
+    boundaries: np.ndarray
+    masks: Masks | None
+    beam: float | None
+    max_states: int | None
+    n_threads: int
+
+    def over(self, scores: Scores) -> Lattice:
+        """The lattice of these scores."""
+        masks = self.masks
+        return Lattice(
+            scores,
+            self.boundaries,
+            beam=self.beam,
+            max_states=self.max_states,
+            masks=masks.row_of_word if masks else None,
+            allowed=np.array(masks.rows) if masks else None,
+            n_threads=self.n_threads,
+        )
+
+
+class Model:
+    """A way to score sequences of labels, which fits, scores and saves.
+
+    A subclass gives `fit`, `scores`, `to_payload` and `from_payload`. Components call the methods
+    that change a model on a shallow copy, so those rebind attributes and change nothing in place.
+
+    Attributes:
+        label_set: The labels, once it is trained.
+        abilities: What it lets its component do.
+        reads: The layers that it needs earlier components to have set.
+        reads_docs: Whether it looks at more of a Doc than the words.
+        fit_options: The options that its training takes beside the component's settings.
+    """
+
+    described = "a model"
+    label_set: Any = None
+    abilities = Ability.NONE
+    reads: frozenset[str] = frozenset()
+    reads_docs = False
+    fit_options: tuple[str, ...] = ()
+
+    def fit(self, gold: Gold, name: str) -> None:
+        """Train on labelled words, and set `label_set`. `name` is for messages."""
+        raise NotImplementedError
+
+    def scores(self, batch: Batch, boundaries: np.ndarray) -> Scores:
+        """The scores of the batch's words, which are -inf where `label_set` forbids a step."""
+        raise NotImplementedError
+
+    def lattice(self, batch: Batch, scores: Scores, search: Search) -> Lattice:
+        """The lattice to search. It is apart from `scores`, which n-best lists search again."""
+        return search.over(scores)
+
+    def knows(self, word: str) -> bool:
+        """Whether the word was in the training data, in this letter case."""
+        raise TypeError(f"The training words are not kept by {self.described}.")
+
+    def to_payload(self) -> Any:
+        """The trained model as plain data."""
+        raise NotImplementedError
+
+    def from_payload(self, payload: Any, label_set: Any) -> None:
+        """Load what `to_payload` gave, checking it against `label_set`, and set `label_set`."""
+        raise NotImplementedError
+
+    def restored_on_failure(self) -> AbstractContextManager[None]:
+        """A context that undoes, on an error, any change to what a shallow copy shares."""
+        return nullcontext()

@@ -1,0 +1,61 @@
+"""A training loop for one network, for those who would rather write no config."""
+
+import random
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+from spacy.training import Example
+from spacy.training.batchers import minibatch_by_words
+from thinc.api import Adam, fix_random_seed
+from tqdm import tqdm
+
+from ...core.checks import check_number
+from .network import NetworkModel
+
+BATCH_WORDS = 1000
+ROUND_STEPS = 300
+PATIENCE_ROUNDS = 3
+MAX_EPOCHS = 100
+
+
+def train_network(
+    start: Callable[[], NetworkModel],
+    examples: list[Example],
+    score: Callable[[], float] | None,
+    *,
+    max_steps: int = 3000,
+    learn_rate: float = 0.004,
+    dropout: float = 0.33,
+    seed: int = 0,
+) -> NetworkModel:
+    """Train the new model that `start` gives, once the seed is set, and return it.
+
+    With `score`, stop once that stops rising, and keep the weights that scored best.
+    """
+    check_number("max_steps", max_steps, whole=True)
+    check_number("learn_rate", learn_rate)
+    check_number("dropout", dropout, least=0, most=0.99)
+    fix_random_seed(seed)
+    model = start()
+    if model.listens:
+        raise ValueError("A component that shares its tok2vec is trained with `spacy train`.")
+    optimizer = Adam(learn_rate, use_averages=True)
+    steps = islice(_batches(examples), max_steps)
+    best_score, best, stale_rounds = -1.0, model.to_payload(), 0
+    with tqdm(total=max_steps, desc="Training", unit="step", disable=None) as progress:
+        while stale_rounds < PATIENCE_ROUNDS and (batches := list(islice(steps, ROUND_STEPS))):
+            for batch in batches:
+                model.backpropagate(batch, dropout)
+                model.network.finish_update(optimizer)
+                progress.update()
+            with model.network.use_params(optimizer.averages):
+                reached, stale_rounds = score() if score else best_score + 1, stale_rounds + 1
+                if reached > best_score:
+                    best_score, best, stale_rounds = reached, model.to_payload(), 0
+    model.from_payload(best, model.label_set)
+    return model
+
+
+def _batches(examples: list[Example]) -> Iterator[list[Example]]:
+    for _ in range(MAX_EPOCHS):
+        yield from minibatch_by_words(random.sample(examples, len(examples)), BATCH_WORDS)

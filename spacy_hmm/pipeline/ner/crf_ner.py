@@ -1,0 +1,75 @@
+"""`crf_ner`: a `Recognizer` whose CRF weighs an HMM's opinion with features of its own."""
+
+from collections.abc import Callable
+from typing import Any
+
+from spacy.language import Language
+
+from ...core.checks import check_number
+from ...core.storage import ModelFormat
+from ...crf import TrainingSettings
+from ..models.crf import TRAINING_CONFIG, CRFModel
+from .hmm_ner import ENTITY_SETTINGS
+from .recognizer import ASSIGNS, RECOGNIZER_CONFIG, SCORE_WEIGHTS, Recognizer
+
+FORMAT = ModelFormat("crf_ner", 1)
+TEMPLATES = [
+    "word[0]", "lower[-2]", "lower[-1]", "lower[0]", "lower[1]", "lower[2]",
+    "lower[-2] + lower[-1]", "lower[-1] + lower[0]", "lower[0] + lower[1]", "lower[1] + lower[2]",
+    "short_shape[-2]", "shape[-1]", "shape[0]", "shape[1]", "short_shape[2]",
+    "short_shape[-1] + short_shape[0] + short_shape[1]",
+    "lower[-1] + short_shape[0]", "short_shape[0] + lower[1]",
+    "prefix1[0]", "prefix2[0]", "prefix3[0]", "prefix4[0]", "prefix5[0]",
+    "suffix1[0]", "suffix2[0]", "suffix3[0]", "suffix4[0]",
+    "prefix1[-1]", "suffix1[-1]", "suffix3[-1]",
+    "prefix1[1]", "suffix1[1]", "suffix2[1]", "suffix3[1]", "suffix1[2]",
+    "hmm[-2]", "hmm[-1]", "hmm[0]", "hmm[1]", "hmm[2]",
+]  # fmt: skip
+
+
+@Language.factory(
+    "crf_ner",
+    assigns=ASSIGNS,
+    default_config={
+        "templates": TEMPLATES,
+        "hmm_weight": 0.4,
+        "recall_margin": 2.5,
+        **TRAINING_CONFIG,
+        **RECOGNIZER_CONFIG,
+    },
+    default_score_weights=SCORE_WEIGHTS,
+)
+def make_crf_ner(
+    nlp: Language,
+    name: str,
+    templates: Any,
+    features: Any,
+    hmm_weight: float | int,
+    recall_margin: float | int,
+    algorithm: str,
+    c1: float | int,
+    c2: float | int,
+    max_iterations: int | None,
+    min_freq: int,
+    seed: int,
+    compress: bool,
+    beam: float | int | str | None,
+    max_states: int | str | None,
+    confidence: bool,
+    n_threads: int,
+    scorer: Callable | None,
+) -> Recognizer:
+    """Make a `crf_ner` from its settings."""
+    training = TrainingSettings(algorithm, c1, c2, max_iterations, min_freq, seed, compress)
+    margin = check_number("recall_margin", recall_margin, least=0, most=100)
+    return Recognizer(
+        nlp.vocab,
+        name,
+        CRFModel(templates, features, hmm_weight, training, ENTITY_SETTINGS, margin, sharpness=0.5),
+        FORMAT,
+        beam=beam,
+        max_states=max_states,
+        confidence=confidence,
+        n_threads=n_threads,
+        scorer=scorer,
+    )

@@ -1,0 +1,70 @@
+"""`crf_tagger`: a `Tagger` whose CRF chooses among the tags that an HMM finds plausible."""
+
+from collections.abc import Callable
+from typing import Any
+
+from spacy.language import Language
+
+from ...core.storage import ModelFormat
+from ...crf import TrainingSettings
+from ...hmm import HMMSettings
+from ..models.crf import TRAINING_CONFIG, CRFModel
+from .tagger import ASSIGNS, SCORE_WEIGHTS, TAGGER_CONFIG, Tagger
+
+FORMAT = ModelFormat("crf_tagger", 1)
+TEMPLATES = [
+    "word[0]", "lower[-2]", "lower[-1]", "lower[0]", "lower[1]", "lower[2]",
+    "lower[-1] + lower[0]", "lower[0] + lower[1]",
+    "short_shape[-2]", "shape[-1]", "shape[0]", "shape[1]", "short_shape[2]",
+    "short_shape[-1] + short_shape[0] + short_shape[1]",
+    "prefix1[0]", "prefix2[0]", "prefix3[0]", "prefix4[0]",
+    "suffix1[0]", "suffix2[0]", "suffix3[0]", "suffix4[0]", "suffix5[0]",
+    "suffix3[-1]", "suffix3[1]", "hmm[-2]", "hmm[-1]", "hmm[0]", "hmm[1]", "hmm[2]",
+]  # fmt: skip
+
+
+@Language.factory(
+    "crf_tagger",
+    assigns=ASSIGNS,
+    default_config={"templates": TEMPLATES, "hmm_weight": 0.5, **TRAINING_CONFIG, **TAGGER_CONFIG},
+    default_score_weights=SCORE_WEIGHTS,
+)
+def make_crf_tagger(
+    nlp: Language,
+    name: str,
+    templates: Any,
+    features: Any,
+    hmm_weight: float | int,
+    algorithm: str,
+    c1: float | int,
+    c2: float | int,
+    max_iterations: int | None,
+    min_freq: int,
+    seed: int,
+    compress: bool,
+    morph: bool,
+    beam: float | int | str | None,
+    max_states: int | str | None,
+    overwrite: bool,
+    confidence: bool,
+    n_threads: int,
+    scorer: Callable | None,
+) -> Tagger:
+    """Make a `crf_tagger` from its settings."""
+    training = TrainingSettings(algorithm, c1, c2, max_iterations, min_freq, seed, compress)
+    return Tagger(
+        nlp.vocab,
+        name,
+        CRFModel(
+            templates, features, hmm_weight, training, HMMSettings(), margin=1.0, sharpness=0.65
+        ),
+        FORMAT,
+        default_pruning=(6.0, 64),
+        morph=morph,
+        beam=beam,
+        max_states=max_states,
+        overwrite=overwrite,
+        confidence=confidence,
+        n_threads=n_threads,
+        scorer=scorer,
+    )

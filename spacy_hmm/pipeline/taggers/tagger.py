@@ -1,0 +1,296 @@
+"""The task of tagging, whichever model does it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+from spacy.attrs import IDX, MORPH, POS, TAG
+from spacy.language import Language
+from spacy.tokens import Doc, Token
+from spacy.training import Example
+from spacy.vocab import Vocab
+
+from ...core.checks import check_flag, check_number
+from ...core.storage import ModelFormat
+from ...docio.batch import Batch
+from ...docio.gold import Gold
+from ...docio.tagset import SPACE_TAG, Tagset, gold_tags
+from ...lattice import Lattice, Scores, alternatives
+from ..lattice_component import SEARCH_CONFIG, LatticeComponent, Prediction
+from ..models.model import Model, Search
+from ..traits import Ability, Traits
+from . import scoring  # noqa: F401 (registers the scorer)
+from .rules import Pattern, RuleMatcher, Rules
+
+ASSIGNS = ["token.tag", "token.pos"]
+SCORE_WEIGHTS = {"tag_acc": 1.0, "pos_acc": None}
+TAGGER_CONFIG = {
+    "morph": False,
+    "overwrite": True,
+    **SEARCH_CONFIG,
+    "scorer": {"@scorers": "spacy_hmm.tagger_scorer.v1"},
+}
+
+Token.set_extension("tag_confidence", default=None, force=True)
+
+
+class Snapshot(NamedTuple):
+    """A model and the rules that go with it, as they stood at one moment."""
+
+    model: Any
+    rules: RuleMatcher
+
+
+class Problem(NamedTuple):
+    """A batch that is ready to be searched.
+
+    Attributes:
+        foreign: The words that keep a preset tag which the model lacks.
+    """
+
+    batch: Batch
+    model: Model
+    scores: Scores
+    search: Search
+    foreign: np.ndarray
+
+    def lattice(self, **changes: Any) -> Lattice:
+        """Its lattice, with any changes to the search's settings."""
+        return self.model.lattice(self.batch, self.scores, self.search._replace(**changes))
+
+
+class Tagger(LatticeComponent):
+    """Sets `token.tag_`, and `token.pos_` and `token.morph` where the model has learnt them.
+
+    This is the class of `crf_tagger` and `neural_tagger`, and the base of `hmm_tagger`. Add one
+    with `nlp.add_pipe`.
+
+    Args:
+        morph: Whether training learns features too.
+        overwrite: Whether to replace tags that are on a Doc. If not, they guide the rest.
+        **settings: Those of `LatticeComponent`, as are the other arguments.
+    """
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        name: str,
+        model: Model,
+        format: ModelFormat,
+        *,
+        morph: bool = False,
+        overwrite: bool = True,
+        **settings: Any,
+    ) -> None:
+        super().__init__(vocab, name, model, format, **settings)
+        self.morph = check_flag("morph", morph)
+        self.overwrite = check_flag("overwrite", overwrite)
+        self.rules = Rules(vocab)
+        self._snapshot: Snapshot | None = None
+
+    @property
+    def traits(self) -> Traits:
+        """What the component reads, writes and can do."""
+        traits, tagset = super().traits, self._model.label_set
+        layers = {TAG: "tag", POS: "pos", MORPH: "morph"}
+        attrs = tagset.attrs if tagset else [TAG, POS, *[MORPH] * self.morph]
+        can = traits.can | Ability.FOLLOW_RULES
+        can |= Ability.JACKKNIFE if Ability.KNOW_WORDS in can else Ability.NONE
+        return traits._replace(writes=frozenset(layers[attr] for attr in attrs), can=can)
+
+    @property
+    def tagset(self) -> Tagset:
+        """The states of the trained model."""
+        return self.trained.label_set
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """The tags, in the order of the columns of `marginals`. There are none before training."""
+        tagset = self._model.label_set
+        return tagset.tags if tagset else ()
+
+    def read_gold(self, batch: Batch) -> Gold:
+        return gold_tags(batch, self.morph)
+
+    def without(self, unseen: list[Doc], others: list[Doc], nlp: Language) -> "Tagger":
+        """A copy that has learnt from the tagged Docs `others`, but not from `unseen`."""
+        twin = self.holding(self.trained)
+        if others:
+            twin.train(iter(others), nlp)
+        return twin
+
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        """Return the scorer's figures for Examples whose predicted side is tagged."""
+        return super().score(examples, **{"morph": MORPH in self.tagset.attrs, **kwargs})
+
+    def _hold(self, model: Model) -> None:
+        if model.label_set:
+            self.rules = self.rules.carried_to(model.label_set)
+            model.label_set.intern(self.vocab)
+        self._model, self._snapshot = model, None
+
+    def _take_snapshot(self) -> Snapshot:
+        with self._lock.held:
+            model = self.trained
+            self._snapshot = self._snapshot or Snapshot(model, RuleMatcher(self.rules, self.tagset))
+            return self._snapshot
+
+    def problem(self, docs: Sequence[Doc], *, presets: bool | None = None) -> Problem:
+        """Score Docs under the rules and, if `presets` or else unless `overwrite`, their tags."""
+        batch, (model, rules) = Batch(docs), self._snapshot or self._take_snapshot()
+        presets = not self.overwrite if presets is None else presets
+        search = self.search(batch.boundaries, rules.masks(batch, presets))
+        foreign = np.empty(0, np.intp)
+        if presets:
+            tags = batch.read([TAG])[:, 0]
+            foreign = np.flatnonzero((tags != 0) & ~np.isin(tags, model.label_set.ids[:, 0]))
+        return Problem(batch, model, model.scores(batch, batch.boundaries), search, foreign)
+
+    def predict(self, docs: Sequence[Doc]) -> Prediction:
+        problem = self.problem(docs)
+        batch, tagset, lattice = problem.batch, problem.model.label_set, problem.lattice()
+        path = lattice.best_path()
+        if not self.confidence:
+            return Prediction(batch, tagset, path)
+        records, tag_of = lattice.marginals()[0], tagset.tag_of_state
+        written = records[tag_of[records["label"]] == tag_of[path][records["token"]]]
+        confidence = np.bincount(written["token"], written["probability"], len(batch))
+        confidence[problem.foreign] = 1
+        return Prediction(batch, tagset, path, confidence.clip(0, 1).astype(float))
+
+    def set_annotations(self, docs: Sequence[Doc], prediction: Prediction) -> None:
+        batch, tagset, path, confidence = prediction
+        if docs is not batch.docs and list(docs) != batch.docs:
+            batch = Batch(docs)
+        tagset.write(batch, path, self.overwrite)
+        if confidence is not None:
+            of_tokens = batch.split(batch.words_to_tokens(confidence, 1))
+            for doc, values in zip(docs, of_tokens, strict=True):
+                keys = [("._.", "tag_confidence", idx, None) for idx in doc.to_array(IDX).tolist()]
+                doc.user_data.update(zip(keys, values.tolist(), strict=True))  # type: ignore[arg-type]
+
+    def marginals(self, doc: Doc) -> np.ndarray:
+        """The probability of each tag at each token, given all the words.
+
+        Args:
+            doc: The Doc, which need not be tagged and is not changed.
+
+        Returns:
+            An array of shape (tokens, `labels`), whose rows sum to 1. A tag outside the beam has 0.
+
+        Raises:
+            ValueError: The rules leave a word no tag.
+        """
+        problem = self.problem([doc])
+        batch, tagset = problem.batch, problem.model.label_set
+        records, _ = problem.lattice().marginals()
+        table = np.zeros((len(batch), len(tagset.tags)))
+        cells = records["token"], tagset.tag_of_state[records["label"]]
+        np.add.at(table, cells, records["probability"])
+        return batch.words_to_tokens(table.clip(0, 1), np.array(tagset.tags) == SPACE_TAG)
+
+    def nbest(self, doc: Doc, n: int) -> list[tuple[list[str], float]]:
+        """The likeliest distinct sequences of tags, starting with the one that the tagger writes.
+
+        Args:
+            doc: The Doc, which need not be tagged and is not changed.
+            n: How many sequences. There are fewer only if no more exist.
+
+        Returns:
+            Pairs of a tag for each token, and log P(the sequence's best path, given the words).
+
+        Raises:
+            ValueError: `n` is out of range, or the rules leave a word no tag.
+        """
+        n = check_number("n", n, whole=True)
+        problem = self.problem([doc])
+        tagset, search = problem.model.label_set, problem.search
+        written = tagset.tag_of_state[problem.lattice().best_path()]
+        for word in problem.foreign if search.masks else ():  # shown as preset in every sequence
+            search.masks.narrow(np.array([word]), tagset.tag_of_state == written[word])  # type: ignore[union-attr]
+
+        def lattice_at(beam: float | None, max_states: int | None) -> Lattice:
+            return problem.lattice(beam=beam, max_states=max_states)
+
+        found = []
+        for sequence, score in alternatives(
+            lattice_at, tagset.tag_of_state, written, n, search.beam, search.max_states
+        ):
+            indices = problem.batch.words_to_tokens(sequence, tagset.index_of[SPACE_TAG])
+            tags = [tagset.tags[index] for index in indices]
+            if not self.overwrite:
+                tags = [token.tag_ or tag for token, tag in zip(doc, tags, strict=True)]
+            found.append((tags, score))
+        return found
+
+    @contextmanager
+    def _changing_rules(self) -> Iterator[Tagset]:
+        with self._lock.held:
+            yield self.tagset
+            self._snapshot = None
+
+    def add_word(self, word: str, tags: Iterable[str]) -> None:
+        """Allow a word only these tags, in place of any listed for it before.
+
+        Args:
+            word: The word, in the letter case that it must have.
+            tags: Some of `labels`.
+
+        Raises:
+            ValueError: The word is empty, or the model lacks a tag.
+        """
+        with self._changing_rules() as tagset:
+            self.rules.add_word(word, tags, tagset)
+
+    def add_pattern(
+        self,
+        pattern: Pattern,
+        *,
+        allow: Iterable[str] | None = None,
+        forbid: Iterable[str] | None = None,
+        index: int | None = None,
+    ) -> None:
+        """Rule the tokens that a Matcher pattern finds.
+
+        Args:
+            pattern: The pattern. It sees only what was set before the tagger ran.
+            allow: The only tags that the tokens may take.
+            forbid: Or else, the tags that they may not take.
+            index: The one token of a match to rule, from the end if negative. By default, all.
+
+        Raises:
+            ValueError: The pattern is not valid, the model lacks a tag, or not exactly one of
+                `allow` and `forbid` is given.
+        """
+        if (allow is None) == (forbid is None):
+            raise ValueError("Give either `allow` or `forbid`.")
+        with self._changing_rules() as tagset:
+            self.rules.add_pattern(pattern, allow or forbid or (), allow is None, index, tagset)
+
+    def clear_rules(self) -> None:
+        """Remove every rule."""
+        with self._lock.held:
+            self.rules, self._snapshot = Rules(self.vocab), None
+
+    def to_payload(self) -> dict[str, Any]:
+        with self._lock.held:
+            if not self.labels:
+                return {"states": None}
+            return {
+                "states": self.tagset.states,
+                "pruning": self._pruning_payload(),
+                "rules": self.rules.to_payload(),
+                "model": self.trained.to_payload(),
+            }
+
+    def from_payload(self, payload: dict[str, Any]) -> None:
+        tagset = None if payload["states"] is None else Tagset(payload["states"])
+        rules = tagset and Rules.from_payload(payload["rules"], self.vocab, tagset)
+        with self._lock.held:
+            earlier, self.rules = self.rules, rules or self.rules
+            try:
+                self._load_model(payload, tagset)
+            except BaseException:
+                self.rules = earlier
+                raise

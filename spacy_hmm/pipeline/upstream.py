@@ -1,0 +1,92 @@
+"""What earlier components predict of a training corpus, as if it were new to them."""
+
+from collections.abc import Collection, Iterable, Iterator
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from spacy.language import Language
+from spacy.strings import get_string_id
+from spacy.tokens import Doc
+
+from ..crf import folds
+from .traits import Ability, traits_of
+
+KNOWN_SHARE = 0.95  # of a corpus's distinct words: a tagger that knows as many has learnt from it
+
+
+def as_at_run_time(
+    gold: list[Doc], name: str, nlp: Language | None, needs: Collection[str]
+) -> list[Doc]:
+    """The gold words, with only what the components before `name` predict of them.
+
+    `needs` lists which of "tag" and "pos" must be among that.
+    """
+    if needs and nlp is None:
+        raise ValueError(
+            "A feature template reads an earlier component's tags, so `initialize` needs the "
+            "pipeline: call it with `nlp=nlp`."
+        )
+    docs = [
+        Doc(
+            doc.vocab,
+            [t.text for t in doc],
+            [bool(t.whitespace_) for t in doc],
+            user_data={**doc.user_data},
+        )
+        for doc in gold
+    ]
+    if nlp is None:
+        return docs
+    # Disabled ones count too: `spacy train` disables sourced components as it initialises the rest.
+    for other in nlp.component_names:
+        if other == name:
+            break
+        component: Any = nlp.get_pipe(other)
+        traits = traits_of(nlp, other)
+        if Ability.JACKKNIFE in traits.can and _has_learnt_from(component, docs):
+            docs = list(_jackknifed(component, docs, nlp))
+        else:
+            docs = list(
+                component.pipe(docs) if hasattr(component, "pipe") else map(component, docs)
+            )
+        if list(map(len, docs)) != list(map(len, gold)):
+            raise ValueError(
+                f"'{other}' merges or splits tokens, so '{name}' cannot learn after it."
+            )
+        for layer in traits.writes.intersection(needs) if Ability.UPDATE in traits.can else ():
+            _check_is_trained(other, component.labels, layer, docs, gold)
+    return docs
+
+
+def _has_learnt_from(tagger: Any, docs: list[Doc]) -> bool:
+    words = {token.text for doc in docs for token in doc if not token.is_space}
+    return sum(map(tagger.knows, words)) >= KNOWN_SHARE * len(words)
+
+
+def _jackknifed(tagger: Any, docs: list[Doc], nlp: Language) -> Iterator[Doc]:
+    """Each run of Docs, tagged by a copy of the tagger that has not seen it.
+
+    The tags that it learnt may not be at hand, so those that it gives stand in for them.
+    """
+    recalled = list(tagger.pipe(doc.copy() for doc in docs))
+    offsets = np.cumsum([0, *map(len, docs)])
+    cuts = [*np.searchsorted(offsets, folds(offsets)[:-1]).tolist(), len(docs)]
+    for start, stop in pairwise(cuts):
+        twin = tagger.without(recalled[start:stop], recalled[:start] + recalled[stop:], nlp)
+        yield from twin.pipe(docs[start:stop])
+
+
+def _check_is_trained(
+    name: str, labels: Iterable[str], layer: str, docs: list[Doc], gold: list[Doc]
+) -> None:
+    """A network that is trained in the same run has learnt nothing when the CRF is fitted."""
+    ours, theirs = (np.concatenate([doc.to_array(layer) for doc in each]) for each in (docs, gold))
+    known = np.array([*map(get_string_id, labels)], np.uint64)
+    comparable = np.isin(theirs, np.union1d(known, ours))
+    is_lost = comparable.mean() > 0.5 and (ours == theirs)[comparable].mean() < 0.5
+    if is_lost or len(np.unique(ours)) == 1:
+        raise ValueError(
+            f"A feature template reads the tags of '{name}', which is not trained yet. Train it "
+            "first, then give it to the CRF's pipeline with `source` and in `frozen_components`."
+        )
