@@ -29,12 +29,13 @@ plugins:
           options:
             docstring_style: google
             filters: ["!^_"]
-            inherited_members: true
+            heading_level: 3
             merge_init_into_class: true
             members_order: source
             separate_signature: true
             show_attribute_values: false
             show_bases: false
+            show_root_full_path: false
             show_root_heading: true
             show_signature_annotations: true
             show_source: false
@@ -72,8 +73,7 @@ nav:
       - corpus/README.md
       - docs/reference/public-names.md
       - API:
-          - Taggers: docs/reference/api/taggers.md
-          - Entity recognisers: docs/reference/api/recognizers.md
+          - Taggers and entity recognisers: docs/reference/api/components.md
           - The segmenter: docs/reference/api/segmenter.md
           - HMM: docs/reference/api/hmm.md
           - CRF: docs/reference/api/crf.md

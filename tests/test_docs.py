@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import types
+from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
@@ -65,3 +66,11 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_every_entry_point_is_listed_as_public():
+    page = (ROOT / "docs/reference/public-names.md").read_text("utf-8")
+    points = distribution("spacy_hmm").entry_points
+    names = [point.name for point in points if point.group not in ("console_scripts", "spacy_cli")]
+    assert names
+    assert [name for name in names if f"`{name}`" not in page] == []
