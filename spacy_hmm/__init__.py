@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 try:
-    from .lattice.trellis import NoPathError
+    from .lattice import NoPathError
 except ModuleNotFoundError as error:
     raise ImportError(
         "spacy_hmm's compiled part is missing. In a checkout, build it with `pip install -e .`, "
@@ -12,7 +12,7 @@ except ModuleNotFoundError as error:
     ) from error
 
 from .core.storage import ModelFileError
-from .hmm.smoothing import smoothers
+from .hmm import smoothers
 
 if TYPE_CHECKING:
     from .crf.estimator import CRF

@@ -1,9 +1,23 @@
-"""Hidden Markov models: counts in, lattice scores out."""
+"""Hidden Markov models: counts in, lattice scores out.
 
-from .counts import EDGE, Counts, with_neighbours
+`WordHMM` joins three parts, each of which imports only those before it: `estimate` turns counts
+into tables, `guess` judges a word by its spelling, and `search` gives the lattice its scores.
+`discrete` stands apart: it is the textbook HMM over any symbols.
+"""
+
+from .estimate.counts import EDGE, Counts, with_neighbours
+from .estimate.settings import HMMSettings
+from .estimate.smoothing import Rows, smoothers
 from .model import WordHMM
-from .settings import HMMSettings
-from .smoothing import smoothers
-from .words import WordScores
+from .search.word_scores import WordScores
 
-__all__ = ["EDGE", "Counts", "HMMSettings", "WordHMM", "WordScores", "smoothers", "with_neighbours"]
+__all__ = [
+    "EDGE",
+    "Counts",
+    "HMMSettings",
+    "Rows",
+    "WordHMM",
+    "WordScores",
+    "smoothers",
+    "with_neighbours",
+]

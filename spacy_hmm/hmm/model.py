@@ -1,4 +1,4 @@
-"""A trained HMM over words: its counts, settings and guesser, and the decoder built from them."""
+"""A trained HMM over words: its counts, settings and guesser, and the tables built from them."""
 
 import math
 from bisect import bisect_left
@@ -9,23 +9,24 @@ from typing import Any
 
 import numpy as np
 
-from .candidates import Shortlists
-from .counts import Counts
-from .decoder import Decoder
-from .guesser import Guesser
-from .letters import LetterModel
-from .neighbours import neighbours
-from .screen import Screen
-from .settings import HMMSettings
-from .spelling import casing, fold
-from .survivors import ScreenedWords
-from .tables import estimate
-from .vocabulary import MIXED, Vocabulary
-from .words import WordScores
+from .estimate.counts import Counts
+from .estimate.forms import casing, fold
+from .estimate.neighbours import neighbours
+from .estimate.settings import HMMSettings
+from .estimate.tables import estimate
+from .estimate.vocabulary import MIXED, Vocabulary
+from .guess.char_lm import CharLM
+from .guess.guesser import Guesser
+from .guess.lexicon import Lexicon
+from .search.arcs import ArcTables
+from .search.candidates import Shortlists
+from .search.screen import Screen
+from .search.screened_scores import ScreenedScores
+from .search.word_scores import WordScores
 
 
 class WordHMM:
-    """Read-only once built.
+    """An HMM whose observations are words. It is read-only once built, so threads may share it.
 
     `key_of` gives the 64-bit key by which `scores` will be told of a word. `permitted[b, c]` is
     False where state c can never follow b, with the sentence boundary last. A missing `guesser`
@@ -47,19 +48,24 @@ class WordHMM:
         completed = counts.completed()
         self.states = completed.states
         self.vocabulary = Vocabulary(completed, settings.guesser)
+        self._lexicon = Lexicon(
+            self.vocabulary.forms, self.vocabulary.usual_states, settings.guesser
+        )
         tables = estimate(completed, self.vocabulary, settings, permitted)
         self._completed, self._transitions = completed, tables.pairs["transition"]
         if not settings.guesser:
             guesser = Guesser.uniform()
-        self.guesser = guesser or Guesser.fit(self.vocabulary)
+        self.guesser = guesser or Guesser.fit(self.vocabulary, self._lexicon)
         keys = np.array([key_of(word) for word in counts.words], np.uint64)
         softmax = self.guesser.compile(len(self.states))
-        self.decoder = Decoder(tables, Shortlists(self.vocabulary, tables, softmax, settings, keys))
+        shortlists = Shortlists(self.vocabulary, self._lexicon, tables, softmax, settings, keys)
+        self.decoder = ArcTables(tables, shortlists)
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return WordHMM, (self.counts, self.settings, self.key_of, self.permitted, self.guesser)
 
     def knows(self, word: str) -> bool:
+        """Whether the word was counted, in this letter case."""
         word, words = fold(word, False), self.counts.words
         at = bisect_left(words, word)
         return words[at : at + 1] == [word]
@@ -73,14 +79,24 @@ class WordHMM:
         literal: bool = False,
         screen: bool = False,
     ) -> WordScores:
-        """Lattice scores for some words. See WordScores and ScreenedWords."""
+        """The scores of some words, for a Lattice.
+
+        Args:
+            keys: Each word's `key_of`.
+            boundaries: The sentence boundaries, as a Lattice takes them.
+            spell: Gives word i. It is called only for unknown keys.
+            order: That of the search, if not the model's own.
+            literal: Whether letter case counts even in a sentence that is all in one case.
+            screen: Whether the best path is sought only among the states that pass the screen.
+        """
         order = order or self.settings.order
         if screen:
-            return ScreenedWords(self.screen, keys, boundaries, spell, order, literal)
+            return ScreenedScores(self.screen, keys, boundaries, spell, order, literal)
         return WordScores(self.decoder, keys, boundaries, spell, order, literal)
 
     @cached_property
     def screen(self) -> Screen:
+        """Built on first use, since a model that only gives posteriors has no need of it."""
         lexicalised = self.settings.lexicalised
         table = neighbours(self._completed, self.vocabulary, self._transitions, lexicalised)
         return Screen(self.decoder, table)
@@ -94,21 +110,23 @@ class WordHMM:
     def log_spelling(self, word: str) -> float:
         """The part of log P(word) that is the same for every state, which `scores` leaves out."""
         form, total = fold(word, self.settings.guesser), 0.0
-        if form not in self.vocabulary.lexicon:
+        if form not in self._lexicon:
             total += math.log(self.decoder.shortlists.unknown_forms)
-            total += self._letters.log_probability(form)
+            total += self._char_lm.log_probability(form)
         if self.settings.guesser and casing(word) == MIXED:
             total -= math.log(2) * sum(letter.islower() for letter in form)
         return total
 
     @cached_property
-    def _letters(self) -> LetterModel:
-        return LetterModel(self.vocabulary.forms)
+    def _char_lm(self) -> CharLM:
+        return CharLM(self.vocabulary.forms)
 
     def with_counts(self, counts: Counts) -> "WordHMM":
+        """A model with the same settings, trained on other counts."""
         return WordHMM(counts, self.settings, self.key_of, self.permitted)
 
     def to_payload(self) -> dict[str, Any]:
+        """Plain data for a model file. The tables are not saved, but built again from it."""
         return {
             "counts": self.counts.to_payload(),
             "settings": asdict(self.settings),
@@ -122,8 +140,7 @@ class WordHMM:
         key_of: Callable[[str], int],
         permitted: np.ndarray | None = None,
     ) -> "WordHMM":
-        counts, settings = (
-            Counts.from_payload(payload["counts"]),
-            HMMSettings(**payload["settings"]),
-        )
+        """Build the model that `to_payload` saved. Raises a ValueError if it is damaged."""
+        counts = Counts.from_payload(payload["counts"])
+        settings = HMMSettings(**payload["settings"])
         return cls(counts, settings, key_of, permitted, Guesser.from_payload(payload["guesser"]))

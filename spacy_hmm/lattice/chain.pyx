@@ -27,7 +27,7 @@ cdef class ChainScores(Scores):
         self.n_tokens = self.emissions.shape[0]
         self.n_labels = self.emissions.shape[1]
         self.order = 1
-        self.affinity = &self.transitions[0, 0]
+        self.arc_estimate = &self.transitions[0, 0]
 
     cdef Candidates candidates(
         self, Py_ssize_t i, const uint8_t* allowed, Pruning pruning, Candidate* out, float* scratch

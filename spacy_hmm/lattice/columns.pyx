@@ -36,7 +36,7 @@ cdef class ColumnScores(Scores):
         if not fits:
             raise ValueError("The candidates, their scores and the transitions do not fit together.")
         self.n_tokens, self.n_labels, self.order = n_tokens, n_labels, 1
-        self.affinity = &self.transitions[0, 0]
+        self.arc_estimate = &self.transitions[0, 0]
 
     cdef Candidates candidates(
         self, Py_ssize_t i, const uint8_t* allowed, Pruning pruning, Candidate* out, float* scratch

@@ -1,20 +1,19 @@
 """Best path, marginals and n-best lists over the nodes that the pruned search keeps."""
 
 cimport cython
-from libc.math cimport INFINITY
-from libc.stdint cimport INT32_MAX, uint8_t, uint64_t
+from libc.stdint cimport INT32_MAX, int8_t, int32_t, uint8_t, uint64_t
 from libcpp.vector cimport vector
 
+from .forward_backward cimport Event, Posterior, backward, forward, list_events, list_posteriors
 from .nbest cimport Hypothesis, list_best
-from .sums cimport Event, Posterior, list_events, list_posteriors, sum_backward, sum_forward
-from .trellis cimport Node, Scores
+from .trellis cimport Pruning, Scores, Trellis, pruning_of
 
 import numpy as np
 
+from ..core.checks import check_number
 from .threads import in_pieces
 
-cdef Py_ssize_t STRETCH = 32_000  # tokens screened at once
-
+# These mirror the structs in forward_backward.pxd.
 POSTERIOR = np.dtype(
     [("probability", "f8"), ("opening", "f8"), ("token", "i4"), ("label", "i4")]
 )
@@ -30,6 +29,8 @@ cdef class Lattice:
     `boundaries[i]` is 1 where a sentence starts at token i, -1 where none does, and 0 where the
     search decides. It has one more item than there are tokens, and both ends are 1.
     `masks[i]` is the row of `allowed` that lists token i's permitted labels, or -1 for all.
+    `beam` and `max_states` prune the search, as trellis.pxd describes, unless they are None.
+    Every method raises NoPathError where no path is possible.
     """
 
     cdef readonly Scores scores
@@ -49,8 +50,6 @@ cdef class Lattice:
             raise ValueError(f"A batch holds at most {INT32_MAX - 1:,} tokens.")
         if boundaries.shape[0] != n + 1 or boundaries[0] != 1 or boundaries[n] != 1:
             raise ValueError(f"Expected {n + 1} boundaries, with 1 at both ends.")
-        if n_threads < 1:
-            raise ValueError("n_threads must be above zero.")
         self.pruning = pruning_of(beam, max_states)
         self.masked = masks is not None and n > 0 and masks.max() >= 0
         if self.masked:
@@ -60,7 +59,7 @@ cdef class Lattice:
             self.allowed = np.ascontiguousarray(allowed, np.uint8)
         self.scores = scores
         self.boundaries = boundaries
-        self.n_threads = n_threads
+        self.n_threads = check_number("n_threads", n_threads, whole=True) if n_threads != 1 else 1
 
     def best_path(self, int8_t[::1] starts=None):
         """Each token's label. `starts`, if given, gets a 1 where the path begins a sentence."""
@@ -111,7 +110,7 @@ cdef class Lattice:
         with nogil:
             trellis.search(0, length, self.pruning)
             list_best(trellis, n, &columns[0], &fixed[0], prefixes, best)
-            total = sum_forward(trellis)
+            total = forward(trellis)
         paths = []
         for hypothesis in best:
             path, prefix = np.empty(length, np.int32), hypothesis.prefix
@@ -122,7 +121,7 @@ cdef class Lattice:
 
     cdef Trellis _trellis(self, bint keeps_arcs, event):
         cdef Trellis trellis = Trellis.__new__(Trellis, self.scores, keeps_arcs, event)
-        trellis.boundaries = <int8_t*>&self.boundaries[0]
+        trellis.boundaries = &self.boundaries[0]
         if self.masked:
             trellis.masks = &self.masks[0]
             trellis.allowed = &self.allowed[0, 0]
@@ -133,7 +132,8 @@ cdef class Lattice:
 
     cdef _trace(self, Py_ssize_t start, Py_ssize_t stop, event, int32_t[::1] path, int8_t[::1] starts):
         cdef int8_t* start_flags = <int8_t*>NULL if starts is None else &starts[0]
-        trace(self._trellis(False, event), start, stop, self.pruning, &path[0], start_flags)
+        cdef Trellis trellis = self._trellis(False, event)
+        self.scores.best_path(trellis, start, stop, self.pruning, &path[0], start_flags)
 
     cdef tuple _posteriors(self, bint of_arcs, double floor):
         pieces = self._in_threads(
@@ -143,19 +143,20 @@ cdef class Lattice:
         return np.concatenate(records), float(np.concatenate(totals).sum())
 
     cdef tuple _sum_paths(self, Py_ssize_t start, Py_ssize_t stop, event, bint of_arcs, double floor):
+        """Forward-backward between each two known boundaries: (the records, each log total)."""
         cdef Trellis trellis = self._trellis(True, event)
         if of_arcs:
-            trellis.memorable = NULL
+            trellis.has_trigram_context = NULL  # an event needs each node's own previous label
         cdef vector[double] totals
         cdef vector[Posterior] posteriors
         cdef vector[Event] events
         cdef Py_ssize_t end
         with nogil:
             while start < stop:
-                end = _next_boundary(trellis.boundaries, start)
+                end = trellis.next_boundary(start)
                 trellis.search(start, end, self.pruning)
-                totals.push_back(sum_forward(trellis))
-                sum_backward(trellis)
+                totals.push_back(forward(trellis))
+                backward(trellis)
                 if of_arcs:
                     list_events(trellis, floor, events)
                 else:
@@ -164,51 +165,6 @@ cdef class Lattice:
         if of_arcs:
             return _records(<char*>events.data(), events.size(), EVENT), totals
         return _records(<char*>posteriors.data(), posteriors.size(), POSTERIOR), totals
-
-
-cdef Pruning pruning_of(beam, max_states) except *:
-    cdef Pruning pruning
-    pruning.beam = INFINITY if beam is None else beam
-    pruning.max_states = INT32_MAX if max_states is None else min(max_states, INT32_MAX)
-    if not pruning.beam > 0 or pruning.max_states < 1:
-        raise ValueError("beam and max_states must be above zero.")
-    return pruning
-
-
-cdef int trace(
-    Trellis trellis, Py_ssize_t start, Py_ssize_t stop, Pruning pruning, int32_t* path, int8_t* starts
-) except -1:
-    """Write the best path's labels between two known boundaries, and `starts` unless it is NULL."""
-    cdef Scores scores = trellis.scores
-    cdef Py_ssize_t i, end, stretch_end
-    cdef const Node* node
-    cdef vector[int8_t] boundaries  # a copy, since screening closes some
-    boundaries.assign(trellis.boundaries, trellis.boundaries + stop + 1)
-    trellis.boundaries = boundaries.data()
-    while start < stop:
-        stretch_end = _next_boundary(trellis.boundaries, min(start + STRETCH, stop) - 1)
-        trellis.scores = scores.screened(trellis, start, stretch_end, pruning)
-        with nogil:
-            while start < stretch_end:
-                end = _next_boundary(trellis.boundaries, start)
-                trellis.search(start, end, pruning)
-                node = &trellis.nodes[trellis.n_nodes - 1]
-                for i in range(end - 1, start - 1, -1):
-                    if node.candidate < 0:
-                        node = &trellis.nodes[node.back]
-                    path[i] = node.label
-                    if starts:
-                        starts[i] = trellis.nodes[node.back].candidate < 0
-                    node = &trellis.nodes[node.back]
-                start = end
-    return 0
-
-
-cdef inline Py_ssize_t _next_boundary(const int8_t* boundaries, Py_ssize_t i) noexcept nogil:
-    i += 1
-    while boundaries[i] <= 0:
-        i += 1
-    return i
 
 
 cdef _records(const char* data, size_t n, dtype):

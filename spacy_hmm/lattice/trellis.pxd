@@ -2,21 +2,17 @@ cimport cython
 from libc.stdint cimport int8_t, int32_t, uint8_t
 from libcpp.vector cimport vector
 
-cdef extern from "spacy_hmm/lattice/unfilled.h" namespace "spacy_hmm" nogil:
-    cdef cppclass Unfilled[T]:
-        pass
-
 cdef enum:
-    MAX_ITEMS = 1 << 26
+    MAX_ITEMS = 1 << 26  # nodes or arcs in one search
     WORK_BETWEEN_CHECKS = 1 << 21
 
 
 cdef struct Pruning:
-    double beam          # INFINITY when off
-    int32_t max_states   # INT32_MAX when off
+    double beam          # how many nats a path may fall behind the best. INFINITY when off
+    int32_t max_states   # the most candidates, and nodes, that a token keeps. INT32_MAX when off
 
 
-cdef struct Candidate:
+cdef struct Candidate:   # a label that a token may take
     int32_t label
     float rank           # the log score of the label before its neighbours are seen
     int32_t entry        # `entry` and `values` are the model's own notes
@@ -34,7 +30,7 @@ cdef struct Node:
     int32_t before       # the label before it on that path
     int32_t candidate    # its place in the token's list, or -1 at a sentence boundary
     int32_t entry        # that candidate's, or 0
-    int32_t back
+    int32_t back         # the node before it on that path
 
 
 cdef struct Step:        # an arc that is yet to be scored
@@ -62,13 +58,13 @@ cdef class Scores:
     cdef readonly int32_t n_labels
     cdef readonly int order
 
-    # [label, next], with the sentence boundary last. A candidate's rank plus its affinity with the
-    # label before is the estimate of that arc. It is -inf exactly where the arc is impossible.
-    cdef const float* affinity
+    # [label, next], with the sentence boundary last. Added to a candidate's rank, it estimates the
+    # score of an arc, so that hopeless arcs are never scored. It is -inf just for impossible ones.
+    cdef const float* arc_estimate
 
-    # Laid out alike, or NULL. Where it is 0, nothing after `next` depends on `label`, so a
-    # second-order search can merge those nodes and stay exact.
-    cdef const uint8_t* memorable
+    # [label, next] as well, or NULL for all true. Where it is false, nothing after `next` depends
+    # on `label`, so a second-order search can merge those nodes and stay exact.
+    cdef const uint8_t* has_trigram_context
 
     # Token i's likely labels among those allowed (all, if NULL): in `out`, or in the model's memory
     # until the next call. `out` has room for n_labels, and `scratch` for scratch_size(n_labels).
@@ -77,7 +73,7 @@ cdef class Scores:
     ) noexcept nogil
 
     # Replace each step's estimate in `scores` by its log score.
-    cdef void refine(
+    cdef void score_steps(
         self, const Step* steps, Py_ssize_t n_steps, const Node* nodes, const Candidate* targets,
         double* scores,
     ) noexcept nogil
@@ -85,19 +81,20 @@ cdef class Scores:
     # The log score of ending the sentence at `node`.
     cdef double end(self, const Node* node) noexcept nogil
 
-    # The scores in which to seek the best path over tokens [start, stop): by default, these. A
-    # model may give fewer candidates, and set the trellis's boundaries within from 0 to -1, each by
-    # the time that it gives those of the token before.
-    cdef Scores screened(self, Trellis trellis, Py_ssize_t start, Py_ssize_t stop, Pruning pruning)
+    # Write the best path as `Trellis.trace` does. A model may override it to search another way.
+    cdef int best_path(
+        self, Trellis trellis, Py_ssize_t start, Py_ssize_t stop, Pruning pruning, int32_t* path,
+        int8_t* starts,
+    ) except -1
 
 
-cdef struct Rival:       # the best way found so far into a node that may not live
+cdef struct PendingNode:  # the best way found so far into a node that may not live
     double score
     int32_t back
     int32_t candidate    # -1 until an arc reaches it
 
 
-cdef struct Widths:      # in nats behind the best
+cdef struct Beams:       # how many nats each may fall behind the best
     double arc
     double node
     double history       # behind the best node with the same label
@@ -107,54 +104,61 @@ cdef struct Widths:      # in nats behind the best
 @cython.final
 cdef class Trellis:
     cdef Scores scores
-    cdef int8_t* boundaries
+    cdef const int8_t* boundaries      # these three are as in Lattice
     cdef const int32_t* masks
     cdef const uint8_t* allowed
-    cdef object stop
-    cdef const uint8_t* memorable
-    cdef bint keeps_arcs
-    cdef Py_ssize_t work
+    cdef object stop                   # an Event that abandons the search, or None
+    cdef Py_ssize_t work               # since Ctrl-C was last let through
+    cdef const uint8_t* has_trigram_context
+
+    # The graph so far.
+    cdef vector[Node] nodes
     cdef int32_t n_nodes
-    cdef int32_t leader
-    cdef double top                # the best score among the token's Rivals
-    cdef vector[Node, Unfilled[Node]] nodes
+    cdef int32_t leader                # the last token's best node
+    cdef int32_t n_sources             # how many candidates that token had
+    cdef bint keeps_arcs
     cdef vector[Arc] arcs
     cdef vector[Stage] stages
-    cdef vector[Candidate, Unfilled[Candidate]] targets
-    cdef int32_t n_sources
-    cdef vector[Rival] rivals
-    cdef vector[int32_t] touched
-    cdef vector[Step, Unfilled[Step]] steps
+
+    # The token that is being added.
+    cdef vector[Candidate] targets
+    cdef vector[Step] steps
     cdef vector[double] step_scores
-    cdef vector[double] best_of
+    cdef vector[PendingNode] pending   # by (the previous candidate, the candidate)
+    cdef vector[int32_t] touched       # the places in `pending` that an arc has reached
+    cdef vector[double] best_of        # the best pending score of each candidate
+    cdef double top                    # the best of those
     cdef vector[float] scratch
 
+    cdef int trace(
+        self, Py_ssize_t start, Py_ssize_t stop, Pruning pruning, int32_t* path, int8_t* starts
+    ) except -1 nogil
     cdef int search(self, Py_ssize_t start, Py_ssize_t stop, Pruning pruning) except -1 nogil
     cdef int _check_signals(self) except -1 nogil
     cdef Py_ssize_t _grow(self, Py_ssize_t start, Py_ssize_t stop, Pruning pruning) except -1 nogil
-    cdef int _close(self, int32_t first, const Widths& widths) except -1 nogil
+    cdef int _close(self, int32_t first, const Beams& beams) except -1 nogil
     cdef inline int _add_token(
-        self, Py_ssize_t i, Py_ssize_t first, Pruning pruning, const Widths& widths,
+        self, Py_ssize_t i, Py_ssize_t first, Pruning pruning, const Beams& beams,
         int32_t max_nodes,
     ) except -1 nogil
     cdef int _advance(
-        self, Py_ssize_t first, const Candidate* targets, Py_ssize_t n, const Widths& widths,
+        self, Py_ssize_t first, const Candidate* targets, Py_ssize_t n, const Beams& beams,
         int32_t max_nodes,
     ) except -1 nogil
     cdef inline int _follow(self, const Candidate* target) except -1 nogil
-    cdef Py_ssize_t _propose(
+    cdef Py_ssize_t _list_steps(
         self, Py_ssize_t* first, const Candidate* targets, Py_ssize_t n_targets, double least
     ) noexcept nogil
-    cdef Py_ssize_t _compete(
+    cdef Py_ssize_t _relax(
         self, Py_ssize_t n_steps, const Candidate* targets, Py_ssize_t stride, Py_ssize_t n_touched
     ) noexcept nogil
-    cdef Py_ssize_t _settle(
-        self, Py_ssize_t n_touched, const Candidate* targets, const Widths& widths
+    cdef Py_ssize_t _keep_nodes(
+        self, Py_ssize_t n_touched, const Candidate* targets, const Beams& beams
     ) noexcept nogil
     cdef int _record(self, Py_ssize_t n_steps) except -1 nogil
     cdef int _drop_all_but(self, int32_t n_kept, int32_t n_touched) except -1 nogil
-    cdef inline int _make_room(self, Py_ssize_t n_rivals) except -1 nogil
-    cdef int _enlarge(self, Py_ssize_t n_rivals) except -1 nogil
+    cdef inline int _make_room(self, Py_ssize_t n_pending) except -1 nogil
+    cdef int _enlarge(self, Py_ssize_t n_pending) except -1 nogil
     cdef int _finish_stage(self, Py_ssize_t token, size_t first_arc) except -1 nogil
 
     cdef inline int spend(self, Py_ssize_t work) except -1 nogil:
@@ -162,7 +166,15 @@ cdef class Trellis:
         self.work += work
         return self._check_signals() if self.work > WORK_BETWEEN_CHECKS else 0
 
+    cdef inline Py_ssize_t next_boundary(self, Py_ssize_t i) noexcept nogil:
+        """The first known sentence boundary after token i."""
+        i += 1
+        while self.boundaries[i] <= 0:
+            i += 1
+        return i
+
     cdef inline const uint8_t* allowed_at(self, Py_ssize_t i) noexcept nogil:
+        """A flag for each label that token i may take, or NULL if it may take any."""
         if self.masks == NULL or self.masks[i] < 0:
             return NULL
         return self.allowed + <Py_ssize_t>self.masks[i] * self.scores.n_labels
@@ -177,4 +189,5 @@ cdef inline int check_size(size_t n_items, const char* what) except -1 nogil:
 
 
 cdef int refuse(const char* what) except -1 nogil
+cdef Pruning pruning_of(beam, max_states) except *
 cdef int32_t keep_best(Candidate* candidates, int32_t n, Pruning pruning) noexcept nogil

@@ -1,8 +1,6 @@
-class NoPathError(ValueError):
-    position: int
-    def __init__(self, position: int) -> None: ...
-
 class Scores:
+    """A model's log scores for one batch of tokens. trellis.pxd lists what a subclass gives."""
+
     n_tokens: int
     n_labels: int
     order: int

@@ -3,6 +3,13 @@
 A node is a label at a token, with the previous label too on a second-order lattice. A sentence
 boundary is a node between two tokens, so a path may pass through it or around it.
 
+With a, b and c the labels of three tokens in a row, Viterbi's recurrence is
+
+    best(b, c) = max over a of best(a, b) + score(a, b, c)
+
+`Trellis._advance` takes it one token further, in three steps: list the arcs that are worth scoring,
+relax them into pending nodes, and keep the nodes that lie within the beam.
+
 The inner loops select with arithmetic, not branches: which way they go cannot be predicted.
 """
 
@@ -13,6 +20,8 @@ from libc.stdint cimport INT32_MAX
 from libcpp.algorithm cimport nth_element
 from libcpp.utility cimport pair
 
+from .errors import NoPathError
+
 cdef extern from "spacy_hmm/lattice/ranking.h" namespace "spacy_hmm" nogil:
     void sort_by_rank(Candidate* items, int n)
 
@@ -20,25 +29,13 @@ cdef enum:
     STEPS_AT_ONCE = 64
 
 cdef Pruning OFF = Pruning(INFINITY, INT32_MAX)
-cdef Widths UNLIMITED = Widths(INFINITY, INFINITY, INFINITY, INFINITY)
-
-
-class NoPathError(ValueError):
-    """Every path has zero probability, or is forbidden, at the token `position`."""
-
-    def __init__(self, position):
-        super().__init__(position)
-        self.position = position
-
-    def __str__(self):
-        return f"No label sequence is possible at position {self.position}."
+cdef Beams UNLIMITED = Beams(INFINITY, INFINITY, INFINITY, INFINITY)
 
 
 cdef class Scores:
     """A model's log scores for one batch. Threads share it, so its methods change nothing.
 
-    The exception is one that `screened` makes for a single trellis. For a first-order chain the
-    estimates are the scores, so it need only give its candidates.
+    For a first-order chain the estimates are the scores, so it need only give its candidates.
     """
 
     cdef Candidates candidates(
@@ -46,17 +43,21 @@ cdef class Scores:
     ) noexcept nogil:
         return Candidates(out, 0)
 
-    cdef void refine(
+    cdef void score_steps(
         self, const Step* steps, Py_ssize_t n_steps, const Node* nodes, const Candidate* targets,
         double* scores,
     ) noexcept nogil:
         pass
 
     cdef double end(self, const Node* node) noexcept nogil:
-        return self.affinity[node.label * (self.n_labels + 1) + self.n_labels]
+        return self.arc_estimate[node.label * (self.n_labels + 1) + self.n_labels]
 
-    cdef Scores screened(self, Trellis trellis, Py_ssize_t start, Py_ssize_t stop, Pruning pruning):
-        return self
+    cdef int best_path(
+        self, Trellis trellis, Py_ssize_t start, Py_ssize_t stop, Pruning pruning, int32_t* path,
+        int8_t* starts,
+    ) except -1:
+        with nogil:
+            return trellis.trace(start, stop, pruning, path, starts)
 
 
 @cython.final
@@ -65,12 +66,36 @@ cdef class Trellis:
 
     def __cinit__(self, Scores scores not None, bint keeps_arcs, stop):
         self.scores, self.keeps_arcs, self.stop = scores, keeps_arcs, stop
-        self.memorable = scores.memorable
+        self.has_trigram_context = scores.has_trigram_context
         self.targets.resize(scores.n_labels)
         self.best_of.resize(scores.n_labels)
         self.steps.resize(STEPS_AT_ONCE + scores.n_labels + 1)
         self.step_scores.resize(self.steps.size())
         self.scratch.resize(scratch_size(scores.n_labels))
+
+    cdef int trace(
+        self, Py_ssize_t start, Py_ssize_t stop, Pruning pruning, int32_t* path, int8_t* starts
+    ) except -1 nogil:
+        """Write the best labels of tokens [start, stop), which lie between two known boundaries.
+
+        Each stretch up to the next known boundary is searched, and its back pointers are followed.
+        `starts`, unless it is NULL, gets a 1 where the path begins a sentence.
+        """
+        cdef Py_ssize_t i, end
+        cdef const Node* node
+        while start < stop:
+            end = self.next_boundary(start)
+            self.search(start, end, pruning)
+            node = &self.nodes[self.n_nodes - 1]
+            for i in range(end - 1, start - 1, -1):
+                if node.candidate < 0:
+                    node = &self.nodes[node.back]
+                path[i] = node.label
+                if starts:
+                    starts[i] = self.nodes[node.back].candidate < 0
+                node = &self.nodes[node.back]
+            start = end
+        return 0
 
     cdef int search(self, Py_ssize_t start, Py_ssize_t stop, Pruning pruning) except -1 nogil:
         """Viterbi over tokens [start, stop). The best path runs back from the last node."""
@@ -85,10 +110,14 @@ cdef class Trellis:
     cdef Py_ssize_t _grow(
         self, Py_ssize_t start, Py_ssize_t stop, Pruning pruning
     ) except -1 nogil:
-        """Returns `stop`, or the token at which every path died."""
+        """Add each token's nodes, and a boundary node wherever a sentence may or must end.
+
+        A token that its pruned candidates cannot reach is tried again with all of them. Returns
+        `stop`, or the token at which every path died.
+        """
         cdef int32_t edge = self.scores.n_labels, first = 0, fresh, limit = pruning.max_states
         cdef Py_ssize_t i
-        cdef Widths widths = _widths(pruning.beam, self.keeps_arcs)
+        cdef Beams beams = _beams(pruning.beam, self.keeps_arcs)
         self.n_nodes = self.n_sources = self.leader = 0
         self._make_room(1)
         self.nodes[0], self.n_nodes = Node(0.0, edge, edge, -1, 0, -1), 1
@@ -97,13 +126,13 @@ cdef class Trellis:
         for i in range(start, stop):
             fresh = self.n_nodes
             if not (
-                self._add_token(i, first, pruning, widths, limit)
-                or self._add_token(i, first, OFF, widths, limit)
+                self._add_token(i, first, pruning, beams, limit)
+                or self._add_token(i, first, OFF, beams, limit)
             ):
                 return i
             first = fresh
             if self.boundaries[i + 1] == 0:
-                self._close(first, widths)
+                self._close(first, beams)
             elif self.boundaries[i + 1] > 0:
                 if not self._close(first, UNLIMITED):
                     return i
@@ -111,21 +140,24 @@ cdef class Trellis:
                 self.nodes[first].score = 0.0  # so that cutting here changes no later sum
         return stop
 
-    cdef inline int _close(self, int32_t first, const Widths& widths) except -1 nogil:
-        """Add a boundary node after the nodes from `first` on. Returns 0 if it does not live."""
+    cdef inline int _close(self, int32_t first, const Beams& beams) except -1 nogil:
+        """Add a boundary node after the nodes from `first` on. Returns 0 if it does not live.
+
+        best(boundary) = max over (a, b) of best(a, b) + score(a, b, boundary)
+        """
         cdef Node* nodes = self.nodes.data()
         cdef int32_t k, back = first, edge = self.scores.n_labels
         cdef size_t first_arc = self.arcs.size()
         cdef double ending, best = -INFINITY
         for k in range(first, self.n_nodes):
-            ending = nodes[k].score + self.scores.affinity[nodes[k].label * (edge + 1) + edge]
-            if (nodes[k].score >= -widths.ending) & (ending > -widths.node):
+            ending = nodes[k].score + self.scores.arc_estimate[nodes[k].label * (edge + 1) + edge]
+            if (nodes[k].score >= -beams.ending) & (ending > -beams.node):
                 ending = self.scores.end(nodes + k)
                 back += (k - back) * (nodes[k].score + ending > best)
                 best = max(best, nodes[k].score + ending)
                 if self.keeps_arcs and ending > -INFINITY:
                     self.arcs.push_back(Arc(ending, k, self.n_nodes))
-        cdef bint lives = best > -widths.node
+        cdef bint lives = best > -beams.node
         nodes[self.n_nodes] = Node(best, edge, edge, -1, 0, back)
         self.n_nodes += lives
         if self.keeps_arcs and lives:
@@ -135,7 +167,7 @@ cdef class Trellis:
         return lives
 
     cdef inline int _add_token(
-        self, Py_ssize_t i, Py_ssize_t first, Pruning pruning, const Widths& widths,
+        self, Py_ssize_t i, Py_ssize_t first, Pruning pruning, const Beams& beams,
         int32_t max_nodes,
     ) except -1 nogil:
         """Add token i's nodes after those from `first` on. Returns 0 if none lives."""
@@ -145,7 +177,7 @@ cdef class Trellis:
         if (found.n == 1) & (first + 1 == self.n_nodes) & (not self.keeps_arcs):
             return self._follow(found.items)
         cdef size_t first_arc = self.arcs.size()
-        cdef bint lives = found.n and self._advance(first, found.items, found.n, widths, max_nodes)
+        cdef bint lives = found.n and self._advance(first, found.items, found.n, beams, max_nodes)
         if self.keeps_arcs and lives:
             self._finish_stage(i, first_arc)
         elif self.keeps_arcs:
@@ -153,9 +185,10 @@ cdef class Trellis:
         return lives
 
     cdef inline int _follow(self, const Candidate* target) except -1 nogil:
-        """One path and one label leave nothing to weigh."""
+        """Extend the only path by the only candidate. No choice is made, so nothing is scored."""
         cdef Py_ssize_t source = self.n_nodes - 1, before = self.nodes[source].label
-        if self.scores.affinity[before * (self.scores.n_labels + 1) + target.label] == -INFINITY:
+        cdef const float* row = self.scores.arc_estimate + before * (self.scores.n_labels + 1)
+        if row[target.label] == -INFINITY:
             return 0
         self._make_room(1)
         self.nodes[source + 1] = Node(0.0, target.label, before, 0, target.entry, source)
@@ -163,111 +196,124 @@ cdef class Trellis:
         return 1
 
     cdef int _advance(
-        self, Py_ssize_t first, const Candidate* targets, Py_ssize_t n, const Widths& widths,
+        self, Py_ssize_t first, const Candidate* targets, Py_ssize_t n, const Beams& beams,
         int32_t max_nodes,
     ) except -1 nogil:
-        """best(b, c) = max over a of best(a, b) + score(a, b, c)"""
+        """Apply the recurrence to the nodes from `first` on and n targets. Returns 0 if none lives.
+
+        The best estimate from the leading node sets the bar that an arc must reach to be scored.
+        """
         cdef Py_ssize_t stride = n if self.scores.order == 2 else 0
         cdef Py_ssize_t j, n_steps, n_touched = 0, last = self.n_nodes
         cdef Py_ssize_t leading = self.nodes[self.leader].label
-        cdef const float* affinity = self.scores.affinity + leading * (self.scores.n_labels + 1)
+        cdef const float* row = self.scores.arc_estimate + leading * (self.scores.n_labels + 1)
         cdef double least = -INFINITY
         self._make_room((self.n_sources + 1) * stride + n)
         for j in range(n):
             self.best_of[j] = -INFINITY
-            least = max(least, <double>targets[j].rank + affinity[targets[j].label])
-        least, self.top = max(least - widths.arc, -1e300), -INFINITY
+            least = max(least, <double>targets[j].rank + row[targets[j].label])
+        least, self.top = max(least - beams.arc, -1e300), -INFINITY
         while first < last:
-            n_steps = self._propose(&first, targets, n, least)
-            if n_steps > 1 or n_touched or first < last or self.keeps_arcs:  # else it has no rival
-                self.scores.refine(
+            n_steps = self._list_steps(&first, targets, n, least)
+            # A lone arc wins whatever its score is.
+            if n_steps > 1 or n_touched or first < last or self.keeps_arcs:
+                self.scores.score_steps(
                     self.steps.data(), n_steps, self.nodes.data(), targets, self.step_scores.data()
                 )
-            n_touched = self._compete(n_steps, targets, stride, n_touched)
+            n_touched = self._relax(n_steps, targets, stride, n_touched)
             if self.keeps_arcs:
                 self._record(n_steps)
             self.spend(n_steps + n + 8)
         if n_touched > max_nodes:
             self._drop_all_but(max_nodes, n_touched)
-        if not self._settle(n_touched, targets, widths):
+        if not self._keep_nodes(n_touched, targets, beams):
             return 0
         self.n_sources = n
         return 1
 
-    cdef inline Py_ssize_t _propose(
+    cdef inline Py_ssize_t _list_steps(
         self, Py_ssize_t* first, const Candidate* targets, Py_ssize_t n_targets, double least
     ) noexcept nogil:
         """List some nodes' steps whose estimate reaches `least`, and move `first` past them."""
         cdef const Node* nodes = self.nodes.data()
-        cdef const float* affinities = self.scores.affinity
-        cdef const float* affinity
+        cdef const float* all_estimates = self.scores.arc_estimate
+        cdef const float* row
         cdef Step* steps = self.steps.data()
         cdef double* estimates = self.step_scores.data()
-        cdef Py_ssize_t j, k = first[0], last = self.n_nodes, n = 0, width = self.scores.n_labels + 1
+        cdef Py_ssize_t j, k = first[0], last = self.n_nodes, n = 0
+        cdef Py_ssize_t width = self.scores.n_labels + 1
         cdef double needed, estimate
         while k < last and n < STEPS_AT_ONCE:
-            affinity, needed = affinities + nodes[k].label * width, least - nodes[k].score
+            row, needed = all_estimates + nodes[k].label * width, least - nodes[k].score
             for j in range(n_targets):
-                estimate = <double>targets[j].rank + affinity[targets[j].label]
+                estimate = <double>targets[j].rank + row[targets[j].label]
                 steps[n], estimates[n] = Step(k, j), estimate
                 n += estimate >= needed
             k += 1
         first[0] = k
         return n
 
-    cdef inline Py_ssize_t _compete(
+    cdef inline Py_ssize_t _relax(
         self, Py_ssize_t n_steps, const Candidate* targets, Py_ssize_t stride, Py_ssize_t n_touched
     ) noexcept nogil:
-        """Offer each step to its Rival, which becomes its `target`. Returns `n_touched`."""
+        """Keep the best step into each pending node, and return the new `n_touched`.
+
+        Steps into one candidate share a node unless their previous labels matter later: row 0 of
+        `pending` holds the shared nodes, row 1 those after a boundary, and then there is a row for
+        each previous candidate. A step's `target` becomes its place in `pending`.
+        """
         cdef const Node* nodes = self.nodes.data()
         cdef const double* scores = self.step_scores.data()
-        cdef const uint8_t* memorable = self.memorable
+        cdef const uint8_t* has_trigram_context = self.has_trigram_context
         cdef Step* steps = self.steps.data()
-        cdef Rival* rivals = self.rivals.data()
+        cdef PendingNode* pending = self.pending.data()
         cdef int32_t* touched = self.touched.data()
         cdef double* best_of = self.best_of.data()
         cdef Py_ssize_t j, k, source, slot, width = self.scores.n_labels + 1
         cdef double score, top = self.top
-        cdef Rival* rival
+        cdef PendingNode* node
         for k in range(n_steps):
             source, j = steps[k].source, steps[k].target
             score = nodes[source].score + scores[k]
             slot = (<Py_ssize_t>nodes[source].candidate + 2) * stride
-            if memorable:
-                slot *= memorable[nodes[source].label * width + targets[j].label]
+            if has_trigram_context:
+                slot *= has_trigram_context[nodes[source].label * width + targets[j].label]
             slot += j
-            rival = rivals + slot
+            node = pending + slot
             steps[k].target = touched[n_touched] = slot
-            n_touched += rival.candidate < 0
-            rival.candidate = j
-            rival.back += (source - rival.back) * (score >= rival.score)
-            rival.score = max(rival.score, score)
+            n_touched += node.candidate < 0
+            node.candidate = j
+            node.back += (source - node.back) * (score >= node.score)
+            node.score = max(node.score, score)
             best_of[j] = max(best_of[j], score)
             top = max(top, score)
         self.top = top
         return n_touched
 
-    cdef inline Py_ssize_t _settle(
-        self, Py_ssize_t n_touched, const Candidate* targets, const Widths& widths
+    cdef inline Py_ssize_t _keep_nodes(
+        self, Py_ssize_t n_touched, const Candidate* targets, const Beams& beams
     ) noexcept nogil:
-        """Make nodes of the Rivals that live, and clear them all. Returns how many live."""
+        """Turn the pending nodes within the beams into nodes, and return how many those are.
+
+        Every pending node is cleared for the next token, but for `back`: see `_finish_stage`.
+        """
         cdef Node* nodes = self.nodes.data()
-        cdef Rival* rivals = self.rivals.data()
+        cdef PendingNode* pending = self.pending.data()
         cdef const int32_t* touched = self.touched.data()
         cdef const double* best_of = self.best_of.data()
         cdef Py_ssize_t j, k, back, first = self.n_nodes, last = first, leader = self.leader
-        cdef double score, top = self.top, history = widths.history
-        cdef double least = max(top - widths.node, -1e300)
-        cdef Rival* rival
+        cdef double score, top = self.top, history = beams.history
+        cdef double least = max(top - beams.node, -1e300)
+        cdef PendingNode* node
         cdef bint lives
         for k in range(n_touched):
-            rival = rivals + touched[k]
-            score, back, j = rival.score, rival.back, rival.candidate
+            node = pending + touched[k]
+            score, back, j = node.score, node.back, node.candidate
             lives = (score >= best_of[j] - history) & (score >= least)
             nodes[last] = Node(
                 score - top, targets[j].label, nodes[back].label, j, targets[j].entry, back
             )
-            rival[0] = Rival(-INFINITY, last * lives, -1)
+            node[0] = PendingNode(-INFINITY, last * lives, -1)
             leader += (last - leader) * (score >= top)
             last += lives
         if last > first:
@@ -275,44 +321,50 @@ cdef class Trellis:
         return last - first
 
     cdef int _record(self, Py_ssize_t n_steps) except -1 nogil:
+        """Keep the scored steps as arcs."""
+        cdef const Step* steps = self.steps.data()
         cdef Py_ssize_t k
         for k in range(n_steps):
-            self.arcs.push_back(Arc(self.step_scores[k], self.steps[k].source, self.steps[k].target))
+            self.arcs.push_back(Arc(self.step_scores[k], steps[k].source, steps[k].target))
         return check_size(self.arcs.size(), "arcs")
 
     cdef int _drop_all_but(self, int32_t n_kept, int32_t n_touched) except -1 nogil:
+        """Rule out all but the best `n_kept` pending nodes."""
         cdef vector[pair[double, int32_t]] ranked
         cdef int32_t k
         for k in range(n_touched):
-            ranked.push_back(pair[double, int32_t](-self.rivals[self.touched[k]].score, k))
+            ranked.push_back(pair[double, int32_t](-self.pending[self.touched[k]].score, k))
         nth_element(ranked.begin(), ranked.begin() + n_kept, ranked.end())
         for k in range(n_kept, n_touched):
-            self.rivals[self.touched[ranked[k].second]].score = -INFINITY
+            self.pending[self.touched[ranked[k].second]].score = -INFINITY
         return 0
 
-    cdef inline int _make_room(self, Py_ssize_t n_rivals) except -1 nogil:
-        """The loops write one item ahead, whether or not they then keep it."""
-        cdef size_t n_nodes = self.n_nodes + n_rivals + 2
-        if self.rivals.size() < <size_t>n_rivals or self.nodes.size() < n_nodes:
-            return self._enlarge(n_rivals)
+    cdef inline int _make_room(self, Py_ssize_t n_pending) except -1 nogil:
+        """Leave a spare node too, since the loops write each one before they decide to keep it."""
+        cdef size_t n_nodes = self.n_nodes + n_pending + 2
+        if self.pending.size() < <size_t>n_pending or self.nodes.size() < n_nodes:
+            return self._enlarge(n_pending)
         return 0
 
-    cdef int _enlarge(self, Py_ssize_t n_rivals) except -1 nogil:
-        if <Py_ssize_t>self.rivals.size() < n_rivals:
-            self.rivals.resize(n_rivals + 16, Rival(-INFINITY, 0, -1))
-            self.touched.resize(self.rivals.size() + 1)
-        if <Py_ssize_t>self.nodes.size() < self.n_nodes + n_rivals + 2:
+    cdef int _enlarge(self, Py_ssize_t n_pending) except -1 nogil:
+        if <Py_ssize_t>self.pending.size() < n_pending:
+            self.pending.resize(n_pending + 16, PendingNode(-INFINITY, 0, -1))
+            self.touched.resize(self.pending.size() + 1)
+        if <Py_ssize_t>self.nodes.size() < self.n_nodes + n_pending + 2:
             check_size(self.n_nodes, "nodes")
-            self.nodes.resize(self.n_nodes + self.n_nodes // 4 + n_rivals + 128)
+            self.nodes.resize(self.n_nodes + self.n_nodes // 4 + n_pending + 128)
         return 0
 
     cdef int _finish_stage(self, Py_ssize_t token, size_t first_arc) except -1 nogil:
-        """Point the new arcs at their nodes, which each rival's `back` now holds, or 0 if dead."""
+        """Point the new arcs at their nodes, and drop those whose node did not live.
+
+        Each pending node's `back` now holds the node that it became, or 0.
+        """
         cdef size_t k, kept = first_arc
         cdef Arc arc
         for k in range(first_arc, self.arcs.size()):
             arc = self.arcs[k]
-            arc.target = self.rivals[arc.target].back
+            arc.target = self.pending[arc.target].back
             self.arcs[kept] = arc
             kept += (arc.target > 0) & (arc.score > -INFINITY)
         self.arcs.resize(kept)
@@ -328,11 +380,21 @@ cdef class Trellis:
         return 0
 
 
-cdef inline Widths _widths(double beam, bint for_sums) noexcept nogil:
-    """A path that is well behind still carries probability, but it seldom wins later."""
-    if for_sums:
-        return Widths(beam, beam, INFINITY, INFINITY)
-    return Widths(0.8 * beam, 0.7 * beam, 0.25 * beam, 0.25 * beam)
+cdef inline Beams _beams(double beam, bint keeps_arcs) noexcept nogil:
+    """Viterbi prunes harder: a path far behind still carries probability, but seldom wins later."""
+    if keeps_arcs:
+        return Beams(beam, beam, INFINITY, INFINITY)
+    return Beams(0.8 * beam, 0.7 * beam, 0.25 * beam, 0.25 * beam)
+
+
+cdef Pruning pruning_of(beam, max_states) except *:
+    """From the two settings, each of which is None for off."""
+    cdef Pruning pruning
+    pruning.beam = INFINITY if beam is None else beam
+    pruning.max_states = INT32_MAX if max_states is None else min(max_states, INT32_MAX)
+    if not pruning.beam > 0 or pruning.max_states < 1:
+        raise ValueError("beam and max_states must be above zero.")
+    return pruning
 
 
 cdef int32_t keep_best(Candidate* candidates, int32_t n, Pruning pruning) noexcept nogil:

@@ -12,7 +12,7 @@ from spacy.vocab import Vocab
 from ..docio.counting import count
 from ..docio.tagset import is_placeholder
 from ..formats import Sentence
-from ..hmm.counts import Counts
+from ..hmm import Counts
 from ..pipeline.taggers.hmm_tagger import HMMTagger
 
 _BEAM = 14  # wider than for tagging, since the small probabilities are what is ranked

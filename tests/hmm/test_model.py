@@ -12,10 +12,10 @@ from spacy.tokens import Doc
 from tagging import tags, trained
 
 import spacy_hmm
-from spacy_hmm.hmm.letters import LetterModel
-from spacy_hmm.hmm.smoothing import Rows, good_turing
-from spacy_hmm.hmm.softmax import Softmax
-from spacy_hmm.hmm.sparse_rows import row_sizes
+from spacy_hmm.hmm.guess.char_lm import CharLM
+from spacy_hmm.hmm.estimate.smoothing import Rows, good_turing
+from spacy_hmm.hmm.guess.softmax import Softmax
+from spacy_hmm.hmm.estimate.sparse_rows import row_sizes
 
 EXACT = {"beam": None, "max_states": None}
 STATES = [("A", "NOUN"), ("A", "VERB"), ("B", "NOUN"), ("C", "ADJ")]
@@ -227,7 +227,7 @@ def test_the_guesser_descends_the_gradient_of_cross_entropy():
 
 
 def test_spellings_share_at_most_all_the_probability():
-    letters = LetterModel(["ab", "ba", "aab", "b"] * 50)
+    letters = CharLM(["ab", "ba", "aab", "b"] * 50)
     forms = ("".join(form) for length in range(8) for form in product("ab", repeat=length))
     assert 0.99 < sum(math.exp(letters.log_probability(form)) for form in forms) <= 1
 

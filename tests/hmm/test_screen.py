@@ -8,8 +8,8 @@ from tagging import SAMPLE, tags, trained
 
 from spacy_hmm.docio.batch import Batch
 from spacy_hmm.formats import read_docs
-from spacy_hmm.hmm import neighbours as table
-from spacy_hmm.hmm.model import WordHMM
+from spacy_hmm.hmm import WordHMM
+from spacy_hmm.hmm.estimate import neighbours as table
 from spacy_hmm.lattice.sparse import Lattice
 from spacy_hmm.pipeline.taggers.learning import mistakes
 

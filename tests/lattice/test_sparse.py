@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
+from spacy_hmm.lattice import NoPathError
 from spacy_hmm.lattice.chain import ChainScores
 from spacy_hmm.lattice.sparse import Lattice
-from spacy_hmm.lattice.trellis import NoPathError
 
 
 def random_chain(seed, n_tokens, n_labels):

@@ -13,7 +13,7 @@ from tagging import tags, trained
 
 from spacy_hmm import ModelFileError
 from spacy_hmm.core import storage
-from spacy_hmm.hmm.guesser import Guesser
+from spacy_hmm.hmm.guess.guesser import Guesser
 from spacy_hmm.pipeline.taggers.hmm_tagger import BUNDLED_ENGLISH, FORMAT
 
 SAVED = Path(__file__).parents[1] / "saved" / "hmm_tagger-1"

@@ -1,4 +1,4 @@
-"""hmm_tagger on real treebanks. The floors lie just under docs/reference/benchmarks.md."""
+"""hmm_tagger on real treebanks. The floors lie within 0.2 points of the published figures."""
 
 import numpy as np
 import pytest
@@ -27,11 +27,11 @@ def correct(tagger, gold, attr="tag_", sentences=1, change=str):
 @pytest.mark.parametrize(
     ("options", "floor"),
     [
-        ({}, 0.946),
-        ({"attr": "pos_"}, 0.952),
-        ({"sentences": 10}, 0.942),
-        ({"change": str.lower}, 0.925),
-        ({"change": str.upper}, 0.925),
+        ({}, 0.949),
+        ({"attr": "pos_"}, 0.956),
+        ({"sentences": 10}, 0.948),
+        ({"change": str.lower}, 0.944),
+        ({"change": str.upper}, 0.944),
     ],
 )
 def test_english_accuracy(english, options, floor):
@@ -39,7 +39,7 @@ def test_english_accuracy(english, options, floor):
 
 
 @pytest.mark.parametrize(
-    ("name", "floor"), [("af_afribooms", 0.925), ("cs_cltt", 0.821), ("vi_vtb", 0.862)]
+    ("name", "floor"), [("af_afribooms", 0.941), ("cs_cltt", 0.828), ("vi_vtb", 0.880)]
 )
 def test_other_languages(corpora, name, floor):
     nlp, tagger = trained(corpora / f"{name}-ud-train.conllu")

@@ -1,12 +1,12 @@
 import numpy as np
 
 from ...docio.batch import Batch
-from ...hmm.decoder import Decoder
-from ...hmm.screen import Screen
+from ...hmm.search.arcs import ArcTables
+from ...hmm.search.screen import Screen
 
 def best_path(
     batch: Batch,
-    decoder: Decoder,
+    arcs: ArcTables,
     screen: Screen | None,
     order: int,
     beam: float | None,

@@ -2,13 +2,12 @@
 
 from libc.stdint cimport int32_t
 
-from ...hmm.decoder cimport Decoder
-from ...hmm.screen cimport Screen
-from ...hmm.survivors cimport ScreenedWords
-from ...hmm.words cimport WordScores
-from ...lattice.sparse cimport pruning_of, trace
-from ...lattice.trellis cimport Trellis
 from ...docio.batch cimport Batch, data_of
+from ...hmm.search.arcs cimport ArcTables
+from ...hmm.search.screen cimport Screen
+from ...hmm.search.screened_scores cimport ScreenedScores
+from ...hmm.search.word_scores cimport WordScores
+from ...lattice.trellis cimport Trellis, pruning_of
 
 import numpy as np
 
@@ -16,22 +15,23 @@ cdef object empty = np.empty, INT32 = np.dtype(np.int32)
 
 
 def best_path(
-    Batch batch not None, Decoder decoder not None, Screen screen, int order, beam, max_states
+    Batch batch not None, ArcTables arcs not None, Screen screen, int order, beam, max_states
 ):
     """As `Lattice.best_path` on the model's scores, with no masks and one thread."""
     cdef Py_ssize_t n = len(batch)
     cdef WordScores scores
-    if screen is not None and screen.decoder is not decoder:
-        raise ValueError("Expected this decoder's screen.")
+    if screen is not None and screen.arcs is not arcs:
+        raise ValueError("Expected the screen of these tables.")
     if screen is None:
         scores = WordScores.__new__(WordScores)
     else:
-        scores = ScreenedWords.__new__(ScreenedWords)
-        (<ScreenedWords>scores).screen = screen
-    scores.use(decoder, n, order)
+        scores = ScreenedScores.__new__(ScreenedScores)
+        (<ScreenedScores>scores).screen = screen
+    scores.use(arcs, n, order)
     scores.look_up(batch._keys, batch._boundaries, batch.text, False)
     cdef Trellis trellis = Trellis.__new__(Trellis, scores, False, None)
     trellis.boundaries = batch._boundaries
     path = empty(n, INT32)
-    trace(trellis, 0, n, pruning_of(beam, max_states), <int32_t*>data_of(path, 4 * n), NULL)
+    cdef int32_t* labels = <int32_t*>data_of(path, 4 * n)
+    scores.best_path(trellis, 0, n, pruning_of(beam, max_states), labels, NULL)
     return path

@@ -1,0 +1,38 @@
+"""Every choice that turns counts into probabilities. A saved model holds them all."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ...core.checks import check_choice, check_flag, check_number
+from .smoothing import resolve
+
+
+@dataclass(frozen=True)
+class HMMSettings:
+    """The settings of a `WordHMM`. A wrong one raises a ValueError that names it.
+
+    Attributes:
+        order: How many earlier states a transition looks at: 1 or 2.
+        lexicalised: Whether transitions see the previous word, and emissions the previous state.
+        guesser: Whether the letters of words and tags count. If not, both are opaque.
+        smoothing: The name of one of `smoothers`, or a dict of `name` and that one's arguments.
+        rare_count: A word seen at most this often may take a state that it never had.
+        case_prior: How many counts a state's usual letter case is worth against a word's own.
+        history_count: How often two states and a word must be seen together to form a context.
+    """
+
+    order: int = 2
+    lexicalised: bool = True
+    guesser: bool = True
+    smoothing: Any = "witten_bell"
+    rare_count: float = 50.0
+    case_prior: float = 2.0
+    history_count: float = 5.0
+
+    def __post_init__(self) -> None:
+        check_choice("order", self.order, (1, 2))
+        for name in ("lexicalised", "guesser"):
+            check_flag(name, getattr(self, name))
+        for name in ("rare_count", "case_prior", "history_count"):
+            check_number(name, getattr(self, name), most=10**9)
+        object.__setattr__(self, "smoothing", resolve(self.smoothing))

@@ -1,0 +1,3 @@
+import numpy as np
+
+def row_sizes(starts: np.ndarray, states: np.ndarray) -> np.ndarray: ...

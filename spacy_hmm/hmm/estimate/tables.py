@@ -1,0 +1,263 @@
+"""From counts to probabilities, laid out for the search.
+
+With a, b, c the states of three words in a row, v the middle word and w the last, each table
+backs off to the one on its right:
+
+    P(c | a, b, v) > P(c | b, v) > P(c | a, b) > P(c | b) > P(c), shaped by similar tags > uniform
+    P(w | b, c) > P(w | c) > the guesser
+
+State number `n_states` is the sentence boundary.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.states import UNLABELLED, State
+from .counts import EDGE, Counts
+from .settings import HMMSettings
+from .smoothing import Rows, Smoother, smoother
+from .sparse_rows import row_sizes
+from .tag_similarity import by_tag_similarity
+from .vocabulary import N_CASINGS, UNCASED, Vocabulary
+
+# What is left for unseen events where the smoothing leaves nothing, so that all text gets tags.
+LEAST_BACKOFF = 1e-20
+
+# These mirror the structs in search/records.pxd.
+ROW = np.dtype([("start", "i4"), ("size", "u2")])
+CONTEXT = np.dtype([("backoff", "f4"), ("row", ROW)])
+CELL = np.dtype([("state", "u2"), ("probability", "f4")])
+PAIR = np.dtype([("transition", "f4"), ("emission_backoff", "f4"), ("context", CONTEXT)])
+ENTRY = np.dtype([("state", "u2"), ("emission", "f4"), ("histories", ROW), ("context", CONTEXT)])
+HISTORY = np.dtype([("before", "u2"), ("emission", "f4"), ("context", CONTEXT)])
+
+# Item 0 of `cells`, `histories`, `entries` and `entry_casings` stands for whatever was not seen.
+NO_STATE = 0xFFFF
+NO_ROW = (0, 1)
+NO_CONTEXT = (1.0, NO_ROW)
+
+
+class Tables(NamedTuple):
+    """Every probability of the model.
+
+    pairs             [b, c]: P(c | b), the backoff of P(w | b, c), the context (b, c)
+    arc_estimate      [b, c]: log P(c | b) / P(c), by which the search chooses arcs to score
+    has_trigram_context  [a, b]: whether any transition has a context that begins so
+    entries           [(w, c)]: P(w | c), its row of histories, the context (c, w)
+    histories         [row, b]: P(w | b, c), the context (b, c, w)
+    cells             [context's row, next state]: the transition's probability
+    emission_backoff  [c]: what P(w | c) leaves to the guesser
+    state_counts      [c]
+    entry_casings     [(w, c), opens a sentence, casing]: P(casing)
+    state_casings     [c, opens a sentence, casing]: the same for a form new to the state
+    """
+
+    pairs: np.ndarray
+    arc_estimate: np.ndarray
+    has_trigram_context: np.ndarray
+    entries: np.ndarray
+    histories: np.ndarray
+    cells: np.ndarray
+    emission_backoff: np.ndarray
+    state_counts: np.ndarray
+    entry_casings: np.ndarray
+    state_casings: np.ndarray
+
+
+class Level(NamedTuple):
+    """One smoothed table. Per context: key, backoff. Per item: row, outcome, probability."""
+
+    keys: np.ndarray
+    backoff: np.ndarray
+    rows: np.ndarray
+    outcomes: np.ndarray
+    probability: np.ndarray
+
+
+def estimate(
+    counts: Counts, vocabulary: Vocabulary, settings: HMMSettings, permitted: np.ndarray | None
+) -> Tables:
+    """Smooth the counts. `permitted[b, c]`, if given, is False where c can never follow b."""
+    edge, smooth = len(counts.states), smoother(settings.smoothing)
+    width, n_forms = edge + 1, len(vocabulary.forms)
+    labels = counts.events[:, 1:].astype(np.int64)
+    a, b, c = np.where(labels == EDGE, edge, labels).T
+    entry, weights = vocabulary.event_entries, counts.weights
+    has_a, has_c = a != UNLABELLED, c != UNLABELLED
+
+    def level(table: str, keys: np.ndarray, outcomes: np.ndarray, use: np.ndarray) -> Level:
+        size = n_forms + 1 if "emission" in table else width
+        return _smoothed(smooth, table, keys[use], outcomes[use], weights[use], size)
+
+    # A sentence's edges are known even where its words have no labels: do not overrate them.
+    inner = weights[c != edge].sum()
+    labelled = max(weights[has_c & (c != edge)].sum() / inner, 1e-3) if inner else 1.0
+    opens = a == edge
+    steps = (
+        np.r_[b[has_c], a[opens]],
+        np.r_[c[has_c], b[opens]],
+        np.r_[np.where(c == edge, labelled * weights, weights)[has_c], weights[opens]],
+    )
+    pairs = _filled((width, width), PAIR, (0, 1, NO_CONTEXT))
+    pairs["transition"] = _bigrams(smooth, *steps, permitted, counts.states, settings.guesser)
+
+    second, lexical = settings.order == 2, settings.lexicalised
+    trigrams = level("trigram", a * width + b, c, has_a & has_c & second)
+    word_bigrams = level("word_bigram", entry, c, has_c & lexical)
+    history = entry * width + a + 1
+    _, history_of = np.unique(history, return_inverse=True)
+    common = np.bincount(history_of, weights)[history_of] >= settings.history_count
+    word_trigrams = level("word_trigram", history - 1, c, has_a & has_c & common & second & lexical)
+    # What belongs to one word lies together, so that a rare word costs few cache misses.
+    owners = np.r_[np.full(len(trigrams.keys), -1), word_bigrams.keys, word_trigrams.keys // width]
+    cells, contexts = _cells([trigrams, word_bigrams, word_trigrams], owners)
+
+    form = vocabulary.entry_forms[entry]
+    emissions = level("emission", b, form, np.ones(len(b), bool))
+    pair_emissions = level("pair_emission", a * width + b, form, has_a & lexical)
+    entry_keys = vocabulary.entry_forms * width + vocabulary.entry_states
+
+    pairs.reshape(-1)["context"][trigrams.keys] = contexts[0]
+    pairs.reshape(-1)["emission_backoff"][pair_emissions.keys] = pair_emissions.backoff
+    emission_backoff = np.ones(edge)
+    emission_backoff[emissions.keys] = emissions.backoff
+
+    all_entries = _filled(1 + len(entry_keys), ENTRY, (NO_STATE, 0, NO_ROW, NO_CONTEXT))
+    entries = all_entries[1:]
+    entries["state"] = vocabulary.entry_states
+    entries["context"][word_bigrams.keys] = contexts[1]
+    of_item = entry_keys.searchsorted(emissions.outcomes * width + emissions.keys[emissions.rows])
+    entries["emission"][of_item] = emissions.probability
+
+    before, state = np.divmod(pair_emissions.keys[pair_emissions.rows], width)
+    keys = entry_keys.searchsorted(pair_emissions.outcomes * width + state) * width + before
+    order = np.argsort(keys)
+    owner, before = np.divmod(keys[order], width)
+    entries["histories"], places, size = _lay_out(owner, before, np.arange(len(entries)))
+    histories = _filled(size, HISTORY, (NO_STATE, 0, NO_CONTEXT))
+    histories["before"][places] = before
+    histories["emission"][places] = pair_emissions.probability[order]
+    histories["context"][places[keys[order].searchsorted(word_trigrams.keys)]] = contexts[2]
+
+    state_counts = np.bincount(b, weights, edge) + 0.1
+    with np.errstate(divide="ignore"):
+        arc_estimate = np.log(pairs["transition"] / np.r_[state_counts / state_counts.sum(), 1])
+
+    return Tables(
+        pairs,
+        arc_estimate.astype(np.float32),
+        (pairs["context"]["row"]["start"] > 0).astype(np.uint8),
+        all_entries,
+        histories,
+        cells,
+        emission_backoff,
+        state_counts,
+        *_casings(counts, vocabulary, settings.case_prior),
+    )
+
+
+def _smoothed(
+    smooth: Smoother,
+    table: str,
+    keys: np.ndarray,
+    outcomes: np.ndarray,
+    weights: np.ndarray,
+    n_outcomes: int,
+) -> Level:
+    """Sum the weights of each (context's key, outcome), and smooth them."""
+    items, item_of = np.unique(keys * n_outcomes + outcomes, return_inverse=True)
+    keys, outcomes = np.divmod(items, n_outcomes)
+    is_first = np.diff(keys, prepend=-1) != 0
+    rows = Rows(table, is_first.cumsum() - 1, np.bincount(item_of, weights), n_outcomes)
+    probability = np.asarray(smooth(rows) if len(items) else [], float)
+    if probability.shape != items.shape or not (
+        (probability >= 0).all() and (rows.total(probability) < 1 + 1e-6).all()
+    ):
+        raise ValueError(
+            f"The smoothing gave wrong probabilities for the {table} table. It must give one for "
+            "each item, none below 0, and at most 1 in all for each context."
+        )
+    left = 1 - rows.total(probability)
+    backoff = np.where(left > 1e-12, left, LEAST_BACKOFF)
+    return Level(keys[is_first], backoff, rows.contexts, outcomes, probability)
+
+
+def _bigrams(
+    smooth: Smoother,
+    b: np.ndarray,
+    c: np.ndarray,
+    weights: np.ndarray,
+    permitted: np.ndarray | None,
+    states: list[State],
+    reads_tags: bool,
+) -> np.ndarray:
+    """P(c | b) as a full table, from the steps b to c."""
+    width = len(states) + 1
+
+    def over(lower: np.ndarray, level: Level) -> np.ndarray:
+        """The level's probabilities, plus what it leaves over spread as in `lower`."""
+        lower[level.keys] *= level.backoff[:, None]
+        lower[level.keys[level.rows], level.outcomes] += level.probability
+        return lower
+
+    unigram = _smoothed(smooth, "unigram", np.zeros_like(c), c, weights, width)
+    base = np.repeat(over(np.full((1, width), 1 / width), unigram), width, axis=0)
+    base[-1, -1] = 0  # no sentence is empty
+    if permitted is not None:
+        base *= permitted
+    base /= base.sum(axis=1, keepdims=True).clip(1e-300)
+    if reads_tags:
+        seen = np.bincount(b * width + c, weights, width * width).reshape(width, width)
+        base = by_tag_similarity(base, seen, states)
+    possible = base > 0  # single precision must keep it so
+    return over(base, _smoothed(smooth, "bigram", b, c, weights, width)).clip(1e-36) * possible
+
+
+def _cells(levels: list[Level], owners: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The levels' items in one array, and each level's contexts."""
+    firsts = np.cumsum([0, *(len(level.keys) for level in levels[:-1])])
+    rows = np.concatenate([level.rows + first for level, first in zip(levels, firsts, strict=True)])
+    states = np.concatenate([level.outcomes for level in levels])
+    contexts = np.zeros(len(owners), CONTEXT)
+    contexts["backoff"] = np.concatenate([level.backoff for level in levels])
+    contexts["row"], places, size = _lay_out(rows, states, np.argsort(owners, kind="stable"))
+    cells = _filled(size, CELL, (NO_STATE, 0))
+    cells["state"][places] = states
+    cells["probability"][places] = np.concatenate([level.probability for level in levels])
+    return cells, np.split(contexts, firsts[1:])
+
+
+def _lay_out(
+    rows: np.ndarray, states: np.ndarray, order: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """Put sparse rows end to end, in `order`: (each ROW, each item's place, the length)."""
+    sizes = row_sizes(rows.searchsorted(np.arange(len(order) + 1)).astype(np.int64), states)
+    placed = np.zeros(len(order), ROW)
+    placed["size"], placed["start"][order] = sizes, 1 + sizes[order].cumsum() - sizes[order]
+    return placed, placed["start"][rows] + states % sizes[rows], 1 + sizes.sum()
+
+
+def _filled(shape: int | tuple[int, int], dtype: np.dtype, item: tuple) -> np.ndarray:
+    return np.full(shape, np.array(item, dtype))
+
+
+def _casings(counts: Counts, vocabulary: Vocabulary, prior: float) -> tuple[np.ndarray, np.ndarray]:
+    """P(casing | form, state, opens), backed off to the state's forms, then to all forms."""
+
+    def given(seen: np.ndarray, lower: np.ndarray | float) -> np.ndarray:
+        return (seen + prior * lower) / (seen.sum(axis=-1, keepdims=True) + prior)
+
+    word, before, _, _ = counts.events.T
+    casing = vocabulary.casing_of[word]
+    cased = casing != UNCASED
+    cells = (vocabulary.event_entries * 2 + (before == EDGE)) * N_CASINGS + casing
+    shape = (len(vocabulary.entry_states), 2, N_CASINGS)
+    by_entry = np.bincount(cells[cased], counts.weights[cased], np.prod(shape)).reshape(shape)
+    by_state = np.zeros((vocabulary.n_states, 2, N_CASINGS))
+    np.add.at(by_state, vocabulary.entry_states, by_entry / by_entry.sum(-1, keepdims=True).clip(1))
+    states = given(by_state, given(by_state.sum(axis=0), 1 / N_CASINGS))
+    entries = given(by_entry, states[vocabulary.entry_states])
+    entries = np.pad(entries, [(1, 0), (0, 0), (0, 1)], constant_values=1)  # UNCASED comes last
+    states = np.pad(states, [(0, 0), (0, 0), (0, 1)], constant_values=1)
+    return entries.astype(np.float32), states.astype(np.float32)

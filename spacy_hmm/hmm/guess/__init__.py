@@ -1,0 +1,1 @@
+"""What the spelling of a rare or unknown word says about its state."""

@@ -1,0 +1,27 @@
+cimport cython
+from libc.stdint cimport int32_t, uint32_t
+from libcpp.utility cimport pair
+from libcpp.vector cimport vector
+
+from ...core.hash_map cimport HashMap
+
+ctypedef pair[int32_t, int32_t] IntPair
+
+cdef enum:
+    MAX_FEATURES = 32
+
+
+@cython.final
+cdef class Lexicon:
+    cdef readonly bint folds_case
+    cdef vector[uint32_t] letters
+    cdef vector[Py_ssize_t] starts
+    cdef HashMap[IntPair] by_stem    # a stem, to the ending and usual state of two forms with it
+    cdef HashMap[IntPair] by_ending  # a whole form, read backwards, to its usual state and its number
+
+    cdef int32_t find(self, const uint32_t* form, Py_ssize_t n) noexcept nogil
+    cdef int features(self, const uint32_t* word, Py_ssize_t n, uint32_t* out) noexcept nogil
+
+    cdef inline const uint32_t* letters_of(self, Py_ssize_t form) noexcept nogil:
+        """They end where those of the next form begin."""
+        return self.letters.data() + self.starts[form]

@@ -1,0 +1,175 @@
+"""The known forms, and the features of a spelling that the guesser weighs.
+
+Saved weights are keyed by these features' hashes, so a change here needs a new format version.
+"""
+
+cimport cython
+from libc.stdint cimport uint64_t
+
+from ..estimate.forms cimport is_letter
+
+import numpy as np
+
+cdef extern from "Python.h" nogil:  # it reads a constant table
+    bint Py_UNICODE_ISDIGIT(uint32_t)
+
+cdef enum:
+    LONGEST_SUFFIX = 5
+    LONGEST_PREFIX = 3
+    LONGEST_ENDING = 3   # what two relatives may differ by
+    SHORTEST_STEM = 3
+    LONGEST_PART = 14    # of a compound
+    SHAPE_RUNS = 5
+    STATE_BITS = 12
+
+cdef enum Template:
+    BIAS = 1, SUFFIX, PREFIX, SHAPE, LENGTH, HAS, RELATIVE, ENDINGS, LAST_PART, FIRST_PART
+
+
+@cython.final
+cdef class Lexicon:
+    """The known forms, commonest first, and the usual state of each.
+
+    Two forms are relatives if they share a stem and differ in a short ending, as "walks" and
+    "walked" do. A stem remembers two of its forms, so that one of them is not the word itself.
+    """
+
+    def __init__(self, list forms, const int32_t[::1] usual_states, bint folds_case):
+        if len(forms) != usual_states.shape[0]:
+            raise ValueError("Expected a state for each form.")
+        cdef Py_ssize_t form, n, cut
+        cdef const uint32_t* word
+        cdef IntPair relatives
+        cdef Py_UCS4 letter
+        self.folds_case = folds_case
+        self.starts.push_back(0)
+        for form in range(len(forms)):
+            for letter in <str?>forms[form]:
+                self.letters.push_back(letter)
+            self.starts.push_back(self.letters.size())
+        self.by_ending = HashMap[IntPair](IntPair(-1, -1), len(forms))
+        self.by_stem = HashMap[IntPair](IntPair(-1, -1), (LONGEST_ENDING + 1) * len(forms))
+        for cut in range(LONGEST_ENDING + 1):
+            for form in range(len(forms)):
+                word = self.letters_of(form)
+                n = self.starts[form + 1] - self.starts[form]
+                if cut == 0:
+                    self.by_ending.set(_backwards(word, n), IntPair(usual_states[form], form))
+                relatives = self.by_stem.get(_forwards(word, n - cut))
+                if n - cut >= SHORTEST_STEM and relatives.second < 0:
+                    relatives.second = _ending(word, n, cut) << STATE_BITS | usual_states[form]
+                    if relatives.first < 0:
+                        relatives = IntPair(relatives.second, -1)
+                    self.by_stem.set(_forwards(word, n - cut), relatives)
+
+    def __len__(self):
+        return self.starts.size() - 1
+
+    def __contains__(self, str form not None):
+        cdef vector[uint32_t] letters = [ord(letter) for letter in form]
+        return self.find(letters.data(), letters.size()) >= 0
+
+    cdef int32_t find(self, const uint32_t* form, Py_ssize_t n) noexcept nogil:
+        """A form's number, or -1."""
+        return self.by_ending.get(_backwards(form, n)).second
+
+    def feature_table(self, size_t first):
+        """For the forms from `first` on: (where each one's features start, the features)."""
+        cdef Py_ssize_t k, n = len(self) - first
+        cdef const uint32_t* word
+        cdef const uint32_t* end
+        cdef Py_ssize_t[::1] starts = np.zeros(n + 1, np.intp)
+        cdef uint32_t[::1] features = np.empty(MAX_FEATURES * n, np.uint32)
+        for k in range(n):
+            word, end = self.letters_of(first + k), self.letters_of(first + k + 1)
+            starts[k + 1] = starts[k] + self.features(word, end - word, &features[starts[k]])
+        return starts.base, features.base[:starts[n]]
+
+    cdef int features(self, const uint32_t* word, Py_ssize_t n, uint32_t* out) noexcept nogil:
+        """Write the hashes of a form's features, and return how many there are.
+
+        A form is never its own relative, so that in training a known one looks like a new one.
+        """
+        cdef uint32_t* start = out
+        cdef uint64_t key = 0, shape = 0, kind, last_kind = 0, has = 0
+        cdef uint64_t[LONGEST_ENDING + 1] stems
+        cdef uint64_t[LONGEST_PART + 1] tails
+        cdef Py_ssize_t k, runs = 0, gap = 0, n_relatives = 0
+        cdef Py_ssize_t n_stems = min(n - SHORTEST_STEM, LONGEST_ENDING) + 1
+        cdef int32_t ending, other, part = -1
+        cdef IntPair relatives
+
+        # Prefixes and suffixes. `stems[k]` and `tails[k]` hash the form cut k letters from its end.
+        for k in range(n):
+            key = _mix(key, word[k])
+            if k < LONGEST_PREFIX:
+                out = _put(out, PREFIX, key)
+            if n - 1 - k < n_stems:
+                stems[n - 1 - k] = key
+        tails[0] = 0
+        for k in range(1, min(n, LONGEST_PART) + 1):
+            tails[k] = _mix(tails[k - 1], word[n - k])
+            if k <= LONGEST_SUFFIX:
+                out = _put(out, SUFFIX, tails[k])
+        out = _put(out, BIAS, 0)
+        out = _put(out, LENGTH, min(n, 12))
+
+        # The shape: runs of letters, digits and other characters, and which of those occur.
+        for k in range(n):
+            kind = c"a" if is_letter(word[k]) else c"0" if Py_UNICODE_ISDIGIT(word[k]) else word[k]
+            if kind != last_kind and runs < SHAPE_RUNS:
+                shape, runs = _mix(shape, kind), runs + 1
+            has |= 1 if kind == c"a" else 2 if kind == c"0" else 4 if kind == c"-" else 8
+            gap = k if gap == 0 and (kind == c"-" or kind == c" ") else gap
+            last_kind = kind
+        out = _put(out, SHAPE, shape)
+        out = _put(out, HAS, has)
+
+        # Up to two relatives: this form's ending with the other's state, and with its ending.
+        for k in range(n_stems):
+            relatives, ending = self.by_stem.get(stems[k]), _ending(word, n, k)
+            other = relatives.second if relatives.first >> STATE_BITS == ending else relatives.first
+            if other >= 0 and n_relatives < 2:
+                out = _put(out, RELATIVE, _mix(tails[k], other & ((1 << STATE_BITS) - 1)))
+                out = _put(out, ENDINGS, _mix(tails[k], other >> STATE_BITS))
+                n_relatives += 1
+
+        # As a compound: the state of the longest known form at its end, and of its first part.
+        for k in range(min(n - 2, LONGEST_PART), 0, -1):
+            if part < 0 and (k > SHORTEST_STEM or not is_letter(word[n - k - 1])):
+                part = self.by_ending.get(tails[k]).first
+        out = _put(out, LAST_PART, part)
+        if gap:
+            out = _put(out, FIRST_PART, self.by_ending.get(_backwards(word, gap)).first)
+        return out - start
+
+
+cdef inline uint64_t _mix(uint64_t key, uint64_t value) noexcept nogil:
+    key = (key + value + 1) * 0xD6E8FEB86659FD93ULL
+    return key ^ (key >> 32)
+
+
+cdef inline uint64_t _forwards(const uint32_t* letters, Py_ssize_t n) noexcept nogil:
+    cdef uint64_t key = 0
+    cdef Py_ssize_t k
+    for k in range(n):
+        key = _mix(key, letters[k])
+    return key
+
+
+cdef inline uint64_t _backwards(const uint32_t* letters, Py_ssize_t n) noexcept nogil:
+    cdef uint64_t key = 0
+    cdef Py_ssize_t k
+    for k in range(n - 1, -1, -1):
+        key = _mix(key, letters[k])
+    return key
+
+
+cdef inline int32_t _ending(const uint32_t* word, Py_ssize_t n, Py_ssize_t length) noexcept nogil:
+    """A hash short enough to share a number with a state."""
+    return _backwards(word + n - length, length) >> (33 + STATE_BITS)
+
+
+cdef inline uint32_t* _put(uint32_t* out, Template kind, uint64_t value) noexcept nogil:
+    out[0] = <uint32_t>_mix(_mix(0, kind), value)
+    return out + 1

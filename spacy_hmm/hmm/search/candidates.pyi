@@ -1,0 +1,19 @@
+import numpy as np
+
+from ..estimate.settings import HMMSettings
+from ..estimate.tables import Tables
+from ..estimate.vocabulary import Vocabulary
+from ..guess.lexicon import Lexicon
+from ..guess.softmax import Softmax
+
+class Shortlists:
+    unknown_forms: float
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        lexicon: Lexicon,
+        tables: Tables,
+        guesser: Softmax,
+        settings: HMMSettings,
+        keys: np.ndarray,
+    ) -> None: ...

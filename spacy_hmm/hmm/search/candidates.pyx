@@ -1,0 +1,192 @@
+"""Which states a word may take, and P(word | state): from its counts and from the guesser."""
+
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from libc.math cimport exp
+from libc.stdint cimport INT32_MAX, uint64_t
+from libc.string cimport memset
+from libcpp.algorithm cimport fill_n
+
+from ...lattice.trellis cimport keep_best, scratch_size
+from ..arithmetic cimport list_near_top, padded, quick_log, weigh
+from ..guess.softmax cimport Range
+from ..estimate.forms cimport UNCASED
+from ..guess.lexicon cimport MAX_FEATURES
+
+import numpy as np
+
+cdef enum:
+    LONGEST_READY_LIST = 32
+
+cdef double READY_BEAM = 8.0
+cdef double UNKNOWN_BEAM = 0.75  # a guess spreads so thinly that its tail is long and useless
+cdef float TINY = 1e-30          # keeps single precision from making a possible state impossible
+cdef float INNER_WORDS = 9       # for each that opens a sentence, roughly
+
+
+@cython.final
+cdef class Shortlists:
+    """Each word's candidate states. Read-only, and shared by threads.
+
+    A known word's list is made in advance, and is then called ready. That of an unknown word, or
+    of a word under a rule, is made when it is needed. `keys[k]` is the key by which
+    `vocabulary.words[k]` will be looked up.
+    """
+
+    def __init__(
+        self, vocabulary, Lexicon lexicon not None, tables, Softmax guesser not None, settings,
+        const uint64_t[::1] keys,
+    ):
+        if guesser.n_states != vocabulary.n_states or keys.shape[0] != len(vocabulary.words):
+            raise ValueError("Expected a guesser for these states, and a key for each word.")
+        self.n_states, self.lexicon, self.guesser = guesser.n_states, lexicon, guesser
+        self.entries, self.entry_casings = tables.entries, tables.entry_casings
+        self.entry_starts = 1 + vocabulary.entry_starts.astype(np.int64)
+        self.state_counts = tables.state_counts.astype(np.float32)
+        self.state_casings = casings = tables.state_casings.T.copy()
+        padding = (0, padded(self.n_states) - self.n_states)
+        priors = self.state_counts * (INNER_WORDS * casings[:, 0] + casings[:, 1])
+        self.priors = np.pad(priors, [(0, 0), padding])
+
+        # Rare forms and unknown ones share what each state leaves to the guesser. There are
+        # taken to be as many unknown forms as rare ones, and to resemble them.
+        n_forms = len(self.lexicon)
+        self.first_rare = vocabulary.first_rare(settings.rare_count) if settings.guesser else 0
+        n_rare = n_forms - self.first_rare
+        self.unknown_forms = n_rare if settings.guesser else 1
+        total = self._sum_guesses() * (1 + self.unknown_forms / n_rare)
+        self.guess_scale = np.pad(tables.emission_backoff / total, padding).astype(np.float32)
+
+        cdef const int32_t[::1] form_of = vocabulary.form_of, casing_of = vocabulary.casing_of
+        cdef Py_ssize_t k
+        self.by_key = HashMap[int32_t](-1, 2 * keys.shape[0])  # sparse, for few probes
+        for k in np.argsort(form_of, kind="stable").tolist():
+            self.by_key.set(keys[k], self.words.size())
+            self.words.push_back(Word(form_of[k], <Casing>casing_of[k], 0, 0))
+        self.first_caseless = self.words.size()
+        for k in range(n_forms):
+            self.words.push_back(Word(k, UNCASED, 0, 0))
+        self._list_in_advance(np.argsort(np.r_[np.sort(form_of), :n_forms], kind="stable"))
+
+    cdef void guess(
+        self, const Word* words, Py_ssize_t n_words, const uint32_t* letters, float* out
+    ) noexcept nogil:
+        """A padded row of P(state | spelling) for each of up to GUESSES_AT_ONCE words.
+
+        The words go through each step together, so that their cache misses overlap.
+        """
+        cdef const uint32_t* spelt
+        cdef Py_ssize_t k, length
+        cdef uint32_t features[GUESSES_AT_ONCE][MAX_FEATURES]
+        cdef Range rows[GUESSES_AT_ONCE][MAX_FEATURES]
+        cdef int n_features[GUESSES_AT_ONCE]
+        for k in range(n_words):
+            if words[k].form < 0:
+                spelt, length = letters + words[k].start, words[k].length
+            else:
+                spelt = self.lexicon.letters_of(words[k].form)
+                length = self.lexicon.letters_of(words[k].form + 1) - spelt
+            n_features[k] = self.lexicon.features(spelt, length, features[k])
+            self.guesser.prefetch(features[k], n_features[k])
+        for k in range(n_words):
+            self.guesser.find(features[k], n_features[k], rows[k])
+        for k in range(n_words):
+            self.guesser.predict(rows[k], n_features[k], out + k * padded(self.n_states))
+
+    cdef int32_t shortlist(
+        self, const Word* word, const float* guess, const uint8_t* allowed, Pruning pruning,
+        Candidate* out, float* scratch,
+    ) noexcept nogil:
+        """Make a word's list, and return its length. `guess` is read if the word `is_guessed`."""
+        if word.form < 0:
+            pruning.beam *= UNKNOWN_BEAM
+        cdef int32_t n = self._rate(word, guess, allowed, pruning, out, scratch)
+        if word.form < 0 and n <= pruning.max_states:
+            return n  # only a known form, which may also have a ready list, needs that list's order
+        return keep_best(out, n, pruning)
+
+    cdef _sum_guesses(self):
+        """For each state, the sum of P(state | spelling) over the rare forms."""
+        cdef vector[float] guess = vector[float](padded(self.n_states))
+        cdef double[::1] total = np.zeros(self.n_states)
+        cdef int32_t form, state
+        cdef Word word
+        for form in range(self.first_rare, len(self.lexicon)):
+            PyErr_CheckSignals()
+            word.form = form
+            self.guess(&word, 1, NULL, guess.data())
+            for state in range(self.n_states):
+                total[state] += guess[state]
+        return total.base
+
+    cdef _list_in_advance(self, const Py_ssize_t[::1] by_form):
+        """Make the ready lists. In the order `by_form`, a form's words share one guess."""
+        cdef vector[float] scratch = vector[float](scratch_size(self.n_states))
+        cdef vector[float] guess = vector[float](padded(self.n_states))
+        cdef vector[Candidate] found = vector[Candidate](self.n_states)
+        cdef Pruning pruning = Pruning(READY_BEAM, INT32_MAX)
+        cdef int32_t guessed = -1, n
+        cdef Py_ssize_t k
+        cdef Word* word
+        for k in range(by_form.shape[0]):
+            PyErr_CheckSignals()
+            word = &self.words[by_form[k]]
+            if self.is_guessed(word, NULL) and word.form != guessed:
+                self.guess(word, 1, NULL, guess.data())
+                guessed = word.form
+            n = self._rate(word, guess.data(), NULL, pruning, found.data(), scratch.data())
+            if n <= LONGEST_READY_LIST:
+                keep_best(found.data(), n, pruning)
+                word.start, word.length = self.ready.size(), n
+                self.ready.insert(self.ready.end(), found.begin(), found.begin() + n)
+        self.ready.resize(self.ready.size() + 1)  # so that there is always one to look ahead to
+        self.ready_beam = READY_BEAM
+
+    cdef int32_t _rate(
+        self, const Word* word, const float* guess, const uint8_t* allowed, Pruning pruning,
+        Candidate* out, float* scratch,
+    ) noexcept nogil:
+        """Write the allowed states whose P(state, word) is within the beam, and return how many.
+
+        P(form | state) = the form's own smoothed share + the state's backoff * its scaled guess
+        P(state, word) is proportional to P(form | state) * P(casing | form, state) * count(state)
+        """
+        cdef int32_t size = self.n_states, casing = word.casing, state, k, n = 0
+        cdef int64_t entry = 0, last = 0
+        cdef float* emission = scratch
+        cdef float* rank = emission + padded(size)
+        cdef int32_t* chosen = <int32_t*><void*>(rank + padded(size))
+        cdef float tiny = TINY
+        if self.is_guessed(word, allowed):
+            weigh(guess, &self.guess_scale[0], tiny, &self.priors[casing, 0], size, emission, rank)
+        else:
+            memset(emission, 0, size * sizeof(float))
+            fill_n(rank, padded(size), -1)
+        if word.form >= 0:
+            entry, last = self.entry_starts[word.form], self.entry_starts[word.form + 1]
+        for k in range(entry, last):
+            state = self.entries[k].state
+            emission[state] += self.entries[k].emission + tiny
+            rank[state] = emission[state] * self.state_counts[state] * (
+                INNER_WORDS * self.entry_casings[k, 0, casing] + self.entry_casings[k, 1, casing]
+            )
+        for state in range(size if allowed != NULL else 0):
+            rank[state] = rank[state] if allowed[state] else -1
+        n = list_near_top(rank, size, exp(-pruning.beam), chosen)
+
+        # The chosen states and the form's entries are both in order, so one pass pairs them.
+        for k in range(n):
+            state = out[k].label = chosen[k]
+            while entry < last and self.entries[entry].state < state:
+                entry += 1
+            out[k].rank = quick_log(rank[state] + 1e-300)
+            out[k].values[<int>EMISSION] = emission[state]
+            if entry < last and self.entries[entry].state == state:
+                out[k].entry = entry
+                out[k].values[<int>CASING] = self.entry_casings[entry, 0, casing]
+                out[k].values[<int>OPENING_CASING] = self.entry_casings[entry, 1, casing]
+            else:
+                out[k].entry = 0
+                out[k].values[<int>CASING] = self.state_casings[casing, 0, state]
+                out[k].values[<int>OPENING_CASING] = self.state_casings[casing, 1, state]
+        return n

@@ -1,0 +1,40 @@
+cimport cython
+from libc.stdint cimport int8_t, int32_t, uint16_t
+from libcpp.vector cimport vector
+
+from ...core.prefetch cimport prefetch
+from ...lattice.trellis cimport Candidate
+from .arcs cimport ArcTables
+
+
+cdef struct Summary:   # a word's candidates, and what the words beside it learn from them
+    int32_t start      # in the ready lists or, as ~start, in those worked out
+    uint16_t length    # 0 until it has a list
+    uint16_t row       # of the Neighbours
+    float trust        # in that row, in nats a step
+    float opening      # log P(word | it opens a sentence) / P(word)
+
+
+@cython.final
+cdef class Screen:
+    cdef ArcTables arcs
+    cdef int32_t n_states
+    cdef double breadth
+    cdef const int8_t[:, ::1] following, preceding
+    cdef const float[::1] ending, inner, opening
+    cdef vector[Summary] summaries   # of the words in `shortlists.words`
+    cdef Summary edge                # of a sentence boundary
+
+    cdef Summary summarise(
+        self, const Candidate* found, int32_t start, int32_t n, int32_t form
+    ) noexcept nogil
+    cdef Py_ssize_t sift(
+        self, const Candidate* found, const Summary* summary, int8_t* boundaries, double beam,
+        float* scores, Candidate* kept,
+    ) noexcept nogil
+
+    cdef inline void prefetch(self, const Summary* summary) noexcept nogil:
+        prefetch(&self.following[summary.row, 0])
+        prefetch(&self.following[summary.row, self.n_states - 1])
+        prefetch(&self.preceding[summary.row, 0])
+        prefetch(&self.preceding[summary.row, self.n_states - 1])

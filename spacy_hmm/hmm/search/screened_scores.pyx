@@ -1,0 +1,193 @@
+"""A batch's words put through the screen, a block at a time, just ahead of the search.
+
+Most of the time would go in waiting for memory, so each stage prefetches what the next will read.
+"""
+
+cimport cython
+from libc.stdint cimport int8_t, int32_t, uint8_t
+from libcpp.vector cimport vector
+
+from ...core.hash_map cimport HashMap
+from ...core.prefetch cimport prefetch
+from ...lattice.trellis cimport Candidate, Candidates, Pruning, Trellis, check_size
+from ..arithmetic cimport padded
+from .candidates cimport GUESSES_AT_ONCE, Word
+from .arcs cimport ArcScores, TableView, prefetch_arc
+from .screen cimport Summary
+
+cdef enum:
+    STRETCH = 32_000        # words that are summarised at once, which bounds the memory
+    BLOCK = 128             # words
+    BLOCK_CANDIDATES = 512  # after which a block ends early. A short stretch has room for fewer
+    SUMMARIES_AHEAD = 32    # words by which a prefetch runs ahead
+    LISTS_AHEAD = 12
+
+
+@cython.final
+cdef class ScreenedScores(WordScores):
+    """WordScores whose best path is sought among what the screen keeps, unless the beam is wide."""
+
+    def __init__(self, Screen screen not None, *words):
+        super().__init__(screen.arcs, *words)
+        self.screen = screen
+
+    cdef int best_path(
+        self, Trellis trellis, Py_ssize_t start, Py_ssize_t stop, Pruning pruning, int32_t* path,
+        int8_t* starts,
+    ) except -1:
+        if pruning.beam > self.shortlists.ready_beam:
+            return WordScores.best_path(self, trellis, start, stop, pruning, path, starts)
+        cdef ScreenedStretch stretch
+        cdef Py_ssize_t end
+        cdef vector[int8_t] boundaries  # a copy, since the screen rules some out
+        boundaries.assign(trellis.boundaries, trellis.boundaries + stop + 1)
+        trellis.boundaries = boundaries.data()
+        while start < stop:
+            end = trellis.next_boundary(min(start + STRETCH, stop) - 1)
+            trellis.scores = stretch = ScreenedStretch.__new__(ScreenedStretch)
+            stretch.use(self.arcs, end, self.order)
+            stretch.words, stretch.screen, stretch.first = self, self.screen, start
+            stretch.boundaries, stretch.beam = &boundaries[start], pruning.beam
+            stretch.kept.resize(min(4 * (end - start), BLOCK_CANDIDATES) + self.n_labels)
+            with nogil:
+                stretch.summarise(trellis, pruning)
+                trellis.trace(start, end, pruning, path, starts)
+            start = end
+        return 0
+
+
+@cython.final
+cdef class ScreenedStretch(ArcScores):
+    """The scores of the words from `first` on, with only the candidates that the screen keeps.
+
+    It serves one trellis, and changes as that moves on. Places count from `first`.
+    """
+
+    cdef ScreenedScores words
+    cdef Screen screen
+    cdef Py_ssize_t first
+    cdef int8_t* boundaries
+    cdef double beam
+    cdef vector[Summary] summaries
+    cdef vector[Candidate] worked_out  # the lists that were not ready
+    cdef Py_ssize_t block_start, block_stop
+    cdef vector[Candidate] kept        # the block's candidates
+    cdef Py_ssize_t starts[BLOCK + 1]  # of each word's in `kept`
+
+    cdef int summarise(self, Trellis trellis, Pruning pruning) except -1 nogil:
+        """Give each word a Summary, under the trellis's masks.
+
+        Most words have one ready. The others are worked out, and their repeats copy the result.
+        """
+        cdef const Summary* ready = self.screen.summaries.data()
+        cdef const int32_t* numbers = self.words.numbers.data() + self.first
+        cdef int32_t i, n_words = self.n_tokens - self.first
+        cdef vector[int32_t] pending, repeats
+        cdef HashMap[int32_t] met = HashMap[int32_t](-1, 8)  # a word's number, to its first place
+        cdef size_t done = 0
+        self.summaries.resize(n_words)
+        cdef Summary* summaries = self.summaries.data()
+        for i in range(min(SUMMARIES_AHEAD, n_words)):
+            prefetch(ready + max(numbers[i], 0))
+        for i in range(n_words):
+            prefetch(ready + max(numbers[min(i + SUMMARIES_AHEAD, n_words - 1)], 0))
+            if trellis.allowed_at(self.first + i):
+                pending.push_back(i)
+            elif numbers[i] >= 0 and ready[numbers[i]].length:
+                summaries[i] = ready[numbers[i]]
+                summaries[i].length = self.words.shortlists.n_ready(
+                    summaries[i].start, summaries[i].length, pruning
+                )
+            elif met.get(numbers[i]) >= 0:
+                repeats.push_back(i)
+            else:
+                met.set(numbers[i], i)
+                pending.push_back(i)
+        self.worked_out.reserve(24 * min(pending.size(), 4096))  # about what an English batch needs
+        while done < pending.size():
+            done += self._work_out(trellis, &pending[done], pending.size() - done, pruning)
+        for i in repeats:
+            summaries[i] = summaries[met.get(numbers[i])]
+        for i in range(min(LISTS_AHEAD, n_words)):
+            self._prefetch_list(i)
+        return 0
+
+    cdef int _work_out(
+        self, Trellis trellis, const int32_t* places, Py_ssize_t n_places, Pruning pruning
+    ) except -1 nogil:
+        """Make the lists and Summaries of the first few of these words. Returns of how many."""
+        n_places = min(n_places, GUESSES_AT_ONCE)
+        cdef Word[GUESSES_AT_ONCE] words
+        cdef Py_ssize_t k, n, size = padded(self.n_labels)
+        cdef vector[float] guesses
+        cdef Candidate* found = self.kept.data()
+        cdef const uint8_t* allowed
+        for k in range(n_places):
+            words[k] = self.words.word(self.first + places[k])[0]
+        guesses.resize(n_places * size)
+        self.words.shortlists.guess(words, n_places, self.words.letters.data(), guesses.data())
+        for k in range(n_places):
+            allowed = trellis.allowed_at(self.first + places[k])
+            n = self.words.shortlists.shortlist(
+                &words[k], &guesses[k * size], allowed, pruning, found, trellis.scratch.data()
+            )
+            self.summaries[places[k]] = self.screen.summarise(
+                found, ~<int32_t>self.worked_out.size(), n, -1 if allowed else words[k].form
+            )
+            self.worked_out.insert(self.worked_out.end(), found, found + n)
+        check_size(self.worked_out.size(), "candidates")
+        trellis.spend(n_places * self.n_labels)
+        return n_places
+
+    cdef Candidates candidates(
+        self, Py_ssize_t i, const uint8_t* allowed, Pruning pruning, Candidate* out, float* scratch
+    ) noexcept nogil:
+        i -= self.first
+        if not self.block_start <= i < self.block_stop:
+            self._sift_block(i, scratch)
+            self._prefetch_arcs()
+        cdef const Py_ssize_t* start = &self.starts[i - self.block_start]
+        return Candidates(self.kept.data() + start[0], start[1] - start[0])
+
+    cdef void _sift_block(self, Py_ssize_t first, float* scratch) noexcept nogil:
+        """Put the words from `first` on through the screen, until the block is full."""
+        cdef Py_ssize_t i = first, n = 0, last = self.summaries.size() - 1
+        cdef Py_ssize_t room = self.kept.size() - self.n_labels
+        cdef Candidate* kept = self.kept.data()
+        while i <= min(last, first + BLOCK - 1) and n <= room:
+            self._prefetch_list(min(i + LISTS_AHEAD, last))
+            n += self.screen.sift(
+                self._list(i), &self.summaries[i], self.boundaries + i, self.beam, scratch, kept + n
+            )
+            i += 1
+            self.starts[i - first] = n
+        self.block_start, self.block_stop = first, i
+
+    cdef inline const Candidate* _list(self, Py_ssize_t i) noexcept nogil:
+        cdef int32_t start = self.summaries[i].start
+        if start >= 0:
+            return self.words.shortlists.ready.data() + start
+        return self.worked_out.data() + ~start
+
+    cdef inline void _prefetch_list(self, Py_ssize_t i) noexcept nogil:
+        """Prefetch what the screen will read of word i: its list, and its rows of neighbours."""
+        cdef const char* found = <const char*>self._list(i)
+        cdef size_t k, quarter = self.summaries[i].length * sizeof(Candidate) // 4
+        for k in range(5):
+            prefetch(found + k * quarter)
+        self.screen.prefetch(&self.summaries[i])
+
+    cdef void _prefetch_arcs(self) noexcept nogil:
+        """Prefetch the table rows for this block's arcs. The state two words back is guessed."""
+        cdef TableView tables = self.arcs.view
+        cdef const Candidate* kept = self.kept.data()
+        cdef const Py_ssize_t* starts = self.starts
+        cdef Py_ssize_t i, j, k, before, n_words = self.block_stop - self.block_start
+        for k in range(starts[n_words]):
+            prefetch(tables.entries + kept[k].entry)
+        for i in range(1, n_words):
+            before = starts[max(i - 2, 0)]
+            if starts[i + 1] - before > 3:  # three words with one state each are not scored
+                for j in range(starts[i - 1], starts[i]):
+                    for k in range(starts[i], starts[i + 1]):
+                        prefetch_arc(tables, kept[before].label, kept + j, kept + k)

@@ -1,3 +1,0 @@
-import numpy as np
-
-def row_sizes(starts: np.ndarray, columns: np.ndarray) -> np.ndarray: ...

@@ -1,0 +1,1 @@
+"""For compiled code only: see forward_backward.pxd."""

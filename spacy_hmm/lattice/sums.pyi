@@ -1,1 +1,0 @@
-"""For compiled code only: see sums.pxd."""
