@@ -12,13 +12,13 @@ except ModuleNotFoundError as error:
     ) from error
 
 from .core.storage import ModelFileError
-from .hmm import smoothers
+from .hmm import Rows, smoothers
 
 if TYPE_CHECKING:
     from .crf.estimator import CRF
     from .hmm.discrete import HMM
 
-__all__ = ["CRF", "HMM", "ModelFileError", "NoPathError", "smoothers"]
+__all__ = ["CRF", "HMM", "ModelFileError", "NoPathError", "Rows", "smoothers"]
 
 # spaCy imports this package whenever it makes a Language, so these load only when asked for.
 _HOMES = {"CRF": ".crf.estimator", "HMM": ".hmm.discrete"}

@@ -11,7 +11,7 @@ import numpy as np
 from ..core.checks import check_number
 from ..core.states import UNLABELLED, State
 from ..hmm import Counts, HMMSettings, WordHMM
-from ..lattice.columns import ColumnScores
+from ..lattice import SparseChainScores
 from .attributes import Attributes
 from .keys import KeyIndex, hash_names
 from .objective import Objective, TrainingData
@@ -117,7 +117,7 @@ class StackedCRF:
         parts = self.hmm, self.hmm_weight, self.templates, weights, self.part_names
         return StackedCRF(self.scheme, *parts)
 
-    def scores(self, text: FeatureInputs, posteriors: HMMPosteriors) -> ColumnScores:
+    def scores(self, text: FeatureInputs, posteriors: HMMPosteriors) -> SparseChainScores:
         """The scores of each word's candidates, to be searched within `posteriors.boundaries`."""
         candidates = _candidates(posteriors, self.scheme, self.hmm_weight)
         templates, index, rows = (
@@ -135,7 +135,7 @@ class StackedCRF:
         if text.extra:
             attributes = attributes.beside(text.extra.rows(index))
         scores = self.weights.score(attributes, candidates)
-        return ColumnScores(candidates.starts, candidates.ids, scores, self._transitions)
+        return SparseChainScores(candidates.starts, candidates.ids, scores, self._transitions)
 
     def to_payload(self) -> dict[str, Any]:
         """The model as plain data, without its labels."""

@@ -59,7 +59,7 @@ class WordHMM:
         keys = np.array([key_of(word) for word in counts.words], np.uint64)
         softmax = self.guesser.compile(len(self.states))
         shortlists = Shortlists(self.vocabulary, self._lexicon, tables, softmax, settings, keys)
-        self.decoder = ArcTables(tables, shortlists)
+        self.arcs = ArcTables(tables, shortlists)
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return WordHMM, (self.counts, self.settings, self.key_of, self.permitted, self.guesser)
@@ -92,14 +92,14 @@ class WordHMM:
         order = order or self.settings.order
         if screen:
             return ScreenedScores(self.screen, keys, boundaries, spell, order, literal)
-        return WordScores(self.decoder, keys, boundaries, spell, order, literal)
+        return WordScores(self.arcs, keys, boundaries, spell, order, literal)
 
     @cached_property
     def screen(self) -> Screen:
         """Built on first use, since a model that only gives posteriors has no need of it."""
         lexicalised = self.settings.lexicalised
         table = neighbours(self._completed, self.vocabulary, self._transitions, lexicalised)
-        return Screen(self.decoder, table)
+        return Screen(self.arcs, table)
 
     def prepared(self, screen: bool) -> "WordHMM":
         """Itself, with the screen built if it is wanted, so that the first text need not wait."""
@@ -111,7 +111,7 @@ class WordHMM:
         """The part of log P(word) that is the same for every state, which `scores` leaves out."""
         form, total = fold(word, self.settings.guesser), 0.0
         if form not in self._lexicon:
-            total += math.log(self.decoder.shortlists.unknown_forms)
+            total += math.log(self.arcs.shortlists.unknown_forms)
             total += self._char_lm.log_probability(form)
         if self.settings.guesser and casing(word) == MIXED:
             total -= math.log(2) * sum(letter.islower() for letter in form)

@@ -6,8 +6,7 @@ first-order kernels that training and plain HMMs use.
 
 from . import dense
 from .alternatives import alternatives
-from .chain import ChainScores
-from .columns import ColumnScores
+from .chain import ChainScores, SparseChainScores
 from .errors import NoPathError
 from .spans import span_probabilities
 from .sparse import Lattice
@@ -16,10 +15,10 @@ from .trellis import Scores
 
 __all__ = [
     "ChainScores",
-    "ColumnScores",
     "Lattice",
     "NoPathError",
     "Scores",
+    "SparseChainScores",
     "alternatives",
     "dense",
     "in_pieces",

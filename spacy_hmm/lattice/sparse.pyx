@@ -53,7 +53,8 @@ cdef class Lattice:
         self.pruning = pruning_of(beam, max_states)
         self.masked = masks is not None and n > 0 and masks.max() >= 0
         if self.masked:
-            if len(masks) != n or masks.max() >= len(allowed) or allowed.shape[1] != scores.n_labels:
+            fits = len(masks) == n and allowed.shape[1] == scores.n_labels
+            if not fits or masks.max() >= len(allowed):
                 raise ValueError("Expected a mask per token, each a row with a flag per label.")
             self.masks = np.ascontiguousarray(masks, np.int32)
             self.allowed = np.ascontiguousarray(allowed, np.uint8)
@@ -68,9 +69,9 @@ cdef class Lattice:
             raise ValueError(f"Expected room for {n} sentence starts.")
         path = np.empty(n, np.int32)
         if self.n_threads == 1:
-            self._trace(0, n, None, path, starts)
+            self._trace((0, n, None), path, starts)
         else:
-            self._in_threads(lambda start, stop, event: self._trace(start, stop, event, path, starts))
+            self._in_threads(lambda *piece: self._trace(piece, path, starts))
         return path
 
     def marginals(self):
@@ -130,7 +131,8 @@ cdef class Lattice:
     cdef list _in_threads(self, job):
         return in_pieces(job, np.flatnonzero(np.asarray(self.boundaries) > 0), self.n_threads)
 
-    cdef _trace(self, Py_ssize_t start, Py_ssize_t stop, event, int32_t[::1] path, int8_t[::1] starts):
+    cdef _trace(self, tuple piece, int32_t[::1] path, int8_t[::1] starts):
+        start, stop, event = piece
         cdef int8_t* start_flags = <int8_t*>NULL if starts is None else &starts[0]
         cdef Trellis trellis = self._trellis(False, event)
         self.scores.best_path(trellis, start, stop, self.pruning, &path[0], start_flags)
@@ -142,7 +144,9 @@ cdef class Lattice:
         records, totals = zip(*pieces)
         return np.concatenate(records), float(np.concatenate(totals).sum())
 
-    cdef tuple _sum_paths(self, Py_ssize_t start, Py_ssize_t stop, event, bint of_arcs, double floor):
+    cdef tuple _sum_paths(
+        self, Py_ssize_t start, Py_ssize_t stop, event, bint of_arcs, double floor
+    ):
         """Forward-backward between each two known boundaries: (the records, each log total)."""
         cdef Trellis trellis = self._trellis(True, event)
         if of_arcs:

@@ -12,10 +12,10 @@ from spacy.tokens import Doc
 from tagging import tags, trained
 
 import spacy_hmm
-from spacy_hmm.hmm.guess.char_lm import CharLM
 from spacy_hmm.hmm.estimate.smoothing import Rows, good_turing
-from spacy_hmm.hmm.guess.softmax import Softmax
 from spacy_hmm.hmm.estimate.sparse_rows import row_sizes
+from spacy_hmm.hmm.guess.char_lm import CharLM
+from spacy_hmm.hmm.guess.softmax import Softmax
 
 EXACT = {"beam": None, "max_states": None}
 STATES = [("A", "NOUN"), ("A", "VERB"), ("B", "NOUN"), ("C", "ADJ")]

@@ -17,9 +17,10 @@ cdef class Lexicon:
     cdef vector[uint32_t] letters
     cdef vector[Py_ssize_t] starts
     cdef HashMap[IntPair] by_stem    # a stem, to the ending and usual state of two forms with it
-    cdef HashMap[IntPair] by_ending  # a whole form, read backwards, to its usual state and its number
+    cdef HashMap[IntPair] by_ending  # a form, read backwards, to its usual state and its number
 
     cdef int32_t find(self, const uint32_t* form, Py_ssize_t n) noexcept nogil
+    cdef void prefetch(self, const uint32_t* word, Py_ssize_t n) noexcept nogil
     cdef int features(self, const uint32_t* word, Py_ssize_t n, uint32_t* out) noexcept nogil
 
     cdef inline const uint32_t* letters_of(self, Py_ssize_t form) noexcept nogil:

@@ -85,6 +85,15 @@ cdef class Lexicon:
             starts[k + 1] = starts[k] + self.features(word, end - word, &features[starts[k]])
         return starts.base, features.base[:starts[n]]
 
+    cdef void prefetch(self, const uint32_t* word, Py_ssize_t n) noexcept nogil:
+        """Prefetch the relatives and parts that `features` will look up. Key 0 stands for none."""
+        cdef uint64_t stem = 0, tail = 0
+        cdef Py_ssize_t k, longest_part = min(n - 2, LONGEST_PART)
+        for k in range(1, n + 1):
+            stem, tail = _mix(stem, word[k - 1]), _mix(tail, word[n - k])
+            self.by_stem.prefetch(stem * (k >= max(n - LONGEST_ENDING, SHORTEST_STEM)))
+            self.by_ending.prefetch(tail * (SHORTEST_STEM < k) * (k <= longest_part))
+
     cdef int features(self, const uint32_t* word, Py_ssize_t n, uint32_t* out) noexcept nogil:
         """Write the hashes of a form's features, and return how many there are.
 

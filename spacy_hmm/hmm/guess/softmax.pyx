@@ -40,7 +40,7 @@ cdef class Softmax:
                 first = k + 1
         self.values.resize(n + padded(n_states))  # a row of zeros, which also pads the last
 
-    # A prediction calls `prefetch`, `find` and `predict`, so that several words' cache misses can overlap.
+    # A prediction calls `prefetch`, `find` and `predict`, so that cache misses can overlap.
 
     cdef void prefetch(self, const uint32_t* features, int n_features) noexcept nogil:
         cdef Py_ssize_t j
@@ -83,8 +83,8 @@ cdef class Softmax:
     ):
         """AdaGrad on cross-entropy, over the examples in `order`. Returns the new values.
 
-        An example's `shares` of its `targets` sum to the example's weight. For each of its features,
-        the gradient of a state's weight is that weight times P(state), less the state's share.
+        An example's `shares` of its `targets` sum to the example's weight. The gradient for a state,
+        in each of the example's features, is that weight times P(state), less the state's share.
         """
         cdef vector[float] history = vector[float](self.values.size(), damping)
         cdef vector[float] errors = vector[float](padded(self.n_states))

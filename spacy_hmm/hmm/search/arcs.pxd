@@ -47,7 +47,7 @@ cdef inline double transition(
 
 
 cdef inline double emission(const TableView& tables, size_t b, const Candidate* c) noexcept nogil:
-    """P(c's word | b, c) = P(its form | b, c) * P(its casing | the form, c, whether b is an edge)."""
+    """P(c's word | b, c) = P(its form | b, c) * P(its casing | form, c, whether b is an edge)."""
     cdef const History* history = _history(tables, tables.entries + c.entry, b)
     cdef double backoff = tables.pairs[b * tables.width + c.label].emission_backoff
     prefetch(tables.cells + history.context.row.start)  # the next transition reads it

@@ -63,7 +63,9 @@ cdef class Shortlists:
         """Under a rule, even a common word may take a new state."""
         return word.form < 0 or word.form >= self.first_rare or allowed != NULL
 
-    cdef inline int32_t n_ready(self, int32_t start, int32_t length, Pruning pruning) noexcept nogil:
+    cdef inline int32_t n_ready(
+        self, int32_t start, int32_t length, Pruning pruning
+    ) noexcept nogil:
         """How many candidates of a ready list lie within the pruning."""
         cdef const Candidate* ready = self.ready.data() + start
         length = min(length, pruning.max_states)

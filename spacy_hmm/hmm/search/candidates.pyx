@@ -75,18 +75,21 @@ cdef class Shortlists:
 
         The words go through each step together, so that their cache misses overlap.
         """
-        cdef const uint32_t* spelt
-        cdef Py_ssize_t k, length
+        cdef const uint32_t* spelt[GUESSES_AT_ONCE]
+        cdef Py_ssize_t[GUESSES_AT_ONCE] lengths
+        cdef Py_ssize_t k
         cdef uint32_t features[GUESSES_AT_ONCE][MAX_FEATURES]
         cdef Range rows[GUESSES_AT_ONCE][MAX_FEATURES]
         cdef int n_features[GUESSES_AT_ONCE]
         for k in range(n_words):
             if words[k].form < 0:
-                spelt, length = letters + words[k].start, words[k].length
+                spelt[k], lengths[k] = letters + words[k].start, words[k].length
             else:
-                spelt = self.lexicon.letters_of(words[k].form)
-                length = self.lexicon.letters_of(words[k].form + 1) - spelt
-            n_features[k] = self.lexicon.features(spelt, length, features[k])
+                spelt[k] = self.lexicon.letters_of(words[k].form)
+                lengths[k] = self.lexicon.letters_of(words[k].form + 1) - spelt[k]
+            self.lexicon.prefetch(spelt[k], lengths[k])
+        for k in range(n_words):
+            n_features[k] = self.lexicon.features(spelt[k], lengths[k], features[k])
             self.guesser.prefetch(features[k], n_features[k])
         for k in range(n_words):
             self.guesser.find(features[k], n_features[k], rows[k])

@@ -7,7 +7,8 @@ cdef packed struct Row:      # a sparse row, whose item for a state lies at star
     int32_t start
     uint16_t size
 
-cdef packed struct Context:  # P(next state | context) = its cell in `row`, if any, + backoff * P(simpler)
+# P(state | context) = the state's cell in `row`, if any, + backoff * P(state | a simpler context)
+cdef packed struct Context:
     float backoff
     Row row
 

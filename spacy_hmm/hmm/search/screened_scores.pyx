@@ -83,7 +83,7 @@ cdef class ScreenedStretch(ArcScores):
         cdef const int32_t* numbers = self.words.numbers.data() + self.first
         cdef int32_t i, n_words = self.n_tokens - self.first
         cdef vector[int32_t] pending, repeats
-        cdef HashMap[int32_t] met = HashMap[int32_t](-1, 8)  # a word's number, to its first place
+        cdef HashMap[int32_t] met  # a word's number, to one more than its first place
         cdef size_t done = 0
         self.summaries.resize(n_words)
         cdef Summary* summaries = self.summaries.data()
@@ -98,16 +98,16 @@ cdef class ScreenedStretch(ArcScores):
                 summaries[i].length = self.words.shortlists.n_ready(
                     summaries[i].start, summaries[i].length, pruning
                 )
-            elif met.get(numbers[i]) >= 0:
+            elif met.get(numbers[i]):
                 repeats.push_back(i)
             else:
-                met.set(numbers[i], i)
+                met.set(numbers[i], i + 1)
                 pending.push_back(i)
         self.worked_out.reserve(24 * min(pending.size(), 4096))  # about what an English batch needs
         while done < pending.size():
             done += self._work_out(trellis, &pending[done], pending.size() - done, pruning)
         for i in repeats:
-            summaries[i] = summaries[met.get(numbers[i])]
+            summaries[i] = summaries[met.get(numbers[i]) - 1]
         for i in range(min(LISTS_AHEAD, n_words)):
             self._prefetch_list(i)
         return 0

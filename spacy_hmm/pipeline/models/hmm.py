@@ -74,7 +74,7 @@ class ScreenedHMMModel(HMMModel):
         """The best path under no masks, in one compiled call: the quick way for short Docs."""
         hmm = self.hmm
         screen = hmm.screen if self.screen else None
-        return best_path(batch, hmm.decoder, screen, hmm.settings.order, beam, max_states)
+        return best_path(batch, hmm.arcs, screen, hmm.settings.order, beam, max_states)
 
     def to_payload(self) -> dict[str, Any]:
         return super().to_payload() | {"screen": self.screen}
