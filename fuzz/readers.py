@@ -25,6 +25,9 @@ with atheris.instrument_imports(include=["spacy_hmm"], enable_loader_override=Fa
 from .mutation import choices_from, mutated
 
 CORPUS = Path(__file__).parent.parent / "corpus"
+EXPORTS = CORPUS.parent / "tests" / "data" / "inputs" / "from-tools"
+LABELS = [None, "O,B-PER,I-PER,B-ORG,I-ORG,B-LOC"]
+COLUMNS = [None] * 6 + ["word,ent", "word,tag,lemma"]
 ENCODINGS = ["utf-8"] * 5 + ["utf-16", "gbk", "cp1252"]
 
 
@@ -40,7 +43,8 @@ def read_as_text(path, data, choices):
     path.write_bytes(data)
     encoding = choices.PickValueInList(ENCODINGS)
     input_format = choices.PickValueInList([None] * len(FORMATS) + list(FORMATS))
-    read_corpus(path, input_format=input_format, encoding=encoding, untagged=choices.ConsumeBool())
+    options = {"columns": choices.PickValueInList(COLUMNS), "untagged": choices.ConsumeBool()}
+    read_corpus(path, input_format=input_format, encoding=encoding, **options)
     segmenter = Segmenter(Vocab())
     with contextlib.suppress(CorpusError):
         segmenter.add_dictionary(path, encoding)
@@ -54,20 +58,22 @@ def make_test(path):
         token.head, token.dep_ = docs[0][0], "dep"
     docs[1].spans["names"] = docs[1][:2], docs[1][1:3]
     docbin = srsly.msgpack_loads(zlib.decompress(DocBin(docs=docs).to_bytes()))
-    record = docs[0].to_json()
+    exports = [path.read_text("utf-8") for path in sorted(EXPORTS.glob("*.jsonl"))]
+    records = [docs[0].to_json(), *(json.loads(text.splitlines()[0]) for text in exports)]
+    records += json.loads((EXPORTS / "label-studio.json").read_text("utf-8"))
 
     def test_one_input(data):
         # The reader is chosen by a checksum, so that a seed file is a whole input as it is.
-        choices = choices_from(zlib.crc32(data).to_bytes(4, "little"))
+        choices = choices_from(zlib.crc32(data).to_bytes(4, "little") * 2)
         way = choices.ConsumeIntInRange(0, 7)
         if way == 7:
             changed = mutated(docbin, choices_from(data))
             path.write_bytes(zlib.compress(srsly.msgpack_dumps(changed)))
             read_corpus(path)
         elif way == 6:
-            changed = mutated(record, choices_from(data))
+            changed = mutated(records[len(data) % len(records)], choices_from(data))
             path.write_text(json.dumps(changed, default=repr), "utf-8")
-            read_corpus(path, input_format="jsonl")
+            read_corpus(path, input_format="jsonl", labels=choices.PickValueInList(LABELS))
         else:
             read_as_text(path, data, choices)
 

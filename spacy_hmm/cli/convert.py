@@ -6,7 +6,7 @@ from spacy.tokens import DocBin
 from spacy.vocab import Vocab
 
 from ..formats import Corpus, ReadingOptions
-from ..workflows.corpus import join_docs
+from ..workflows.corpus import join_docs, tokenizer_for
 from .common import check_output, progress, write_file
 from .reading import say_read, with_reading_options
 
@@ -16,6 +16,9 @@ def convert(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A corpus file or folder.")],
     output: Annotated[Path, typer.Argument(metavar="OUT.spacy", help="The DocBin to write.")],
     sentences_per_doc: Annotated[int, typer.Option(min=1, metavar="N", help="To join.")] = 1,
+    lang: Annotated[
+        str, typer.Option(metavar="CODE", help="Whose tokenizer cuts a text that has no tokens.")
+    ] = "xx",
     *,
     reading: ReadingOptions,
 ) -> None:
@@ -31,8 +34,8 @@ def convert(
     check_output(output, file)
     if output.resolve().is_relative_to(file.resolve()):
         raise ValueError(f"{output} is inside {file}, and would be read as part of it next time.")
-    source = Corpus(file, **reading)
+    source = Corpus(file, tokenizer=tokenizer_for(lang), **reading)
     docs = join_docs(source.docs(Vocab()), sentences_per_doc)
     converted = DocBin(docs=progress(docs, "Converting", "docs"), store_user_data=True)
-    say_read(source, f"{len(converted):,} docs, {sum(map(len, converted.tokens)):,} words")
+    say_read(source)
     write_file(output, converted.to_bytes())

@@ -1,10 +1,12 @@
 """Corpus files to annotated Docs and back."""
 
 from . import conllu, entities, inline, jsonl
-from .corpus import FORMATS, STANDARD_INPUT, Corpus, ReadingOptions, read_docs
+from .corpus import FORMATS, Corpus, ReadingOptions, read_docs
 from .dictionary import read_dictionary
-from .lines import MAX_LINE_CHARACTERS, CorpusError, error_at
-from .sentence import LAYERS, WORD_LAYERS, Sentence, read_layers, sentences_of
+from .files import STANDARD_INPUT
+from .lines import MAX_LINE_CHARACTERS, CorpusError, CorpusWarning, error_at
+from .sentence import LAYERS, WORD_LAYERS, Sentence, read_layers, sentences_of, sort_features
+from .signature import with_options
 from .text import TextLine, read_input
 
 __all__ = [
@@ -15,6 +17,7 @@ __all__ = [
     "WORD_LAYERS",
     "Corpus",
     "CorpusError",
+    "CorpusWarning",
     "ReadingOptions",
     "Sentence",
     "TextLine",
@@ -28,4 +31,6 @@ __all__ = [
     "read_input",
     "read_layers",
     "sentences_of",
+    "sort_features",
+    "with_options",
 ]

@@ -1,137 +1,219 @@
 """A file or a folder of files, in any format, as a stream of sentences or Docs."""
 
 import io
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import cached_property
+import re
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cache, cached_property
 from itertools import chain
 from pathlib import Path
-from typing import TypedDict, TypeVar, cast
+from typing import Any, TypeVar
 
+import spacy
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..core.options import option
-from . import conllu, docbin, inline, jsonl
-from .columns import ColumnReader
-from .detect import detect
-from .lines import CorpusError, Line, read_lines
-from .sentence import Sentence
+from . import breaks, columns, docbin, inline, jsonl
+from .characters import join_characters
+from .conllu import ConlluReader
+from .detect import detect, refuse_binary
+from .files import STANDARD_INPUT, files_under, open_binary
+from .labels import LabelReader, parse_names
+from .lines import MAX_JSON_CHARACTERS, CorpusError, CorpusWarning, Line, read_lines
+from .roles import parse_roles
+from .sentence import LAYERS, Sentence, sentences_of
+from .summary import Summary
+from .textfile import TextFile, Tokenizer
 
 T = TypeVar("T")
+ReadingOptions = dict[str, Any]  # a value for each of `READING_OPTIONS`
 
-FORMATS = ("conllu", "columns", "slash", "underscore", "words", "jsonl", "docbin")
-STANDARD_INPUT = Path("-")
+_READERS: dict[str, Callable[[TextFile], Iterator[Sentence]]] = {
+    "conllu": lambda file: ConlluReader(file).read(),
+    "columns": columns.read,
+    "slash": lambda file: inline.read(file, "/"),
+    "underscore": lambda file: inline.read(file, "_"),
+    "words": inline.read_words,
+    "jsonl": jsonl.read,
+}
+FORMATS = (*_READERS, "docbin")
 
 _SAMPLE_CHARACTERS = 50_000
-_NOTES = ("README", "LICENSE", "LICENCE", "CONTRIBUTING", "CHANGELOG")
+_JSON_ARRAY = re.compile(rb'(\xef\xbb\xbf)?\s*\[\s*\{\s*"')
 
 
-class ReadingOptions(TypedDict, total=False):
-    """The options of `Corpus` that a user chooses, as commands and readers pass them on."""
-
-    input_format: str | None
-    columns: str | None
-    encoding: str
-    column: str | None
+def _option(default: Any, metavar: str, description: str) -> Any:
+    """A field that users set. Every command, and `spacy_hmm.Corpus.v1`, takes it by its name."""
+    return field(default=default, metadata={"metavar": metavar, "help": description})
 
 
 @dataclass
 class Corpus:
-    """Iterating gives the sentences, whose tag is XPOS, or UPOS if the corpus has no XPOS at all.
+    """The sentences of a file or a folder, read afresh by each pass.
 
-    `column` ("xpos" or "upos") overrides that choice. `untagged` admits lines of bare words.
+    Their tag is XPOS, or UPOS where under half of the words have an XPOS.
+
+    Attributes:
+        untagged: Whether the words alone are wanted, as by a segmenter.
+        tokenizer: Cuts the text of an export that has no tokens. By default, spaCy's rules for
+            no language in particular.
+        summary: What the latest pass found, and what it left out.
     """
 
     path: Path
-    input_format: str | None = None
-    columns: str | None = None
-    encoding: str = "utf-8"
-    column: str | None = None
+    input_format: str | None = _option(
+        None, "NAME", f"Where the content does not tell: {', '.join(FORMATS)}."
+    )
+    columns: str | None = _option(
+        None, "ROLES", "What each column holds, such as word,tag,_ or word,ent."
+    )
+    encoding: str = _option("utf-8", "NAME", "Encoding of the input files.")
+    column: str | None = _option(
+        None, "xpos|upos", "The tags to use. By default XPOS, if half of the words have one."
+    )
     untagged: bool = False
-    formats_read: set[str] = field(default_factory=set, init=False)
+    labels: str | Sequence[str] | None = _option(
+        None, "NAMES", "The names of numbered labels, from 0, such as O,B-PER,I-PER."
+    )
+    tokenizer: Tokenizer | None = None
+    summary: Summary = field(default_factory=Summary, init=False)
 
     def __post_init__(self) -> None:
         if self.input_format not in (None, *FORMATS):
             raise CorpusError(
                 f"{option('input_format', self.input_format)}: choose from {', '.join(FORMATS)}."
             )
-        if self.columns and self.input_format not in (None, "columns"):
+        if self.columns and self.input_format not in (None, "columns", "jsonl"):
             named = option("input_format", self.input_format)
             raise CorpusError(f"{option('columns')} does not apply to {named}.")
         if self.column not in (None, "xpos", "upos"):
             raise CorpusError(f"{option('column', self.column)}: choose xpos or upos.")
 
-    def files(self) -> list[Path]:
-        """A folder stands for the files under it, apart from hidden ones, READMEs and licences."""
-        if self.path == STANDARD_INPUT or not self.path.is_dir():
-            return [self.path]
-        return sorted(
-            file
-            for file in self.path.rglob("*")
-            if file.is_file()
-            and not any(part.startswith(".") for part in file.relative_to(self.path).parts)
-            and not file.name.upper().startswith(_NOTES)
-        )
-
     def __iter__(self) -> Iterator[Sentence]:
-        yield from self._not_empty(map(self._with_tags, self._sentences()))
+        self._start_pass()
+        yield from self._not_empty(map(self._finish, self._sentences()))
+
+    def load(self, progress: Callable[[Iterable], Iterable] = iter) -> list[Sentence]:
+        """All the sentences, read in one pass and without their CoNLL-U rows, which are large."""
+        sentences = []
+        self._start_pass()
+        for sentence in progress(self._sentences()):
+            sentence.conllu = None
+            sentences.append(sentence)
+        self._held = sentences
+        return list(self)
+
+    def held_out(self, path: Path) -> "Corpus":
+        """A corpus to score on, read with these options.
+
+        If about half of a treebank's words have an XPOS, its parts must not each choose their tag.
+        """
+        other = replace(self, path=path, column=None)
+        if not self.upos_is_tag and other._tag_counts[0] <= 4 * other._tag_counts[1] > 0:
+            other.column = "xpos"
+        return other
 
     def docs(self, vocab: Vocab) -> Iterator[Doc]:
         """One annotated Doc per sentence. The Docs of a DocBin file stay as they were stored."""
-        if self._piped is not None:
+        if self._held is not None:
             yield from (sentence.to_doc(vocab) for sentence in self)
         else:
-            docs = (doc for path in self.files() for doc in self._docs_in(path, vocab))
-            yield from self._not_empty(filter(len, docs))
+            self._start_pass()
+            yield from self._not_empty(d for path in self.files() for d in self._docs(path, vocab))
 
-    def _docs_in(self, path: Path, vocab: Vocab) -> Iterator[Doc]:
+    def files(self) -> list[Path]:
+        """The file itself, or those that a folder stands for."""
+        return files_under(self.path) if self._is_folder else [self.path]
+
+    def _start_pass(self) -> None:
+        if self._held is None:
+            self.summary = Summary()
+        else:
+            self.summary.restart_count()
+
+    def _docs(self, path: Path, vocab: Vocab) -> Iterator[Doc]:
         with open_binary(path) as (name, file):
             if not self.is_docbin(name, file):
-                yield from (self._with_tags(s).to_doc(vocab) for s in self.read_file(name, file))
+                sentences = (s for s in self.read_file(name, file) if s.words)
+                yield from (self._finish(sentence).to_doc(vocab) for sentence in sentences)
                 return
-            self.formats_read.add("docbin")
-            for doc in docbin.read_docs(file, name, vocab):
-                if self._takes_upos(doc.has_annotation("TAG"), doc.has_annotation("POS")):
+            self.summary.formats.add("docbin")
+            for doc in filter(len, docbin.read_docs(file, name, vocab)):
+                if self._takes_upos(doc.has_annotation("POS"), doc.has_annotation("TAG")):
                     doc.from_array(["TAG"], doc.to_array("POS"))
+                for sentence in sentences_of(doc, name, 0, LAYERS, split=True):
+                    self.summary.add(sentence)
                 yield doc
 
-    def _with_tags(self, sentence: Sentence) -> Sentence:
-        if self._takes_upos(sentence.has("tag"), sentence.has("pos")):
-            sentence.layers["tag"] = sentence.layer("pos")
+    def _finish(self, sentence: Sentence) -> Sentence:
+        """Choose the sentence's tags, and count it."""
+        if self._takes_upos(sentence.has("pos"), sentence.has("tag")):
+            sentence.use_upos_as_tag()
+        self.summary.add(sentence)
         return sentence
 
-    def _takes_upos(self, has_xpos: bool, has_upos: bool) -> bool:
-        """Asks `upos_is_tag` only where it must, since that may read the whole corpus."""
-        return self.column == "upos" or (has_upos and not has_xpos and self.upos_is_tag)
+    def _takes_upos(self, has_upos: bool, has_xpos: bool) -> bool:
+        """Asks `upos_is_tag` only where it must, since that reads the whole corpus."""
+        matters = has_upos or (has_xpos and (self.column or self._is_folder or self._held))
+        if not (matters and self.upos_is_tag):
+            return False
+        if not self.summary.tags_are_upos and not self.column and (n_xpos := self._tag_counts[1]):
+            self.summary.remarks.append(
+                f"The tag is UPOS, since only {n_xpos:,} of {self._tag_counts[0]:,} words in "
+                f"{self.path} have an XPOS. To use those, give {option('column', 'xpos')}."
+            )
+        self.summary.tags_are_upos = True
+        return True
 
     def _not_empty(self, items: Iterator[T]) -> Iterator[T]:
         first = next(items, None)
         if first is None:
-            raise CorpusError(f"{self.path} holds no tagged words: it is empty.")
+            cause = " ".join(self.summary.notes)
+            cause = f". {cause}" if cause else ": it is empty."
+            raise CorpusError(f"{self.path} holds no tagged words{cause}")
         return chain([first], items)
 
     @cached_property
     def upos_is_tag(self) -> bool:
+        """Whether the sentences have their UPOS for a tag."""
         if self.column:
             return self.column == "upos"
-        has_upos = False
-        for sentence in self._sentences():
-            if sentence.has("tag"):
-                return False
-            has_upos = has_upos or sentence.has("pos")
-        return has_upos
+        n_words, n_xpos, n_upos = self._tag_counts
+        return 2 * n_xpos < n_words and n_xpos < n_upos
 
     @cached_property
-    def _piped(self) -> list[Sentence] | None:
-        """All that came through a pipe, since it cannot be read twice."""
+    def _tag_counts(self) -> tuple[int, ...]:
+        """How many words there are, and how many have an XPOS and a UPOS."""
+        if self._held is not None:
+            counts = list(map(_count_tags, self._held))
+        else:
+            other = replace(self)  # so that this pass is not in the summary
+            counts = [count for path in other.files() for count in other._count_file(path)]
+        return tuple(map(sum, zip((0, 0, 0), *counts, strict=True)))
+
+    def _count_file(self, path: Path) -> list[tuple[int, int, int]]:
+        with open_binary(path) as (name, file):
+            if self.is_docbin(name, file):
+                return list(docbin.count_tags(file, name))
+            kind, text = self._recognise(name, self._lines(name, file), self.input_format)
+            if kind == "conllu":
+                return [ConlluReader(text).count_tags()]
+            return list(map(_count_tags, _READERS[kind](text))) if kind else []
+
+    @cached_property
+    def _is_folder(self) -> bool:
+        return self.path != STANDARD_INPUT and self.path.is_dir()
+
+    @cached_property
+    def _held(self) -> list[Sentence] | None:
+        """The sentences, once loaded, or if they come through a pipe and cannot be read twice."""
         is_pipe = self.path == STANDARD_INPUT or not (self.path.is_file() or self.path.is_dir())
         return list(self._read_files()) if is_pipe else None
 
     def _sentences(self) -> Iterator[Sentence]:
-        return self._read_files() if self._piped is None else iter(self._piped)
+        return self._read_files() if self._held is None else iter(self._held)
 
     def _read_files(self) -> Iterator[Sentence]:
         for path in self.files():
@@ -144,33 +226,64 @@ class Corpus:
         return name.endswith(".spacy") or file.peek(2).startswith(docbin.SIGNATURE)
 
     def read_file(self, name: str, file: io.BufferedReader) -> Iterator[Sentence]:
+        """The sentences of one open file, with their XPOS for a tag."""
         if self.is_docbin(name, file):
-            self.formats_read.add("docbin")
+            self.summary.formats.add("docbin")
             return docbin.read(file, name)
-        kind = "columns" if self.columns else self.input_format
-        return self.read_text(name, read_lines(file, name, self.encoding), kind)
+        return self.read_text(name, self._lines(name, file), self.input_format)
 
     def read_text(self, name: str, lines: Iterator[Line], kind: str | None) -> Iterator[Sentence]:
-        head = _head(lines)
-        sample = [line[:_SAMPLE_CHARACTERS] for _, line in head]
-        if not any(line.strip() for line in sample):
+        """The sentences in these lines, whose format is `kind` or else is recognised."""
+        kind, file = self._recognise(name, lines, kind)
+        if not kind:
             return iter(())
-        lines = chain(head, lines)
-        kind = kind or detect(name, sample, self.untagged)
-        self.formats_read.add(kind)
-        if kind == "conllu":
-            return conllu.read(lines, name, sample)
-        if kind == "columns":
-            return ColumnReader(name, sample, self.columns).read(lines)
-        if kind == "jsonl":
-            return jsonl.read(lines, name)
-        if kind == "words":
-            return inline.read_words(lines, name)
-        return inline.read(lines, name, sample, inline.SEPARATORS[kind])
+        self.summary.formats.add(kind)
+        sentences = _READERS[kind](file)
+        return map(join_characters, sentences) if self.untagged else sentences
+
+    def _lines(self, name: str, file: io.BufferedReader) -> Iterator[Line]:
+        start = file.peek(100)
+        refuse_binary(name, start)
+        limit = MAX_JSON_CHARACTERS if _JSON_ARRAY.match(start) else None
+        return read_lines(file, name, self.encoding, limit)
+
+    def _recognise(
+        self, name: str, lines: Iterator[Line], kind: str | None
+    ) -> tuple[str | None, TextFile]:
+        """The format, or None for an empty file, and the file for that format's reader."""
+        roles = parse_roles(self.columns) if self.columns else []
+        sample, lines = _take_sample(lines)
+        if breaks.has_markup(sample):
+            sample, lines = _take_sample(breaks.without_markup(lines))
+        labels = LabelReader(parse_names(self.labels))
+        tokenizer = self.tokenizer or _rules_for("xx")
+        file = TextFile(name, lines, sample, roles, labels, tokenizer, self.summary)
+        if not any(line.strip() for line in sample):
+            return None, file
+        return kind or detect(name, sample, self.untagged, bool(roles)), file
 
 
-def _head(lines: Iterator[Line]) -> list[Line]:
-    """Enough lines to tell the format by. Comments tell nothing."""
+READING_OPTIONS = [declared for declared in fields(Corpus) if declared.metadata]
+
+
+def _rules_for(lang: str) -> Tokenizer:
+    """spaCy's rule-based tokenizer for a language. It is only built if it is called."""
+    return lambda text: _build_rules(lang)(text)
+
+
+@cache
+def _build_rules(lang: str) -> Tokenizer:
+    config = {"nlp": {"tokenizer": {"@tokenizers": "spacy.Tokenizer.v1"}}}
+    return spacy.blank(lang, config=config).tokenizer
+
+
+def _count_tags(sentence: Sentence) -> tuple[int, int, int]:
+    size = len(sentence.words)
+    return size, size - sentence.layer("tag").count(""), size - sentence.layer("pos").count("")
+
+
+def _take_sample(lines: Iterator[Line]) -> tuple[list[str], Iterator[Line]]:
+    """Enough lines to tell the format by, and then all the lines again. Comments tell nothing."""
     head = []
     size = 0
     for number, line in lines:
@@ -178,32 +291,33 @@ def _head(lines: Iterator[Line]) -> list[Line]:
         size += 1 if line.startswith("# ") else 1 + len(line)
         if size > _SAMPLE_CHARACTERS:
             break
-    return head
+    return [line[:_SAMPLE_CHARACTERS] for _, line in head], chain(head, lines)
 
 
-@contextmanager
-def open_binary(path: Path) -> Iterator[tuple[str, io.BufferedReader]]:
-    """A file, or standard input for "-", with the name that messages call it by."""
-    if path == STANDARD_INPUT:
-        yield "standard input", cast(io.BufferedReader, sys.stdin.buffer)
-        return
-    try:
-        file = path.open("rb")
-    except OSError as error:
-        raise CorpusError(f"{path}: {error.strerror}.") from None
-    with file:
-        yield str(path), file
+def read_docs(path: str | Path, vocab: Vocab, **options: Any) -> Iterator[Doc]:
+    """Stream the annotated Docs of a file or a folder, in any format.
+
+    Whatever was left out or adjusted is counted in a `CorpusWarning`, after the last Doc.
+
+    Args:
+        path: A file, a folder, or "-" for standard input.
+        vocab: The vocabulary of the Docs.
+        **options: `input_format`, `columns`, `encoding`, `column` and `labels`, as the commands
+            take them. `untagged=True` asks for the words alone, as a segmenter does. `tokenizer`
+            cuts the text of an export that has no tokens: pass `nlp.tokenizer`. By default it is
+            spaCy's rules for the language of `vocab`.
+
+    Returns:
+        A Doc for each sentence or record. The Docs of a DocBin stay as they were stored.
+
+    Raises:
+        CorpusError: A file cannot be read. The message names it, the line and the cause.
+    """
+    options["tokenizer"] = options.get("tokenizer") or _rules_for(vocab.lang or "xx")
+    return _with_warnings(Corpus(Path(path), **options), vocab)
 
 
-def read_docs(
-    path: str | Path,
-    vocab: Vocab,
-    *,
-    input_format: str | None = None,
-    columns: str | None = None,
-    encoding: str = "utf-8",
-    column: str | None = None,
-    untagged: bool = False,
-) -> Iterator[Doc]:
-    """Stream the annotated Docs of a file or folder. `Corpus` describes the options."""
-    return Corpus(Path(path), input_format, columns, encoding, column, untagged).docs(vocab)
+def _with_warnings(corpus: Corpus, vocab: Vocab) -> Iterator[Doc]:
+    yield from corpus.docs(vocab)
+    for note in corpus.summary.notes:
+        warnings.warn(note, CorpusWarning, stacklevel=2)

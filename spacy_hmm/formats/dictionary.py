@@ -3,30 +3,37 @@
 import csv
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
-from unicodedata import combining
 
-from .lines import error_at, quote, read_lines
+from .lines import Line, error_at, quote, read_lines
 
 # After a word in Latin letters, only jieba's own are tags: "iPhone nz", but "học sinh" is one word.
 # Its "an" and "vi" are left out, being Vietnamese syllables too.
-_TAG_AFTER_LETTERS = re.compile(
-    "[a-z]|[admnrtvyz]g|ad|df|mq|n[rstwxz]|nrt|nrfg|r[rz]|u[dgjlvz]|v[dnq]|xc|eng|PER|LOC|ORG|TIME"
+_JIEBA_TAG = re.compile(
+    "[a-z]|[admnrtvyz]g|ad|df|mq|n[rstwxz]|nrt|nrfg|r[rz]|u[dgjlvz]|v[dnq]|xc|eng"
+)
+# jieba takes capitals for part of the word, as in "维生素 C". These are tags all the same.
+_CAPITAL_TAG = re.compile(
+    "PER|LOC|ORG|TIME|NNP?S?|NR|NT|VV|VA|VB|JJ|NOUN|PROPN|VERB|ADJ|ADV|[ANTV]g"
 )
 _HAN = re.compile("[\u3400-\u9fff]")
-_NEGATIVE = re.compile(r"-\d+")
 _TAG = re.compile("[A-Za-z][A-Za-z0-9_-]*")
 _SPREADSHEET_ROW = re.compile(r'([,;]) ?"?(?:[\d.+-]+|[A-Za-z]*)"?(?:\1|$)')
 _FREQUENCY = re.compile(r"\d+(?:[,.\s]\d{3})*(?:\.0+)?")
 _NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+")
+_WORD_NAME = "words?|terms?|tokens?|text|entry|[词詞][语語汇彙条條]?|[单單][词詞]"
+_OTHER_NAME = (
+    "freq(?:uency)?|count|weight|tag|pos|(?:word_)?type|nature|[词詞][频頻性]|[频頻][率次]|[权權]重"
+)
+_HEADER = re.compile(rf"(?i)\W*(?:(?:{_WORD_NAME})(?:\W+(?:{_OTHER_NAME}))+|words?)\W*")
+_MAX_TITLE_LINES = 3
 
 
 def read_dictionary(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str, bool]]:
     """Each entry's line number, its word, and whether it is wanted: frequency 0 withdraws it."""
     with path.open("rb") as file:
-        for number, line in read_lines(file, str(path), encoding):
-            if not line.strip().strip(",;") or line.startswith("# "):
-                continue
+        for number, line in _entries(read_lines(file, str(path), encoding)):
             try:
                 word, *rest = _fields(line)
             except csv.Error as error:
@@ -43,6 +50,16 @@ def read_dictionary(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, 
             yield number, " ".join(word.split()), wanted
 
 
+def _entries(lines: Iterator[Line]) -> Iterator[Line]:
+    """Without empty lines, comments, a row of column names, or a title above that."""
+    lines = ((n, line) for n, line in lines if line.strip().strip(",;") and line[:2] != "# ")
+    head = list(islice(lines, _MAX_TITLE_LINES + 1))
+    for i, (_, line) in enumerate(head):
+        if _HEADER.fullmatch(line) and (i == 0 or not line.strip().isalpha()):
+            return chain(head[i + 1 :], lines)
+    return chain(head, lines)
+
+
 def _fields(line: str) -> list[str]:
     line = line.strip(" ")
     row = None if _NUMBER.fullmatch(line) else _SPREADSHEET_ROW.search(line)
@@ -50,23 +67,26 @@ def _fields(line: str) -> list[str]:
         cells = next(csv.reader([line], delimiter=delimiter, strict=True))
         word, *rest = map(str.strip, cells)
         return [word, *filter(None, rest)]
+    # As in jieba, a tag and a frequency come off the end, and all that is left is the word.
     pieces = line.split()
-    n_last = 0  # how many pieces follow the word, if it is one that may hold spaces
-    ends_in_tag = _TAG_AFTER_LETTERS.fullmatch(pieces[-1]) or (
-        _HAN.search(line) and re.fullmatch("[a-z]+", pieces[-1])
-    )
-    if ends_in_tag or pieces[-1].isdecimal():
-        n_last = 1
-    if len(pieces) > 2 and pieces[-2].isdecimal() and not pieces[-1].isdecimal():
-        n_last = 2
-    size = 1
-    while size < len(pieces) - n_last and _may_precede_space(pieces[size - 1][-1]):
-        if _NEGATIVE.fullmatch(pieces[size]):
-            break
-        size += 1
+    size = len(pieces)
+    if size > 1 and _ends_in_tag(pieces):
+        size -= 1
+    if size > 1 and pieces[size - 1].removeprefix("-").isdecimal():
+        size -= 1
+    if (
+        size > 2
+        and pieces[size - 2].isdecimal()
+        and _JIEBA_TAG.fullmatch(pieces[size - 1])
+        and size == len(pieces) - 1
+    ):
+        size -= 2  # a field too many, which is refused
     return [" ".join(pieces[:size]), *pieces[size:]]
 
 
-def _may_precede_space(character: str) -> bool:
-    """A space is inside a word only after a Latin letter or the like: "Edu Trust认证 20"."""
-    return character.isascii() or character.lower() != character.upper() or combining(character) > 0
+def _ends_in_tag(pieces: list[str]) -> bool:
+    *before, last = pieces
+    if _JIEBA_TAG.fullmatch(last) or _CAPITAL_TAG.fullmatch(last):
+        return True
+    is_set_apart = before[-1].isdecimal() or any(map(_HAN.search, before))
+    return is_set_apart and re.fullmatch("[a-z]+", last) is not None

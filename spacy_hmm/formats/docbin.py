@@ -29,6 +29,17 @@ def read_docs(file: IO[bytes], name: str, vocab: Vocab) -> Iterator[Doc]:
         raise CorpusError(f"{name}: cannot be read as a DocBin: {error}") from error
 
 
+def count_tags(file: IO[bytes], name: str) -> Iterator[tuple[int, int, int]]:
+    """For each Doc, how many words there are, and how many have an XPOS and a UPOS."""
+    for doc in read_docs(file, name, Vocab()):
+        tags, upos = doc.to_array(["TAG", "POS"]).T
+        yield (
+            len(doc),
+            int(((tags != 0) & (tags != doc.vocab.strings["_"])).sum()),
+            int((upos != 0).sum()),
+        )
+
+
 def _check_doc(doc: Doc) -> None:
     """What spaCy takes on trust would fail much later."""
     if doc.to_array("SPACY").max(initial=0) > 1:

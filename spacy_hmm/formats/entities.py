@@ -11,6 +11,8 @@ _LABEL = re.compile(r"O|[BILUESM]-[^-].*", re.IGNORECASE)
 def look_like_entities(labels: Iterable[str]) -> bool:
     """Whether most are entity labels: a few typos must not turn the rest into tags."""
     given = [label for label in labels if label not in MISSING]
+    if "O" in given and set(given) <= {"B", "I", "O"}:  # entities of one unnamed type
+        return True
     matches = [label for label in given if _LABEL.fullmatch(label)]
     # Positional tags such as "n-s---mn-" can have the shape too, but have no "O" or "B-" with them.
     return 2 * len(matches) > len(given) and any(label[0] in "OoBIU" for label in matches)

@@ -1,76 +1,56 @@
-"""One JSON object per line, laid out as by spaCy's `Doc.to_json`."""
+"""JSON: an object to a line, or an array of them. It is written as by spaCy's `Doc.to_json`."""
 
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from . import entities
-from .lines import Line, error_at
+from .lines import MAX_JSON_CHARACTERS, Line
+from .records import RecordReader
 from .sentence import WORD_LAYERS, Sentence
+from .textfile import TextFile
+
+_START = re.compile(r'[\s\[]*(?:\{\s*"[^"\n]*"\s*:|\[\s*"(?:[^"\\]|\\.)*"\s*,\s*\{)')
+_ARRAY_START = re.compile(r"\s*(?:\[\s*(?:[\[{]|$)|\{\s*$)")
 
 
 def recognise(sample: Sequence[str]) -> bool:
-    return any(re.match(r'[\s\[]*\{\s*"\w+"\s*:', line) for line in sample[:3])
+    lines = [line for line in sample if line.strip()][:10]
+    return any(_START.match("\n".join(lines[i:])) for i in range(3))
 
 
-def read(lines: Iterable[Line], name: str) -> Iterator[Sentence]:
+def read(file: TextFile) -> Iterator[Sentence]:
+    """Lines are streamed. An array, or an object of several lines, is read whole."""
+    lines = (line for line in file.lines if line[1].strip())
+    first = next(lines)
+    if _ARRAY_START.match(first[1]):
+        records = _parse(file, first[0], _joined(file, chain([first], file.lines)))
+        records = records if isinstance(records, list) else [records]
+        return RecordReader(file, "record").read(enumerate(records, 1))
+    numbered = ((number, _parse(file, number, line)) for number, line in chain([first], lines))
+    return RecordReader(file).read(numbered)
+
+
+def _joined(file: TextFile, lines: Iterable[Line]) -> str:
+    parts, size = [], 0
     for number, line in lines:
-        if not line.strip():
-            continue
-        try:
-            sentence = _sentence(json.loads(line), name, number)
-        except json.JSONDecodeError as error:
-            raise error_at(name, number, f"not JSON: {error.msg}, column {error.colno}.") from None
-        except KeyError as error:
-            raise error_at(name, number, f"the key {error} is missing.") from None
-        except (ValueError, TypeError, AttributeError, RecursionError) as error:
-            raise error_at(name, number, f"not laid out as by Doc.to_json: {error}.") from None
-        if sentence.words:
-            yield sentence
+        parts.append(line)
+        if (size := size + len(line)) > MAX_JSON_CHARACTERS:
+            limit = f"{MAX_JSON_CHARACTERS:,} characters"
+            raise file.error(number, f"over the limit of {limit}. Write an object to a line.")
+    return "\n".join(parts)
 
 
-def _string(value: object) -> str:
-    if not isinstance(value, str):
-        raise TypeError(f"expected a string but found {value!r:.60}")
-    value.encode()  # JSON can spell a lone surrogate, which spaCy cannot store
-    return value
-
-
-def _sentence(record: dict[str, Any], name: str, number: int) -> Sentence:
-    text = _string(record["text"])
-    end = 0
-    for token in record["tokens"]:
-        if not end <= token["start"] < token["end"] <= len(text):
-            raise ValueError("tokens must lie within the text, in order")
-        end = token["end"]
-        if token.get("text", word := text[token["start"] : end]) != word:
-            raise ValueError(f"the text has {word!r:.60} where a token has {token['text']!r:.60}")
-    tokens = [token for token in record["tokens"] if text[token["start"] : token["end"]].strip()]
-    words = [text[token["start"] : token["end"]] for token in tokens]
-    sentence = Sentence(words, {}, name, [number] * len(words))
-    sentence.is_single = len(record.get("sents", ())) == 1
-    if not record.get("has_unknown_spaces"):
-        sentence.set_text(text)
-    for layer in WORD_LAYERS:
-        values = [_string(token.get(layer, "")) for token in tokens]
-        if any(values):
-            sentence.layers[layer] = values
-    if "ents" in record:
-        sentence.layers["ent"] = _entity_labels(record["ents"], tokens)
-    return sentence
-
-
-def _entity_labels(ents: list[dict[str, Any]], tokens: list[dict[str, Any]]) -> list[str]:
-    labels = ["O"] * len(tokens)
-    starts = {token["start"]: i for i, token in enumerate(tokens)}
-    ends = {token["end"]: i + 1 for i, token in enumerate(tokens)}
-    for ent in ents:
-        start, end = starts.get(ent["start"], len(tokens)), ends.get(ent["end"], 0)
-        if set(labels[start:end]) != {"O"} or not _string(ent["label"]):
-            raise ValueError("an entity must have a label, cover whole tokens and overlap no other")
-        labels[start:end] = [f"B-{ent['label']}"] + [f"I-{ent['label']}"] * (end - start - 1)
-    return labels
+def _parse(file: TextFile, first_line: int, text: str) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        cause = f"not JSON: {error.msg}, column {error.colno}."
+        raise file.error(first_line + error.lineno - 1, cause) from None
+    except (ValueError, RecursionError) as error:
+        raise file.error(first_line, f"not JSON that can be read: {error}.") from None
 
 
 def write(sentence: Sentence) -> str:

@@ -8,6 +8,7 @@ from typing import IO
 from ..core.options import option
 
 MAX_LINE_CHARACTERS = 10_000_000
+MAX_JSON_CHARACTERS = 500_000_000  # in a file that is one array, often on one line
 
 Line = tuple[int, str]
 
@@ -19,11 +20,17 @@ class CorpusError(ValueError):
     """A file cannot be read, or written, in the format asked for."""
 
 
+class CorpusWarning(UserWarning):
+    """Something in a corpus was left out or adjusted."""
+
+
 def error_at(name: str, line: int, cause: str) -> CorpusError:
     return CorpusError(f"{name}, line {line}: {cause}")
 
 
-def read_lines(file: IO[bytes], name: str, encoding: str) -> Iterator[Line]:
+def read_lines(
+    file: IO[bytes], name: str, encoding: str, limit: int | None = None
+) -> Iterator[Line]:
     """Lines without their endings or a byte-order mark, which joined files have midway too."""
     undecodable = (
         f"this is not {encoding} text. Name the file's encoding with {option('encoding')} "
@@ -33,14 +40,12 @@ def read_lines(file: IO[bytes], name: str, encoding: str) -> Iterator[Line]:
         text = io.TextIOWrapper(file, encoding, errors="surrogateescape")
     except LookupError:
         raise CorpusError(f"{option('encoding', encoding)}: no such text encoding.") from None
-    number = 1
+    number, limit = 1, limit or MAX_LINE_CHARACTERS
     try:
-        while line := text.readline(MAX_LINE_CHARACTERS + 1):
+        while line := text.readline(limit + 1):
             line = line.removesuffix("\n")
-            if len(line) > MAX_LINE_CHARACTERS:
-                raise error_at(
-                    name, number, f"longer than the limit of {MAX_LINE_CHARACTERS:,} characters."
-                )
+            if len(line) > limit:
+                raise error_at(name, number, f"longer than the limit of {limit:,} characters.")
             if "\0" in line or (not line.isascii() and _NOT_TEXT.search(line)):
                 raise error_at(name, number, undecodable)
             yield number, line.removeprefix("\ufeff")

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,7 +11,6 @@ from spacy.parts_of_speech import IDS as UPOS
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..core.options import option
 from . import entities
 from .lines import CorpusError, quote
 
@@ -58,13 +58,10 @@ class Sentence:
     def error(self, i: int, cause: str) -> CorpusError:
         return CorpusError(f"{self.file}, {self.unit} {self.lines[i]}: {cause}")
 
-    def set_entities(self, labels: list[str]) -> None:
-        for i, label in enumerate(labels):
-            if label != "O" and not entities.is_label(label):
-                raise self.error(
-                    i, f"{quote(label)} is not an entity label such as O, B-LOC or I-LOC."
-                )
-        self.layers["ent"] = entities.to_iob2(labels)
+    def use_upos_as_tag(self) -> None:
+        """Replace the tags by UPOS. A word without one keeps its tag if that is a universal one."""
+        pairs = zip(self.layer("pos"), self.layer("tag"), strict=True)
+        self.layers["tag"] = [upos or (tag if tag in UPOS else "") for upos, tag in pairs]
 
     def tokens(self) -> list[Multiword]:
         """The tokens as the text has them: multiword tokens, and the words outside those."""
@@ -80,19 +77,21 @@ class Sentence:
     def set_text(self, text: str) -> bool:
         """Take the text and the spaces in it, if it consists of this sentence's tokens."""
         text = text.strip()
+        tokens = self.tokens() if self.multiwords else None
         spaces: list[bool] = []
         position = 0
-        for token in self.tokens():
-            if not text.startswith(token.text, position):
+        for written in [token.text for token in tokens] if tokens else self.words:
+            if not text.startswith(written, position):
                 return False
-            end = position = position + len(token.text)
+            end = position = position + len(written)
             while text[position : position + 1].isspace():
                 position += 1
-            if token.end - token.start > 1:
-                spaces += [not self.is_spelt(token)] * (token.end - token.start - 1)
             spaces.append(position > end)
         if position < len(text):
             return False
+        for token in self.multiwords:
+            inner = [not self.is_spelt(token)] * (token.end - token.start - 1)
+            spaces[token.start : token.start] = inner
         self.text, self.spaces = text, spaces
         return True
 
@@ -136,17 +135,21 @@ class Sentence:
             if value not in UPOS:
                 raise self.error(
                     i,
-                    f"{quote(value)} is not a universal part of speech (UPOS). Correct it, or say "
-                    f"what each column holds with {option('columns')}, as in "
-                    "id,word,_,tag,_,_,_,_,_,_.",
+                    f"{quote(value)} is not a universal part of speech (UPOS). Correct it, or "
+                    "move the tags of another set to the XPOS column.",
                 )
 
     def _check_features(self) -> None:
         for i, value in enumerate(self.layers["morph"]):
-            if value and any(feature.count("=") != 1 for feature in value.split("|")):
+            if not _is_features(value):
                 raise self.error(
                     i, f"{quote(value)} is not a list of features such as Case=Nom|Number=Sing."
                 )
+
+
+@lru_cache(maxsize=1 << 14)
+def _is_features(value: str) -> bool:
+    return not value or all(feature.count("=") == 1 for feature in value.split("|"))
 
 
 def sentences_of(
@@ -192,5 +195,18 @@ def read_layers(doc: Doc, names: Sequence[str]) -> dict[str, list[str]]:
             ]
         else:
             values = [strings[key] for key in keys]
+            if name == "morph":
+                values = list(map(sort_features, values))
             layers[name] = ["" if value == "_" else value for value in values]
     return layers
+
+
+@lru_cache(maxsize=1 << 14)
+def sort_features(features: str) -> str:
+    """Features and their values in UD's order, which ignores case. spaCy's order does not."""
+    parts = (feature.partition("=") for feature in features.split("|"))
+    ordered = [
+        name + sign + ",".join(sorted(values.split(","), key=str.lower))
+        for name, sign, values in parts
+    ]
+    return "|".join(sorted(ordered, key=str.lower))

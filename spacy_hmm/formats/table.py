@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 _SPACES = re.compile("[ \t]+")
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')
-_METADATA = re.compile(r'"?#\s*(newdoc|newpar|\w[\w .-]*=)')
+_METADATA = re.compile(r'"?#\s*(newdoc\b|newpar\b|\w[\w .-]*=)')
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,8 @@ class Dialect:
     quoting: str = "none"  # or "all", or "needed" where cells with quotes or commas are quoted
 
     def split(self, line: str) -> list[str]:
+        if self.delimiter == "\t" and self.quoting == "none":
+            return line.split("\t")
         cells = _split(line, self.delimiter)
         if self.quoting != "none" and '"' in line:
             return [self._unquote(cell) for cell in cells]

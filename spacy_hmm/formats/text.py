@@ -1,12 +1,15 @@
 """Input that is to be tagged: lines of raw text, or the sentences of a corpus."""
 
 import io
+import os
+import stat
 from collections.abc import Iterator
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from . import conllu
-from .corpus import Corpus, open_binary
+from .corpus import Corpus
+from .files import open_binary
 from .lines import Line, read_lines
 from .sentence import Sentence
 from .table import find_dialect, is_metadata
@@ -30,9 +33,10 @@ class _LineCounter(io.RawIOBase):
     def __init__(self, file: io.BufferedReader) -> None:
         self.file = file
         self.lines = 0
+        self.is_stream = _is_stream(file)
 
     def is_awaited(self, line: int) -> bool:
-        return line == self.lines and not self.file.seekable()
+        return line == self.lines and self.is_stream
 
     def readable(self) -> bool:
         return True
@@ -43,6 +47,14 @@ class _LineCounter(io.RawIOBase):
         view[: len(data)] = data
         self.lines += data.count(b"\n")
         return len(data)
+
+
+def _is_stream(file: io.BufferedReader) -> bool:
+    """Whether it is a pipe or a terminal. On Windows, those claim to be `seekable`."""
+    try:
+        return not stat.S_ISREG(os.fstat(file.fileno()).st_mode)
+    except io.UnsupportedOperation:  # it is in memory
+        return False
 
 
 def read_input(source: Corpus, *, force_text: bool = False) -> Iterator[TextLine | Sentence]:
@@ -76,6 +88,6 @@ def _up_to_first_row(lines: Iterator[Line], counter: _LineCounter) -> list[Line]
 
 
 def _is_conllu(name: str, row: str) -> bool:
-    return name.endswith(".conllu") or (
+    return name.lower().endswith((".conllu", ".conllup")) or (
         "\t" in row and conllu.recognise([row], find_dialect([row]))
     )

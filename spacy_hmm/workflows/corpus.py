@@ -1,6 +1,7 @@
 """`spacy_hmm.Corpus.v1`: training examples from a file or folder in any supported format."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -10,23 +11,39 @@ from spacy.training import Example
 from spacy.util import get_words_and_spaces, minibatch, registry
 
 from ..docio.examples import gold_example
-from ..formats import Corpus
+from ..formats import ReadingOptions, read_docs, with_options
+from ..pipeline.tokenizers.segmenter import NAME as SEGMENTER
+from .tokenizer_choice import RULES, known_language, with_tokenizer
 from .written_text import join_words
 
 
 @registry.readers("spacy_hmm.Corpus.v1")
+@with_options
 def make_corpus(
     path: str | Path | None,
     gold_preproc: bool = True,
     sentences_per_doc: int = 1,
     limit: int = 0,
     augmenter: Callable | None = None,
-    input_format: str | None = None,
-    columns: str | None = None,
-    encoding: str = "utf-8",
-    column: str | None = None,
+    *,
+    reading: ReadingOptions,
 ) -> Callable[[Language], Iterable[Example]]:
-    """With `gold_preproc`, components predict on the gold words; without, on the tokenizer's."""
+    """Make the reader `spacy_hmm.Corpus.v1`. It also takes each option of `read_docs`.
+
+    Args:
+        path: A corpus file or folder.
+        gold_preproc: Whether components predict on the gold words, or else on the tokenizer's.
+        sentences_per_doc: How many sentences to join into each Doc.
+        limit: The most Docs to read, or 0 for all.
+        augmenter: As in `spacy.Corpus.v1`.
+
+    Returns:
+        A function that streams the Examples for a pipeline, whose tokenizer cuts any text that
+        has no tokens.
+
+    Raises:
+        ValueError: There is no path, or a number is out of range.
+    """
     if path is None:
         raise ValueError("The corpus has no path. Give --paths.train FILE and --paths.dev FILE.")
     if sentences_per_doc < 1 or limit < 0:
@@ -35,8 +52,8 @@ def make_corpus(
     def read(nlp: Language) -> Iterator[Example]:
         # A pipeline with no components can only be training its tokenizer.
         untagged = not nlp.component_names
-        source = Corpus(Path(path), input_format, columns, encoding, column, untagged)
-        references = join_docs(source.docs(nlp.vocab), sentences_per_doc)
+        docs = read_docs(path, nlp.vocab, untagged=untagged, tokenizer=nlp.tokenizer, **reading)
+        references = join_docs(docs, sentences_per_doc)
         for reference in islice(references, limit or None):
             if gold_preproc or (reference.has_unknown_spaces and not untagged):
                 example = gold_example(reference)
@@ -47,6 +64,17 @@ def make_corpus(
             yield from augmenter(nlp, example) if augmenter else [example]
 
     return read
+
+
+def tokenizer_for(lang: str) -> Callable[[str], Doc]:
+    """The tokenizer that a new pipeline of this language starts with, built when first called."""
+
+    @cache
+    def build() -> Callable[[str], Doc]:
+        code = known_language(lang, say=lambda _: None)
+        return with_tokenizer(code, SEGMENTER if code == "zh" else RULES).tokenizer
+
+    return lambda text: build()(text)
 
 
 def _with_likely_text(nlp: Language, reference: Doc) -> Example:

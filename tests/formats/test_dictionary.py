@@ -39,12 +39,9 @@ def test_lines_as_people_write_them(file, word, lines):
 @pytest.mark.parametrize(
     "line",
     [
-        "云计算 many n",
         "云计算 -5",
         "卡拉OK -5 n",
-        "云计算 1.5 n",
         "云计算 5 n x",
-        "云 计算",
         ",5,n",
         "\t5\tn",
         "长" * 101,
@@ -56,6 +53,28 @@ def test_a_malformed_line_is_named_and_nothing_is_added(file, line):
     with pytest.raises(CorpusError, match=r"words\.txt, line 2: "):
         segmenter.add_dictionary(file)
     assert not segmenter.knows("维特比")
+
+
+def test_lines_are_read_as_jieba_reads_them(file):
+    jieba = pytest.importorskip("jieba")
+    words = ["维生素 C", "iPhone 15 Pro", "华为 P30", "蓝牙 5.0", "云 计算", "RTX 4090 D", "T恤"]
+    lines = [word + end for word in words for end in ("", " 5", " nz", " 5 nz", " 0", " 3 mine")]
+    file.write_text("\n".join(lines), "utf-8")
+    fields = [jieba.re_userdict.match(line).groups() for line in lines]
+    expected = [(word, frequency != " 0") for word, frequency, _ in fields]
+    assert [entry[1:] for entry in read_dictionary(file)] == expected
+    segmenter = Segmenter(Vocab())
+    file.write_text("维生素 C\n华为 P30 5 nz", "utf-8")
+    segmenter.add_dictionary(file)
+    assert {"维生素 C", "华为 P30"} <= {token.text for token in segmenter("维生素 C和华为 P30")}
+
+
+@pytest.mark.parametrize(
+    "header", ["word,freq,tag", "Word\tFrequency", "词语 词频 词性", "word", "我的词典\n\n词,词频"]
+)
+def test_column_names_are_not_words(file, header):
+    file.write_text(f"{header}\n云计算\n词语", "utf-8")
+    assert [word for _, word, _ in read_dictionary(file)] == ["云计算", "词语"]
 
 
 def test_frequency_zero_withdraws_a_word(file):

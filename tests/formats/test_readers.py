@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 import spacy
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
@@ -145,6 +145,8 @@ WITHOUT_SPACES = {
 def test_random_corpora_read_back(tmp_path_factory, kind, data):
     words = PLAIN | st.sampled_from(TRICKY + ["10 000", "# x"] * (kind in WITH_SPACES))
     corpus = data.draw(corpora_of(words))
+    # One word on each line is read as a word to a line, and not as so many sentences.
+    assume(kind not in ("slash", "underscore") or max(map(len, corpus)) > 1)
     content = (WITH_SPACES | WITHOUT_SPACES)[kind](corpus)
     if isinstance(content, str):
         newline = data.draw(st.sampled_from(["\n", "\r\n"]))
@@ -194,7 +196,6 @@ def test_files_as_people_save_them(read, content):
         ("A line of raw text.\nAnd one more, a longer one.\nEnd.", "no tagged words"),
         ("My corpus\na\tX\nb\tY\nc\tY", "line 1: expected 2 columns"),
         ("a X\nb Y\n10 000 CD\nc Y", "line 3: expected 2 columns"),
-        ("a\tX\n\tY\nc\tY", "line 2: the word is empty"),
         ("a\tO\nb\tO\nc\tB_LOC\n", 'line 3: "B_LOC" is not an entity label'),
         ("word\ttag\tlabel\na\tb\tc\n", "more than one column.*`columns`"),
         ("Wort Wortart\n" + "a X\n" * 5, "seems to be a title or a header"),
@@ -209,7 +210,7 @@ def test_files_as_people_save_them(read, content):
         (row(1, "a", feats="plural"), 'line 1: "plural" is not a list of features'),
         (row(1, "a", head="7", dep="obj"), 'line 1: the HEAD "7"'),
         ('{"text": "a", "tokens": []}\n{"text": ', "line 2: not JSON"),
-        ('{"text": "a"}', "line 1: the key 'tokens'"),
+        ('{"text": "a"}', "line 1: expected a text with spans, or tokens"),
         ('{"text": "a", "tokens": [{"start": 0, "end": 9}]}', "line 1: .*within the text"),
         ("a/X b/Y".encode("utf-16"), "line 1: .*`encoding`"),
         (b"a/X\ncaf\xe9/Y", "line 2: .*`encoding`"),
@@ -224,12 +225,14 @@ def test_bad_files_name_the_cause(read, content, message):
 
 
 SEEDS = [path.read_bytes() for path in sorted(INPUTS.glob("*.[tc]*"))]
+SEEDS += [path.read_bytes() for path in sorted(INPUTS.glob("from-tools/*"))]
 SEEDS += [
     WITH_SPACES[kind]([[("a", "X"), (",", ",")]]).encode() for kind in ("jsonl", "columns-csv")
 ]
-PIECES = [bytes([byte]) for byte in b'\t\n ,"#-._/|=09\xff'] + [b""]
+PIECES = [bytes([byte]) for byte in b'\t\n ,"#-._/|=09[]{<\xff'] + [b""]
 
 
+@pytest.mark.filterwarnings("ignore::spacy_hmm.formats.CorpusWarning")
 @settings(max_examples=300)
 @given(
     st.sampled_from(SEEDS),
