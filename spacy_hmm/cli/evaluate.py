@@ -41,10 +41,11 @@ def evaluate(
     check_output(html, test, train)
     nlp = load_pipeline(model)
     finds_words = not nlp.pipe_names or isinstance(nlp.tokenizer, Segmenter)
-    sentences = read_corpus(Corpus(test, untagged=finds_words, **reading))
+    reading |= {"untagged": finds_words, "tokenizer": nlp.tokenizer}
+    sentences = read_corpus(Corpus(test, **reading))
     knows = None
     if train:
-        seen = read_corpus(Corpus(train, untagged=finds_words, **reading))
+        seen = read_corpus(Corpus(train, **reading))
         knows = {word for sentence in seen for word in sentence.words}.__contains__
     result = score(nlp, sentences, knows)
     if html:

@@ -1,7 +1,6 @@
 import contextlib
 import json
 import time
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,6 +13,7 @@ from ..formats import Corpus, ReadingOptions, Sentence
 from ..formats.text import TextLine, read_input
 from ..pipeline.traits import Ability, Traits
 from ..workflows import tokenizer_choice, training
+from ..workflows.corpus import tokenizer_for
 from ..workflows.folder import check_destination, save_pipeline
 from . import report
 from .common import load_pipeline, progress, say
@@ -63,12 +63,13 @@ def train(
     if nlp and lang and lang != nlp.lang:
         raise ValueError(f"--lang is {lang}, but the language of {base} is {nlp.lang}.")
 
-    source = Corpus(corpus, untagged=layer is None, **reading)
+    tokenizer = nlp.tokenizer if nlp else tokenizer_for(lang or "xx")
+    source = Corpus(corpus, untagged=layer is None, tokenizer=tokenizer, **reading)
     sentences = read_corpus(source)
     _check_labels(source, sentences, layer)
     held_out = []
     if dev:
-        dev_source = replace(source, path=dev, column=None)
+        dev_source = source.held_out(dev)
         held_out = [_tagged_like(source, sentence) for sentence in read_corpus(dev_source)]
         _check_labels(dev_source, held_out, layer)
 
