@@ -1,6 +1,8 @@
 """A CRF over sequences of feature dicts, with the interface of sklearn-crfsuite."""
 
+import math
 import sys
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from itertools import pairwise
@@ -10,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..core import storage
+from ..core.checks import check_choice, check_number
 from ..core.states import UNLABELLED, check_state_count
 from ..lattice import dense
 from .attributes import Attributes
@@ -21,7 +24,8 @@ from .weights import STEP, THRESHOLD, Weights
 Sequences = Iterable[Iterable[Any]]
 
 FORMAT = storage.ModelFormat("CRF", 1)
-ONLINE_NAMES = ("online", "l2sgd", "ap", "pa", "arow")
+# CRFsuite's online algorithms, for each of which "online" stands in.
+REPLACED = ("l2sgd", "ap", "averaged-perceptron", "pa", "passive-aggressive", "arow")
 UNTIL_CONVERGED = 10_000
 
 
@@ -36,8 +40,10 @@ class CRF:
     they are accepted, and have no effect.
 
     Args:
-        algorithm: "lbfgs", the default, or "online", which is FTRL in minibatches.
-        min_freq: How often a feature must be met to get a weight. The default is 0.
+        algorithm: "lbfgs", the default, or "online", which is FTRL in minibatches. The names of
+            CRFsuite's other algorithms run "online", with a warning.
+        min_freq: As in CRFsuite, a feature gets a weight only if its values add up to this, and
+            a transition if it occurs this often. By default none is dropped.
         all_possible_states: Whether an attribute gets weights for labels that it never occurs with.
         all_possible_transitions: Whether transitions that never occur get weights.
         c1: The L1 penalty. The default is 0.
@@ -123,9 +129,14 @@ class CRF:
 
         parts = np.arange(n_labels, dtype=np.int32)[:, None]
         weighted = (is_gold | bool(self.all_possible_states)).ravel()
-        rows = select_weights(data, parts, len(names), weighted, settings.min_freq)
-        learnt = _transitions(labels, offsets, n_labels, settings.min_freq)
+        rows = select_weights(data, parts, len(names), weighted, 0)
+        counts = _count_transitions(labels, offsets, n_labels)
+        learnt = counts > 0
         learnt[:-1, :-1] |= bool(self.all_possible_transitions)
+        if self.min_freq is not None:
+            least = check_number("min_freq", self.min_freq, least=-math.inf)
+            rows = rows.where(_sum_values(rows, data.attributes, labels, n_labels) >= least)
+            learnt &= counts >= least
         objective = Objective(rows, parts, learnt, np.zeros_like(learnt), np.zeros(n_labels))
         parameters, value = train(data, objective, settings, _report if self.verbose else None)
         self._model, self.objective_ = (classes, objective.weights(parameters, names)), value
@@ -144,14 +155,14 @@ class CRF:
         """
         scores, transitions, offsets = self._scores(X)
         labels = np.array(self.classes_, object)[dense.viterbi(scores, transitions, offsets)[0]]
-        return [labels[start:stop].tolist() for start, stop in pairwise(offsets)]
+        return Predictions(labels[start:stop].tolist() for start, stop in pairwise(offsets))
 
     def predict_marginals(self, X: Sequences) -> list[list[dict[str, float]]]:
         """Return, for each item of each sequence in `X`, a dict from label to probability."""
         scores, transitions, offsets = self._scores(X)
         classes, marginals = self.classes_, dense.forward_backward(scores, transitions, offsets)[1]
         rows = [dict(zip(classes, row, strict=True)) for row in marginals.tolist()]
-        return [rows[start:stop] for start, stop in pairwise(offsets)]
+        return Predictions(rows[start:stop] for start, stop in pairwise(offsets))
 
     def predict_single(self, xseq: Iterable[Any]) -> list[str]:
         """Return the likeliest labels of the one sequence `xseq`."""
@@ -269,11 +280,17 @@ class CRF:
     def _settings(self) -> TrainingSettings:
         """CRFsuite's defaults, where no other value was given."""
         defaults: dict[str, Any] = {"c1": 0, "c2": 1, "max_iterations": UNTIL_CONVERGED}
-        algorithm = self.algorithm or "lbfgs"
-        if algorithm in ONLINE_NAMES:
+        algorithm = str(self.algorithm or "lbfgs").lower()
+        if check_choice("algorithm", algorithm, ("lbfgs", "online", *REPLACED)) in REPLACED:
+            warnings.warn(
+                f"spacy_hmm.CRF has no algorithm {algorithm!r}, and runs 'online' in its place: "
+                "FTRL on the likelihood. Choose 'online' to do so without this warning.",
+                stacklevel=3,
+            )
+        if algorithm != "lbfgs":
             algorithm = "online"
             defaults |= {"c2": 0.1, "max_iterations": 10, "learn_rate": 0.3}
-        known = {field.name for field in fields(TrainingSettings)}
+        known = {field.name for field in fields(TrainingSettings)} - {"min_freq"}
         given = {k: v for k, v in self.get_params().items() if k in known and v is not None}
         return TrainingSettings(**{**defaults, **given, "algorithm": algorithm})
 
@@ -293,6 +310,16 @@ class CRF:
         shape = int(offsets[-1]), len(self.classes_)
         scores = weights.score(attributes.rows(weights.index), Ragged.every_label(*shape))
         return scores.reshape(shape), weights.transitions, offsets
+
+
+class Predictions(list):
+    """A list with an item for each sequence, which NumPy takes as an array of one dimension.
+
+    scikit-learn joins predictions with NumPy, which refuses plain lists of unequal length.
+    """
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.fromiter(self, object, len(self))
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -341,14 +368,20 @@ def _check_classes(classes: Sequence[Any]) -> None:
             raise ValueError(f"Labels must be strings; got {label!r}.")
 
 
-def _transitions(
-    labels: np.ndarray, offsets: np.ndarray, n_labels: int, min_freq: float
-) -> np.ndarray:
-    """Those that get a weight. As in CRFsuite, starting and ending a sequence get none."""
+def _sum_values(rows: Ragged, attributes: Ragged, labels: np.ndarray, n_labels: int) -> np.ndarray:
+    """For each (attribute, label) in `rows`, the sum of the attribute's values at that label."""
+    gold = labels[attributes.owners()]
+    met = (attributes.ids.astype(np.int64) * n_labels + gold)[gold != UNLABELLED]
+    positions = np.searchsorted(rows.owners() * n_labels + rows.ids, met)
+    return np.bincount(positions, attributes.values[gold != UNLABELLED], len(rows.ids))
+
+
+def _count_transitions(labels: np.ndarray, offsets: np.ndarray, n_labels: int) -> np.ndarray:
+    """As in CRFsuite, starting and ending a sequence do not count, and so get no weight."""
     pairs = np.column_stack(path_moves(labels, offsets, UNLABELLED))
     counts = np.zeros((n_labels + 1, n_labels + 1), np.int64)
     np.add.at(counts, tuple(pairs[(pairs != UNLABELLED).all(axis=1)].T), 1)
-    return counts >= max(min_freq, 1)
+    return counts
 
 
 def _report(done: int, total: int, objective: float) -> None:

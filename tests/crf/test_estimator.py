@@ -124,12 +124,20 @@ def data():
         {"c1": 0.1, "c2": 0.1},
         {"c1": 0, "c2": 1},
         {"c1": 1, "c2": 0.01, "all_possible_transitions": True, "all_possible_states": True},
+        {"c1": 0, "c2": 1, "min_freq": 25},
+        {"c1": 0, "c2": 1, "min_freq": 0, "all_possible_transitions": True},
+        {"c2": 1, "min_freq": 7.5, "all_possible_transitions": True, "all_possible_states": True},
     ],
 )
 def test_lbfgs_reaches_crfsuites_objective_and_marginals(data, settings, tmp_path):
     pycrfsuite = pytest.importorskip("pycrfsuite")
     X, y = data
-    params = {key.replace("all_", "feature."): value for key, value in settings.items()}
+    if "min_freq" in settings:
+        X = [[{**item, "small": 0.125, "signed": item["size"] - 2} for item in x] for x in X]
+    params = {
+        key.replace("all_", "feature.").replace("min_freq", "feature.minfreq"): value
+        for key, value in settings.items()
+    }
     trainer, tagger = pycrfsuite.Trainer(params=params, verbose=False), pycrfsuite.Tagger()
     for features, labels in zip(X, y, strict=True):
         trainer.append(features, labels)
@@ -139,6 +147,9 @@ def test_lbfgs_reaches_crfsuites_objective_and_marginals(data, settings, tmp_pat
     crf = CRF(**settings).fit(X, y)
     assert crf.objective_ == pytest.approx(trainer.logparser.last_iteration["loss"], rel=1e-3)
     assert crf.classes_ == tagger.labels()
+    if "min_freq" in settings:
+        assert crf.state_features_.keys() == tagger.info().state_features.keys()
+        assert crf.transition_features_.keys() == tagger.info().transitions.keys()
     for features, marginals in zip(X[:10], crf.predict_marginals(X[:10]), strict=True):
         assert crf.predict_single(features) == tagger.tag(features)
         for i, row in enumerate(marginals):
@@ -153,12 +164,24 @@ def test_online_training_nears_the_same_optimum_and_follows_its_seed(data):
     assert fit(1, 2).to_bytes() == fit(1, 2).to_bytes() != fit(2, 2).to_bytes()
 
 
-@pytest.mark.parametrize("algorithm", ["lbfgs", "ap"])
+@pytest.mark.parametrize("algorithm", ["lbfgs", "online"])
 def test_l1_and_the_frequency_cut_select_features(data, algorithm):
     def size(**settings):
         return len(CRF(algorithm, max_iterations=15, **settings).fit(*data).state_features_)
 
     assert max(size(c1=15), size(min_freq=30)) < 0.7 * size()
+
+
+def test_by_default_a_negative_feature_is_not_dropped():
+    X, y = [[{"low": -1.0}], [{"high": -1.0}]], [["A"], ["B"]]
+    assert CRF().fit(X, y).predict(X) == y
+
+
+@pytest.mark.parametrize("name", ["l2sgd", "ap", "averaged-perceptron", "PA", "passive-aggressive"])
+def test_an_algorithm_that_is_replaced_says_so(data, name):
+    with pytest.warns(UserWarning, match=f"no algorithm '{name.lower()}', and runs 'online'"):
+        crf = CRF(name, max_iterations=1).fit(*data)
+    assert crf.to_bytes() == CRF("online", max_iterations=1).fit(*data).to_bytes()
 
 
 def test_every_form_of_feature_is_named_as_in_crfsuite():
@@ -195,6 +218,14 @@ def test_it_works_in_a_scikit_learn_search(data):
     selection = pytest.importorskip("sklearn.model_selection")
     search = selection.GridSearchCV(CRF(max_iterations=10), {"c1": [0.1, 1000]}, cv=2).fit(*data)
     assert search.best_params_ == {"c1": 0.1}
+
+
+@pytest.mark.parametrize("n_folds", [2, 4])
+def test_cross_val_predict_takes_sequences_of_any_lengths(n_folds):
+    selection = pytest.importorskip("sklearn.model_selection")
+    y = [["A", "B"], ["B", "A"], ["A"], ["B", "B", "A"]]
+    X = [[{"w": label} for label in labels] for labels in y]
+    assert selection.cross_val_predict(CRF(c2=0.1), X, y, cv=n_folds).tolist() == y
 
 
 @pytest.mark.parametrize(
