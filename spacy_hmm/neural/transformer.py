@@ -12,7 +12,7 @@ import torch
 from thinc.api import Model, Ragged, get_torch_default_device
 from tokenizers import Tokenizer
 from torch.nn.utils.rnn import pad_sequence
-from transformers import AutoConfig, AutoModel, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
 
 from .pytorch import SavedModule, wrap
 from .windows import LONGEST, with_windows
@@ -20,6 +20,9 @@ from .words import WordSequences
 
 PIECES = 510 // LONGEST  # to a word, so that any window fits a model of 512 positions
 NO_PIECE = -1
+# Recent releases of transformers fetch kernels from the model hub unless they are told not to.
+NO_KERNELS = {"use_kernels": False} if hasattr(PreTrainedModel, "use_kernels") else {}
+FETCH_CUDA_KERNELS = ("mra", "rwkv", "yoso")  # these do so whatever they are told
 
 
 def build_transformer(name: str, width: int, depth: int | None) -> Model[WordSequences, Ragged]:
@@ -42,13 +45,13 @@ def _init(name: str, depth: int | None, model: Model, X: Any = None, Y: Any = No
     config = AutoConfig.from_pretrained(name, trust_remote_code=False)
     if config.hidden_size != model.get_dim("nO"):
         raise ValueError(f"Set the width to {config.hidden_size}, that of '{name}'.")
-    if depth is not None:
-        if depth > config.num_hidden_layers:
-            raise ValueError(f"'{name}' has {config.num_hidden_layers} layers, not {depth}.")
-        config.num_hidden_layers = depth
+    if depth is not None and depth > config.num_hidden_layers:
+        raise ValueError(f"'{name}' has {config.num_hidden_layers} layers, not {depth}.")
+    # The config is made as loading will make it, so that what trains can be loaded.
+    config = _make_config(_settings(config) if depth is None else _lowest_layers(config, depth))
     tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     network = AutoModel.from_pretrained(
-        name, config=config, use_safetensors=True, trust_remote_code=False
+        name, config=config, use_safetensors=True, trust_remote_code=False, **NO_KERNELS
     )
     unknown = tokenizer.unk_token_id or 0
     _module(model).set_network(network, tokenizer.backend_tokenizer, unknown)
@@ -120,7 +123,7 @@ class Transformer(SavedModule):
         """The network's config and the tokenizer, which is all that `rebuild` needs."""
         if self.network is None:
             return None
-        config = json.dumps(_shape_only(json.loads(self.network.config.to_json_string(False))))
+        config = json.dumps(_settings(self.network.config))
         return {"config": config, "tokenizer": self.tokenizer.to_str(), "unknown": self.unknown}
 
     def rebuild(self, description: Any) -> None:
@@ -128,11 +131,41 @@ class Transformer(SavedModule):
         if description is None:
             self.network = None
             return
-        config = AutoConfig.for_model(**_shape_only(json.loads(description["config"])))
+        config = _make_config(json.loads(description["config"]))
         network = AutoModel.from_config(config, trust_remote_code=False)
         self.set_network(
             network, Tokenizer.from_str(description["tokenizer"]), description["unknown"]
         )
+
+
+def _settings(config: Any) -> dict[str, Any]:
+    return _shape_only(json.loads(config.to_json_string(use_diff=False)))
+
+
+def _lowest_layers(config: Any, depth: int) -> dict[str, Any]:
+    """The settings for the lowest `depth` layers. A list with an item for each layer is cut too."""
+    settings = {
+        key: value[:depth]
+        if isinstance(value, list) and len(value) == config.num_hidden_layers
+        else value
+        for key, value in _settings(config).items()
+    }
+    settings[config.attribute_map.get("num_hidden_layers", "num_hidden_layers")] = depth
+    if by_layer := settings.get("per_layer_config"):
+        settings["per_layer_config"] = {k: v for k, v in by_layer.items() if int(k) < depth}
+    if "attention_types" in settings:  # GPT-Neo's list is saved as (pattern, repeats) pairs
+        settings["attention_types"] = [[settings["attention_layers"], 1]]
+    return settings
+
+
+def _make_config(settings: dict[str, Any]) -> Any:
+    settings = _shape_only(settings)
+    if (kind := settings["model_type"]) in FETCH_CUDA_KERNELS and torch.cuda.is_available():
+        raise ValueError(f"With a GPU, a '{kind}' runs code from the model hub. Choose another.")
+    for key in ("layer_types", "mlp_layer_types"):  # release 0.1 saved these without cutting them
+        if settings.get(key):
+            settings[key] = settings[key][: settings.get("num_hidden_layers")]
+    return AutoConfig.for_model(**settings)
 
 
 def _shape_only(settings: dict[str, Any]) -> dict[str, Any]:
