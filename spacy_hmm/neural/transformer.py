@@ -144,7 +144,7 @@ def _settings(config: Any) -> dict[str, Any]:
 
 def _lowest_layers(config: Any, depth: int) -> dict[str, Any]:
     """The settings for the lowest `depth` layers. A list with an item for each layer is cut too."""
-    settings = {
+    settings: dict[str, Any] = {
         key: value[:depth]
         if isinstance(value, list) and len(value) == config.num_hidden_layers
         else value
