@@ -12,10 +12,42 @@ from spacy.attrs import IS_SPACE
 
 cdef object empty = np.empty, UINT64 = np.dtype(np.uint64)
 
+# Curly apostrophes, and characters that show nothing: the soft hyphen, the zero-width space, the
+# word joiner, the byte-order mark and the marks of direction. The zero-width joiners stay, since
+# they are part of the spelling in Persian and in the scripts of India.
+cdef dict PLAIN = str.maketrans(
+    "\u2018\u2019\u02bc",
+    "'''",
+    "\u00ad\u200b\u2060\ufeff\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069",
+)
+
+
+cpdef str plain_spelling(str word):
+    """The word with straight apostrophes, and without invisible characters unless it is all such."""
+    cdef Py_UCS4 letter
+    for letter in word:
+        if letter > 127 and <unsigned int>letter in PLAIN:
+            return word.translate(PLAIN) or word
+    return word
+
+
+cdef int _count_line_breaks(str whitespace):
+    """Unicode's paragraph separator counts as two."""
+    cdef Py_UCS4 letter, last = 0
+    cdef int n = 0
+    for letter in whitespace:
+        n += (letter in "\r\x85\u2028") + (letter == "\n" and last != "\r")
+        n += 2 * (letter == "\u2029")
+        last = letter
+    return n
+
 
 @cython.final
 cdef class Batch:
     """The words of some Docs, end to end. Whitespace tokens are not words, and are left out.
+
+    An empty line starts a sentence, and words are spelt as by `plain_spelling`. Neither holds if
+    `verbatim`, which is how models saved by 0.1 read text.
 
     Attributes:
         keys: Each word's ORTH.
@@ -25,10 +57,10 @@ cdef class Batch:
         token_indices: Each word's index among all the tokens, or None if there is no whitespace.
     """
 
-    def __init__(self, docs):
+    def __init__(self, docs, bint verbatim=False):
         cdef vector[uint8_t] spaces
         cdef Py_ssize_t first_token = 0
-        self.docs = list(docs)
+        self.docs, self.verbatim = list(docs), verbatim
         for doc in self.docs:
             if isinstance(doc, str):
                 raise TypeError("Expected a Doc, got a string. Make one with `nlp.make_doc(text)`.")
@@ -54,6 +86,7 @@ cdef class Batch:
         cdef uint64_t* keys = self._keys + self._offsets.back()
         cdef int8_t* boundaries = self._boundaries + self._offsets.back()
         cdef int8_t start = 1
+        cdef int line_breaks = 0  # since the last word
         read_tokens(doc, length, keys, boundaries, spaces)
         if IS_SPACE not in doc.vocab.lex_attr_getters:  # a bare Vocab sets no flags
             for i in range(length):
@@ -61,8 +94,11 @@ cdef class Batch:
         for i in range(length):
             start = max(start, boundaries[i])  # whitespace hands its boundary on
             if not spaces[i]:
-                keys[n], boundaries[n], start = keys[i], start, -1
+                keys[n], boundaries[n], start, line_breaks = keys[i], start, -1, 0
                 n += 1
+            elif not self.verbatim:
+                line_breaks += _count_line_breaks(doc.vocab.strings[keys[i]])
+                start = 1 if line_breaks > 1 else start
         self._offsets.push_back(self._offsets.back() + n)
         return length
 
@@ -95,9 +131,11 @@ cdef class Batch:
 
     def text(self, Py_ssize_t word):
         """The spelling of one word."""
-        if self._strings is not None and 0 <= word < self._offsets.back():
-            return self._strings[self._keys[word]]
-        return self.docs[self._doc_of(word)].vocab.strings[self._keys[word]]
+        strings = self._strings
+        if strings is None or not 0 <= word < self._offsets.back():
+            strings = self.docs[self._doc_of(word)].vocab.strings
+        spelling = strings[self._keys[word]]
+        return spelling if self.verbatim else plain_spelling(spelling)
 
     def token(self, Py_ssize_t word):
         """The Token of one word. Slow: meant for messages."""
@@ -107,7 +145,7 @@ cdef class Batch:
         return self.docs[d][self.token_indices[word] - sum(map(len, self.docs[:d]))]
 
     def types(self):
-        """(The distinct spellings, each word's index among them)."""
+        """(The spelling of each distinct key, each word's index among them)."""
         _, first, indices = np.unique(self.keys, return_index=True, return_inverse=True)
         return [self.text(word) for word in first.tolist()], indices.astype(np.int32)
 

@@ -6,7 +6,7 @@ import numpy as np
 from spacy.tokens import Doc
 from spacy.util import minibatch
 
-from ..core.states import State
+from ..core.states import UNLABELLED, State
 from ..hmm import EDGE, Counts, with_neighbours
 from ..lattice import Lattice
 from .batch import Batch
@@ -16,14 +16,28 @@ DOCS_PER_BATCH = 20_000
 LEAST_EXPECTED = 0.02  # fainter events would multiply the model's size and change nothing
 
 
-def count(docs: Iterable[Doc], *, morph: bool = False, weight: float = 1.0) -> Counts:
+def count(docs: Iterable[Doc], *, morph: bool = False, verbatim: bool = False) -> Counts:
     """Count each tagged word once. The Counts of a corpus's parts merge into those of the whole."""
     parts = []
     for some in minibatch(docs, DOCS_PER_BATCH):
-        batch = Batch(some)
+        batch = Batch(some, verbatim)
         states, labels = gold_states(batch, morph)
-        parts.append(Counts.of_sequence(*batch.types(), states, labels, batch.boundaries, weight))
+        parts.append(Counts.of_sequence(*batch.types(), states, labels, batch.boundaries))
     return Counts.merge(parts)
+
+
+def count_weighted(
+    batch: Batch,
+    states: list[State],
+    labels: np.ndarray,
+    boundaries: np.ndarray,
+    weights: np.ndarray,
+) -> Counts:
+    """Count each labelled word i `weights[i]` times."""
+    spellings, types = batch.types()
+    events = np.column_stack([types, with_neighbours(labels, boundaries)])
+    kept = (labels != UNLABELLED) & (weights > 0)
+    return Counts.of_events(spellings, states, events[kept], weights[kept])
 
 
 def expected_counts(

@@ -18,7 +18,7 @@ from thinc.api import Optimizer
 from ..core.checks import check_flag, check_number
 from ..core.storage import ModelFormat
 from ..crf import STEP, THRESHOLD
-from ..docio.batch import Batch
+from ..docio.batch import Batch, plain_spelling
 from ..docio.examples import gold_example
 from ..docio.gold import Gold
 from ..docio.masks import Masks
@@ -34,6 +34,11 @@ Kind = TypeVar("Kind", bound=Model)
 Self = TypeVar("Self", bound="LatticeComponent")
 
 SEARCH_CONFIG = {"beam": AUTO, "max_states": AUTO, "confidence": False, "n_threads": 1}
+
+
+def reading_verbatim(payload: dict[str, Any]) -> dict[str, Any]:
+    """The migration from the formats of 0.1, whose models keep their way of reading text."""
+    return payload | {"verbatim": True}
 
 
 class Prediction(NamedTuple):
@@ -168,6 +173,7 @@ class LatticeComponent(Component):
     def train(self, docs: Iterator[Doc], nlp: Language | None) -> None:
         """Replace the model by one that is trained on annotated Docs, or fail and keep it."""
         with self._replacing_model() as model:
+            model.verbatim = False
             gold = self.read_gold(Batch(docs))
             if model.reads_docs:
                 predicted = as_at_run_time(gold.batch.docs, self.name, nlp, model.reads)
@@ -272,7 +278,8 @@ class LatticeComponent(Component):
 
     def knows(self, word: str) -> bool:
         """Whether an HMM or a CRF met the word, in this letter case, in its training data."""
-        return self.trained.knows(word)
+        model = self.trained
+        return model.knows(word if model.verbatim else plain_spelling(word))
 
     def compress(self, threshold: float = THRESHOLD, step: float = STEP) -> None:
         """Drop a CRF's weights below `threshold`, and round the rest to multiples of `step`."""
@@ -292,8 +299,9 @@ class LatticeComponent(Component):
 
     # Saving
 
-    def _pruning_payload(self) -> dict[str, Any]:
-        return {"beam": self.beam, "max_states": self.max_states}
+    def _model_payload(self, model: Model) -> dict[str, Any]:
+        pruning = {"beam": self.beam, "max_states": self.max_states}
+        return {"pruning": pruning, "verbatim": model.verbatim, "model": model.to_payload()}
 
     def _load_model(self, payload: dict[str, Any], label_set: Any) -> None:
         """Load the search settings and the model of a payload. No labels means it was untrained."""
@@ -304,5 +312,6 @@ class LatticeComponent(Component):
         saved = payload["pruning"]
         pruning = self._resolve_pruning(saved["beam"], saved["max_states"])
         with self._replacing_model() as model:
+            model.verbatim = check_flag("verbatim", payload["verbatim"])
             model.from_payload(payload["model"], label_set)
             self.beam, self.max_states = pruning

@@ -8,14 +8,15 @@ from thinc.api import Model
 
 from ..core.checks import check_flag
 from ..core.storage import ModelFormat
+from .lattice_component import reading_verbatim
 from .models import architectures  # noqa: F401 (registers them)
 from .models.network import NetworkModel
 from .ner.recognizer import Recognizer, score_entities
 from .taggers.scoring import score_tags
 from .taggers.tagger import ASSIGNS, TAGGER_CONFIG, Tagger
 
-TAGS_FORMAT = ModelFormat("neural_tagger", 1)
-ENTITIES_FORMAT = ModelFormat("neural_tagger (entities)", 1)
+TAGS_FORMAT = ModelFormat("neural_tagger", 2, {1: reading_verbatim})
+ENTITIES_FORMAT = ModelFormat("neural_tagger (entities)", 2, {1: reading_verbatim})
 DEFAULT_MODEL = {
     "@architectures": "spacy_hmm.NeuralCRF.v1",
     "tok2vec": {"@architectures": "spacy_hmm.BiLSTM.v1"},

@@ -1,9 +1,11 @@
 """What a tagger or a recogniser asks of the model that it holds."""
 
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
+from spacy.tokens import Doc
 
 from ...docio.batch import Batch
 from ...docio.gold import Gold
@@ -51,6 +53,7 @@ class Model:
 
     Attributes:
         label_set: The labels, once it is trained.
+        verbatim: Whether it reads text as `Batch` does given that option.
         abilities: What it lets its component do.
         reads: The layers that it needs earlier components to have set.
         reads_docs: Whether it looks at more of a Doc than the words.
@@ -59,10 +62,15 @@ class Model:
 
     described = "a model"
     label_set: Any = None
+    verbatim = False
     abilities = Ability.NONE
     reads: frozenset[str] = frozenset()
     reads_docs = False
     fit_options: tuple[str, ...] = ()
+
+    def read(self, docs: Iterable[Doc]) -> Batch:
+        """The Docs' words, as this model reads them."""
+        return Batch(docs, self.verbatim)
 
     def fit(self, gold: Gold, name: str) -> None:
         """Train on labelled words, and set `label_set`. `name` is for messages."""

@@ -78,7 +78,10 @@ class NetworkModel(Model):
         set_dropout_rate(self.network, dropout)
         chain, backprop = self.network.begin_update([example.predicted for example in examples])
         gold = Batch(
-            eg.reference if _has_gold_tokens(eg) else self.label_set.aligned(eg) for eg in examples
+            [
+                eg.reference if _has_gold_tokens(eg) else self.label_set.aligned(eg)
+                for eg in examples
+            ]
         )
         # Running some Docs together trains the transitions from one sentence into the next.
         cuts = gold.offsets[np.random.random(len(gold.offsets)) >= JOIN_RATE]

@@ -8,11 +8,12 @@ from spacy.language import Language
 from ...core.checks import check_number
 from ...core.storage import ModelFormat
 from ...crf import TrainingSettings
+from ..lattice_component import reading_verbatim
 from ..models.crf import TRAINING_CONFIG, CRFModel
 from .hmm_ner import ENTITY_SETTINGS
 from .recognizer import ASSIGNS, RECOGNIZER_CONFIG, SCORE_WEIGHTS, Recognizer
 
-FORMAT = ModelFormat("crf_ner", 1)
+FORMAT = ModelFormat("crf_ner", 2, {1: reading_verbatim})
 TEMPLATES = [
     "word[0]", "lower[-2]", "lower[-1]", "lower[0]", "lower[1]", "lower[2]",
     "lower[-2] + lower[-1]", "lower[-1] + lower[0]", "lower[0] + lower[1]", "lower[1] + lower[2]",

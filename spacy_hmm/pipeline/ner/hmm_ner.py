@@ -7,10 +7,11 @@ from spacy.language import Language
 
 from ...core.storage import ModelFormat
 from ...hmm import HMMSettings
+from ..lattice_component import reading_verbatim
 from ..models.hmm import HMMModel
 from .recognizer import ASSIGNS, RECOGNIZER_CONFIG, SCORE_WEIGHTS, Recognizer
 
-FORMAT = ModelFormat("hmm_ner", 1)
+FORMAT = ModelFormat("hmm_ner", 2, {1: reading_verbatim})
 
 # Every word counts as rare, and so may take any label. One that had only ever begun an entity
 # could otherwise not end a sentence.

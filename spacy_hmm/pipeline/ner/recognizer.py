@@ -56,8 +56,8 @@ class Recognizer(LatticeComponent):
         return gold_entities(batch)
 
     def predict(self, docs: Sequence[Doc]) -> Prediction:
-        batch, model = Batch(docs), self.trained
-        scheme = model.label_set
+        model = self.trained
+        batch, scheme = model.read(docs), model.label_set
         search = self.search(*preset_constraints(batch, scheme))
         lattice = model.lattice(batch, model.scores(batch, search.boundaries), search)
         path = lattice.best_path()
@@ -86,11 +86,7 @@ class Recognizer(LatticeComponent):
         model = self._model
         if model.label_set is None:
             return {"types": None}
-        return {
-            "types": model.label_set.types,
-            "pruning": self._pruning_payload(),
-            "model": model.to_payload(),
-        }
+        return {"types": model.label_set.types, **self._model_payload(model)}
 
     def from_payload(self, payload: dict[str, Any]) -> None:
         types = payload["types"]

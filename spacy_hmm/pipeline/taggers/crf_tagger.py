@@ -8,10 +8,11 @@ from spacy.language import Language
 from ...core.storage import ModelFormat
 from ...crf import TrainingSettings
 from ...hmm import HMMSettings
+from ..lattice_component import reading_verbatim
 from ..models.crf import TRAINING_CONFIG, CRFModel
 from .tagger import ASSIGNS, SCORE_WEIGHTS, TAGGER_CONFIG, Tagger
 
-FORMAT = ModelFormat("crf_tagger", 1)
+FORMAT = ModelFormat("crf_tagger", 2, {1: reading_verbatim})
 TEMPLATES = [
     "word[0]", "lower[-2]", "lower[-1]", "lower[0]", "lower[1]", "lower[2]",
     "lower[-1] + lower[0]", "lower[0] + lower[1]",

@@ -19,7 +19,7 @@ from ...docio.counting import count
 from ...docio.examples import listed_docs
 from ...docio.tagset import NO_TAGS, Tagset
 from ...hmm import Counts, HMMSettings, WordHMM
-from ..lattice_component import Prediction
+from ..lattice_component import Prediction, reading_verbatim
 from ..models.hmm import ScreenedHMMModel
 from ..models.model import AUTO
 from ..traits import Ability, Traits
@@ -35,7 +35,7 @@ def _without_screen(payload: dict[str, Any]) -> dict[str, Any]:
     return payload | {"model": payload.get("model", {}) | {"screen": False}}
 
 
-FORMAT = ModelFormat("hmm_tagger", 2, {1: _without_screen})
+FORMAT = ModelFormat("hmm_tagger", 3, {1: _without_screen, 2: reading_verbatim})
 
 
 @Language.factory(
@@ -143,13 +143,13 @@ class HMMTagger(Tagger):
         payload["model"]["settings"] = vars(self._model.settings)
         with self._lock.held:
             if self._awaits_bundled():  # or another thread got here first
-                self.from_payload(payload | {"pruning": self._pruning_payload()})
+                self.from_payload(payload)
 
     def predict(self, docs: Sequence[Doc]) -> Prediction:
         model, rules = self._snapshot or self._take_snapshot()
         if rules.is_active or self.confidence or self.n_threads > 1 or not self.overwrite:
             return super().predict(docs)
-        batch = Batch(docs)
+        batch = Batch(docs, model.verbatim)
         return Prediction(batch, rules.tagset, model.best_path(batch, self.beam, self.max_states))
 
     def train(self, docs: Iterator[Doc], nlp: Language | None) -> None:
@@ -161,6 +161,7 @@ class HMMTagger(Tagger):
         if not counts.states:
             raise ValueError(NO_TAGS)
         with self._replacing_model() as model:
+            model.verbatim = False
             model.choose_screen(True)
             hmm = WordHMM(counts, model.settings, get_string_id)
             model.use(hmm, Tagset(hmm.states))
@@ -174,7 +175,7 @@ class HMMTagger(Tagger):
 
     def without(self, unseen: list[Doc], others: list[Doc], nlp: Language) -> "HMMTagger":
         """A copy that forgets the counts of `unseen`, and keeps all else that it knows."""
-        forgotten = count(unseen, morph=MORPH in self.tagset.attrs)
+        forgotten = count(unseen, morph=MORPH in self.tagset.attrs, verbatim=self.trained.verbatim)
         counts = self.hmm.counts.completed().without(forgotten)
         return self.with_counts(counts) if counts.words else self
 
@@ -231,7 +232,7 @@ class HMMTagger(Tagger):
 
         Rules and preset tags play no part, and an unknown word pays for its spelling.
         """
-        batch, hmm = Batch([doc]), self.hmm
+        batch, hmm = self.trained.read([doc]), self.hmm
         scores = hmm.scores(batch.keys, batch.boundaries, batch.text, literal=True)
         _, total = self.search(batch.boundaries, None).over(scores).marginals()
         words, types = batch.types()

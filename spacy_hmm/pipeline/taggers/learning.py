@@ -8,9 +8,10 @@ from spacy.training.batchers import minibatch_by_words
 
 from ...core.states import UNLABELLED
 from ...docio.batch import Batch
-from ...docio.counting import count, expected_counts
+from ...docio.counting import count_weighted, expected_counts
 from ...docio.tagset import NO_TAGS, gold_states
 from ...hmm import Counts, WordHMM
+from ..models.model import Model
 from .tagger import Problem
 
 RAW_WEIGHT = 0.3
@@ -24,6 +25,8 @@ class Counting(Protocol):
     """What this module needs of `HMMTagger`. Each function here leaves its tagger unchanged."""
 
     @property
+    def trained(self) -> Model: ...
+    @property
     def hmm(self) -> WordHMM: ...
     def with_counts(self: Pupil, counts: Counts) -> Pupil: ...
     def problem(self, docs: list[Doc], *, presets: bool) -> Problem: ...
@@ -32,7 +35,11 @@ class Counting(Protocol):
 def with_tagged(tagger: Pupil, docs: list[Doc], weight: float) -> Pupil:
     """A tagger that has also counted these Docs, `weight` times over."""
     hmm = tagger.hmm
-    added = count(docs, morph=any(features for *_, features in hmm.states), weight=weight)
+    batch = tagger.trained.read(docs)
+    states, labels = gold_states(batch, any(features for *_, features in hmm.states))
+    added = count_weighted(
+        batch, states, labels, batch.boundaries, np.full(len(batch), weight * 1.0)
+    )
     if not added.states:
         raise ValueError(NO_TAGS)
     tags = np.array([state[0] for state in added.states])

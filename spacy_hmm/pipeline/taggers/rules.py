@@ -10,9 +10,10 @@ import srsly
 from spacy.matcher import Matcher
 from spacy.vocab import Vocab
 
-from ...docio.batch import Batch
+from ...docio.batch import Batch, plain_spelling
 from ...docio.masks import Masks, grouped
 from ...docio.tagset import Tagset
+from ..models.model import Model
 
 Pattern = list[dict[str, Any]]
 
@@ -83,9 +84,11 @@ class Rules:
 class RuleMatcher:
     """A frozen copy of some rules, which turns them into masks. Threads may share it."""
 
-    def __init__(self, rules: Rules, tagset: Tagset) -> None:
-        self.tagset = tagset
-        self.words, self.patterns = dict(rules.words), list(rules.patterns)
+    def __init__(self, rules: Rules, model: Model) -> None:
+        self.tagset: Tagset = model.label_set
+        spell = str if model.verbatim else plain_spelling
+        self.words = {spell(word): tags for word, tags in rules.words.items()}
+        self.patterns = list(rules.patterns)
         self.is_active = bool(self.words or self.patterns)
         self._matcher = Matcher(rules.vocab, validate=False)
         for number, rule in enumerate(self.patterns):

@@ -133,12 +133,13 @@ class Tagger(LatticeComponent):
     def _take_snapshot(self) -> Snapshot:
         with self._lock.held:
             model = self.trained
-            self._snapshot = self._snapshot or Snapshot(model, RuleMatcher(self.rules, self.tagset))
+            self._snapshot = self._snapshot or Snapshot(model, RuleMatcher(self.rules, model))
             return self._snapshot
 
     def problem(self, docs: Sequence[Doc], *, presets: bool | None = None) -> Problem:
         """Score Docs under the rules and, if `presets` or else unless `overwrite`, their tags."""
-        batch, (model, rules) = Batch(docs), self._snapshot or self._take_snapshot()
+        model, rules = self._snapshot or self._take_snapshot()
+        batch = model.read(docs)
         presets = not self.overwrite if presets is None else presets
         search = self.search(batch.boundaries, rules.masks(batch, presets))
         foreign = np.empty(0, np.intp)
@@ -279,9 +280,8 @@ class Tagger(LatticeComponent):
                 return {"states": None}
             return {
                 "states": self.tagset.states,
-                "pruning": self._pruning_payload(),
                 "rules": self.rules.to_payload(),
-                "model": self.trained.to_payload(),
+                **self._model_payload(self.trained),
             }
 
     def from_payload(self, payload: dict[str, Any]) -> None:
