@@ -32,7 +32,7 @@ def completions(states: Sequence[State]) -> dict[int, list[int]]:
         if filled[index] < most:
             agreeing = [
                 other
-                for other in by_tag[state[0]]
+                for other in (by_tag[state[0]] if state[0] else range(len(states)))
                 if all(
                     part in ("", rival) for part, rival in zip(state, states[other], strict=True)
                 )

@@ -10,6 +10,7 @@ from ..core.states import UNLABELLED, State
 from ..hmm import EDGE, Counts, with_neighbours
 from ..lattice import Lattice
 from .batch import Batch
+from .missing_tags import with_likely_tags
 from .tagset import gold_states
 
 DOCS_PER_BATCH = 20_000
@@ -22,6 +23,7 @@ def count(docs: Iterable[Doc], *, morph: bool = False, verbatim: bool = False) -
     for some in minibatch(docs, DOCS_PER_BATCH):
         batch = Batch(some, verbatim)
         states, labels = gold_states(batch, morph)
+        labels = with_likely_tags(batch, states, labels)
         parts.append(Counts.of_sequence(*batch.types(), states, labels, batch.boundaries))
     return Counts.merge(parts)
 

@@ -1,6 +1,6 @@
 """Entities as BILUO labels: read from Docs, held fixed in a search, and written back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,10 +63,10 @@ class EntityScheme:
         return Doc(example.reference.vocab, words, ents=biluo_to_iob(tags))
 
     def agreeing(self, gold: Batch) -> np.ndarray:
-        found = {entity.label_ for doc in gold.docs for entity in doc.ents}
-        if new := found.difference(self.types):
-            raise new_label_error(min(new))
-        labels = gold_entities(gold, self).labels[:, None]
+        _, scheme, labels, _ = gold_entities(gold, self.types)
+        if new := set(scheme.names).difference(self.names):
+            raise new_label_error(min(new)[2:])
+        labels = labels[:, None]
         return (labels == UNLABELLED) | (labels == np.arange(len(self.names)))
 
     def label_of(self, roles: np.ndarray, type_ids: np.ndarray) -> np.ndarray:
@@ -127,15 +127,14 @@ def _read_marks(batch: Batch, tokens: np.ndarray) -> Marks:
     return Marks(iob[words], type_ids[words] * taken, roles, taken, joined, barred)
 
 
-def gold_entities(batch: Batch, scheme: EntityScheme | None = None) -> Gold:
-    """The entities of annotated Docs, in the given scheme or else one of the types found."""
+def gold_entities(batch: Batch, more_types: Iterable[str] = ()) -> Gold:
+    """The entities of annotated Docs, in a scheme of their types and any that are given."""
     marks = _read_marks(batch, _read_tokens(batch))
-    if scheme is None:
-        type_ids, words = np.unique(marks.type_ids, return_index=True)
-        types = sorted(batch.token(word).ent_type_ for word in words[type_ids != 0])
-        if not types:
-            raise ValueError(NO_ENTITIES)
-        scheme = EntityScheme(types)
+    type_ids, words = np.unique(marks.type_ids, return_index=True)
+    types = {*more_types, *(batch.token(word).ent_type_ for word in words[type_ids != 0])}
+    if not types:
+        raise ValueError(NO_ENTITIES)
+    scheme = EntityScheme(sorted(types))
     labels = scheme.label_of(marks.roles, marks.type_ids)
     labels[marks.iob == IOB_MISSING] = UNLABELLED
     boundaries = batch.boundaries.copy()

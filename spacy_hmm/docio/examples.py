@@ -9,6 +9,8 @@ from spacy.training import Example
 from spacy.util import dot_to_object, resolve_dot_names
 
 MAX_TRAINING_TOKENS = 100_000_000
+SAMPLE_EXAMPLES = 10_000
+FILE_READERS = ("spacy.Corpus.v1", "spacy_hmm.Corpus.v1")
 
 
 def gold_example(reference: Doc) -> Example:
@@ -18,20 +20,26 @@ def gold_example(reference: Doc) -> Example:
 
 
 def training_docs(
-    get_examples: Callable[[], Iterable[Example]], nlp: Language | None
+    get_examples: Callable[[], Iterable[Example]], nlp: Language | None, *, sample: bool = False
 ) -> Iterator[Doc] | None:
-    """Every reference Doc once, or None for the dummy that a bare `nlp.initialize()` passes."""
+    """Every reference Doc once, or None for the dummy that a bare `nlp.initialize()` passes.
+
+    With `sample`, only the start is taken of a corpus that `spacy train` streams and may not end.
+    """
     if not callable(get_examples):
         raise TypeError("initialize takes a function that returns Examples: `lambda: examples`.")
+    # spaCy has no other sign by which to tell its own shortened corpus from a caller's examples.
     from_spacy_train = getattr(get_examples, "__module__", "") == "spacy.training.initialize"
-    docs = _references(_whole_corpus(nlp) if nlp and from_spacy_train else get_examples())
+    docs = _references(
+        _configured_corpus(nlp, sample) if nlp and from_spacy_train else get_examples()
+    )
     head = list(islice(docs, 2))
     if len(head) == 1 and head[0].text == "x y z " and not head[0].has_annotation("TAG"):
         return None
     return chain(head, docs)
 
 
-def _whole_corpus(nlp: Language) -> Iterable[Example]:
+def _configured_corpus(nlp: Language, sample: bool) -> Iterable[Example]:
     """`spacy train` passes only 100 examples if max_epochs is -1, and none over max_length."""
     config = nlp.config.interpolate()
     name = config["training"]["train_corpus"]
@@ -39,7 +47,8 @@ def _whole_corpus(nlp: Language) -> Iterable[Example]:
     if "max_length" in reader:  # type: ignore[operator]
         reader["max_length"] = 0  # type: ignore[index]
     (corpus,) = resolve_dot_names(config, [name])
-    return corpus(nlp)
+    may_not_end = config["training"]["max_epochs"] == -1 and reader["@readers"] not in FILE_READERS  # type: ignore[index]
+    return islice(corpus(nlp), SAMPLE_EXAMPLES if sample and may_not_end else None)
 
 
 def _references(examples: Iterable[Example]) -> Iterator[Doc]:

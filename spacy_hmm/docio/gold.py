@@ -55,5 +55,6 @@ def new_label_error(label: str) -> ValueError:
     """The error for an example whose label a network has no output for."""
     return ValueError(
         f"The network has no label {label!r}. Its labels are those of the examples that "
-        "`initialize` was given: to add one, initialize it again."
+        "`initialize` was given: to add one, initialize it again. For a streamed corpus, "
+        "list them all in the config's [initialize], as `spacy init labels` writes them."
     )

@@ -14,8 +14,10 @@ from spacy.vocab import Vocab
 from ..core.states import UNLABELLED, State, check_state_count, completed
 from .batch import Batch
 from .gold import Gold, new_label_error
+from .missing_tags import with_likely_tags
 
 SPACE_TAG = "_SP"
+NO_TAG = "_"  # written for a kind of word that the corpus gives a UPOS, but never a tag
 SPACE_STATE = (SPACE_TAG, "SPACE", "_")
 SHORTEST_POSITIONAL_TAG = 6
 NO_TAGS = (
@@ -43,14 +45,17 @@ class Tagset:
         check_state_count(len(self.states))
         if not self.states or not all(map(_is_state, self.states)):
             raise ValueError("Expected states of a tag, a UPOS tag and features.")
-        self.tags = tuple(sorted({SPACE_TAG, *(state[0] for state in self.states)}))
+        self._written = [*((tag or NO_TAG, *rest) for tag, *rest in self.states), SPACE_STATE]
+        self.tags = tuple(sorted({tag for tag, *_ in self._written}))
         self.index_of = {tag: index for index, tag in enumerate(self.tags)}
-        self.tag_of_state = np.array([self.index_of[state[0]] for state in self.states], np.int32)
+        self.tag_of_state = np.array(
+            [self.index_of[tag] for tag, *_ in self._written[:-1]], np.int32
+        )
         self.names = ["/".join(filter(None, state)) for state in self.states]
         self.is_background = np.zeros(len(self.states), bool)
         parts = [part for part in range(3) if any(state[part] for state in self.states)]
         self.attrs = [(TAG, POS, MORPH)[part] for part in parts]
-        ids = [[get_string_id(part) for part in state] for state in self._with_space()]
+        ids = [[get_string_id(part) for part in state] for state in self._written]
         self._annotations = np.array(ids, np.uint64)
         self.ids = self._annotations[:-1, parts]
         self._interned_in: Vocab | None = None
@@ -82,7 +87,7 @@ class Tagset:
         states, labels = gold_states(gold, MORPH in self.attrs)
         rows = np.ones((len(states) + 1, len(ours)), bool)  # the last is for UNLABELLED
         for row, state in zip(rows, states, strict=False):
-            row &= ours[:, 0] == state[0]
+            row &= (ours[:, 0] == state[0]) | (not state[0])
             if not row.any():
                 raise new_label_error(state[0])
             for part in (1, 2):  # a missing part, or a new pairing, leaves the choice open
@@ -112,27 +117,29 @@ class Tagset:
 
     def intern(self, vocab: Vocab) -> None:
         """Make the strings readable through `vocab`."""
-        for string in {part for state in self._with_space() for part in state}:
+        for string in {part for state in self._written for part in state}:
             vocab.strings.add(string, allow_transient=False)  # type: ignore[call-arg]
         # In a zone, a string that was first seen as a word is dropped all the same at its end.
         self._interned_in = None if vocab.in_memory_zone else vocab  # type: ignore[attr-defined]
 
-    def _with_space(self) -> list[State]:
-        return [*self.states, SPACE_STATE]
-
 
 def _is_state(state: State) -> bool:
     is_text = len(state) == 3 and all(isinstance(part, str) for part in state)
-    return is_text and state[0] != "" and state[1] in UPOS
+    return is_text and any(state) and state[1] in UPOS
 
 
-def gold_tags(batch: Batch, morph: bool) -> Gold:
+def gold_tags(batch: Batch, morph: bool, more_states: Iterable[State] = ()) -> Gold:
     """The tags of annotated Docs, with features if `morph`, and any gaps in a state filled in."""
-    states, labels = gold_states(batch, morph)
-    if not states:
-        raise ValueError(NO_TAGS)
-    states, labels = completed(states, labels)
+    states, labels = gold_states(batch, morph, more_states)
+    check_has_tags(states)
+    states, labels = completed(states, with_likely_tags(batch, states, labels))
     return Gold(batch, Tagset(states), labels, batch.boundaries)
+
+
+def check_has_tags(states: Iterable[State]) -> None:
+    """Refuse to train a tagger on a corpus that has no tags."""
+    if not any(tag for tag, *_ in states):
+        raise ValueError(NO_TAGS)
 
 
 def is_placeholder(tag: str, word: str) -> bool:
@@ -140,10 +147,13 @@ def is_placeholder(tag: str, word: str) -> bool:
     return tag in ("", "_", "-") and tag != word
 
 
-def gold_states(batch: Batch, morph: bool) -> tuple[list[State], np.ndarray]:
+def gold_states(
+    batch: Batch, morph: bool, more_states: Iterable[State] = ()
+) -> tuple[list[State], np.ndarray]:
     """(The sorted (tag, UPOS, features) states, each word's index among them or UNLABELLED).
 
-    Features are "" where missing or not wanted, and "_" where a word is known to have none.
+    A part is "" where it is missing or not wanted, and features are "_" where a word is known to
+    have none. A word teaches whichever parts it has.
     """
     rows = batch.read([TAG, POS, MORPH] if morph else [TAG, POS])
     tags = rows[:, 0]
@@ -156,9 +166,10 @@ def gold_states(batch: Batch, morph: bool) -> tuple[list[State], np.ndarray]:
     found: list[State | None] = []
     for word, doc in zip(first, np.searchsorted(batch.offsets, first, "right") - 1, strict=True):
         tag, pos, *features = (batch.docs[doc].vocab.strings[key] for key in rows[word].tolist())
-        missing = is_placeholder(tag, batch.text(word))
-        found.append(None if missing else (tag, pos, "".join(features)))
-    states = sorted({state for state in found if state})
+        tag *= not is_placeholder(tag, batch.text(word))
+        is_annotated = tag or pos or "".join(features) not in ("", "_")
+        found.append((tag, pos, "".join(features)) if is_annotated else None)
+    states = sorted({*filter(None, found), *more_states})
     index = {state: number for number, state in enumerate(states)}
     numbers = [index[state] if state else UNLABELLED for state in found]
     return states, np.array(numbers, np.int32)[kinds]

@@ -39,6 +39,9 @@ class Component(Saved, Pipe):
         """Replace the model by one that is trained on annotated Docs, or fail and keep it."""
         raise NotImplementedError
 
+    def inherit(self, earlier: Any) -> None:
+        """Take over what a user added by hand to the component that this one is to replace."""
+
     def predict(self, docs: Sequence[Doc]) -> Any:
         """Return what `set_annotations` needs to annotate these Docs, without changing them."""
         raise NotImplementedError

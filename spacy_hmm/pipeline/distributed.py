@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
-from spacy.tokens import Doc
 from spacy.util import get_lang_class
 from spacy.vocab import Vocab
 from thinc.api import Config
@@ -15,6 +14,7 @@ from thinc.api import Config
 from ..docio.counting import count
 from ..formats import read_docs
 from ..hmm import Counts
+from . import confidence
 from .taggers.hmm_tagger import HMMTagger
 
 try:
@@ -33,23 +33,24 @@ def tag(nlp: Language, texts: Bag) -> Bag:
     replaces a lost one fetches it again.
     """
     config, data = nlp.config.to_str(), nlp.to_bytes()
-    digest = hashlib.sha256(config.encode() + data).hexdigest()
-    saved = dask.delayed((digest, config, data), name=f"pipeline-{digest}", traverse=False)
+    digest = hashlib.sha256(f"{nlp.max_length} {config}".encode() + data).hexdigest()
+    saved = dask.delayed(
+        (digest, config, data, nlp.max_length), name=f"pipeline-{digest}", traverse=False
+    )
     return texts.map_partitions(_tag_partition, saved)
 
 
-def _tag_partition(texts: Iterable[str], saved: tuple[str, str, bytes]) -> list[dict[str, Any]]:
-    digest, config_text, data = saved
+def _tag_partition(
+    texts: Iterable[str], saved: tuple[str, str, bytes, int]
+) -> list[dict[str, Any]]:
+    digest, config_text, data, max_length = saved
     if getattr(_of_thread, "digest", None) != digest:  # threads cannot share a memory zone
         config = Config().from_str(config_text, interpolate=False)
         nlp = get_lang_class(config["nlp"]["lang"]).from_config(config).from_bytes(data)
+        nlp.max_length = max_length
         _of_thread.nlp, _of_thread.digest = nlp, digest
     with _of_thread.nlp.memory_zone():
-        return [doc.to_json(_extensions(doc)) for doc in _of_thread.nlp.pipe(texts)]
-
-
-def _extensions(doc: Doc) -> list[str]:
-    return ["tag_confidence"] if len(doc) and doc[0]._.tag_confidence is not None else []
+        return [doc.to_json(confidence.current(doc)) for doc in _of_thread.nlp.pipe(texts)]
 
 
 def train(tagger: HMMTagger, paths: Bag, **reading: Any) -> None:

@@ -3,13 +3,13 @@
 import copy
 import math
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from spacy.language import Language
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Token
 from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model as Network
@@ -19,11 +19,13 @@ from ..core.checks import check_flag, check_number
 from ..core.storage import ModelFormat
 from ..crf import STEP, THRESHOLD
 from ..docio.batch import Batch, plain_spelling
-from ..docio.examples import gold_example
+from ..docio.examples import gold_example, listed_docs, training_docs
 from ..docio.gold import Gold
 from ..docio.masks import Masks
 from .component import Component
+from .corrections import flagged_tokens, teach
 from .models.crf import CRFModel
+from .models.hmm import HMMModel
 from .models.model import AUTO, Model, Search
 from .models.network import NetworkModel
 from .models.network_training import train_network
@@ -108,8 +110,20 @@ class LatticeComponent(Component):
 
     # What a task adds
 
-    def read_gold(self, batch: Batch) -> Gold:
-        """The labels that annotated Docs give to their words."""
+    def read_gold(self, batch: Batch, more_labels: Sequence[Any] = ()) -> Gold:
+        """The labels that annotated Docs give to their words, among those and `more_labels`."""
+        raise NotImplementedError
+
+    def mistakes(self, docs: list[Doc]) -> np.ndarray:
+        """A flag for each word of annotated Docs: whether the component labels it otherwise."""
+        raise NotImplementedError
+
+    def corrected(self, docs: list[Doc]) -> list[Doc]:
+        """Docs that a user has corrected, or copies of them, in the form to learn from."""
+        return docs
+
+    def having_counted(self: Self, batch: Batch, weights: np.ndarray) -> Self:
+        """A copy whose HMM has also counted each annotated word i, `weights[i]` times over."""
         raise NotImplementedError
 
     @property
@@ -170,11 +184,38 @@ class LatticeComponent(Component):
 
     # Training
 
-    def train(self, docs: Iterator[Doc], nlp: Language | None) -> None:
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        labels: list[Any] | None = None,
+    ) -> None:
+        """Train on the examples' reference Docs, in place of any earlier model.
+
+        A network only gets its labels and random weights: `fit` or `spacy train` then trains it.
+
+        Args:
+            get_examples: A function that returns the Examples.
+            nlp: The pipeline. It is needed where the component reads what earlier ones write.
+            labels: For a network, labels beyond those of the examples, as `spacy init labels`
+                writes them.
+
+        Raises:
+            ValueError: The examples lack the annotation to learn. The earlier model is kept.
+        """
+        if not self.is_trainable:
+            if labels:
+                raise ValueError(f"'{self.name}' takes its labels from its corpus: give it none.")
+            return super().initialize(get_examples, nlp=nlp)
+        if (docs := training_docs(get_examples, nlp, sample=True)) is not None or labels:
+            self.train(docs or iter(()), nlp, labels or ())
+
+    def train(self, docs: Iterator[Doc], nlp: Language | None, labels: Sequence[Any] = ()) -> None:
         """Replace the model by one that is trained on annotated Docs, or fail and keep it."""
         with self._replacing_model() as model:
             model.verbatim = False
-            gold = self.read_gold(Batch(docs))
+            gold = self.read_gold(Batch(docs), labels)
             if model.reads_docs:
                 predicted = as_at_run_time(gold.batch.docs, self.name, nlp, model.reads)
                 gold = gold._replace(batch=Batch(predicted))
@@ -218,6 +259,31 @@ class LatticeComponent(Component):
 
         with self._lock.held, self._model.restored_on_failure():
             self._hold(train_network(start, examples, score if held_out else None, **options))
+
+    def learn(self, docs: Iterable[Doc], weight: float | str = 1) -> list[Token]:
+        """Add corrected Docs to the counts of `hmm_tagger` or `hmm_ner`, new labels included.
+
+        It is enough to correct one of a word's tag, UPOS and features: the rest follow.
+
+        Args:
+            docs: The annotated Docs, which are not changed.
+            weight: How many times over they count. At 1, training on one corpus and learning
+                another gives the same model as training on both. At "auto", a word that is still
+                wrong counts more and more until it comes right.
+
+        Returns:
+            The tokens of these Docs that the component still gets wrong.
+
+        Raises:
+            TypeError: The component holds another kind of model, which must be trained again.
+            ValueError: The Docs are not annotated, or seem to follow another tag set.
+        """
+        docs = listed_docs(docs)
+        self._trained_as(HMMModel, "learn")
+        with self._lock.held:
+            taught, wrong = teach(self, self.corrected(docs), weight)
+            self._hold(taught.trained)
+        return flagged_tokens(docs, wrong)
 
     # What spaCy asks of a component that holds a network
 
@@ -279,7 +345,7 @@ class LatticeComponent(Component):
     def knows(self, word: str) -> bool:
         """Whether an HMM or a CRF met the word, in this letter case, in its training data."""
         model = self.trained
-        return model.knows(word if model.verbatim else plain_spelling(word))
+        return model.word_hmm.knows(word if model.verbatim else plain_spelling(word))
 
     def compress(self, threshold: float = THRESHOLD, step: float = STEP) -> None:
         """Drop a CRF's weights below `threshold`, and round the rest to multiples of `step`."""

@@ -11,7 +11,7 @@ class Ability(Flag):
 
     NONE = 0
     KNOW_WORDS = auto()  # knows
-    FOLLOW_RULES = auto()  # add_word, add_pattern, clear_rules
+    FOLLOW_RULES = auto()  # add_word, add_pattern, list_rules, remove_rule, clear_rules
     JACKKNIFE = auto()  # without
     EXPLAIN = auto()  # explain
     LEARN = auto()  # learn

@@ -12,7 +12,7 @@ from thinc.api import Config
 
 from ..docio.examples import gold_example
 from ..formats import Sentence
-from ..pipeline.traits import Ability, Traits, traits_of
+from ..pipeline.traits import Traits, traits_of
 from .written_text import contraction_lessons
 
 
@@ -71,8 +71,7 @@ def _add(nlp: Language, factory: str, config: dict[str, Any], traits: Traits) ->
     nlp.enable_pipe(name)
     earlier: Any = nlp.get_pipe(name)
     component: Any = nlp.replace_pipe(name, factory, config=config)
-    if Ability.FOLLOW_RULES in traits.can & earlier.traits.can:
-        component.rules = earlier.rules
+    component.inherit(earlier)
     return component
 
 

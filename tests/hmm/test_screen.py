@@ -11,7 +11,6 @@ from spacy_hmm.formats import read_docs
 from spacy_hmm.hmm import WordHMM
 from spacy_hmm.hmm.estimate import neighbours as table
 from spacy_hmm.lattice.sparse import Lattice
-from spacy_hmm.pipeline.taggers.learning import mistakes
 
 
 def salad(vocab, n_words, seed=0):
@@ -133,7 +132,7 @@ def test_every_way_of_tagging_agrees(screen):
     assert found(in_one_batch) == expected
     doc = tagger(Doc(nlp.vocab, words[:1000]))
     assert tagger.nbest(doc, 1)[0][0] == tags(doc)
-    assert mistakes(tagger, [doc]) == []
+    assert not tagger.mistakes([doc]).any()
 
 
 def test_a_rule_is_not_screened_out_and_speaks_to_its_neighbours():

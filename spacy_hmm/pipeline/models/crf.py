@@ -19,7 +19,7 @@ from ...crf import (
 )
 from ...docio.batch import Batch
 from ...docio.gold import Gold, LabelSet
-from ...hmm import HMMSettings
+from ...hmm import HMMSettings, WordHMM
 from ...lattice import Lattice, Scores
 from ..traits import Ability
 from .crf_inputs import EARLIER_LAYERS, FeatureFunction, name_of, read_inputs
@@ -110,8 +110,9 @@ class CRFModel(Model):
         rescored = self.crf.scores(read_inputs(batch, self.crf.templates, function), posteriors)
         return search._replace(boundaries=posteriors.boundaries).over(rescored)
 
-    def knows(self, word: str) -> bool:
-        return self.crf.hmm.knows(word)
+    @property
+    def word_hmm(self) -> WordHMM:
+        return self.crf.hmm
 
     def compress(self, threshold: float, step: float) -> None:
         """Drop the weights below `threshold`, and round the rest to multiples of `step`."""

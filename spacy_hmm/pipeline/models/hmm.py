@@ -18,7 +18,7 @@ class HMMModel(Model):
     """A model that is trained by counting, under the given settings."""
 
     described = "an HMM"
-    abilities = Ability.KNOW_WORDS
+    abilities = Ability.KNOW_WORDS | Ability.LEARN
     hmm: WordHMM
 
     def __init__(self, settings: HMMSettings) -> None:
@@ -27,8 +27,11 @@ class HMMModel(Model):
     def fit(self, gold: Gold, name: str) -> None:
         states = gold.label_set.states
         counts = Counts.of_sequence(*gold.batch.types(), states, gold.labels, gold.boundaries)
-        hmm = WordHMM(counts, self.settings, get_string_id, _permitted(gold.label_set))
-        self.use(hmm, gold.label_set)
+        self.estimate(counts, self.settings, gold.label_set)
+
+    def estimate(self, counts: Counts, settings: HMMSettings, label_set: LabelSet) -> None:
+        """Take on the HMM of these counts."""
+        self.use(WordHMM(counts, settings, get_string_id, _permitted(label_set)), label_set)
 
     def use(self, hmm: WordHMM, label_set: LabelSet) -> None:
         """Take on an HMM that is already estimated."""
@@ -39,8 +42,9 @@ class HMMModel(Model):
     def scores(self, batch: Batch, boundaries: np.ndarray) -> WordScores:
         return self.hmm.scores(batch.keys, boundaries, batch.text)
 
-    def knows(self, word: str) -> bool:
-        return self.hmm.knows(word)
+    @property
+    def word_hmm(self) -> WordHMM:
+        return self.hmm
 
     def to_payload(self) -> dict[str, Any]:
         return self.hmm.to_payload()

@@ -10,6 +10,7 @@ from spacy.tokens import Doc
 from ...docio.batch import Batch
 from ...docio.gold import Gold
 from ...docio.masks import Masks
+from ...hmm import WordHMM
 from ...lattice import Lattice, Scores
 from ..traits import Ability
 
@@ -84,8 +85,9 @@ class Model:
         """The lattice to search. It is apart from `scores`, which n-best lists search again."""
         return search.over(scores)
 
-    def knows(self, word: str) -> bool:
-        """Whether the word was in the training data, in this letter case."""
+    @property
+    def word_hmm(self) -> WordHMM:
+        """The HMM that holds the counts of the training words, where the model has KNOW_WORDS."""
         raise TypeError(f"The training words are not kept by {self.described}.")
 
     def to_payload(self) -> Any:

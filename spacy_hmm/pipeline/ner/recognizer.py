@@ -1,26 +1,36 @@
 """The task of finding entities, whichever model does it."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from spacy.scorer import get_ner_prf
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import registry
 
+from ...core.states import UNLABELLED
 from ...docio.batch import Batch
-from ...docio.entities import EntityScheme, gold_entities, preset_constraints, write_entities
+from ...docio.counting import count_weighted
+from ...docio.entities import (
+    NO_ENTITIES,
+    EntityScheme,
+    gold_entities,
+    preset_constraints,
+    write_entities,
+)
 from ...docio.gold import Gold
+from ...hmm import Counts
 from ...lattice import span_probabilities
+from .. import confidence as confidences
+from ..corrections import warn_of_typos
 from ..lattice_component import SEARCH_CONFIG, LatticeComponent, Prediction
 from ..traits import Traits
 
 ASSIGNS = ["doc.ents", "token.ent_iob", "token.ent_type"]
 SCORE_WEIGHTS = {"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None}
 RECOGNIZER_CONFIG = {**SEARCH_CONFIG, "scorer": {"@scorers": "spacy_hmm.ner_scorer.v1"}}
-
-Span.set_extension("ent_confidence", default=None, force=True)
 
 
 def score_entities(examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
@@ -52,8 +62,35 @@ class Recognizer(LatticeComponent):
         scheme = self._model.label_set
         return scheme.types if scheme else ()
 
-    def read_gold(self, batch: Batch) -> Gold:
-        return gold_entities(batch)
+    @property
+    def label_data(self) -> list[str] | None:
+        """What `spacy init labels` writes for a network: its entity types."""
+        return list(self.labels) if self.is_trainable else None
+
+    def read_gold(self, batch: Batch, more_labels: Sequence[str] = ()) -> Gold:
+        return gold_entities(batch, more_labels)
+
+    def mistakes(self, docs: list[Doc]) -> np.ndarray:
+        cleared = [doc.copy() for doc in docs]
+        for doc in cleared:
+            doc.set_ents([], default="missing")
+        _, scheme, given, _ = gold_entities(Batch(docs), self.labels)
+        found = gold_entities(Batch(self.pipe(cleared)), scheme.types).labels  # type: ignore[attr-defined]
+        return (given != UNLABELLED) & (given != found)
+
+    def having_counted(self, batch: Batch, weights: np.ndarray) -> "Recognizer":
+        _, scheme, labels, boundaries = gold_entities(batch, self.labels)
+        if (labels == UNLABELLED).all():
+            raise ValueError(NO_ENTITIES)
+        warn_of_typos(sorted({*scheme.types} - {*self.labels}), self.labels)  # type: ignore[attr-defined]
+        twin = self.holding(self.trained)
+        with twin._replacing_model() as model:
+            # A new type may sort before the others, and so give their labels new numbers.
+            state_of = dict(zip(scheme.names, scheme.states, strict=True))
+            known = replace(model.hmm.counts, states=[*map(state_of.get, model.label_set.names)])
+            added = count_weighted(batch, scheme.states, labels, boundaries, weights)
+            model.estimate(Counts.merge([known, added]), model.hmm.settings, scheme)
+        return twin
 
     def predict(self, docs: Sequence[Doc]) -> Prediction:
         model = self.trained
@@ -71,16 +108,19 @@ class Recognizer(LatticeComponent):
         batch, scheme, path, confidence = prediction
         if list(docs) != batch.docs:
             batch = Batch(docs)
-        earlier = [set() if confidence is None else {e.start for e in doc.ents} for doc in docs]
+        if confidence is None:
+            write_entities(batch, scheme, path)
+            return
+        # An entity that an earlier recogniser found keeps that one's confidence.
+        settled = [{e.start for e in doc.ents if e._.ent_confidence is not None} for doc in docs]
         write_entities(batch, scheme, path)
-        if confidence is not None:
-            of_word = np.ones(len(batch))
-            of_word[scheme.spans(path)[0]] = confidence
-            of_token = batch.split(batch.words_to_tokens(of_word, 1))
-            for doc, values, kept in zip(docs, of_token, earlier, strict=True):
-                for entity in doc.ents:
-                    if entity.start not in kept or entity._.ent_confidence is None:
-                        entity._.ent_confidence = float(values[entity.start])
+        of_word = np.ones(len(batch))
+        of_word[scheme.spans(path)[0]] = confidence
+        of_token = batch.split(batch.words_to_tokens(of_word, 1))
+        for doc, values, kept in zip(docs, of_token, settled, strict=True):
+            new = [entity for entity in doc.ents if entity.start not in kept]
+            found = [((e.start_char, e.end_char), e.label, float(values[e.start])) for e in new]
+            confidences.record(doc, confidences.ENT_CONFIDENCE, found)
 
     def to_payload(self) -> dict[str, Any]:
         model = self._model

@@ -1,6 +1,7 @@
 """`crf_tagger`: a `Tagger` whose CRF chooses among the tags that an HMM finds plausible."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from spacy.language import Language
@@ -10,6 +11,7 @@ from ...crf import TrainingSettings
 from ...hmm import HMMSettings
 from ..lattice_component import reading_verbatim
 from ..models.crf import TRAINING_CONFIG, CRFModel
+from ..tokenizers.whole_words import keep_whole
 from .tagger import ASSIGNS, SCORE_WEIGHTS, TAGGER_CONFIG, Tagger
 
 FORMAT = ModelFormat("crf_tagger", 2, {1: reading_verbatim})
@@ -65,6 +67,7 @@ def make_crf_tagger(
         beam=beam,
         max_states=max_states,
         overwrite=overwrite,
+        keep_whole=partial(keep_whole, nlp),
         confidence=confidence,
         n_threads=n_threads,
         scorer=scorer,

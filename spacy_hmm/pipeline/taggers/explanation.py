@@ -120,7 +120,7 @@ def explain(problem: Problem) -> Explanation:
         options = [option(i, tag, ruled) for tag in dict.fromkeys([*likely, tags[state]])]
         notes = {
             "starts a sentence": i > 0 and starts[i],
-            "unknown word": not problem.model.knows(word),
+            "unknown word": not problem.model.word_hmm.knows(word),
             "under a rule": ruled,
             "keeps its preset tag, which the model lacks": i in problem.foreign,
         }

@@ -1,7 +1,7 @@
 """`hmm_tagger`: the tagger that is trained by counting, and can learn more and explain itself."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -9,19 +9,20 @@ import numpy as np
 from spacy.attrs import MORPH
 from spacy.language import Language
 from spacy.strings import get_string_id
-from spacy.tokens import Doc, Token
+from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ...core.checks import check_number
 from ...core.storage import ModelFormat
 from ...docio.batch import Batch
-from ...docio.counting import count
+from ...docio.counting import count, count_weighted
 from ...docio.examples import listed_docs
-from ...docio.tagset import NO_TAGS, Tagset
+from ...docio.tagset import Tagset, check_has_tags, gold_states
 from ...hmm import Counts, HMMSettings, WordHMM
 from ..lattice_component import Prediction, reading_verbatim
 from ..models.hmm import ScreenedHMMModel
 from ..models.model import AUTO
+from ..tokenizers.whole_words import keep_whole
 from ..traits import Ability, Traits
 from . import learning
 from .explanation import Explanation, explain
@@ -77,6 +78,7 @@ def make_hmm_tagger(
         beam=beam,
         max_states=max_states,
         overwrite=overwrite,
+        keep_whole=partial(keep_whole, nlp),
         confidence=confidence,
         n_threads=n_threads,
         scorer=scorer,
@@ -111,7 +113,7 @@ class HMMTagger(Tagger):
     def traits(self) -> Traits:
         """What the component reads, writes and can do."""
         traits = super().traits
-        can = traits.can | Ability.EXPLAIN | Ability.LEARN | Ability.LEARN_RAW
+        can = traits.can | Ability.EXPLAIN | Ability.LEARN_RAW
         return traits._replace(can=can, raw_options=("iterations", "hard", "weight"))
 
     @property
@@ -152,14 +154,13 @@ class HMMTagger(Tagger):
         batch = Batch(docs, model.verbatim)
         return Prediction(batch, rules.tagset, model.best_path(batch, self.beam, self.max_states))
 
-    def train(self, docs: Iterator[Doc], nlp: Language | None) -> None:
+    def train(self, docs: Iterator[Doc], nlp: Language | None, labels: Sequence[Any] = ()) -> None:
         """Count the Docs a batch at a time, so that memory follows the vocabulary, not the text."""
         self.fit_counts(count(docs, morph=self.morph))
 
     def fit_counts(self, counts: Counts) -> None:
         """Replace the model by that of a corpus which is already counted."""
-        if not counts.states:
-            raise ValueError(NO_TAGS)
+        check_has_tags(counts.states)
         with self._replacing_model() as model:
             model.verbatim = False
             model.choose_screen(True)
@@ -179,25 +180,11 @@ class HMMTagger(Tagger):
         counts = self.hmm.counts.completed().without(forgotten)
         return self.with_counts(counts) if counts.words else self
 
-    def learn(self, docs: Iterable[Doc], weight: float = 1) -> list[Token]:
-        """Add tagged Docs to the counts, new tags included.
-
-        Args:
-            docs: The corrected Docs.
-            weight: How many times over they count. At 1, training on A and then learning B gives
-                the same model as training on both.
-
-        Returns:
-            The tokens of these Docs that the tagger still gets wrong.
-
-        Raises:
-            ValueError: The Docs have no tags, or seem to follow another tag set.
-        """
-        docs = listed_docs(docs)
-        with self._lock.held:
-            taught = learning.with_tagged(self, docs, check_number("weight", weight))
-            self._hold(taught.trained)
-        return learning.mistakes(taught, docs)
+    def having_counted(self, batch: Batch, weights: np.ndarray) -> "HMMTagger":
+        states, labels = gold_states(batch, MORPH in self.tagset.attrs)
+        added = count_weighted(batch, states, labels, batch.boundaries, weights)
+        learning.check_new_tags(added, self.labels)
+        return self.with_counts(Counts.merge([self.hmm.counts, added]))
 
     def learn_raw(
         self,

@@ -1,17 +1,18 @@
-"""Teaching a trained HMM tagger more: from corrected Docs, and from raw ones by EM."""
+"""Teaching a trained HMM tagger more: checking new tags, and learning from raw Docs by EM."""
 
+from collections.abc import Sequence
 from typing import Protocol, TypeVar
 
 import numpy as np
-from spacy.tokens import Doc, Token
+from spacy.tokens import Doc
 from spacy.training.batchers import minibatch_by_words
 
 from ...core.states import UNLABELLED
 from ...docio.batch import Batch
-from ...docio.counting import count_weighted, expected_counts
+from ...docio.counting import expected_counts
 from ...docio.tagset import NO_TAGS, gold_states
 from ...hmm import Counts, WordHMM
-from ..models.model import Model
+from ..corrections import Teachable, warn_of_typos
 from .tagger import Problem
 
 RAW_WEIGHT = 0.3
@@ -21,36 +22,28 @@ RAW_WORDS_PER_BATCH = 200_000
 Pupil = TypeVar("Pupil", bound="Counting")
 
 
-class Counting(Protocol):
+class Counting(Teachable, Protocol):
     """What this module needs of `HMMTagger`. Each function here leaves its tagger unchanged."""
 
-    @property
-    def trained(self) -> Model: ...
     @property
     def hmm(self) -> WordHMM: ...
     def with_counts(self: Pupil, counts: Counts) -> Pupil: ...
     def problem(self, docs: list[Doc], *, presets: bool) -> Problem: ...
 
 
-def with_tagged(tagger: Pupil, docs: list[Doc], weight: float) -> Pupil:
-    """A tagger that has also counted these Docs, `weight` times over."""
-    hmm = tagger.hmm
-    batch = tagger.trained.read(docs)
-    states, labels = gold_states(batch, any(features for *_, features in hmm.states))
-    added = count_weighted(
-        batch, states, labels, batch.boundaries, np.full(len(batch), weight * 1.0)
-    )
-    if not added.states:
+def check_new_tags(added: Counts, known: Sequence[str]) -> None:
+    """Refuse counts of no tags or of another tag set, and warn of a new tag that may be a typo."""
+    if not len(added.weights):
         raise ValueError(NO_TAGS)
     tags = np.array([state[0] for state in added.states])
-    is_new = ~np.isin(tags, [state[0] for state in hmm.states])
+    is_new = ~np.isin(tags, ["", *known])
     new_tags = np.unique(tags[is_new]).tolist()
     if len(new_tags) > 1 and np.average(is_new[added.events[:, 2]], weights=added.weights) > 0.5:
         raise ValueError(
             f"Most of these words have tags that the model lacks, such as {new_tags[:5]}, so "
             "they seem to follow another tag set. To train a model on it, use `initialize`."
         )
-    return tagger.with_counts(Counts.merge([hmm.counts, added]))
+    warn_of_typos(new_tags, known)
 
 
 def with_raw(
@@ -73,9 +66,10 @@ def with_raw(
             "The Docs hold no untagged words. Make raw ones with `nlp.make_doc`, or add tagged "
             "ones with `learn`."
         )
-    best, fewest = tagger, len(mistakes(tagger, dev))
+    best, fewest = tagger, tagger.mistakes(dev).sum()
     if not all(words.all() for words in untagged):
-        tagger = with_tagged(tagger, docs, 1)
+        batch = tagger.trained.read(docs)
+        tagger = tagger.having_counted(batch, np.ones(len(batch)))
     tagged = tagger.hmm.counts
     weight = weight or min(RAW_WEIGHT, max(tagged.weights.sum(), LEAST_RAW_TOTAL) / n_raw)
     for _ in range(iterations):
@@ -84,7 +78,7 @@ def with_raw(
             for group, is_raw in zip(groups, untagged, strict=True)
         ]
         tagger = tagger.with_counts(Counts.merge([tagged, *expected]))
-        if (wrong := len(mistakes(tagger, dev))) <= fewest:
+        if (wrong := tagger.mistakes(dev).sum()) <= fewest:
             best, fewest = tagger, wrong
     return best
 
@@ -94,18 +88,3 @@ def _e_step(tagger: Counting, docs: list[Doc], weights: np.ndarray, hard: bool) 
     hmm, (batch, _, _, search, _) = tagger.hmm, tagger.problem(docs, presets=True)
     lattice = search.over(hmm.scores(batch.keys, batch.boundaries, batch.text, 2))
     return expected_counts(batch, lattice, hmm.states, weights, hard)
-
-
-def mistakes(tagger: Counting, docs: list[Doc]) -> list[Token]:
-    """The tagged words to which the tagger, under its rules, gives another tag."""
-    problem = tagger.problem(docs, presets=False)
-    batch, path = problem.batch, problem.lattice().best_path()
-    states, gold = gold_states(batch, False)
-    given = np.array([state[0] for state in states] + [""], object)[gold]
-    chosen = np.array([state[0] for state in tagger.hmm.states], object)[path]
-    wrong = batch.split(batch.words_to_tokens((gold != UNLABELLED) & (given != chosen), False))
-    return [
-        doc[i]
-        for doc, flags in zip(docs, wrong, strict=True)
-        for i in np.flatnonzero(flags).tolist()
-    ]

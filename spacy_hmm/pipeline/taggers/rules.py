@@ -1,9 +1,10 @@
 """A user's rules for a tagger: tags for a word, or for what a Matcher pattern finds."""
 
+import copy
 import unicodedata
 import warnings
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import srsly
@@ -16,6 +17,25 @@ from ...docio.tagset import Tagset
 from ..models.model import Model
 
 Pattern = list[dict[str, Any]]
+
+
+class WordRule(NamedTuple):
+    """What `add_word` adds: the word may take only these tags."""
+
+    word: str
+    tags: list[str]
+
+
+class PatternRule(NamedTuple):
+    """What `add_pattern` adds: the tags are allowed, or forbidden, at a token of a match or all."""
+
+    pattern: Pattern
+    tags: list[str]
+    forbid: bool
+    index: int | None  # type: ignore[assignment]
+
+
+Rule = WordRule | PatternRule
 
 
 class Rules:
@@ -47,6 +67,28 @@ class Rules:
         self.patterns.append(
             {"pattern": pattern, "tags": tags, "forbid": bool(forbid), "index": index}
         )
+
+    def merge(self, other: "Rules") -> None:
+        """Add the other's rules. For a word that both list, its tags stand."""
+        self.words |= other.words
+        self.patterns += [rule for rule in other.patterns if rule not in self.patterns]
+
+    def listed(self) -> list[Rule]:
+        """A copy of each rule."""
+        words = [WordRule(word, list(tags)) for word, tags in self.words.items()]
+        return [*words, *(PatternRule(**copy.deepcopy(rule)) for rule in self.patterns)]
+
+    def remove(self, rule: Rule | str) -> None:
+        """Remove an item of `listed`, or the rule for a word."""
+        if isinstance(rule, str):
+            word = unicodedata.normalize("NFC", rule)
+            rule = WordRule(word, self.words[word]) if word in self.words else rule
+        if isinstance(rule, WordRule) and self.words.get(rule.word) == rule.tags:
+            del self.words[rule.word]
+        elif isinstance(rule, PatternRule) and rule._asdict() in self.patterns:
+            self.patterns.remove(rule._asdict())
+        else:
+            raise ValueError(f"The tagger has no rule {rule!r}. Take one from `list_rules()`.")
 
     def to_payload(self) -> dict[str, Any]:
         """The rules as plain data."""

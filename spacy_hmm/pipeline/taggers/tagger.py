@@ -1,27 +1,31 @@
 """The task of tagging, whichever model does it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.attrs import IDX, MORPH, POS, TAG
 from spacy.language import Language
-from spacy.tokens import Doc, Token
+from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
 
 from ...core.checks import check_flag, check_number
+from ...core.states import State
 from ...core.storage import ModelFormat
 from ...docio.batch import Batch
 from ...docio.gold import Gold
-from ...docio.tagset import SPACE_TAG, Tagset, gold_tags
+from ...docio.tagset import SPACE_TAG, Tagset, gold_states, gold_tags
 from ...lattice import Lattice, Scores, alternatives
+from .. import confidence as confidences
 from ..lattice_component import SEARCH_CONFIG, LatticeComponent, Prediction
 from ..models.model import Model, Search
 from ..traits import Ability, Traits
 from . import scoring  # noqa: F401 (registers the scorer)
-from .rules import Pattern, RuleMatcher, Rules
+from .rules import Pattern, Rule, RuleMatcher, Rules
+from .stale import without_stale_parts
 
 ASSIGNS = ["token.tag", "token.pos"]
 SCORE_WEIGHTS = {"tag_acc": 1.0, "pos_acc": None}
@@ -31,8 +35,6 @@ TAGGER_CONFIG = {
     **SEARCH_CONFIG,
     "scorer": {"@scorers": "spacy_hmm.tagger_scorer.v1"},
 }
-
-Token.set_extension("tag_confidence", default=None, force=True)
 
 
 class Snapshot(NamedTuple):
@@ -69,6 +71,7 @@ class Tagger(LatticeComponent):
     Args:
         morph: Whether training learns features too.
         overwrite: Whether to replace tags that are on a Doc. If not, they guide the rest.
+        keep_whole: Makes the pipeline's tokenizer keep a word in one piece, for `add_word`.
         **settings: Those of `LatticeComponent`, as are the other arguments.
     """
 
@@ -81,12 +84,14 @@ class Tagger(LatticeComponent):
         *,
         morph: bool = False,
         overwrite: bool = True,
+        keep_whole: Callable[[str], object] = len,
         **settings: Any,
     ) -> None:
         super().__init__(vocab, name, model, format, **settings)
         self.morph = check_flag("morph", morph)
         self.overwrite = check_flag("overwrite", overwrite)
         self.rules = Rules(vocab)
+        self._keep_whole = keep_whole
         self._snapshot: Snapshot | None = None
 
     @property
@@ -110,8 +115,40 @@ class Tagger(LatticeComponent):
         tagset = self._model.label_set
         return tagset.tags if tagset else ()
 
-    def read_gold(self, batch: Batch) -> Gold:
-        return gold_tags(batch, self.morph)
+    @property
+    def label_data(self) -> list[State] | None:
+        """What `spacy init labels` writes for a network: each tag with its UPOS and features."""
+        return self.tagset.states if self.is_trainable and self.labels else None
+
+    def read_gold(self, batch: Batch, more_labels: Sequence[Any] = ()) -> Gold:
+        states = [(label, "", "") if isinstance(label, str) else label for label in more_labels]
+        return gold_tags(batch, self.morph, Tagset(states).states if states else ())
+
+    def mistakes(self, docs: list[Doc]) -> np.ndarray:
+        batch, predicted = self._predict_afresh(docs)
+        states, labels = gold_states(batch, MORPH in self.tagset.attrs)
+        given = np.array([*states, ("", "", "")], object)[labels]
+        found = np.array(predicted, object).reshape(given.shape)
+        return ((given != "") & (given != found)).any(axis=1)
+
+    def corrected(self, docs: list[Doc]) -> list[Doc]:
+        """Without the tag, UPOS or features that were left as predicted and no longer fit."""
+        if Ability.KNOW_WORDS not in self.traits.can:
+            return docs
+        return without_stale_parts(*self._predict_afresh(docs), self.trained.word_hmm.counts)
+
+    def _predict_afresh(self, docs: list[Doc]) -> tuple[Batch, list[State]]:
+        problem = self.problem(docs, presets=False)
+        states = problem.model.label_set.states
+        return problem.batch, [states[label] for label in problem.lattice().best_path().tolist()]
+
+    def inherit(self, earlier: Any) -> None:
+        """Take over the rules of the tagger that this one is to replace."""
+        with self._lock.held:
+            for word in earlier.rules.words:
+                self._keep_whole(word)
+            self.rules.merge(earlier.rules)
+            self._snapshot = None
 
     def without(self, unseen: list[Doc], others: list[Doc], nlp: Language) -> "Tagger":
         """A copy that has learnt from the tagged Docs `others`, but not from `unseen`."""
@@ -168,8 +205,13 @@ class Tagger(LatticeComponent):
         if confidence is not None:
             of_tokens = batch.split(batch.words_to_tokens(confidence, 1))
             for doc, values in zip(docs, of_tokens, strict=True):
-                keys = [("._.", "tag_confidence", idx, None) for idx in doc.to_array(IDX).tolist()]
-                doc.user_data.update(zip(keys, values.tolist(), strict=True))  # type: ignore[arg-type]
+                starts, tags = doc.to_array([IDX, TAG]).T.tolist()
+                found = zip(zip(starts, repeat(None)), tags, values.tolist(), strict=True)
+                confidences.record(doc, confidences.TAG_CONFIDENCE, found)
+        elif self.overwrite:
+            for doc in docs:
+                if doc.user_data:
+                    confidences.forget(doc, confidences.TAG_CONFIDENCE)
 
     def marginals(self, doc: Doc) -> np.ndarray:
         """The probability of each tag at each token, given all the words.
@@ -234,15 +276,20 @@ class Tagger(LatticeComponent):
     def add_word(self, word: str, tags: Iterable[str]) -> None:
         """Allow a word only these tags, in place of any listed for it before.
 
+        If the tokenizer would cut the word, as it does "e-mail", it keeps it whole from now on.
+
         Args:
             word: The word, in the letter case that it must have.
             tags: Some of `labels`.
 
         Raises:
-            ValueError: The word is empty, or the model lacks a tag.
+            ValueError: The word is empty or cannot be kept whole, or the model lacks a tag.
         """
         with self._changing_rules() as tagset:
-            self.rules.add_word(word, tags, tagset)
+            added = Rules(self.vocab)
+            added.add_word(word, tags, tagset)
+            self._keep_whole(word)
+            self.rules.merge(added)
 
     def add_pattern(
         self,
@@ -268,6 +315,24 @@ class Tagger(LatticeComponent):
             raise ValueError("Give either `allow` or `forbid`.")
         with self._changing_rules() as tagset:
             self.rules.add_pattern(pattern, allow or forbid or (), allow is None, index, tagset)
+
+    def list_rules(self) -> list[Rule]:
+        """Return the rules: a `WordRule` for each word, then a `PatternRule` for each pattern."""
+        with self._lock.held:
+            return self.rules.listed()
+
+    def remove_rule(self, rule: Rule | str) -> None:
+        """Remove one rule.
+
+        Args:
+            rule: An item of `list_rules()`, or a word that was given to `add_word`.
+
+        Raises:
+            ValueError: There is no such rule.
+        """
+        with self._lock.held:
+            self.rules.remove(rule)
+            self._snapshot = None
 
     def clear_rules(self) -> None:
         """Remove every rule."""
