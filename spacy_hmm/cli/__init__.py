@@ -3,7 +3,7 @@
 import spacy.cli
 import typer
 
-from . import audit, convert, evaluate, explain, tag, train
+from . import audit, convert, evaluate, explain, learn, tag, train
 from .common import reporting_errors
 
 app = typer.Typer(
@@ -18,6 +18,7 @@ app = typer.Typer(
 for command in (
     tag.tag,
     train.train,
+    learn.learn,
     evaluate.evaluate,
     convert.convert,
     explain.explain,

@@ -14,7 +14,8 @@ from ..formats.text import TextLine, read_input
 from ..pipeline.traits import Ability, Traits
 from ..workflows import tokenizer_choice, training
 from ..workflows.corpus import tokenizer_for
-from ..workflows.folder import check_destination, save_pipeline
+from ..workflows.folder import save_pipeline
+from ..workflows.overwriting import EarlierPipeline
 from . import report
 from .common import load_pipeline, progress, say
 from .evaluate import score
@@ -22,6 +23,8 @@ from .reading import read_corpus, with_reading_options
 
 SEGMENTER = "segmenter"
 COMPONENTS = ("hmm_tagger", "crf_tagger", "neural_tagger", "hmm_ner", "crf_ner", SEGMENTER)
+
+_LEAST_SHARE = 0.1  # of a model's training words, for a corpus to replace its only copy
 
 
 @with_reading_options
@@ -57,12 +60,17 @@ def train(
       spacy-hmm train tagged.txt --set order=1 --raw untagged.txt --output model
     """
     settings = dict(map(_parse_setting, assignments or ()))
-    layer = _layer_to_learn(component, raw, settings)
-    check_destination(output)
+    traits = _check_choices(component, raw, settings)
+    layer = next((layer for layer in ("tag", "ent") if layer in traits.writes), None)
     nlp = load_pipeline(base) if base else None
     if nlp and lang and lang != nlp.lang:
         raise ValueError(f"--lang is {lang}, but the language of {base} is {nlp.lang}.")
 
+    earlier = EarlierPipeline(output)
+    if not nlp and earlier.does_other_jobs(traits.writes) and lang in (None, earlier.lang):
+        say(f"{output} does other jobs, so the {component} joins it, as with --base.")
+        nlp = earlier.nlp
+    earlier.plan(nlp, traits.writes)
     tokenizer = nlp.tokenizer if nlp else tokenizer_for(lang or "xx")
     source = Corpus(corpus, untagged=layer is None, tokenizer=tokenizer, **reading)
     sentences = read_corpus(source)
@@ -78,10 +86,16 @@ def train(
     if layer is None:
         nlp = nlp or tokenizer_choice.with_tokenizer(lang, tokenizer_choice.RULES)
         tokenizer_choice.train_segmenter(nlp, sentences)
+        earlier.hand_on(nlp)
     else:
         nlp = nlp or tokenizer_choice.new_pipeline(lang, sentences, held_out, say)
         raw_docs = _read_raw(nlp, raw, source) if raw else []
-        training.train_component(nlp, component, sentences, held_out, settings, raw_docs)
+        earlier.hand_on(nlp)
+        added, replaced = training.add_component(nlp, component, settings)
+        earlier.hand_on_to(added)
+        if base and replaced:
+            _check_replacement(replaced, sentences, base, output)
+        training.train_component(nlp, added, sentences, held_out, settings, raw_docs)
     say(f"Trained {component} in {time.perf_counter() - start:.1f} s.")
     save_pipeline(nlp, output)
     say(f"Saved the pipeline to {output}.")
@@ -89,15 +103,36 @@ def train(
         print(report.summary(score(nlp, held_out)))
 
 
-def _layer_to_learn(component: str, raw: Path | None, settings: dict[str, Any]) -> str | None:
-    """Check the choices before any work, and return "tag", "ent", or None for words alone."""
+def _check_choices(component: str, raw: Path | None, settings: dict[str, Any]) -> Traits:
+    """Check them before any work, and return the traits of the component that they describe."""
     is_segmenter = check_choice("--component", component, COMPONENTS) == SEGMENTER
     if settings and is_segmenter:
         raise ValueError("--set: the segmenter has no settings to train with.")
     traits = Traits() if is_segmenter else training.traits_with(component, settings)
     if raw and Ability.LEARN_RAW not in traits.can:
         raise ValueError(f"--raw is for hmm_tagger: {component} cannot learn from untagged text.")
-    return next((layer for layer in ("tag", "ent") if layer in traits.writes), None)
+    if not is_segmenter:
+        training.check_settings(component, settings, traits, raw is not None)
+    return traits
+
+
+def _check_replacement(replaced: Any, sentences: list[Sentence], base: str, output: Path) -> None:
+    """Training starts from nothing, which someone who has a few corrections may not expect."""
+    n_new, n_old = sum(len(sentence.words) for sentence in sentences), 0
+    if Ability.KNOW_WORDS in replaced.traits.can and replaced.labels:
+        n_old = round(replaced.trained.word_hmm.counts.weights.sum())
+    learnt = f", which learnt from {n_old:,} words," * bool(n_old)
+    message = (
+        f"'{replaced.name}' of {base}{learnt} with one trained on these {n_new:,} words alone. To "
+        "add them to what it knows, use `spacy-hmm learn`."
+    )
+    if (
+        n_new < _LEAST_SHARE * n_old
+        and output.exists()
+        and output.resolve() == Path(base).resolve()
+    ):
+        raise ValueError(f"This would replace {message} Or choose another --output.")
+    say(f"Replacing {message}")
 
 
 def _parse_setting(assignment: str) -> tuple[str, Any]:

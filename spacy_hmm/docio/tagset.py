@@ -32,6 +32,7 @@ class Tagset:
 
     Attributes:
         tags: The sorted tags, with the one for whitespace.
+        written: Each state as it is written to a token, and last that of whitespace.
         index_of: Each tag's index in `tags`.
         tag_of_state: The index in `tags` of each state's tag.
         attrs: Those of TAG, POS and MORPH that some state has a value for.
@@ -45,17 +46,17 @@ class Tagset:
         check_state_count(len(self.states))
         if not self.states or not all(map(_is_state, self.states)):
             raise ValueError("Expected states of a tag, a UPOS tag and features.")
-        self._written = [*((tag or NO_TAG, *rest) for tag, *rest in self.states), SPACE_STATE]
-        self.tags = tuple(sorted({tag for tag, *_ in self._written}))
+        self.written = [*((tag or NO_TAG, *rest) for tag, *rest in self.states), SPACE_STATE]
+        self.tags = tuple(sorted({tag for tag, *_ in self.written}))
         self.index_of = {tag: index for index, tag in enumerate(self.tags)}
         self.tag_of_state = np.array(
-            [self.index_of[tag] for tag, *_ in self._written[:-1]], np.int32
+            [self.index_of[tag] for tag, *_ in self.written[:-1]], np.int32
         )
         self.names = ["/".join(filter(None, state)) for state in self.states]
         self.is_background = np.zeros(len(self.states), bool)
         parts = [part for part in range(3) if any(state[part] for state in self.states)]
         self.attrs = [(TAG, POS, MORPH)[part] for part in parts]
-        ids = [[get_string_id(part) for part in state] for state in self._written]
+        ids = [[get_string_id(part) for part in state] for state in self.written]
         self._annotations = np.array(ids, np.uint64)
         self.ids = self._annotations[:-1, parts]
         self._interned_in: Vocab | None = None
@@ -117,7 +118,7 @@ class Tagset:
 
     def intern(self, vocab: Vocab) -> None:
         """Make the strings readable through `vocab`."""
-        for string in {part for state in self._written for part in state}:
+        for string in {part for state in self.written for part in state}:
             vocab.strings.add(string, allow_transient=False)  # type: ignore[call-arg]
         # In a zone, a string that was first seen as a word is dropped all the same at its end.
         self._interned_in = None if vocab.in_memory_zone else vocab  # type: ignore[attr-defined]

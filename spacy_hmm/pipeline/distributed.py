@@ -7,9 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
-from spacy.util import get_lang_class
 from spacy.vocab import Vocab
-from thinc.api import Config
 
 from ..docio.counting import count
 from ..formats import read_docs
@@ -18,6 +16,7 @@ from . import confidence
 from .taggers.hmm_tagger import HMMTagger
 
 try:
+    import cloudpickle
     import dask
     from dask.bag import Bag
 except ImportError as error:
@@ -27,28 +26,29 @@ _of_thread = threading.local()
 
 
 def tag(nlp: Language, texts: Bag) -> Bag:
-    """A bag of `Doc.to_json()` dicts, one for each text, in order.
+    """Run a pipeline over texts on the workers.
 
     The pipeline is one node of the task graph, so a worker fetches it once, and a worker that
     replaces a lost one fetches it again.
+
+    Args:
+        nlp: Any pipeline.
+        texts: A bag of strings.
+
+    Returns:
+        A bag of `Doc.to_json()` dicts, one for each text, in order, with any confidences.
     """
-    config, data = nlp.config.to_str(), nlp.to_bytes()
-    digest = hashlib.sha256(f"{nlp.max_length} {config}".encode() + data).hexdigest()
-    saved = dask.delayed(
-        (digest, config, data, nlp.max_length), name=f"pipeline-{digest}", traverse=False
-    )
-    return texts.map_partitions(_tag_partition, saved)
+    # Dask pickles all that it sends. `to_bytes` would lose `max_length` and a ruler's phrases.
+    data = cloudpickle.dumps(nlp)
+    digest = hashlib.sha256(data).hexdigest()
+    sent = dask.delayed((digest, data), name=f"pipeline-{digest}", traverse=False)
+    return texts.map_partitions(_tag_partition, sent)
 
 
-def _tag_partition(
-    texts: Iterable[str], saved: tuple[str, str, bytes, int]
-) -> list[dict[str, Any]]:
-    digest, config_text, data, max_length = saved
+def _tag_partition(texts: Iterable[str], sent: tuple[str, bytes]) -> list[dict[str, Any]]:
+    digest, data = sent
     if getattr(_of_thread, "digest", None) != digest:  # threads cannot share a memory zone
-        config = Config().from_str(config_text, interpolate=False)
-        nlp = get_lang_class(config["nlp"]["lang"]).from_config(config).from_bytes(data)
-        nlp.max_length = max_length
-        _of_thread.nlp, _of_thread.digest = nlp, digest
+        _of_thread.nlp, _of_thread.digest = cloudpickle.loads(data), digest
     with _of_thread.nlp.memory_zone():
         return [doc.to_json(confidence.current(doc)) for doc in _of_thread.nlp.pipe(texts)]
 
@@ -56,7 +56,13 @@ def _tag_partition(
 def train(tagger: HMMTagger, paths: Bag, **reading: Any) -> None:
     """Count a bag of corpus files on the workers, and fit the same model as one machine would.
 
-    `reading` takes the options of `spacy_hmm.formats.read_docs`.
+    Args:
+        tagger: The `hmm_tagger` whose model is replaced.
+        paths: A bag of files, which the workers must be able to read.
+        **reading: The options of `spacy_hmm.formats.read_docs`.
+
+    Raises:
+        ValueError: A file cannot be read, or none has tags.
     """
     counts = paths.map(_count_file, tagger.morph, reading).reduction(_merge, _merge)
     tagger.fit_counts(counts.compute())

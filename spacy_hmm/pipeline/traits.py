@@ -29,6 +29,7 @@ class Traits(NamedTuple):
         can: Its abilities.
         fit_options: The keyword arguments that its `fit` takes.
         raw_options: Those that its `learn_raw` takes.
+        maps_tags: Whether it may overwrite UPOS and features, going by the tags.
         limits_length: Whether its memory calls for spaCy's limit on the length of a text.
     """
 
@@ -37,6 +38,7 @@ class Traits(NamedTuple):
     can: Ability = Ability.NONE
     fit_options: tuple[str, ...] = ()
     raw_options: tuple[str, ...] = ()
+    maps_tags: bool = False
     limits_length: bool = False
 
 
@@ -60,7 +62,7 @@ _LAYER_OF_ATTRIBUTE = {
 
 # What spaCy's own factories leave undeclared.
 _UNDECLARED = {
-    "attribute_ruler": Traits(reads=frozenset({"tag"})),
+    "attribute_ruler": Traits(reads=frozenset({"tag"}), maps_tags=True),
     "lemmatizer": Traits(reads=frozenset({"pos"})),
     "parser": Traits(limits_length=True),
     "ner": Traits(limits_length=True),

@@ -23,66 +23,77 @@ def traits_with(factory: str, settings: dict[str, Any]) -> Traits:
     return component.traits
 
 
+def check_settings(factory: str, settings: dict[str, Any], traits: Traits, has_raw: bool) -> None:
+    """Refuse a setting that neither the component's config nor its training takes."""
+    options = [*traits.fit_options, *traits.raw_options * has_raw]
+    known = {*_config_names(Language(), factory), *options}
+    if unknown := settings.keys() - _among(settings, known).keys():
+        choices = ", ".join(sorted(known))
+        raise ValueError(f"{factory} has no setting '{min(unknown)}'. It has: {choices}.")
+
+
+def add_component(nlp: Language, factory: str, settings: dict[str, Any]) -> tuple[Any, Any]:
+    """Add an untrained component. Returns it, and the one that it replaces or else None.
+
+    One of the same name and job is replaced, and hands on its settings and rules.
+    """
+    name, traits = factory, traits_with(factory, settings)
+    config = _config(nlp, factory, settings)
+    if name in nlp.component_names and not traits_of(nlp, name).writes & traits.writes:
+        name += "_tags" if "tag" in traits.writes else "_entities"
+    if name not in nlp.component_names:
+        return nlp.add_pipe(factory, name, config=config, **_place(nlp, traits)), None
+    config = Config(nlp.get_pipe_config(name)).merge(config)
+    del config["factory"]
+    nlp.enable_pipe(name)
+    earlier = nlp.get_pipe(name)
+    component: Any = nlp.replace_pipe(name, factory, config=config)
+    component.inherit(earlier)
+    return component, earlier
+
+
 def train_component(
     nlp: Language,
-    factory: str,
+    component: Any,
     train: Sequence[Sentence],
     dev: Sequence[Sentence],
     settings: dict[str, Any],
     raw: Sequence[Doc] = (),
 ) -> None:
-    """Add the component, or replace the one that does its job, and train it alone.
-
-    Each of `settings` goes to its config or to the method that trains it, whichever has that name.
-    """
-    traits = traits_with(factory, settings)
-    known = {
-        *_config_names(nlp, factory),
-        *traits.fit_options,
-        *(traits.raw_options if raw else ()),
-    }
-    if unknown := settings.keys() - _among(settings, known).keys():
-        choices = ", ".join(sorted(known))
-        raise ValueError(f"{factory} has no setting '{min(unknown)}'. It has: {choices}.")
-    component = _add(nlp, factory, _config(nlp, factory, settings), traits)
-    lessons = contraction_lessons(train) if "tag" in traits.writes else ()
-    examples, held_out = _examples([*train, *lessons], nlp.vocab), _examples(dev, nlp.vocab)
-    component.fit(examples, nlp=nlp, dev=held_out, **_among(settings, traits.fit_options))
+    """Train one component of a pipeline alone, with those of `settings` that its training takes."""
+    traits = component.traits
+    held_out = examples_of(dev, nlp.vocab, Traits())
+    options = _among(settings, traits.fit_options)
+    component.fit(examples_of(train, nlp.vocab, traits), nlp=nlp, dev=held_out, **options)
     if raw:
         references = [example.reference for example in held_out]
         component.learn_raw(raw, dev=references, **_among(settings, traits.raw_options))
 
 
-def _examples(sentences: Sequence[Sentence], vocab: Vocab) -> list[Example]:
-    """Without lemmas and syntax, whose strings would be saved with the pipeline to no purpose."""
+def examples_of(sentences: Sequence[Sentence], vocab: Vocab, traits: Traits) -> list[Example]:
+    """The Examples from which a component with these traits learns the sentences.
+
+    They have no lemmas or syntax, whose strings would be saved with the pipeline to no purpose.
+    """
+    lessons = contraction_lessons(sentences) if "tag" in traits.writes else ()
     layers = ("tag", "pos", "morph", "ent")
-    return [gold_example(sentence.to_doc(vocab, layers)) for sentence in sentences]
-
-
-def _add(nlp: Language, factory: str, config: dict[str, Any], traits: Traits) -> Any:
-    """A component of the same name and job is replaced, and hands on its settings and rules."""
-    name = factory
-    if name in nlp.component_names and not traits_of(nlp, name).writes & traits.writes:
-        name += "_tags" if "tag" in traits.writes else "_entities"
-    if name not in nlp.component_names:
-        return nlp.add_pipe(factory, name, config=config, **_place(nlp, traits))
-    config = Config(nlp.get_pipe_config(name)).merge(config)
-    del config["factory"]
-    nlp.enable_pipe(name)
-    earlier: Any = nlp.get_pipe(name)
-    component: Any = nlp.replace_pipe(name, factory, config=config)
-    component.inherit(earlier)
-    return component
+    return [gold_example(sentence.to_doc(vocab, layers)) for sentence in (*sentences, *lessons)]
 
 
 def _place(nlp: Language, traits: Traits) -> dict[str, Any]:
-    """A tagger goes after any other, so that its tags stand, and before what reads tags."""
+    """A tagger goes before what reads tags, but after any other tagger so that its own stand.
+
+    What maps that tagger's tags to UPOS, as en_core_web_sm's attribute ruler does, counts as part
+    of it: the mapping would overwrite the UPOS that the new tagger has learnt.
+    """
     if "tag" not in traits.writes:
         return {}
     others = {name: traits_of(nlp, name) for name in nlp.component_names}
-    taggers = [name for name, other in others.items() if "tag" in other.writes]
+    if any("tag" in other.writes for other in others.values()):
+        names = [name for name, other in others.items() if "tag" in other.writes or other.maps_tags]
+        return {"after": names[-1]}
     readers = [name for name, other in others.items() if other.reads & traits.writes]
-    return {"after": taggers[-1]} if taggers else {"before": readers[0]} if readers else {}
+    return {"before": readers[0]} if readers else {}
 
 
 def _config_names(nlp: Language, factory: str) -> Collection[str]:

@@ -115,3 +115,13 @@ def test_a_failed_training_names_the_cause_and_changes_nothing(corpus, message):
     with pytest.raises(ValueError, match=message):
         tagger.initialize(examples([tagged(nlp.vocab, line) for line in corpus]), nlp=nlp)
     assert tagger.to_bytes() == before
+
+
+@pytest.mark.parametrize("factory", ["hmm_tagger", "crf_tagger"])
+def test_a_word_with_no_tag_teaches_its_upos_and_no_wrong_tag(factory):
+    nlp = spacy.blank("xx")
+    lines = [f"the/DT/DET {word}/NN/NOUN" for word in ("dog", "cat", "hen", "cow", "fox", "owl")]
+    lines += [f"two/CD/NUM {word}s/NNS/NOUN" for word in ("dog", "cat", "hen")]
+    lines += ["two/CD/NUM pigs//NOUN !//PUNCT"] * 5
+    nlp.add_pipe(factory).initialize(examples([tagged(nlp.vocab, line) for line in lines]))
+    assert [(t.tag_, t.pos_) for t in nlp("two pigs!")][1:] == [("NNS", "NOUN"), ("_", "PUNCT")]

@@ -96,3 +96,22 @@ def test_an_explanation_keeps_words_and_tags_as_text():
         assert "&lt;script&gt;" in page and "<script>" not in page and "<b>" not in page
     assert "\x1b" not in str(explanation) and "unknown word" in str(explanation)
     assert tagger.explain(nlp("")).choices == []
+
+
+@pytest.mark.parametrize("order", [1, 2])
+def test_an_explanation_shows_upos_and_its_evidence_gives_its_probabilities(order):
+    nlp = spacy.blank("en")
+    explanation = nlp.add_pipe("hmm_tagger", config={"order": order}).explain(
+        nlp("We have won and he left.")
+    )
+    _, have, won, *_ = explanation.choices
+    assert {"VBP/AUX", "VBP/VERB"} <= {option.label for option in have.options}
+    assert "VBP/AUX" in str(explanation) and "VBP/AUX" in explanation.to_html()
+    (participle,) = (option for option in won.options if option.tag == "VBN")
+    assert participle.between[0] == "VBP/AUX"
+    for choice in explanation.choices:
+        products = [
+            o.transition_in * o.emission * o.transition_out * o.rest for o in choice.options
+        ]
+        ratios = np.divide(products, [option.probability for option in choice.options])
+        assert ratios == pytest.approx(ratios[0])

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import spacy
+import srsly
 from scipy.special import softmax
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -299,7 +300,7 @@ def test_rules_bind_and_are_saved(loaded):
 
 def test_whitespace_and_empty_docs_change_nothing(loaded):
     nlp, tagger = loaded
-    plain, empty, blank, spaced = nlp.pipe(["They can fish.", "", " \n", " They can\n\nfish."])
+    plain, empty, blank, spaced = nlp.pipe(["They can fish.", "", " \n", " They can\nfish."])
     assert (read(empty), read(blank), read(nlp(""))) == ([], ["_SP"], [])
     np.testing.assert_array_equal(tagger.marginals(spaced)[[1, 2, 4, 5]], tagger.marginals(plain))
 
@@ -431,3 +432,40 @@ def test_a_model_trained_on_the_gpu_gives_the_same_results_on_the_cpu(name, tmp_
         on_gpu = tagger.marginals(nlp(text))
     nlp = spacy.load(tmp_path / "model-last")
     np.testing.assert_allclose(nlp.get_pipe(tagger.name).marginals(nlp(text)), on_gpu, atol=1e-3)
+
+
+def test_a_training_that_ends_between_evaluations_keeps_its_final_model(tmp_path):
+    ending = {"training.eval_frequency": 500, "training.max_epochs": 60, "training.dropout": 0.1}
+    train_config("bilstm_crf", tmp_path, smaller(**ending))
+    best = spacy.load(tmp_path / "model-best")
+    assert_fits(best)
+    assert best.meta["performance"]["tag_acc"] == 1
+
+
+@spacy.registry.readers("test.endless.v1")
+def make_endless():
+    return lambda nlp: itertools.cycle(examples_for(nlp))
+
+
+@pytest.mark.parametrize(("entities", "label"), [(False, ["UH", "INTJ", ""]), (True, "SHIP")])
+def test_an_endless_corpus_takes_its_other_labels_from_init_labels(entities, label, tmp_path):
+    settings = {"components.neural_tagger.entities": entities, "training.max_epochs": -1}
+    config = spacy.util.load_config(HERE.parent / "configs" / "bilstm_crf.cfg", smaller(**settings))
+    config["corpora"] = {name: {"@readers": "test.endless.v1"} for name in ("train", "dev")}
+    config.to_disk(tmp_path / "config.cfg")
+    command = ["init", "labels", str(tmp_path / "config.cfg"), str(tmp_path)]
+    spacy.cli.app(command, standalone_mode=False)
+    file = tmp_path / "neural_tagger.json"
+    srsly.write_json(file, [*srsly.read_json(file), label])
+    labels = {"@readers": "spacy.read_labels.v1", "path": str(file)}
+    config["initialize"]["components"]["neural_tagger"] = {"labels": labels}
+    found = set(init_nlp(config).get_pipe("neural_tagger").labels)
+    assert found > ({"SHIP", "PER"} if entities else {"UH", "NN"})
+
+
+def test_it_declares_what_its_settings_make_it_assign():
+    nlp = spacy.blank("xx")
+    for name, entities in (("a", False), ("b", True), ("c", False)):
+        nlp.add_pipe("neural_tagger", name, config={"entities": entities})
+    first = [nlp.get_pipe_meta(name).assigns[0] for name in "abc"]
+    assert first == ["token.tag", "doc.ents", "token.tag"]

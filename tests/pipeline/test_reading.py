@@ -8,7 +8,7 @@ from tagging import ROOT, bare, examples, tags, trained
 from spacy_hmm.docio.batch import Batch
 from spacy_hmm.formats import read_docs
 
-SMALL = {"@architectures": "spacy_hmm.BiLSTM.v1", "width": 8, "depth": 1, "embed_rows": 50}
+SMALL = {"@architectures": "spacy_hmm.BiLSTM.v1", "width": 24, "depth": 1, "embed_rows": 900}
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,9 @@ def test_no_entity_crosses_an_empty_line(factory, config):
     nlp.add_pipe("sentencizer")  # which says that no sentence starts there
     ner = nlp.add_pipe(factory, config=config)
     docs = list(read_docs(ROOT / "corpus" / "entities-train.iob2", nlp.vocab))
-    ner.fit(examples(docs)(), **({"max_steps": 40, "learn_rate": 0.05} if config else {}))
+    ner.fit(
+        examples(docs)(), **({"max_steps": 40, "learn_rate": 0.02, "dropout": 0} if config else {})
+    )
     for gap, crosses in (("\n", True), ("\n\n", False), ("\r\n \r\n", False)):
         texts = [d.text.replace(e.text, gap.join(e.text.split())) for d in docs for e in d.ents]
         assert any("\n" in e.text for doc in nlp.pipe(texts) for e in doc.ents) == crosses

@@ -95,3 +95,37 @@ def test_a_pattern_that_cannot_work_says_why():
     tagger.add_pattern([{"TAG": "A"}], allow=["A"])
     with pytest.raises(ValueError, match="before this tagger ran"):
         nlp("x")
+
+
+@pytest.mark.parametrize("word", ["e-mail", "don't", "New York"])
+def test_a_word_that_the_tokenizer_would_cut_is_kept_whole(word, tmp_path):
+    nlp, tagger = trained(lang="en")
+    tagger.add_word(word, ["DT"])
+    nlp.to_disk(tmp_path)
+    for pipeline in (nlp, spacy.load(tmp_path)):
+        assert (word, "DT") in [(token.text, token.tag_) for token in pipeline(f"My ({word}).")]
+
+
+def test_a_word_that_cannot_be_kept_whole_is_refused():
+    nlp, tagger = trained()
+    nlp.tokenizer = lambda text: Doc(nlp.vocab, text.split())
+    with pytest.raises(ValueError, match="would never apply"):
+        tagger.add_word("New York", ["NNP"])
+    assert tagger.list_rules() == []
+
+
+def test_rules_are_listed_and_removed_one_at_a_time():
+    nlp, tagger = trained()
+    plain = tags(nlp("The dog barked"))
+    tagger.add_word("The", ["NN"])
+    tagger.add_word("dog", ["DT"])
+    tagger.add_pattern([{"LOWER": "barked"}], allow=["IN"])
+    first, _, pattern = tagger.list_rules()
+    assert (first.word, pattern.tags, pattern.forbid) == ("The", ["IN"], False)
+    tagger.remove_rule(first)
+    assert tags(nlp("The dog barked"))[1:] == ["DT", "IN"] and len(tagger.list_rules()) == 2
+    tagger.remove_rule("dog")
+    tagger.remove_rule(pattern)
+    assert tags(nlp("The dog barked")) == plain
+    with pytest.raises(ValueError, match="no rule"):
+        tagger.remove_rule(pattern)

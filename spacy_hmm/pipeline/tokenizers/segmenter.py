@@ -116,6 +116,11 @@ class Segmenter(Saved):
         """Whether the model joins syllables across spaces, as for Vietnamese."""
         return self.is_ready and self._loaded().model.syllables
 
+    @property
+    def user_words(self) -> list[str]:
+        """The words that were added, and not withdrawn."""
+        return [word for word, wanted in self._user_words.entries.items() if wanted]
+
     def __call__(self, text: str) -> Doc:
         """Return a Doc of the words of `text`, whose own text is the same. It raises as `split`."""
         return Doc(self.vocab, *self.split(text))

@@ -1,0 +1,92 @@
+"""`spacy-hmm learn`."""
+
+import shlex
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from spacy.language import Language
+from spacy.parts_of_speech import IDS as UPOS
+
+from ..formats import Corpus, ReadingOptions, Sentence
+from ..pipeline.models.model import AUTO
+from ..pipeline.traits import Ability, traits_of
+from ..workflows import correcting
+from ..workflows.folder import save_pipeline
+from ..workflows.overwriting import EarlierPipeline
+from .common import Model, load_pipeline, say
+from .reading import read_corpus, with_reading_options
+
+
+@with_reading_options
+def learn(
+    fixes: Annotated[Path, typer.Argument(metavar="FIXES", help="Corrected sentences.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where to save.")],
+    model: Model = None,
+    corpus: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="The training corpus, from which a CRF is trained again."
+        ),
+    ] = None,
+    weight: Annotated[
+        float | None,
+        typer.Option(metavar="N", help="What each correction counts. By default, just enough."),
+    ] = None,
+    *,
+    reading: ReadingOptions,
+) -> None:
+    """Add corrections to a pipeline, and list what it still gets wrong.
+
+    \b
+    Examples:
+      spacy-hmm learn fixes.conllu --output my-english
+      spacy-hmm learn fixes.jsonl --model ner --corpus train.jsonl --output ner
+    """
+    nlp = load_pipeline(model)
+    source = Corpus(fixes, tokenizer=nlp.tokenizer, **reading)
+    corrections = _read_for(nlp, source)
+    pupils = correcting.pupils(nlp, corrections)
+    if not pupils:
+        raise ValueError(f"{fixes} has no labels of a kind that this pipeline's models can learn.")
+    retrained = [name for name in pupils if Ability.LEARN not in traits_of(nlp, name).can]
+    if retrained and not corpus:
+        command = ["spacy-hmm", "learn", fixes, "--model", model, "--output", output]
+        raise ValueError(
+            f"'{retrained[0]}' must be trained again to learn these. Name the corpus that it was "
+            f"trained on:\n  {shlex.join(map(str, command))} --corpus CORPUS"
+        )
+    writes = frozenset().union(*(traits_of(nlp, name).writes for name in pupils))
+    earlier = EarlierPipeline(output)
+    earlier.plan(nlp, writes)
+    earlier.hand_on(nlp)
+    sentences = _read_for(nlp, replace(source, path=corpus)) if corpus and retrained else []
+    mistakes = []
+    for name in pupils:
+        component: Any = nlp.get_pipe(name)
+        known = set(component.labels)
+        earlier.hand_on_to(component)
+        wrong = correcting.correct(
+            nlp, name, corrections, sentences, AUTO if weight is None else weight
+        )
+        new = ", ".join(sorted(set(component.labels) - known))
+        say(f"Taught {name}{f', with the new labels {new}' * bool(new)}.")
+        mistakes += wrong
+    save_pipeline(nlp, output)
+    say(f"Saved the pipeline to {output}. Still wrong: {len(mistakes):,} words.")
+    for sentence, i, given, predicted in mistakes:
+        print(f"{sentence.file}:{sentence.lines[i]}: {sentence.words[i]}\t{predicted}, not {given}")
+
+
+def _read_for(nlp: Language, source: Corpus) -> list[Sentence]:
+    """A corpus's sentences, with UPOS for their tags if that is what the pipeline's tags are."""
+    taggers = [name for name in nlp.pipe_names if "tag" in traits_of(nlp, name).writes]
+    tags = set(nlp.pipe_labels.get(taggers[-1], ())) if taggers else set()
+    sentences = read_corpus(source)
+    for sentence in sentences if tags else ():
+        if tags <= {"_SP", *UPOS} and sentence.has("pos"):
+            sentence.layers["tag"] = sentence.layers["pos"]
+        elif not tags <= {"_SP", *UPOS} and source.upos_is_tag:
+            sentence.layers.pop("tag", None)
+    return sentences

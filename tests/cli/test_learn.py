@@ -1,0 +1,52 @@
+"""`spacy-hmm learn`."""
+
+import shlex
+from pathlib import Path
+
+import pytest
+import spacy
+from command_line import ENTITIES, TAGGED, tags, write
+
+
+def test_the_bundled_tagger_learns_from_its_own_output_with_one_tag_changed(run):
+    rows = run("tag", "--format", "conllu", stdin="They can fish.").out
+    result = run("learn", write("fix.conllu", rows.replace("\tVB\t", "\tNN\t")), "--output", "out")
+    assert "Still wrong: 0" in result.err and not result.out
+    token = spacy.load("out")("They can fish.")[2]
+    assert (token.tag_, token.pos_) == ("NN", "NOUN")
+
+
+def test_what_is_still_wrong_and_what_is_new_are_listed(run, model):
+    fixes = write("fix.txt", "The/DT dog/NEW\nA/DT cat/NN\nA/DT cat/NN\nA/DT cat/VBZ\n")
+    result = run("learn", fixes, "--model", model, "--output", "out")
+    assert "new labels NEW" in result.err
+    assert result.out == "fix.txt:4: cat\tNN, not VBZ\n"
+    assert tags("out", "The dog") == "The/DT dog/NEW"
+
+
+@pytest.mark.parametrize("component", ["hmm_ner", "crf_ner"])
+def test_entities_are_corrected_in_place(run, component):
+    run("train", write("a b.txt", ENTITIES), "--component", component, "--output", "my ner")
+    fixes = write("fix.txt", "Bo B-PER\nleft O\nOslo B-SHIP\n")
+    arguments = ["learn", fixes, "--model", "my ner", "--output", "my ner"]
+    if component == "crf_ner":
+        command = run(*arguments, code=1).err.splitlines()[-1]
+        arguments = [word.replace("CORPUS", "a b.txt") for word in shlex.split(command)[1:]]
+    assert not run(*arguments).out
+    docs = spacy.load("my ner").pipe(["Bo left Oslo", "Ann saw New York"])
+    assert [[e.label_ for e in doc.ents] for doc in docs] == [["PER", "SHIP"], ["PER", "LOC"]]
+
+
+def test_a_crf_tagger_keeps_its_rules(run):
+    run("train", write("a.txt", TAGGED), "--component", "crf_tagger", "--output", "crf")
+    nlp = spacy.load("crf")
+    nlp.get_pipe("crf_tagger").add_word("Rex", ["VBZ"])
+    nlp.to_disk("crf")
+    fixes = write("fix.txt", "The/DT barks/NN ./.\n")
+    run("learn", fixes, "--model", "crf", "--corpus", "a.txt", "--output", "out")
+    assert (tags("out", "The barks."), tags("out", "Rex")) == ("The/DT barks/NN ./.", "Rex/VBZ")
+
+
+def test_corrections_of_another_kind_are_refused(run, model):
+    result = run("learn", write("fix.txt", ENTITIES), "--model", model, "--output", "out", code=1)
+    assert "no labels of a kind" in result.err and not Path("out").exists()
