@@ -1,7 +1,7 @@
 """CoNLL-U, the format of Universal Dependencies, and its relatives CoNLL-U Plus and CoNLL-X."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
@@ -114,17 +114,22 @@ class ConlluReader:
 
     def count_tags(self) -> tuple[int, int, int]:
         """How many words there are, and how many have an XPOS and a UPOS: faster than reading."""
-        n_words = n_xpos = n_upos = 0
-        for _, line in self.file.lines:
-            cells = self.dialect.split(line)
-            if self.columns and len(cells) >= len(self.columns) and any(cells):
-                cells = self._in_ten_columns(cells, 1)
-            if len(cells) > XPOS and cells[ID].strip().isdecimal():
-                has_coarse = cells[UPOS].strip() not in ("", "_")
-                n_words += 1
-                n_xpos += cells[XPOS].strip() not in ("", "_") or (has_coarse and not self.has_upos)
-                n_upos += has_coarse and self.has_upos
-        return n_words, n_xpos, n_upos
+        rows = (self.dialect.split(line) for _, line in self.file.lines)
+        if self.columns:
+            rows = (
+                self._in_ten_columns(row, 1)
+                for row in rows
+                if len(row) >= len(self.columns) and any(row)
+            )
+        kinds = Counter(
+            (r[UPOS], r[XPOS]) for r in rows if len(r) > XPOS and r[ID].strip().isdecimal()
+        )
+        n_xpos = n_upos = 0
+        for pair, count in kinds.items():
+            has_coarse, has_fine = (tag.strip() not in ("", "_") for tag in pair)
+            n_xpos += count * (has_fine or (has_coarse and not self.has_upos))
+            n_upos += count * (has_coarse and self.has_upos)
+        return kinds.total(), n_xpos, n_upos
 
     def _is_word(self, cells: list[str]) -> bool:
         """Whether a row that begins with "#" is a word, as it may be where FORM comes first."""

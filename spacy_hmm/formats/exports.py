@@ -55,11 +55,14 @@ def parse(record: Any, note: Callable[[str], None]) -> Export | None:
     lists = {key: value for key, value in record.items() if isinstance(value, list)}
     token_key = next((key for key in lists if role_named(key) in ("word", "sentence")), None)
     view = str(record.get("_view_id"))  # Prodigy's interface: "ner" asks yes or no about one span
+    tokens = lists.pop(token_key) if token_key else None
+    spans = _find_spans(lists, "answer" in record or "annotation_id" in record, note)
+    has_bare_tokens = tokens and isinstance(tokens[0], str)
     return Export(
         text=_find_text(record),
-        tokens=lists.pop(token_key) if token_key else None,
-        spans=_find_spans(lists, "answer" in record or "annotation_id" in record, note),
-        lists=lists,
+        tokens=tokens,
+        spans=spans,
+        lists=lists if spans is None or has_bare_tokens else {},  # beside spans, they are metadata
         spans_are_tags=view.startswith("pos"),
         spans_are_all=view != "ner",
         is_single=len(record.get("sents", ())) == 1,

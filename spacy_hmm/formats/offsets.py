@@ -67,13 +67,16 @@ def _in_code_points(text: str, spans: list[Span], starts: set[int], ends: set[in
     return max(spans, moved, key=lambda way: sum(s.start in starts and s.end in ends for s in way))
 
 
+def _words(text: str) -> list[str]:
+    """Label Studio quotes a line break as a backslash and an n."""
+    return text.replace("\\n", " ").split()
+
+
 def _located(text: str, span: Span, note: Callable) -> tuple[int, int]:
     """A span's offsets, or those of the nearest copy of its quoted text if they miss that."""
     start, end = span.start, span.end
     quoted = (span.quoted or "").strip()
-    # Label Studio quotes a line break as a backslash and an n.
-    spelt = [part.replace("\\n", " ").split() for part in (quoted, text[start:end])]
-    if quoted and spelt[0] != spelt[1]:
+    if quoted and _words(quoted) != _words(text[start:end]):
         after = text.find(quoted, start, end + _SEARCH_CHARACTERS)
         before = text.rfind(quoted, max(start - _SEARCH_CHARACTERS, 0), start + len(quoted))
         if after == before == -1:

@@ -116,7 +116,9 @@ def _records(file: TextFile, layout: RowLayout) -> Iterator[tuple[int, dict[str,
                 raise file.error(number, f"expected {len(keys)} cells but found {len(row)}.")
             else:
                 cells = zip(keys, row, strict=False)
-                yield number, dict(_entry(key, cell) for key, cell in cells if key != IGNORED)
+                record = dict(_entry(key, cell) for key, cell in cells if key != IGNORED)
+                has_labels = any(isinstance(value, list) for value in record.values())
+                yield number, record if has_labels else {"annotation_id": None} | record
     except csv.Error as error:
         raise file.error(number + 1, f"this row or a later one cannot be read: {error}.") from None
 
@@ -126,7 +128,7 @@ def _entry(key: str, cell: str) -> tuple[str, Any]:
     role, value = role_named(key), _as_list(cell)
     if role == "word" and (isinstance(value, str) or key.strip().lower() == "text"):
         return "text", cell
-    if role in _LABEL_ROLES and isinstance(value, str):
+    if role in _LABEL_ROLES and isinstance(value, str) and cell.strip():
         value = _split_labels(cell)
         if all(re.fullmatch("-?[0-9]{1,9}", label) for label in value):
             value = list(map(int, value))

@@ -52,7 +52,7 @@ RECORDS = {
         "entities": [{"id": 0, "start_offset": 14, "end_offset": 23, "label": "LOC"}],
         "relations": [{"id": 0, "from_id": 0, "to_id": 0, "type": "is"}],
     },
-    "doccano-intents": {"text": TEXT, "cats": ["travel"], "entities": [[14, 23, "LOC"]]},
+    "doccano-intents": {"text": TEXT, "tags": ["travel"], "entities": [[14, 23, "LOC"]]},
     "prodigy": {"text": TEXT, "tokens": TOKENS, "spans": [SPAN], "answer": "accept"},
     "prodigy-no-tokens": {"text": TEXT, "spans": [SPAN], "answer": "accept"},
     "label-studio": {
@@ -109,6 +109,14 @@ def test_a_sentence_to_a_row(corpus_of, rows, delimiter):
 def test_quotation_marks_in_rows_that_are_not_quoted(corpus_of):
     corpus = corpus_of('" Go "\tO O O\n" No " he said\tO O O O O\n')
     assert [" ".join(sentence.words) for sentence in corpus] == ['" Go "', '" No " he said']
+
+
+def test_a_row_with_no_labels_is_not_a_row_with_no_entities(corpus_of):
+    corpus = corpus_of("text,labels\nRain hit Oslo,O O B-LOC\nRain hit Bergen,\n")
+    assert len(list(corpus)) == 1
+    assert "not annotated, left out: 1" in corpus.summary.notes[0]
+    rows = [["annotation_id", "label", "text"], [1, json.dumps([VALUE]), TEXT], [2, "", "Rain"]]
+    assert [sentence.layers["ent"] for sentence in corpus_of(table(rows))] == [LABELS, ["O"]]
 
 
 def test_tags_from_lists_and_from_spans(corpus_of):
