@@ -111,7 +111,7 @@ class Corpus:
         If about half of a treebank's words have an XPOS, its parts must not each choose their tag.
         """
         other = replace(self, path=path, column=None)
-        if not self.upos_is_tag and other._tag_counts[0] <= 4 * other._tag_counts[1] > 0:
+        if not self.upos_is_tag and other.tag_counts[0] <= 4 * other.tag_counts[1] > 0:
             other.column = "xpos"
         return other
 
@@ -159,9 +159,9 @@ class Corpus:
         matters = has_upos or (has_xpos and (self.column or self._is_folder or self._held))
         if not (matters and self.upos_is_tag):
             return False
-        if not self.summary.tags_are_upos and not self.column and (n_xpos := self._tag_counts[1]):
+        if not self.summary.tags_are_upos and not self.column and (n_xpos := self.tag_counts[1]):
             self.summary.remarks.append(
-                f"The tag is UPOS, since only {n_xpos:,} of {self._tag_counts[0]:,} words in "
+                f"The tag is UPOS, since only {n_xpos:,} of {self.tag_counts[0]:,} words in "
                 f"{self.path} have an XPOS. To use those, give {option('column', 'xpos')}."
             )
         self.summary.tags_are_upos = True
@@ -180,11 +180,10 @@ class Corpus:
         """Whether the sentences have their UPOS for a tag."""
         if self.column:
             return self.column == "upos"
-        n_words, n_xpos, n_upos = self._tag_counts
-        return 2 * n_xpos < n_words and n_xpos < n_upos
+        return lacks_xpos(*self.tag_counts)
 
     @cached_property
-    def _tag_counts(self) -> tuple[int, ...]:
+    def tag_counts(self) -> tuple[int, ...]:
         """How many words there are, and how many have an XPOS and a UPOS."""
         if self._held is not None:
             counts = list(map(_count_tags, self._held))
@@ -264,6 +263,11 @@ class Corpus:
 
 
 READING_OPTIONS = [declared for declared in fields(Corpus) if declared.metadata]
+
+
+def lacks_xpos(n_words: int, n_xpos: int, n_upos: int) -> bool:
+    """Whether a corpus with these `tag_counts` is better tagged by its UPOS."""
+    return 2 * n_xpos < n_words and n_xpos < n_upos
 
 
 def _rules_for(lang: str) -> Tokenizer:

@@ -57,7 +57,15 @@ class Component(Saved, Pipe):
         return doc
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int | None = None) -> Iterator[Doc]:
-        """Annotate Docs in place, `batch_size` at a time, and yield them in order."""
+        """Annotate Docs in place.
+
+        Args:
+            stream: The Docs.
+            batch_size: How many are annotated at once. It does not change the result.
+
+        Yields:
+            The same Docs, in order.
+        """
         handle_error = self.get_error_handler()
         for docs in minibatch(stream, size=batch_size or self.batch_size):
             try:

@@ -10,7 +10,8 @@ from spacy.language import Language
 from spacy.vocab import Vocab
 
 from ..docio.counting import count
-from ..formats import read_docs
+from ..formats import Corpus, read_docs
+from ..formats.corpus import lacks_xpos
 from ..hmm import Counts
 from . import confidence
 from .taggers.hmm_tagger import HMMTagger
@@ -64,6 +65,10 @@ def train(tagger: HMMTagger, paths: Bag, **reading: Any) -> None:
     Raises:
         ValueError: A file cannot be read, or none has tags.
     """
+    if not reading.get("column"):  # or each file would choose its own kind of tag
+        found = paths.map(lambda path: Corpus(Path(path), **reading).tag_counts).compute()
+        totals = map(sum, zip((0, 0, 0), *found, strict=True))
+        reading = reading | {"column": "upos" if lacks_xpos(*totals) else "xpos"}
     counts = paths.map(_count_file, tagger.morph, reading).reduction(_merge, _merge)
     tagger.fit_counts(counts.compute())
 

@@ -31,6 +31,10 @@ class Saved:
     def from_bytes(self: SavedT, data: bytes, *, exclude: Iterable[str] = ()) -> SavedT:
         """Load what `to_bytes` gave, and return this object.
 
+        Args:
+            data: The bytes.
+            exclude: Has no effect.
+
         Raises:
             ModelFileError: The data is damaged, of another kind or too new. Nothing is changed.
         """
@@ -38,12 +42,24 @@ class Saved:
         return self
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        """Write the model file into the folder `path`, whole or not at all."""
+        """Write the model file, whole or not at all.
+
+        Args:
+            path: A folder, which is made if need be.
+            exclude: Has no effect.
+
+        Raises:
+            OSError: It cannot be written. An earlier file is left as it was.
+        """
         Path(path).mkdir(parents=True, exist_ok=True)
         self.format.write(Path(path) / MODEL_FILE, self.to_payload())
 
     def from_disk(self: SavedT, path: str | Path, *, exclude: Iterable[str] = ()) -> SavedT:
-        """Load what `to_disk` wrote into the folder `path`, and return this object.
+        """Load what `to_disk` wrote, and return this object.
+
+        Args:
+            path: The folder.
+            exclude: Has no effect.
 
         Raises:
             ModelFileError: The file is damaged, of another kind or too new. Nothing is changed.

@@ -50,3 +50,13 @@ def test_shards_give_the_same_bytes_as_one_machine(client, tmp_path):
     )
     assert (tmp_path / "hit").exists()
     assert tagger.to_bytes() == trained()[1].to_bytes()
+
+
+def test_files_with_and_without_xpos_get_one_kind_of_tag(client, tmp_path):
+    for name, xpos, n in (("a", "NN", 3), ("b", "_", 1)):
+        (tmp_path / f"{name}.conllu").write_text(
+            f"1\t{name}\t_\tNOUN\t{xpos}\t_\t_\t_\t_\t_\n\n" * n
+        )
+    tagger = spacy.blank("xx").add_pipe("hmm_tagger")
+    distributed.train(tagger, bag.from_sequence(sorted(tmp_path.iterdir())))
+    assert tagger.labels == ("NN", "_SP")
