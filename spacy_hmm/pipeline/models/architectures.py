@@ -168,6 +168,7 @@ def _wrap(name: str, forward: Callable, encoder: Model, width: int) -> Model:
 
 def _encode_words(model: Model, docs: list[Doc], is_train: bool) -> tuple[list, Callable]:
     """Whitespace tokens get zeros, and the encoder never sees them."""
+    # An encoder may be saved by spaCy, with no format version, so its spelling can never change.
     ops, batch = model.ops, Batch(docs, verbatim=True)
     vectors = ops.alloc2f(batch.n_tokens, model.get_dim("nO"))
     if not len(batch):

@@ -54,7 +54,7 @@ class Model:
 
     Attributes:
         label_set: The labels, once it is trained.
-        verbatim: Whether it reads text as `Batch` does given that option.
+        verbatim: Whether it was saved by 0.1, and so takes words and empty lines as they are.
         abilities: What it lets its component do.
         reads: The layers that it needs earlier components to have set.
         reads_docs: Whether it looks at more of a Doc than the words.
