@@ -1,13 +1,17 @@
 """The `spacy-hmm` command, which is also `python -m spacy hmm`."""
 
+from importlib.metadata import version
+from typing import Annotated
+
 import spacy.cli
 import typer
 
 from . import audit, convert, evaluate, explain, learn, tag, train
-from .common import reporting_errors
+from .console import GuardedGroup, guarded
 
 app = typer.Typer(
     name="hmm",
+    cls=GuardedGroup,
     help="Train, run and score fast taggers, entity recognisers and word segmenters.",
     no_args_is_help=True,
     add_completion=False,
@@ -15,6 +19,23 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["--help", "-h"]},
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"spacy-hmm {version('spacy_hmm')} (spaCy {spacy.__version__})")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
 for command in (
     tag.tag,
     train.train,
@@ -24,5 +45,5 @@ for command in (
     explain.explain,
     audit.audit,
 ):
-    app.command()(reporting_errors(command))
+    app.command()(guarded(command))
 spacy.cli.app.add_typer(app)

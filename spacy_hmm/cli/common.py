@@ -1,66 +1,39 @@
-"""Options, messages and exit codes that the commands share."""
+"""The options, messages and files that the commands share."""
 
 import functools
-import io
-import os
 import shutil
 import sys
-from collections.abc import Callable, Iterable
+import traceback
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 
 import spacy
 import typer
 from spacy.language import Language
+from spacy.util import import_file
 from tqdm import tqdm
 
-from ..core.options import naming_flags
 from ..core.storage import replacing
 
 T = TypeVar("T")
 
-EXIT_FAILED, EXIT_INTERRUPTED = 1, 130
+_NOT_REGISTERED = ("[E002]", "[E893]")  # spaCy's errors for an unknown factory and function
 
 Model = Annotated[
     str | None,
     typer.Option(metavar="DIR", help="A spaCy pipeline. By default the bundled English tagger."),
 ]
+Code = Annotated[
+    list[Path] | None,
+    typer.Option("--code", "-c", metavar="FILE", help="A Python file to import first. Repeatable."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a web page.")]
 
 
-def reporting_errors(command: Callable[..., None]) -> Callable[..., None]:
-    """Write UTF-8 in any locale, and turn what a user can mend into a message and an exit code."""
-
-    @functools.wraps(command)
-    def run(**arguments: Any) -> None:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="\n")
-        try:
-            with naming_flags():
-                command(**arguments)
-            sys.stdout.flush()
-        except BrokenPipeError:
-            _discard_output()
-        except KeyboardInterrupt:
-            raise typer.Exit(EXIT_INTERRUPTED) from None
-        except (ValueError, OSError, ImportError) as error:
-            say(f"Error: {str(error).strip()}")
-            try:
-                sys.stdout.flush()
-            except OSError:
-                _discard_output()
-            raise typer.Exit(EXIT_FAILED) from None
-
-    return run
-
-
-def _discard_output() -> None:
-    """Or Python would fail again, with a traceback, as it flushes on its way out."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
 def say(message: str) -> None:
+    """Tell the user something, apart from the command's results."""
     print(message, file=sys.stderr)
 
 
@@ -73,7 +46,30 @@ def progress(items: Iterable[T], label: str, unit: str = "sentences") -> Iterabl
     )
 
 
+def import_code(files: Iterable[Path] | None) -> None:
+    """Run the files of `--code`, which register the user's own functions and components."""
+    for file in files or ():
+        if not file.is_file():
+            raise ValueError(f"--code {file}: no such file.")
+        try:
+            _import_once(file.resolve())
+        except Exception as error:  # the user's code can raise anything
+            frames = traceback.extract_tb(error.__traceback__)
+            lines = [frame.lineno for frame in frames if Path(frame.filename) == file.resolve()]
+            where = f", line {lines[-1]}" if lines else ""
+            raise ValueError(f"--code {file}{where}: {type(error).__name__}: {error}") from error
+
+
+@functools.cache
+def _import_once(file: Path) -> None:
+    """A forked worker has its parent's imports, and a second `set_extension` would fail."""
+    if file.suffix != ".py":
+        raise ImportError("its name must end in .py.")
+    import_file("python_code", file)
+
+
 def load_pipeline(model: str | None) -> Language:
+    """The pipeline of that name or folder, or else the bundled English one."""
     if model is None:
         nlp = spacy.blank("en")
         nlp.add_pipe("hmm_tagger")
@@ -81,11 +77,14 @@ def load_pipeline(model: str | None) -> Language:
     try:
         return spacy.load(model)
     except Exception as error:  # spaCy's loader passes on whatever a damaged file makes it raise
-        raise ValueError(f"cannot load the pipeline {model}: {error}") from error
+        message = f"cannot load the pipeline {model}: {str(error).strip()}"
+        if any(code in message for code in _NOT_REGISTERED):
+            message += "\nIf that comes from a Python file of your own, name it with --code."
+        raise ValueError(message) from error
 
 
 def check_output(path: Path | None, *inputs: Path | None) -> None:
-    """Before the work starts, so that none is wasted."""
+    """Refuse a file that must not be written, before any work is wasted."""
     if path is None:
         return
     if path.is_dir():
@@ -95,6 +94,7 @@ def check_output(path: Path | None, *inputs: Path | None) -> None:
 
 
 def write_file(path: Path, data: bytes) -> None:
+    """Write a file whole or not at all, and say so."""
     if path.exists() and not path.is_file():  # such as /dev/stdout, which must stay what it is
         path.write_bytes(data)
         return

@@ -3,13 +3,14 @@ from typing import Annotated, Any
 import typer
 
 from ..pipeline.traits import Ability, able_to
-from .common import Html, Model, check_output, load_pipeline, write_file
+from .common import Code, Html, Model, check_output, import_code, load_pipeline, write_file
 
 
 def explain(
     text: Annotated[str, typer.Argument(metavar="TEXT", help="A sentence or a short text.")],
     model: Model = None,
     html: Html = None,
+    code: Code = None,
 ) -> None:
     """Show each word's candidate tags, and the evidence for the one chosen.
 
@@ -23,6 +24,7 @@ def explain(
     if not text.strip():
         raise ValueError("the text has no words.")
     check_output(html)
+    import_code(code)
     nlp = load_pipeline(model)
     if not (names := able_to(nlp, Ability.EXPLAIN)):
         raise ValueError(f"{model} has no hmm_tagger, the one component that explains itself.")

@@ -15,7 +15,7 @@ from ..pipeline.traits import Ability, traits_of
 from ..workflows import correcting
 from ..workflows.folder import save_pipeline
 from ..workflows.overwriting import EarlierPipeline
-from .common import Model, load_pipeline, say
+from .common import Code, Model, import_code, load_pipeline, say
 from .reading import read_corpus, with_reading_options
 
 
@@ -34,6 +34,7 @@ def learn(
         float | None,
         typer.Option(metavar="N", help="What each correction counts. By default, just enough."),
     ] = None,
+    code: Code = None,
     *,
     reading: ReadingOptions,
 ) -> None:
@@ -44,6 +45,7 @@ def learn(
       spacy-hmm learn fixes.conllu --output my-english
       spacy-hmm learn fixes.jsonl --model ner --corpus train.jsonl --output ner
     """
+    import_code(code)
     nlp = load_pipeline(model)
     source = Corpus(fixes, tokenizer=nlp.tokenizer, **reading)
     corrections = _read_for(nlp, source)
@@ -53,6 +55,7 @@ def learn(
     retrained = [name for name in pupils if Ability.LEARN not in traits_of(nlp, name).can]
     if retrained and not corpus:
         command = ["spacy-hmm", "learn", fixes, "--model", model, "--output", output]
+        command += [f"--code={file}" for file in code or ()]
         raise ValueError(
             f"'{retrained[0]}' must be trained again to learn these. Name the corpus that it was "
             f"trained on:\n  {shlex.join(map(str, command))} --corpus CORPUS"

@@ -17,7 +17,7 @@ from ..workflows.corpus import tokenizer_for
 from ..workflows.folder import save_pipeline
 from ..workflows.overwriting import EarlierPipeline
 from . import report
-from .common import load_pipeline, progress, say
+from .common import Code, import_code, load_pipeline, progress, say
 from .evaluate import score
 from .reading import read_corpus, with_reading_options
 
@@ -48,6 +48,7 @@ def train(
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="A setting of the component. Repeatable."),
     ] = None,
+    code: Code = None,
     *,
     reading: ReadingOptions,
 ) -> None:
@@ -59,6 +60,7 @@ def train(
       spacy-hmm train train.iob2 --component crf_ner --base czech --output czech-ner
       spacy-hmm train tagged.txt --set order=1 --raw untagged.txt --output model
     """
+    import_code(code)
     settings = dict(map(_parse_setting, assignments or ()))
     traits = _check_choices(component, raw, settings)
     layer = next((layer for layer in ("tag", "ent") if layer in traits.writes), None)

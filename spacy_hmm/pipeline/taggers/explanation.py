@@ -9,6 +9,7 @@ from typing import cast
 
 import numpy as np
 
+from ...core.printable import printable
 from ...docio.masks import ANY
 from ...hmm import WordScores
 from .tagger import Problem
@@ -95,7 +96,7 @@ class Explanation:
                 f"  {o.transition_out:8.3g}  {o.rest:8.3g}  {' '.join(o.between)}"
                 for o in choice.options
             ]
-        return "\n".join([*map(_printable, lines), "", "* marks the best path. " + LEGEND])
+        return "\n".join([*map(printable, lines), "", "* marks the best path. " + LEGEND])
 
     def to_html(self, *, page: bool = True) -> str:
         """Return HTML that draws the trellis and lists the evidence: a whole `page`, or a part."""
@@ -175,8 +176,3 @@ def explain(problem: Problem) -> Explanation:
 def _label(state: Sequence[str]) -> str:
     tag, pos, features = state
     return "/".join([tag, *[pos] * (pos not in ("", tag)), *[features] * (features not in "_")])
-
-
-def _printable(text: str) -> str:
-    """Keep control characters away from the terminal."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
