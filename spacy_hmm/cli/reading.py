@@ -14,11 +14,6 @@ def _as_flag(declared: Field) -> Any:
     return Annotated[str if declared.default else str | None, typer.Option(**declared.metadata)]
 
 
-# For a command that takes only these.
-Columns = Annotated[str | None, typer.Option(**Corpus.__dataclass_fields__["columns"].metadata)]
-Encoding = Annotated[str, typer.Option(**Corpus.__dataclass_fields__["encoding"].metadata)]
-
-
 def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command a flag for each reading option, in place of its parameter `reading`.
 

@@ -1,164 +1,126 @@
 """`spacy-hmm tag`: annotate raw text, or the words of a corpus, as a stream."""
 
+import os
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import closing, nullcontext
+from collections.abc import Iterable
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from spacy.parts_of_speech import IDS as UPOS
-from spacy.tokens import Doc
 
-from ..formats import (
-    FORMATS,
-    MAX_LINE_CHARACTERS,
-    STANDARD_INPUT,
-    Corpus,
-    Sentence,
-    TextLine,
-    conllu,
-    error_at,
-    inline,
-    jsonl,
-    read_input,
-    read_layers,
-    sentences_of,
-)
-from ..pipeline.tokenizers.segmenter import Segmenter
-from ..pipeline.traits import traits_of
-from .common import Model, load_pipeline, progress
-from .reading import Columns, Encoding
+from ..formats import STANDARD_INPUT, Corpus, ReadingOptions
+from ..workflows.tagging import OUTPUT_FORMATS, Annotator, Item, in_batches, read_items
+from .common import Code, Model, import_code, load_pipeline, progress, say
+from .console import write_data
+from .reading import with_reading_options
 from .workers import map_in_order
 
-Item = TextLine | Sentence
-
-WRITERS = {
-    "slash": inline.write,
-    "conllu": conllu.write,
-    "jsonl": jsonl.write,
-    "words": inline.write_words,
-}
 MAX_WORKERS = 61  # all that Windows allows
 
-_BATCH_CHARACTERS = 50_000
-_LASTING_STRINGS = 50_000
-_LAYERS = ("tag", "pos", "morph", "ent")
 
-
+@with_reading_options
 def tag(
-    file: Annotated[
-        Path,
+    paths: Annotated[
+        list[Path] | None,
         typer.Argument(
-            metavar="[FILE]",
-            help="A file or folder. By default standard input.",
+            metavar="[FILE]...",
+            help="Files or folders. By default standard input.",
             show_default=False,
         ),
-    ] = STANDARD_INPUT,
+    ] = None,
     model: Model = None,
     output_format: Annotated[
         str | None,
         typer.Option(
             "--format",
-            metavar="|".join(WRITERS),
-            help="By default slash (word/TAG), or conllu for CoNLL-U input.",
+            metavar="|".join(OUTPUT_FORMATS),
+            help="By default slash (word/TAG); conllu for CoNLL-U input; jsonl with --text-key.",
         ),
+    ] = None,
+    paragraphs: Annotated[
+        bool, typer.Option("--paragraphs", help="Join hard-wrapped lines, up to an empty line.")
+    ] = False,
+    text_key: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Tag this field of JSON lines, and keep the others."),
     ] = None,
     workers: Annotated[
         int, typer.Option(min=1, max=MAX_WORKERS, metavar="N", help="Processes to tag with.")
     ] = 1,
-    input_format: Annotated[
-        str | None, typer.Option(metavar="NAME", help=f"One of text, {', '.join(FORMATS)}.")
-    ] = None,
-    columns: Columns = None,
-    encoding: Encoding = "utf-8",
+    code: Code = None,
+    *,
+    reading: ReadingOptions,
 ) -> None:
     """Tag raw text, a sentence or a paragraph to a line, or the words of a corpus.
+
+    CoNLL-U and DocBin keep their words, as does any format that --input-format names.
+    --input-format text takes any file for raw text.
 
     \b
     Examples:
       echo "The cat sat on the mat." | spacy-hmm tag
-      spacy-hmm tag novel.txt --model czech --format jsonl --workers 4 > novel.jsonl
+      spacy-hmm tag novels/ --paragraphs --format conllu --workers 4 > novels.conllu
+      spacy-hmm tag posts.jsonl --text-key body > tagged.jsonl
       spacy-hmm tag words.conllu --model czech > tagged.conllu
     """
-    if output_format not in (None, *WRITERS):
-        raise ValueError(f"--format {output_format}: choose from {', '.join(WRITERS)}.")
-    is_text = input_format == "text"
-    source = Corpus(file, None if is_text else input_format, columns, encoding)
-    items: Iterable[Item] = read_input(source, force_text=is_text)
-    if not (sys.stdout.isatty() or (file == STANDARD_INPUT and sys.stdin.isatty())):
-        items = progress(items, "Tagging", "lines")
-    make_annotator = partial(Annotator, model, output_format)
-    with closing(map_in_order(make_annotator, _batches(items), workers)) as outputs:
+    if output_format not in (None, *OUTPUT_FORMATS):
+        raise ValueError(f"--format {output_format}: choose from {', '.join(OUTPUT_FORMATS)}.")
+    if is_text := reading["input_format"] == "text":
+        reading["input_format"] = None
+    is_json = reading["input_format"] in (None, "jsonl") and not reading["columns"]
+    if text_key and (paragraphs or not is_json):
+        raise ValueError("--text-key does not go with --paragraphs, --columns or --input-format.")
+    files = _find_files(paths or [STANDARD_INPUT], reading)
+    make_annotator = partial(_make_annotator, model, code)
+    annotator = make_annotator()
+    sources = [Corpus(file, tokenizer=annotator.nlp.tokenizer, **reading) for file in files]
+    items: Iterable[Item] = read_items(
+        sources, force_text=is_text, paragraphs=paragraphs, text_key=text_key
+    )
+    if not (sys.stdout.isatty() or (STANDARD_INPUT in files and sys.stdin.isatty())):
+        items = progress(items, "Tagging", "texts")
+    batches = in_batches(items, output_format)
+    warned: set[str] = set()
+    with closing(map_in_order(annotator, make_annotator, batches, workers)) as outputs:
         for output in outputs:
-            sys.stdout.write(output)
-            sys.stdout.flush()
+            for script, warning in output.warnings.items():
+                if script not in warned:
+                    say(f"Warning: {warning}")
+                    warned.add(script)
+            if not write_data(output.text):
+                return
+    for source in sources:
+        for note in source.summary.notes:
+            say(f"{source.path}: {note}")
 
 
-def _batches(items: Iterable[Item]) -> Iterator[list[Item]]:
-    batch: list[Item] = []
-    size = 0
-    for item in items:
-        batch.append(item)
-        size += 50 + (len(item.text) if isinstance(item, TextLine) else 6 * len(item.words))
-        if size >= _BATCH_CHARACTERS or (isinstance(item, TextLine) and item.awaited):
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+def _make_annotator(model: str | None, code: list[Path] | None) -> Annotator:
+    """Runs in each worker too."""
+    import_code(code)
+    return Annotator(load_pipeline(model))
 
 
-class Annotator:
-    """Turns a batch of input into the text to print for it."""
+def _find_files(paths: list[Path], reading: ReadingOptions) -> list[Path]:
+    """All the files, found before the first is tagged so that a wrong name wastes no work."""
+    files = []
+    for path in paths:
+        if path == STANDARD_INPUT and sys.stdin is None:
+            raise ValueError("standard input is closed. Name a file to tag.")
+        if path != STANDARD_INPUT and not path.exists():
+            raise ValueError(f"{path}: No such file or directory.")
+        for file in Corpus(path, **reading).files():
+            if _is_the_output(file):  # reading it would never end
+                say(f"Left out {file}, which is where the output goes.")
+            else:
+                files.append(file)
+    if not files:
+        raise ValueError(f"there is no file to tag in {', '.join(map(str, paths))}.")
+    return files
 
-    def __init__(self, model: str | None, output_format: str | None) -> None:
-        self.nlp = nlp = load_pipeline(model)
-        self.output_format = output_format
-        self.default_format = "slash" if nlp.pipe_names else "words"
-        if isinstance(nlp.tokenizer, Segmenter) and nlp.tokenizer.syllables:
-            self.default_format = "conllu"  # neither of those can hold its words
-        traits = {name: traits_of(nlp, name) for name in nlp.pipe_names}
-        if not any(each.limits_length for each in traits.values()):
-            nlp.max_length = MAX_LINE_CHARACTERS
-        taggers = [name for name, each in traits.items() if "tag" in each.writes]
-        labels = set(nlp.pipe_labels.get(taggers[-1], ())) if taggers else set()
-        self.tags_are_upos = bool(labels) and labels <= {"_SP", *UPOS}
-        self.lasting_strings = len(nlp.vocab.strings) + _LASTING_STRINGS
 
-    def __call__(self, batch: list[Item]) -> str:
-        # The tokenizer caches nothing within a zone, so the first words are met outside one.
-        is_warm = len(self.nlp.vocab.strings) > self.lasting_strings
-        with self.nlp.memory_zone() if is_warm else nullcontext():
-            docs = self.nlp.pipe(map(self._to_doc, batch))
-            return "".join(self._write(item, doc) for item, doc in zip(batch, docs, strict=True))
-
-    def _to_doc(self, item: Item) -> Doc:
-        if isinstance(item, Sentence):
-            return item.to_plain_doc(self.nlp.vocab)
-        if len(item.text) > self.nlp.max_length:
-            limit = f"{self.nlp.max_length:,}"
-            raise error_at(
-                item.file, item.line, f"over this pipeline's limit of {limit} characters."
-            )
-        return self.nlp.make_doc(item.text)
-
-    def _write(self, item: Item, doc: Doc) -> str:
-        is_conllu = isinstance(item, Sentence) and item.conllu is not None
-        kind = self.output_format or ("conllu" if is_conllu else self.default_format)
-        if isinstance(item, TextLine):
-            layers = (*_LAYERS, "lemma")
-            sentences = list(
-                sentences_of(doc, item.file, item.line, layers, split=kind == "conllu")
-            )
-            if kind == "conllu":
-                sentences = [sentence for sentence in sentences if sentence.words]
-        elif len(doc) != len(item.words):
-            raise item.error(0, "the pipeline merges or splits the given words.")
-        else:
-            item.layers = read_layers(doc, _LAYERS)
-            sentences = [item] if item.words or kind == "conllu" else []
-        for sentence in sentences:
-            if kind == "conllu" and self.tags_are_upos and "pos" in sentence.layers:
-                sentence.layers.pop("tag", None)
-        return "".join(map(WRITERS[kind], sentences))
+def _is_the_output(file: Path) -> bool:
+    with suppress(OSError, AttributeError):  # the output may have no file descriptor
+        return file.is_file() and os.path.samestat(file.stat(), os.fstat(sys.stdout.fileno()))
+    return False

@@ -3,12 +3,15 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
+
+from .console import GuardedStream
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -17,18 +20,15 @@ _work: Callable[[Any], Any]
 
 
 def map_in_order(
-    make_work: Callable[[], Callable[[Job], Result]], jobs: Iterable[Job], workers: int
+    work: Callable[[Job], Result],
+    make_work: Callable[[], Callable[[Job], Result]],
+    jobs: Iterable[Job],
+    workers: int,
 ) -> Generator[Result, None, None]:
-    """Yield the result of each job, from the function that `make_work` returns.
-
-    Each process calls `make_work` once. This one calls it first, so that a pipeline that cannot
-    be loaded fails with its own message.
-    """
-    work = make_work()
+    """Yield the result of `work` for each job. Each worker process makes its own by `make_work`."""
     if workers == 1:
         yield from map(work, jobs)
         return
-    del work
     pending: deque[Future[Result]] = deque()
     others = set(multiprocessing.active_children())
     pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(make_work,))
@@ -51,6 +51,7 @@ def map_in_order(
 
 def _start_worker(make_work: Callable[[], Callable[[Any], Any]]) -> None:
     global _work
+    sys.stderr = GuardedStream(sys.stderr)  # a worker that is not forked has new streams
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C and ends its workers
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     _work = make_work()

@@ -1,10 +1,14 @@
 """Corpus files to annotated Docs and back."""
 
 from . import conllu, entities, inline, jsonl
+from .annotations import read_annotations
+from .conllu_writer import write_conllu
 from .corpus import FORMATS, Corpus, ReadingOptions, read_docs
 from .dictionary import read_dictionary
 from .files import STANDARD_INPUT
+from .jsonl_writer import write_jsonl
 from .lines import MAX_LINE_CHARACTERS, CorpusError, CorpusWarning, error_at
+from .paragraphs import join_wrapped_lines, text_field
 from .sentence import LAYERS, WORD_LAYERS, Sentence, read_layers, sentences_of, sort_features
 from .signature import with_options
 from .text import TextLine, read_input
@@ -25,12 +29,17 @@ __all__ = [
     "entities",
     "error_at",
     "inline",
+    "join_wrapped_lines",
     "jsonl",
+    "read_annotations",
     "read_dictionary",
     "read_docs",
     "read_input",
     "read_layers",
     "sentences_of",
     "sort_features",
+    "text_field",
     "with_options",
+    "write_conllu",
+    "write_jsonl",
 ]

@@ -10,14 +10,15 @@ from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
 from .entities import is_label
 from .lines import quote
 from .roles import are_features, role_named
-from .sentence import Multiword, Sentence, sort_features
+from .sentence import Multiword, Sentence
 from .table import Dialect, find_dialect
 from .textfile import TextFile
 
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
-_COLUMNS = {"lemma": LEMMA, "pos": UPOS, "tag": XPOS, "morph": FEATS, "dep": DEPREL}
+LAYER_COLUMNS = {"lemma": LEMMA, "pos": UPOS, "tag": XPOS, "morph": FEATS, "dep": DEPREL}
 
 TEXT_COMMENT = re.compile(r"#\s*text\s*=(.*)", re.IGNORECASE)
+_NEW_PARAGRAPH = re.compile(r"#\s*new(?:par|doc)\b", re.IGNORECASE)
 _ID = re.compile(r"([0-9]{1,9})(?:([-.])([0-9]{1,9}))?")
 _NAMES = ["ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"]
 _PLUS_COMMENT = re.compile(r'"?#\s*global\.columns\s*=([^"]*)', re.IGNORECASE)
@@ -167,7 +168,7 @@ class ConlluReader:
     def _sentence(self, rows: list[list[str]], numbers: list[int]) -> Sentence:
         words: list[list[str]] = []
         lines: list[int] = []
-        sentence = Sentence([], {}, self.file.name, lines, conllu=rows)
+        sentence = Sentence([], {}, self.file.name, lines, conllu=rows, misc_entity=self.entity)
         joined: set[int] = set()  # the ends of tokens that no space follows
         text = None
         covered = covered_at = 0
@@ -175,6 +176,8 @@ class ConlluReader:
             if len(row) == 1:
                 if match := TEXT_COMMENT.match(row[0]):
                     text = match[1]
+                elif _NEW_PARAGRAPH.match(row[0]):
+                    sentence.starts_paragraph = True
                 continue
             end = len(words) + 1
             match = None if row[ID] == str(end) else _ID.fullmatch(row[ID])
@@ -218,7 +221,7 @@ class ConlluReader:
             columns[UPOS] = blank
         if not self.has_features:
             columns[FEATS] = blank
-        for layer, column in _COLUMNS.items():
+        for layer, column in LAYER_COLUMNS.items():
             # Beside a part of speech, "_" under FEATS says that the word has no features.
             if columns[column] != blank or (layer == "morph" and "pos" in sentence.layers):
                 self.file.labels.set_layer(sentence, layer, columns[column])
@@ -274,35 +277,3 @@ def _heads(sentence: Sentence, column: Sequence[str]) -> list[int] | None:
     for _ in range(len(heads).bit_length()):
         ancestors = [ancestors[i] for i in ancestors]
     return heads if all(heads[i] == i for i in ancestors) else None
-
-
-def write(sentence: Sentence) -> str:
-    """A sentence read from CoNLL-U keeps every row, and every cell outside its `layers`."""
-    rows = [list(row) for row in sentence.conllu or _new_rows(sentence)]
-    words = [row for row in rows if len(row) > 1 and row[ID].isdecimal()]
-    for layer, values in sentence.layers.items():
-        for i, (row, value) in enumerate(zip(words, values, strict=True)):
-            if layer == "ent":
-                _check(sentence, i, value, "\t\n\r|")
-                rest = _ENTITY.sub("", row[MISC]).split("|")
-                items = [*rest, f"NE={value}" if value else ""]
-                row[MISC] = "|".join(item for item in items if item not in ("", "_")) or "_"
-            else:
-                value = sort_features(value) if layer == "morph" else value
-                row[_COLUMNS[layer]] = _check(sentence, i, value) or "_"
-    return "".join("\t".join(row) + "\n" for row in rows) + "\n"
-
-
-def _new_rows(sentence: Sentence) -> list[list[str]]:
-    rows = [[f"# text = {' '.join(sentence.text.strip().splitlines())}"]] if sentence.text else []
-    for i, word in enumerate(sentence.words):
-        is_joined = sentence.spaces and not sentence.spaces[i] and i + 1 < len(sentence.words)
-        misc = "SpaceAfter=No" if is_joined else "_"
-        rows.append([str(i + 1), _check(sentence, i, word), *"_______", misc])
-    return rows
-
-
-def _check(sentence: Sentence, i: int, value: str, forbidden: str = "\t\n\r") -> str:
-    if value != value.strip(" ") or any(character in value for character in forbidden):
-        raise sentence.error(i, f"CoNLL-U cannot hold {value!r}. Write it as jsonl.")
-    return value

@@ -153,6 +153,12 @@ def write(sentence: Sentence) -> str:
     """word/TAG, with the entity label after it or in its place. A missing tag is "_"."""
     tags = "pos" if "pos" in sentence.layers and "tag" not in sentence.layers else "tag"
     layers = [layer for layer in (tags, "ent") if layer in sentence.layers] or ["tag"]
+    columns = [sentence.words, *map(sentence.layer, layers)]
+    line = " ".join(map("/".join, zip(*columns, strict=True)))
+    # Nearly always, a look at the whole line shows that nothing in it needs a closer one.
+    has_plain_labels = all(all(labels) and "/" not in "".join(labels) for labels in columns[1:])
+    if has_plain_labels and line.isprintable() and line.count(" ") == len(sentence.words) - 1:
+        return line + "\n"
     tokens = list(sentence.words)
     for layer in layers:
         for i, label in enumerate(sentence.layer(layer)):

@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
-from . import entities
 from .lines import MAX_JSON_CHARACTERS, Line
 from .records import RecordReader
-from .sentence import WORD_LAYERS, Sentence
+from .sentence import Sentence
 from .textfile import TextFile
 
 _START = re.compile(r'[\s\[]*(?:\{\s*"[^"\n]*"\s*:|\[\s*"(?:[^"\\]|\\.)*"\s*,\s*\{)')
@@ -51,31 +50,3 @@ def _parse(file: TextFile, first_line: int, text: str) -> Any:
         raise file.error(first_line + error.lineno - 1, cause) from None
     except (ValueError, RecursionError) as error:
         raise file.error(first_line, f"not JSON that can be read: {error}.") from None
-
-
-def write(sentence: Sentence) -> str:
-    words = sentence.words
-    text = sentence.text
-    if text is None or sentence.multiwords:
-        spaces = sentence.spaces or [True] * len(words)
-        text = "".join(word + " " * space for word, space in zip(words, spaces, strict=True))
-        text = text.removesuffix(" " * spaces[-1]) if words else text
-    layers = [(name, sentence.layers[name]) for name in WORD_LAYERS if name in sentence.layers]
-    tokens: list[dict[str, Any]] = []
-    end = 0
-    for i, word in enumerate(words):
-        start = text.index(word, end)
-        end = start + len(word)
-        tokens.append({"id": i, "start": start, "end": end, "text": word})
-        tokens[-1].update((name, values[i]) for name, values in layers)
-    record: dict[str, Any] = {"text": text, "tokens": tokens}
-    if "ent" in sentence.layers:
-        record["ents"] = [
-            {"start": tokens[first]["start"], "end": tokens[after - 1]["end"], "label": label}
-            for first, after, label in entities.spans(sentence.layers["ent"])
-        ]
-    if sentence.is_single and words:
-        record["sents"] = [{"start": tokens[0]["start"], "end": end}]
-    if sentence.spaces is None and words:
-        record["has_unknown_spaces"] = True
-    return json.dumps(record, ensure_ascii=False) + "\n"

@@ -1,5 +1,6 @@
 """What every reader gives and every writer takes, and its conversion to and from a Doc."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -48,6 +49,9 @@ class Sentence:
     conllu: list[list[str]] | None = None  # every row as it was read; a comment is a row of one
     unit: str = "line"  # what `lines` counts
     is_single: bool = True  # False for a text whose sentence breaks are unknown
+    sentence_starts: list[int] | None = None  # in a text of several, the first word of each
+    misc_entity: re.Pattern[str] | None = None  # finds the entity label in a MISC cell of `conllu`
+    starts_paragraph: bool = False  # the file says that a paragraph or a document starts here
 
     def layer(self, name: str) -> list[str]:
         return self.layers.get(name) or [""] * len(self.words)
@@ -69,6 +73,14 @@ class Sentence:
         for multiword in reversed(self.multiwords):
             tokens[multiword.start : multiword.end] = [multiword]
         return tokens
+
+    def spelt_text(self) -> str:
+        """A text that consists of the words: the real one, unless it is unknown or contracted."""
+        if self.text is not None and not self.multiwords:
+            return self.text
+        spaces = self.spaces or [True] * len(self.words)
+        text = "".join(word + " " * space for word, space in zip(self.words, spaces, strict=True))
+        return text.removesuffix(" ")
 
     def is_spelt(self, token: Multiword) -> bool:
         """Whether a token is its words joined, like "don't" and unlike "del" for "de el"."""

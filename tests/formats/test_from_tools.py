@@ -17,10 +17,10 @@ from spacy_hmm.formats import (
     STANDARD_INPUT,
     Corpus,
     CorpusError,
-    conllu,
     read_docs,
     read_input,
     read_layers,
+    write_conllu,
 )
 
 INPUTS = Path(__file__).parents[1] / "data" / "inputs" / "from-tools"
@@ -227,7 +227,7 @@ def test_features_are_written_in_the_order_that_uds_validator_wants(corpus_of, t
     [doc] = read_docs(corpus.path, Vocab())
     assert str(doc[0].morph) != features  # spaCy's order
     sentence.layers = read_layers(doc, ["morph"])
-    assert conllu.write(sentence) == content
+    assert write_conllu(sentence) == content
     assert Validator(lang="ud", level=2, output=None).validate_files([str(corpus.path)]).passed()
 
 

@@ -18,11 +18,11 @@ from spacy_hmm.formats import (
     Corpus,
     CorpusError,
     Sentence,
-    conllu,
     inline,
-    jsonl,
     lines,
     read_docs,
+    write_conllu,
+    write_jsonl,
 )
 
 INPUTS = Path(__file__).parents[1] / "data" / "inputs"  # model-labelled
@@ -124,8 +124,8 @@ def as_docbin(corpus):
 
 
 WITH_SPACES = {
-    "conllu": lambda corpus: "".join(map(conllu.write, as_sentences(corpus))),
-    "jsonl": lambda corpus: "".join(map(jsonl.write, as_sentences(corpus))),
+    "conllu": lambda corpus: "".join(map(write_conllu, as_sentences(corpus))),
+    "jsonl": lambda corpus: "".join(map(write_jsonl, as_sentences(corpus))),
     "columns-tabs": lambda corpus: as_columns(corpus, "\t"),
     "columns-csv": as_spreadsheet,
     "columns-semicolons": lambda corpus: as_spreadsheet(corpus, delimiter=";"),
@@ -298,7 +298,7 @@ def test_conllu_that_marks_only_its_entities(read):
     assert [doc[0].ent_iob_ for doc in docs] == ["B", "", "O"]
 
 
-@pytest.mark.parametrize("write", [inline.write, conllu.write, jsonl.write])
+@pytest.mark.parametrize("write", [inline.write, write_conllu, write_jsonl])
 @pytest.mark.parametrize("tags", [["NNP", "NNP", "CD"], None])
 def test_entities_read_back(read, write, tags):
     layers = ({"tag": tags} if tags else {}) | {"ent": ["B-LOC", "I-LOC", "O"]}
@@ -311,7 +311,7 @@ def test_entities_read_back(read, write, tags):
 
 @pytest.mark.parametrize(
     ("write", "word"),
-    [(inline.write, "10 000"), (inline.write_words, "a b"), (conllu.write, "a\tb")],
+    [(inline.write, "10 000"), (inline.write_words, "a b"), (write_conllu, "a\tb")],
 )
 def test_a_format_says_what_it_cannot_hold(write, word):
     with pytest.raises(CorpusError, match=r"memory, line 7: .*cannot hold.*jsonl"):
