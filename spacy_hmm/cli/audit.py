@@ -8,7 +8,7 @@ import typer
 
 from ..formats import Corpus, ReadingOptions
 from ..workflows.audit import find_suspects
-from ..workflows.evaluation import Passage
+from ..workflows.mistakes import Passage
 from .common import Json, progress
 from .reading import read_corpus, with_reading_options
 from .report import in_context

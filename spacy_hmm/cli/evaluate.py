@@ -12,7 +12,17 @@ from ..pipeline.tokenizers.segmenter import Segmenter
 from ..workflows import evaluation
 from ..workflows.evaluation import Evaluation, IsKnown
 from . import report
-from .common import Html, Json, check_output, load_pipeline, progress, say, write_file
+from .common import (
+    Code,
+    Html,
+    Json,
+    check_output,
+    import_code,
+    load_pipeline,
+    progress,
+    say,
+    write_file,
+)
 from .reading import read_corpus, with_reading_options
 
 _FOREIGN_SHARE = 0.2  # of the gold tags that the pipeline may lack before a note is printed
@@ -28,10 +38,11 @@ def evaluate(
         Path | None,
         typer.Option(metavar="FILE", help="Its training corpus, to tell which words are known."),
     ] = None,
+    code: Code = None,
     *,
     reading: ReadingOptions,
 ) -> None:
-    """Score a pipeline's tags, entities and word boundaries against a corpus.
+    """Score a pipeline's words, sentences, tags, features, lemmas and entities against a corpus.
 
     \b
     Examples:
@@ -39,6 +50,7 @@ def evaluate(
       spacy-hmm evaluate en_core_web_sm test.conllu --train train.conllu --json
     """
     check_output(html, test, train)
+    import_code(code)
     nlp = load_pipeline(model)
     finds_words = not nlp.pipe_names or isinstance(nlp.tokenizer, Segmenter)
     reading |= {"untagged": finds_words, "tokenizer": nlp.tokenizer}
@@ -57,7 +69,7 @@ def evaluate(
 def score(nlp: Language, sentences: list[Sentence], knows: IsKnown | None = None) -> Evaluation:
     """Evaluate with a progress bar, and warn if the corpus seems to have another tag set."""
     result = evaluation.evaluate(
-        nlp, sentences, knows=knows, progress=lambda items: progress(items, "Scoring")
+        nlp, sentences, knows=knows, progress=lambda items: progress(items, "Scoring", "texts")
     )
     labels = {label for labels in nlp.pipe_labels.values() for label in labels}
     foreign = sum(n for (gold, _), n in result.tags.counts.items() if gold not in labels)

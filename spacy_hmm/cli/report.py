@@ -9,7 +9,10 @@ from typing import Any
 import jinja2
 from rich.cells import cell_len
 
-from ..workflows.evaluation import NO_LABEL, Confusions, Evaluation, Passage
+from ..core.printable import printable
+from ..formats import Sentence
+from ..workflows.evaluation import Evaluation
+from ..workflows.mistakes import NO_LABEL, Confusions, Entity, Passage
 
 Table = list[list[str]]
 
@@ -28,40 +31,68 @@ def _label_name(label: str) -> str:
 
 
 def _sections(scores: dict[str, Any]) -> dict[str, Table]:
-    """Headings, with rows of a name and a value, for whichever scores there are."""
-    tags = "tag" if scores.get("tag_acc") is not None else "UPOS"
-    unknown = scores.get("unknown_words")
-    gold = {
-        "tag_acc": "Tag accuracy",
-        "pos_acc": "UPOS accuracy",
-        "morph_acc": "Features accuracy",
-        "known_acc": f"Known words, {tags} accuracy",
-        "unknown_acc": f"Unknown words ({unknown or 0:,}), {tags} accuracy",
-        "sentence_acc": f"Whole sentences, {tags} accuracy",
+    """Headings with their tables, for whichever scores there are."""
+    size = f"{scores['words']:,} words in {scores['sentences']:,} sentences"
+    given, raw = _gold_word_rows(scores), _raw_text_rows(scores)
+    speed = ["Words per second", f"{scores['speed']:,.0f}"]
+    if given:
+        given.append(speed)
+    else:
+        raw.append([speed[0], "", "", speed[1]])
+    sections = {f"Given the gold words ({size})": given, "From raw text": raw}
+    return {heading: rows for heading, rows in sections.items() if rows}
+
+
+def _has_mostly_tags(scores: dict[str, Any]) -> bool:
+    return 2 * scores.get("tagged_words", 0) >= scores["words"]
+
+
+def _gold_word_rows(scores: dict[str, Any]) -> Table:
+    layers = {"tag_acc": "Tag", "pos_acc": "UPOS", "morph_acc": "Features", "lemma_acc": "Lemma"}
+    rows = [
+        _accuracy_row(name, key, scores)
+        for key, name in layers.items()
+        if scores.get(key) is not None
+    ]
+    names = {}
+    if _has_mostly_tags(scores):
+        tags = "tag" if scores["tag_acc"] is not None else "UPOS"
+        names = {
+            "known_acc": f"Known words, {tags} accuracy",
+            "unknown_acc": f"Unknown words ({scores['unknown_words'] or 0:,}), {tags} accuracy",
+            "sentence_acc": f"Whole sentences, {tags} accuracy",
+        }
+    names |= {
+        "sents_f": "Sentence F1, given the paragraphs",
         "ents_p": "Entity precision",
         "ents_r": "Entity recall",
         "ents_f": "Entity F1",
     }
-    raw = {
-        "token_p": "Word precision",
-        "token_r": "Word recall",
-        "token_f": "Word F1",
-        "token_unknown_r": "Recall of unknown words",
-        "raw_tag_f": "Tag F1",
-        "raw_ents_f": "Entity F1",
-    }
-    size = f"{scores['words']:,} words in {scores['sentences']:,} sentences"
-    sections = {
-        heading: [
-            [name, _percent(scores[key])]
-            for key, name in names.items()
-            if scores.get(key) is not None
-        ]
-        for heading, names in ((f"Given the gold words ({size})", gold), ("From raw text", raw))
-    }
-    sections = {heading: rows for heading, rows in sections.items() if rows}
-    next(iter(sections.values())).append(["Words per second", f"{scores['speed']:,.0f}"])
-    return sections
+    return rows + [[n, _percent(scores[k])] for k, n in names.items() if scores.get(k) is not None]
+
+
+def _accuracy_row(layer: str, key: str, scores: dict[str, Any]) -> list[str]:
+    """A layer that few words have gets counts, as a percentage would seem to be of them all."""
+    scored, words = scores["scored_words"][key], scores["words"]
+    if scored == words:
+        return [f"{layer} accuracy", _percent(scores[key])]
+    name = f"{layer} accuracy, on the {scored:,} words annotated"
+    if 2 * scored >= words:
+        return [name, _percent(scores[key])]
+    return [name, f"{round(scores[key] * scored):,} of {scored:,}"]
+
+
+def _raw_text_rows(scores: dict[str, Any]) -> Table:
+    """Under the names that UD's scorer gives them."""
+    if "ud" not in scores:
+        return []
+    rows = [["", "Precision", "Recall", "F1"]]
+    rows += [[name, *map(_percent, score.values())] for name, score in scores["ud"].items()]
+    if "raw_ents_f" in scores:
+        rows.append(["Entities", *(_percent(scores[f"raw_ents_{key}"]) for key in "prf")])
+    if scores["token_unknown_r"] is not None:
+        rows.append(["Unknown words", "", _percent(scores["token_unknown_r"]), ""])
+    return rows
 
 
 def _per_label(title: str, confusions: Confusions) -> Table:
@@ -78,11 +109,14 @@ def _per_label(title: str, confusions: Confusions) -> Table:
 
 def _confusions_by_title(result: Evaluation) -> dict[str, Confusions]:
     kinds = {"Tag": result.tags, "Entity": result.ents}
-    return {title: confusions for title, confusions in kinds.items() if confusions.counts}
+    if not (_has_mostly_tags(result.scores) or result.tags.mistakes()):
+        del kinds["Tag"]  # its table would be all hundreds, for a few words
+    return {title: confusions for title, confusions in kinds.items() if confusions.per_label()}
 
 
 def _align(rows: Table, left: int = 1) -> str:
     """A table as text, with the first `left` columns flush left and the rest flush right."""
+    rows = [list(map(printable, row)) for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     lines = []
     for row in rows:
@@ -109,7 +143,34 @@ def to_text(result: Evaluation) -> str:
             ]
             table = _align([["Gold", "Predicted", "Count"], *rows], left=2)
             parts.append(f"Commonest {title.lower()} confusions\n{table}")
+    if counts := result.scores.get("ents_mistake_counts"):
+        rows = [[kind.capitalize(), f"{n:,}"] for kind, n in counts.items()]
+        parts.append(f"Entity mistakes\n{_align(rows)}")
+    if boundaries := result.ents.wrong_boundaries:
+        rows = [
+            [
+                place_of(m.passage),
+                spell_entities(m.sentence, m.right),
+                spell_entities(m.sentence, m.wrong),
+            ]
+            for m in boundaries[:_LISTED_CONFUSIONS]
+        ]
+        which = f" (the first {len(rows)})" if len(rows) < len(boundaries) else ""
+        parts.append(
+            f"Wrong boundaries{which}\n{_align([['Place', 'Gold', 'Predicted'], *rows], left=3)}"
+        )
     return "\n\n".join(parts)
+
+
+def place_of(passage: Passage) -> str:
+    """Its file and line, as editors take them."""
+    return f"{passage.sentence.file}:{passage.sentence.lines[passage.start]}"
+
+
+def spell_entities(sentence: Sentence, entities: list[Entity]) -> str:
+    """Such as "[New York] LOC"."""
+    spelt = (f"[{' '.join(sentence.words[start:end])}] {label}" for start, end, label in entities)
+    return ", ".join(spelt) or _label_name(NO_LABEL)
 
 
 def in_context(passage: Passage) -> tuple[str, str, str]:
@@ -146,7 +207,7 @@ def to_html(result: Evaluation, title: str) -> str:
     """A page that needs no script and no network, with the mistakes in context."""
     template = files(__package__).joinpath("report.html").read_text("utf-8")
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    return environment.from_string(template).render(
+    page = environment.from_string(template).render(
         title=title,
         sections=_sections(result.scores),
         labelled=_confusions_by_title(result),
@@ -155,5 +216,7 @@ def to_html(result: Evaluation, title: str) -> str:
         heat_map=_heat_map,
         per_label=_per_label,
         in_context=in_context,
+        spell_entities=spell_entities,
         name=_label_name,
     )
+    return printable(page, keep="\n")

@@ -1,9 +1,9 @@
 """Score any spaCy pipeline against a corpus: on the gold words, and from raw text."""
 
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from spacy.language import Language
@@ -12,60 +12,21 @@ from spacy.scorer import PRFScore
 from spacy.tokens import Doc
 
 from ..docio.tagset import is_placeholder
-from ..formats import Sentence, entities
-from ..formats.sentence import read_layers, sentences_of
+from ..formats import LAYERS, Sentence, entities, read_annotations
 from ..pipeline.tokenizers.segmenter import Segmenter
 from ..pipeline.traits import Ability, able_to, traits_of
-from .written_text import with_text, word_spans
+from .mistakes import KINDS, Confusions, Passage, entity_mistakes
+from .paragraphs import join_paragraphs
+from .ud_scores import ud_scores
+from .written_text import Span, as_written, with_text, word_spans
 
 IsKnown = Callable[[str], bool]
-Progress = Callable[[Sequence[Sentence]], Iterable[Sentence]]
+Progress = Callable[[Sequence[Any]], Iterable[Any]]
+Pairs = list[tuple[Sentence, Sentence]]  # gold and predicted
 
-NO_LABEL = ""  # the label of a span that one side does not have
-
-_LAYERS = ("tag", "pos", "morph", "ent")
-_MAX_EXAMPLES = 25  # kept for each confusion
 _MAX_CONFUSIONS = 20
-
-
-class Passage(NamedTuple):
-    """The words of a sentence from `start` up to `end`."""
-
-    sentence: Sentence
-    start: int
-    end: int
-
-
-@dataclass
-class Confusions:
-    """How often each gold label met each predicted one, with examples of the mistakes."""
-
-    counts: Counter[tuple[str, str]] = field(default_factory=Counter)
-    examples: dict[tuple[str, str], list[Passage]] = field(
-        default_factory=lambda: defaultdict(list)
-    )
-
-    def add(self, gold: str, predicted: str, sentence: Sentence, start: int, end: int) -> None:
-        """Count one meeting of two labels, over the words from `start` up to `end`."""
-        self.counts[gold, predicted] += 1
-        if gold != predicted and len(self.examples[gold, predicted]) < _MAX_EXAMPLES:
-            self.examples[gold, predicted].append(Passage(sentence, start, end))
-
-    def mistakes(self) -> list[tuple[str, str, int]]:
-        """(gold, predicted, count), commonest first."""
-        return [(gold, found, n) for (gold, found), n in self.counts.most_common() if gold != found]
-
-    def per_label(self) -> dict[str, PRFScore]:
-        """The precision and recall of each label, commonest first."""
-        scores: defaultdict[str, PRFScore] = defaultdict(PRFScore)
-        for (gold, predicted), count in self.counts.items():
-            if gold == predicted:
-                scores[gold].tp += count
-            else:
-                scores[gold].fn += count
-                scores[predicted].fp += count
-        scores.pop(NO_LABEL, None)
-        return dict(sorted(scores.items(), key=lambda item: (-item[1].tp - item[1].fn, item[0])))
+_PARSER_CHARACTERS = 100_000  # the longest paragraph to give a component that limits length
+_MAIN_SCORES = {"tag_acc", "pos_acc", "morph_acc", "lemma_acc", "ents_f", "sents_f", "token_f"}
 
 
 @dataclass
@@ -91,7 +52,7 @@ def evaluate(
         nlp: Any spaCy pipeline.
         sentences: The gold annotation.
         knows: Whether the training corpus had a word. By default the pipeline is asked.
-        progress: Wraps each pass over the sentences, to show a progress bar.
+        progress: Wraps each pass over the corpus, to show a progress bar.
 
     Returns:
         The scores of the layers that both sides have, and the mistakes behind them.
@@ -100,34 +61,67 @@ def evaluate(
         ValueError: The pipeline and the corpus have no layer in common.
     """
     n_words = sum(len(sentence.words) for sentence in sentences)
-    result = Evaluation({"sentences": len(sentences), "words": n_words})
-    tags = None
-    if nlp.pipe_names:
-        docs = [sentence.to_plain_doc(nlp.vocab) for sentence in sentences]
+    result = Evaluation({"sentences": len(sentences), "words": n_words, "scored_words": {}})
+    traits = [traits_of(nlp, name) for name in nlp.pipe_names]
+    is_limited = any(each.limits_length for each in traits)
+    limit = min(nlp.max_length, _PARSER_CHARACTERS) if is_limited else nlp.max_length
+
+    def run(gold: Sequence[Sentence], inputs: Sequence[Doc | str]) -> Pairs:
         start = time.perf_counter()
-        docs = list(nlp.pipe(doc for _, doc in zip(progress(sentences), docs, strict=True)))
-        result.scores["speed"] = n_words / (time.perf_counter() - start)
-        pairs = [
-            (gold, _on_gold_words(doc, gold)) for gold, doc in zip(sentences, docs, strict=True)
-        ]
-        tags = _comparable_tags(pairs)
-        if tags:
-            _score_tags(result, pairs, tags, knows or _known_to_components(nlp))
-        _score_morphology(result, pairs)
+        docs = list(nlp.pipe(progress(inputs)))
+        result.scores.setdefault("speed", sum(map(len, docs)) / (time.perf_counter() - start))
+        predicted = read_annotations(docs, [(sentence.file, 0) for sentence in gold])
+        return list(zip(gold, predicted, strict=True))
+
+    tags = None
+    if traits:
+        pairs = run(sentences, [sentence.to_plain_doc(nlp.vocab) for sentence in sentences])
+        pairs = [(gold, _on_gold_words(predicted, gold)) for gold, predicted in pairs]
+        if tags := _comparable_tags(pairs):
+            _score_tags(result, pairs, tags, knows or _tagger_knows(nlp))
+        for layer in ("morph", "lemma"):
+            _score_layer(result, pairs, layer)
         _score_entities(result, pairs)
+    if any("sent" in each.writes for each in traits) and all(s.is_single for s in sentences):
+        paragraphs = list(join_paragraphs(sentences, limit))
+        pairs = run(paragraphs, [paragraph.to_plain_doc(nlp.vocab) for paragraph in paragraphs])
+        result.scores |= _prf("sents_", _sentence_score(pairs))
     if written := with_text(sentences):
-        if isinstance(nlp.tokenizer, Segmenter):
-            knows = knows or nlp.tokenizer.knows
-        _score_raw_text(result, nlp, written, tags, knows, progress)
-    if not result.scores.keys() & {"tag_acc", "pos_acc", "ents_f", "token_f"}:
+        paragraphs = list(join_paragraphs(written, limit))
+        pairs = run(paragraphs, [paragraph.text or "" for paragraph in paragraphs])
+        segmenter_knows = nlp.tokenizer.knows if isinstance(nlp.tokenizer, Segmenter) else None
+        _score_tokens(result, pairs, tags, knows or segmenter_knows)
+        result.scores["ud"] = {name: _prf("", score) for name, score in _ud_scores(pairs).items()}
+    if not result.scores.keys() & _MAIN_SCORES:
         raise ValueError(
             "Nothing to score: the pipeline sets none of the annotations that the corpus has "
-            f"({', '.join(name for name in _LAYERS if any(s.has(name) for s in sentences))})."
+            f"({', '.join(name for name in LAYERS if any(s.has(name) for s in sentences))})."
         )
     return result
 
 
-Pairs = list[tuple[Sentence, Sentence]]  # gold and predicted
+def _tagger_knows(nlp: Language) -> IsKnown | None:
+    """The vocabulary of the last tagger, whose tags are the ones scored."""
+    names = [n for n in able_to(nlp, Ability.KNOW_WORDS) if "tag" in traits_of(nlp, n).writes]
+    component: Any = nlp.get_pipe(names[-1]) if names else None
+    return component.knows if names else None
+
+
+def _mean(hits: Sequence[bool]) -> float | None:
+    return sum(hits) / len(hits) if hits else None
+
+
+def _prf(prefix: str, score: PRFScore) -> dict[str, float]:
+    return {f"{prefix}p": score.precision, f"{prefix}r": score.recall, f"{prefix}f": score.fscore}
+
+
+def _per_type(confusions: Confusions) -> dict[str, dict[str, float]]:
+    scores = confusions.per_label()
+    return {label: _prf("", s) | {"support": s.tp + s.fn} for label, s in scores.items()}
+
+
+def _both_have(pairs: Pairs, layer: str) -> bool:
+    return all(any(sentence.has(layer) for sentence in side) for side in zip(*pairs, strict=True))
 
 
 class _TagLayers(NamedTuple):
@@ -137,59 +131,56 @@ class _TagLayers(NamedTuple):
     predicted: str
 
 
-def _known_to_components(nlp: Language) -> IsKnown | None:
-    """Ask the last tagger, whose tags are the ones that stand."""
-    names = [n for n in able_to(nlp, Ability.KNOW_WORDS) if "tag" in traits_of(nlp, n).writes]
-    return nlp.get_pipe(names[-1]).knows if names else None  # type: ignore[attr-defined]
-
-
-def _on_gold_words(doc: Doc, gold: Sentence) -> Sentence:
-    layers = read_layers(doc, _LAYERS)
-    if len(doc) != len(gold.words):  # a component merged or split words: go by where each starts
-        starts = {start: i for i, (start, _) in enumerate(word_spans(t.text for t in doc))}
-        found = [starts.get(start) for start, _ in word_spans(gold.words)]
-        for name, values in layers.items():
-            layers[name] = []
-            for i in found:
-                inside = "".join(layers[name][-1:]).replace("B-", "I-", 1) if name == "ent" else ""
-                layers[name].append(inside if i is None else values[i])
-    return Sentence(gold.words, layers, gold.file, gold.lines)
-
-
-def _labels(sentences: Iterable[Sentence], layer: str) -> set[str]:
-    return {label for sentence in sentences for label in sentence.layer(layer)} - {""}
+def _tag_columns(sentences: Sequence[Sentence]) -> tuple[str | None, str | None]:
+    """The layers that hold XPOS and UPOS, if any do. The tags may be either."""
+    tags = {tag for sentence in sentences for tag in sentence.layer("tag")} - {""}
+    if tags and tags <= UPOS.keys():
+        return None, "tag"
+    return "tag" if tags else None, "pos" if any(s.has("pos") for s in sentences) else None
 
 
 def _comparable_tags(pairs: Pairs) -> _TagLayers | None:
     """XPOS against XPOS where both sides have it, and otherwise UPOS against UPOS."""
-    sides = []
-    for sentences in zip(*pairs, strict=True):
-        tags = _labels(sentences, "tag")
-        are_upos = bool(tags) and tags <= UPOS.keys()
-        upos = "tag" if are_upos else "pos" if _labels(sentences, "pos") else None
-        sides.append((bool(tags), are_upos, upos))
-    (gold_tags, gold_are_upos, gold_upos), (found_tags, found_are_upos, found_upos) = sides
-    if gold_upos and found_upos and (gold_are_upos or found_are_upos or not found_tags):
-        return _TagLayers(gold_upos, found_upos)
-    return _TagLayers("tag", "tag") if gold_tags and found_tags else None
+    gold, predicted = map(_tag_columns, zip(*pairs, strict=True))
+    for gold_layer, predicted_layer in zip(gold, predicted, strict=True):
+        if gold_layer and predicted_layer:
+            return _TagLayers(gold_layer, predicted_layer)
+    return _TagLayers("tag", "tag") if _both_have(pairs, "tag") else None
 
 
-def _accuracy(pairs: Pairs, layer: str) -> float | None:
+# On the gold words
+
+
+def _on_gold_words(predicted: Sentence, gold: Sentence) -> Sentence:
+    """If a component merged or split words, go by where each starts."""
+    if len(predicted.words) == len(gold.words):
+        return predicted
+    starts = {start: i for i, (start, _) in enumerate(word_spans(predicted.words))}
+    found = [starts.get(start) for start, _ in word_spans(gold.words)]
+    layers: dict[str, list[str]] = {name: [] for name in predicted.layers}
+    for name, values in layers.items():
+        for i in found:
+            inside = "".join(values[-1:]).replace("B-", "I-", 1) if name == "ent" else ""
+            values.append(inside if i is None else predicted.layers[name][i])
+    return Sentence(gold.words, layers, gold.file, gold.lines)
+
+
+def _record_accuracy(result: Evaluation, key: str, hits: Sequence[bool]) -> None:
+    result.scores[key] = _mean(hits)
+    result.scores["scored_words"][key] = len(hits)
+
+
+def _score_layer(result: Evaluation, pairs: Pairs, layer: str) -> None:
     """Words with no gold label do not count, except that having no features is a label."""
-    if not any(gold.has(layer) for gold, _ in pairs) or not any(p.has(layer) for _, p in pairs):
-        return None
-    hits = [
-        sorted(a.split("|")) == sorted(b.split("|"))
-        for gold, predicted in pairs
-        if layer in gold.layers
-        for a, b in zip(gold.layers[layer], predicted.layer(layer), strict=True)
-        if a or layer == "morph"
-    ]
-    return _mean(hits)
-
-
-def _mean(hits: Sequence[bool]) -> float | None:
-    return sum(hits) / len(hits) if hits else None
+    if _both_have(pairs, layer):
+        hits = [
+            a == b or (layer == "morph" and sorted(a.split("|")) == sorted(b.split("|")))
+            for gold, predicted in pairs
+            if layer in gold.layers
+            for a, b in zip(gold.layers[layer], predicted.layer(layer), strict=True)
+            if a or layer == "morph"
+        ]
+        _record_accuracy(result, f"{layer}_acc", hits)
 
 
 def _score_tags(result: Evaluation, pairs: Pairs, tags: _TagLayers, knows: IsKnown | None) -> None:
@@ -206,9 +197,11 @@ def _score_tags(result: Evaluation, pairs: Pairs, tags: _TagLayers, knows: IsKno
                 (known if knows is None or knows(word) else unknown).append(hits[-1])
         if hits:
             whole.append(all(hits))
+    result.scores |= {"tag_acc": None, "pos_acc": None}
+    _record_accuracy(result, f"{tags.predicted}_acc", known + unknown)
+    if tags.predicted == "tag":
+        _score_layer(result, pairs, "pos")
     result.scores |= {
-        "tag_acc": _mean(known + unknown) if tags.predicted == "tag" else None,
-        "pos_acc": _accuracy(pairs, "pos") if tags.predicted == "tag" else _mean(known + unknown),
         "tagged_words": len(known) + len(unknown),
         "unknown_words": len(unknown) if knows else None,
         "known_acc": _mean(known) if knows else None,
@@ -222,53 +215,80 @@ def _score_tags(result: Evaluation, pairs: Pairs, tags: _TagLayers, knows: IsKno
     }
 
 
-def _score_morphology(result: Evaluation, pairs: Pairs) -> None:
-    if (accuracy := _accuracy(pairs, "morph")) is not None:
-        result.scores["morph_acc"] = accuracy
-
-
 def _score_entities(result: Evaluation, pairs: Pairs) -> None:
-    if not all(any(sentence.has("ent") for sentence in side) for side in zip(*pairs, strict=True)):
+    if not _both_have(pairs, "ent"):
         return
+    mistakes = []
     for gold, predicted in pairs:
         labels = gold.layer("ent")
-        wanted = {(start, end): kind for start, end, kind in entities.spans(labels)}
-        found = {(start, end): kind for start, end, kind in entities.spans(predicted.layer("ent"))}
-        for start, end in sorted(wanted.keys() | found.keys()):
-            if all(
-                labels[start:end]
-            ):  # over unannotated words, an entity is neither right nor wrong
-                kinds = wanted.get((start, end), NO_LABEL), found.get((start, end), NO_LABEL)
-                result.ents.add(*kinds, gold, start, end)
-    total = sum(result.ents.per_label().values(), PRFScore())
-    result.scores |= _prf("ents_", total) | {"ents_per_type": _per_type(result.ents)}
+        wanted = entities.spans(labels)
+        # Over unannotated words, an entity is neither right nor wrong.
+        found = {e for e in entities.spans(predicted.layer("ent")) if all(labels[e[0] : e[1]])}
+        result.ents.counts.update((entity[2], entity[2]) for entity in wanted if entity in found)
+        mistakes += entity_mistakes(gold, wanted, found)
+    for mistake in mistakes:
+        result.ents.add_mistake(mistake)
+    kinds = Counter(mistake.kind for mistake in mistakes)
+    result.scores |= _prf("ents_", sum(result.ents.per_label().values(), PRFScore())) | {
+        "ents_per_type": _per_type(result.ents),
+        "ents_mistake_counts": {kind: kinds[kind] for kind in KINDS},
+        "ents_mistakes": [
+            {
+                "kind": mistake.kind,
+                "file": mistake.sentence.file,
+                "line": mistake.sentence.lines[mistake.passage.start],
+                "gold": mistake.describe(mistake.right),
+                "predicted": mistake.describe(mistake.wrong),
+            }
+            for mistake in mistakes
+        ],
+    }
 
 
-def _prf(prefix: str, score: PRFScore) -> dict[str, float]:
-    return {f"{prefix}p": score.precision, f"{prefix}r": score.recall, f"{prefix}f": score.fscore}
+def _sentence_score(pairs: Pairs) -> PRFScore:
+    """The pipeline was given the words, so it is scored on those and not on the tokens."""
+    return ud_scores([(replace(gold, multiwords=[]), found) for gold, found in pairs], {})[
+        "Sentences"
+    ]
 
 
-def _per_type(confusions: Confusions) -> dict[str, dict[str, float]]:
-    scores = confusions.per_label()
-    return {label: _prf("", s) | {"support": s.tp + s.fn} for label, s in scores.items()}
+# From raw text
 
 
-def _score_raw_text(
-    result: Evaluation,
-    nlp: Language,
-    sentences: Sequence[Sentence],
-    tags: _TagLayers | None,
-    knows: IsKnown | None,
-    progress: Progress,
+def _ud_scores(pairs: Pairs) -> dict[str, PRFScore]:
+    """Those of UD's measures that the pipeline predicts and that most of the corpus has."""
+    gold, predicted = zip(*pairs, strict=True)
+    xpos, upos = zip(_tag_columns(gold), _tag_columns(predicted), strict=True)
+    candidates = {"UPOS": upos, "XPOS": xpos, "UFeats": ("morph",) * 2, "Lemmas": ("lemma",) * 2}
+    if all(sentence.heads is not None for sentence in gold):
+        candidates |= dict.fromkeys(("UAS", "LAS"), ("dep", "dep"))
+    layers = {
+        name: (gold_layer, predicted_layer)
+        for name, (gold_layer, predicted_layer) in candidates.items()
+        if gold_layer and predicted_layer
+        if _is_mostly_annotated(gold, gold_layer) and any(s.has(predicted_layer) for s in predicted)
+    }
+    scores = ud_scores(pairs, layers)
+    if any(sentence.sentence_starts is None for sentence in (*gold, *predicted)):
+        del scores["Sentences"]
+    return scores
+
+
+def _is_mostly_annotated(sentences: Sequence[Sentence], layer: str) -> bool:
+    """UD's measures count every word, so they say nothing of a layer that few words have."""
+    if layer == "morph":  # many words have no features
+        return any(sentence.has(layer) for sentence in sentences)
+    values = [value for sentence in sentences for value in sentence.layer(layer)]
+    return 2 * values.count("") <= len(values)
+
+
+def _score_tokens(
+    result: Evaluation, pairs: Pairs, tags: _TagLayers | None, knows: IsKnown | None
 ) -> None:
-    """A tag or an entity is right only where its word boundaries are."""
+    """Score spaCy's tokens. A tag or an entity is right only where its boundaries are."""
     words, tagged, ents = PRFScore(), PRFScore(), PRFScore()
     unknown_found = []
-    start = time.perf_counter()
-    docs = list(nlp.pipe(sentence.text or "" for sentence in progress(sentences)))
-    result.scores.setdefault("speed", sum(map(len, docs)) / (time.perf_counter() - start))
-    for gold, doc in zip(sentences, docs, strict=True):
-        [predicted] = sentences_of(doc, gold.file, 0, _LAYERS, split=False)
+    for gold, predicted in (map(as_written, pair) for pair in pairs):
         gold_spans, spans = word_spans(gold.words), word_spans(predicted.words)
         found = set(spans)
         words.score_set(found, set(gold_spans))
@@ -284,8 +304,13 @@ def _score_raw_text(
                 {(span, tag) for span, tag in given if wanted.get(span) != ""},
                 {(span, tag) for span, tag in wanted.items() if tag},
             )
-        if all(gold.layer("ent")):
-            ents.score_set(set(_located(predicted, spans)), set(_located(gold, gold_spans)))
+        if "ents_f" in result.scores:
+            labelled = zip(gold_spans, gold.layer("ent"), strict=True)
+            unknown = {i for span, label in labelled if not label for i in range(*span)}
+            judged = {
+                e for e in _located(predicted, spans) if unknown.isdisjoint(range(e[0], e[1]))
+            }
+            ents.score_set(judged, set(_located(gold, gold_spans)))
     result.scores |= _prf("token_", words) | {"token_unknown_r": _mean(unknown_found)}
     if tags:
         result.scores |= _prf("raw_tag_", tagged)
@@ -293,6 +318,6 @@ def _score_raw_text(
         result.scores |= _prf("raw_ents_", ents)
 
 
-def _located(sentence: Sentence, spans: list[tuple[int, int]]) -> Iterator[tuple[int, int, str]]:
+def _located(sentence: Sentence, spans: list[Span]) -> Iterator[tuple[int, int, str]]:
     for start, end, kind in entities.spans(sentence.layer("ent")):
         yield spans[start][0], spans[end - 1][1], kind

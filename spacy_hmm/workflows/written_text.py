@@ -81,14 +81,14 @@ def join_words(words: Sequence[str]) -> str:
 
 
 def with_text(sentences: Sequence[Sentence]) -> list[Sentence]:
-    """The sentences, as written, whose text is given or follows from how the language is spaced."""
+    """The sentences whose text is given or follows from how the language is spaced."""
     spacing = find_spacing(sentences)
     found = []
-    for sentence in map(as_written, sentences):
+    for sentence in sentences:
         is_cut_already = spacing == "nothing" and all((sentence.spaces or [])[:-1])
         if is_cut_already or (sentence.text is None and spacing != "words"):
             sentence = replace(sentence)
-            sentence.set_text(join_words(sentence.words))
+            sentence.set_text(join_words([token.text for token in sentence.tokens()]))
         if sentence.text is not None:
             found.append(sentence)
     return found

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from spacy_hmm.formats import Corpus, Sentence
+from spacy_hmm.formats import Corpus, Sentence, entities
 from spacy_hmm.workflows.evaluation import evaluate
 from spacy_hmm.workflows.tokenizer_fitting import learn_exceptions
 
@@ -88,7 +88,7 @@ def test_entity_scores_agree_with_seqeval(echo, corpus):
     gold, predicted = ([[pair[side] for pair in pairs] for pairs in corpus] for side in (0, 1))
     sentences = [sentence(" ".join(labels)) for labels in predicted]
     for made, labels in zip(sentences, gold, strict=True):
-        made.set_entities(labels)
+        made.layers["ent"] = entities.to_iob2(labels)
     scores = evaluate(echo, sentences).scores
     report = metrics.classification_report(gold, predicted, output_dict=True)
     ours = {"micro avg": {key: scores[f"ents_{key}"] for key in "prf"}, **scores["ents_per_type"]}
