@@ -14,8 +14,10 @@ cdef class Batch:
     cdef uint64_t* _keys
     cdef int8_t* _boundaries
     cdef vector[int64_t] _offsets
+    cdef vector[int64_t] _started_early  # the words whose sentence starts at whitespace before them
 
     cdef Py_ssize_t _read(self, doc, Py_ssize_t room, uint8_t* spaces) except -1
+    cdef int _check_unchanged(self) except -1
     cdef Py_ssize_t _doc_of(self, Py_ssize_t word) except -1
 
 

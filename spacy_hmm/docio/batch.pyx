@@ -5,7 +5,7 @@ from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBu
 from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_FromStringAndSize
 from libc.stdint cimport int32_t
 
-from .tokens cimport Annotation, read_tokens, write_tokens
+from .tokens cimport Annotation, read_tokens, write_starts, write_tokens
 
 import numpy as np
 from spacy.attrs import IS_SPACE
@@ -96,7 +96,10 @@ cdef class Batch:
             if not spaces[i]:
                 keys[n], boundaries[n], start, line_breaks = keys[i], start, -1, 0
                 n += 1
-            elif not self.verbatim:
+                continue
+            if i == 0 or boundaries[i] > 0:
+                self._started_early.push_back(self._offsets.back() + n)
+            if not self.verbatim:
                 line_breaks += _count_line_breaks(doc.vocab.strings[keys[i]])
                 start = 1 if line_breaks > 1 else start
         self._offsets.push_back(self._offsets.back() + n)
@@ -194,12 +197,37 @@ cdef class Batch:
         for i in range(self.n_tokens):
             if not 0 <= rows[i] < n_rows:
                 raise IndexError(rows[i])
-        if sum([len(doc) for doc in self.docs]) != self.n_tokens:
-            raise ValueError("A Doc was changed after it was read.")
+        self._check_unchanged()
         for doc in self.docs:
             length = min(len(doc), self.n_tokens - first)
             write_tokens(doc, length, attrs, annotations, rows + first, overwrite)
             first += length
+
+    def mark_sentences(self, const int8_t[::1] starts not None):
+        """Start a sentence at each word where `starts` is not 0, unless the Doc says otherwise.
+
+        Whitespace stays with the sentence before it, or at the start of a Doc with the first.
+        """
+        cdef Py_ssize_t i, length, first = 0
+        cdef const int64_t[::1] places = self.token_indices
+        cdef vector[int8_t] marks = vector[int8_t](self.n_tokens + 1, -1)
+        if starts.shape[0] != len(self):
+            raise ValueError(f"Expected a flag for each of {len(self)} words.")
+        self._check_unchanged()
+        for i in range(starts.shape[0]):
+            marks[i if places is None else places[i]] = 2 * (starts[i] != 0) - 1
+        for i in self._started_early:
+            if i < starts.shape[0]:
+                marks[places[i]] = -1
+        for doc in self.docs:
+            length, marks[first] = min(len(doc), self.n_tokens - first), 1
+            write_starts(doc, length, &marks[first])
+            first += length
+
+    cdef int _check_unchanged(self) except -1:
+        if sum([len(doc) for doc in self.docs]) != self.n_tokens:
+            raise ValueError("A Doc was changed after it was read.")
+        return 0
 
 
 cdef void* data_of(array, Py_ssize_t n_bytes) except? NULL:

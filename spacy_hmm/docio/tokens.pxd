@@ -6,6 +6,7 @@ cdef struct Annotation:
 
 
 cdef int read_tokens(doc, Py_ssize_t n, uint64_t* keys, int8_t* starts, uint8_t* spaces) except -1
+cdef int write_starts(doc, Py_ssize_t n, const int8_t* starts) except -1
 cdef int write_tokens(
     doc, Py_ssize_t n, list attrs, const Annotation* table, const int32_t* rows, bint overwrite
 ) except -1

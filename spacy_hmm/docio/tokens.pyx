@@ -105,6 +105,22 @@ cdef int _write_array(
     return 0
 
 
+cdef int write_starts(doc, Py_ssize_t n, const int8_t* starts) except -1:
+    """Set SENT_START to `starts[i]`, which is 1 or -1, at each token i that has none yet."""
+    cdef TokenC* tokens = _tokens(doc, n)
+    cdef uint64_t[::1] array
+    cdef Py_ssize_t i
+    if tokens:
+        for i in range(n):
+            tokens[i].sent_start = tokens[i].sent_start or starts[i]
+    elif n:
+        array = doc.to_array(SENT_START)
+        for i in range(n):
+            array[i] = <int8_t>array[i] or starts[i]
+        doc.from_array([SENT_START], array.base)
+    return 0
+
+
 cdef TokenC* _tokens(doc, Py_ssize_t n) except? NULL:
     """NULL if they are out of reach."""
     if len(doc) != n:

@@ -44,12 +44,18 @@ def reading_verbatim(payload: dict[str, Any]) -> dict[str, Any]:
 
 
 class Prediction(NamedTuple):
-    """The best path through a batch, as indices into `label_set`, and the confidence in it."""
+    """The best path through a batch, as indices into `label_set`.
+
+    Attributes:
+        confidence: In each word's label, if it was asked for.
+        starts: Likewise, whether each word starts a sentence.
+    """
 
     batch: Batch
     label_set: Any
     path: np.ndarray
     confidence: np.ndarray | None = None
+    starts: np.ndarray | None = None
 
 
 class _Lock:

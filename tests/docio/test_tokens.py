@@ -26,7 +26,7 @@ def scrambled(vocab, seed):
     """A Doc in which every field of some token is set, and some token's annotations are not."""
     random = np.random.default_rng(seed)
     n = int(random.integers(1, 90))
-    words = random.choice(["a", "Bé", "\n", "NOUN", "猫", " "], n).tolist()
+    words = random.choice(["a", "Bé", "\t", "NOUN", "猫", " "], n).tolist()
     doc = Doc(vocab, words, sent_starts=random.integers(-1, 2, n).tolist())
     for token in doc:
         token.lemma_ = token.norm_ = token.ent_type_ = token.ent_kb_id_ = token.ent_id_ = "x"

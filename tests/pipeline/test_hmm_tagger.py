@@ -76,7 +76,7 @@ def test_composed_and_decomposed_words_are_the_same():
 
 
 def test_whitespace_is_tagged_and_otherwise_invisible(nlp, tagger):
-    spaced, plain = nlp("\n They  will\n\nbook it. "), nlp("They will book it.")
+    spaced, plain = nlp("\n They  will\nbook it. "), nlp("They will book it.")
     spaces = np.array([token.is_space for token in spaced])
     assert {(t.tag_, t.pos_) for t in spaced if t.is_space} == {("_SP", "SPACE")}
     assert np.array_equal(tagger.marginals(spaced)[~spaces], tagger.marginals(plain))

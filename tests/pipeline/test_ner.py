@@ -117,7 +117,7 @@ def test_second_order_confidence_agrees_with_listing_every_path():
     nlp = trained("hmm_ner", confidence=True, beam=None, max_states=None)
     ner, words = nlp.get_pipe("hmm_ner"), ["the", "Green", "Hill", "Trust"]
     doc = nlp(Doc(nlp.vocab, words, sent_starts=[True, False, False, False]))
-    (entity,), (batch, _, path, _) = (
+    (entity,), (batch, _, path, *_) = (
         doc.ents,
         ner.predict([Doc(nlp.vocab, words, sent_starts=[1, -1, -1, -1])]),
     )

@@ -11,4 +11,5 @@ def best_path(
     order: int,
     beam: float | None,
     max_states: int | None,
+    starts: np.ndarray | None,
 ) -> np.ndarray: ...

@@ -1,6 +1,6 @@
 """hmm_tagger's plain search in one call. On a sentence, the Python around it would cost more."""
 
-from libc.stdint cimport int32_t
+from libc.stdint cimport int8_t, int32_t
 
 from ...docio.batch cimport Batch, data_of
 from ...hmm.search.arcs cimport ArcTables
@@ -15,7 +15,8 @@ cdef object empty = np.empty, INT32 = np.dtype(np.int32)
 
 
 def best_path(
-    Batch batch not None, ArcTables arcs not None, Screen screen, int order, beam, max_states
+    Batch batch not None, ArcTables arcs not None, Screen screen, int order, beam, max_states,
+    starts,
 ):
     """As `Lattice.best_path` on the model's scores, with no masks and one thread."""
     cdef Py_ssize_t n = len(batch)
@@ -33,5 +34,6 @@ def best_path(
     trellis.boundaries = batch._boundaries
     path = empty(n, INT32)
     cdef int32_t* labels = <int32_t*>data_of(path, 4 * n)
-    scores.best_path(trellis, 0, n, pruning_of(beam, max_states), labels, NULL)
+    cdef int8_t* flags = <int8_t*>(NULL if starts is None else data_of(starts, n))
+    scores.best_path(trellis, 0, n, pruning_of(beam, max_states), labels, flags)
     return path

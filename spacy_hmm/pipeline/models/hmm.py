@@ -74,11 +74,13 @@ class ScreenedHMMModel(HMMModel):
     def scores(self, batch: Batch, boundaries: np.ndarray) -> WordScores:
         return self.hmm.scores(batch.keys, boundaries, batch.text, screen=self.screen)
 
-    def best_path(self, batch: Batch, beam: float | None, max_states: int | None) -> np.ndarray:
+    def best_path(
+        self, batch: Batch, beam: float | None, max_states: int | None, starts: np.ndarray | None
+    ) -> np.ndarray:
         """The best path under no masks, in one compiled call: the quick way for short Docs."""
         hmm = self.hmm
         screen = hmm.screen if self.screen else None
-        return best_path(batch, hmm.arcs, screen, hmm.settings.order, beam, max_states)
+        return best_path(batch, hmm.arcs, screen, hmm.settings.order, beam, max_states, starts)
 
     def to_payload(self) -> dict[str, Any]:
         return super().to_payload() | {"screen": self.screen}

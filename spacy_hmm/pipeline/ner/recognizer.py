@@ -105,7 +105,7 @@ class Recognizer(LatticeComponent):
         )
 
     def set_annotations(self, docs: Sequence[Doc], prediction: Prediction) -> None:
-        batch, scheme, path, confidence = prediction
+        batch, scheme, path, confidence, _ = prediction
         if list(docs) != batch.docs:
             batch = Batch(docs)
         if confidence is None:

@@ -29,7 +29,13 @@ TEMPLATES = [
 @Language.factory(
     "crf_tagger",
     assigns=ASSIGNS,
-    default_config={"templates": TEMPLATES, "hmm_weight": 0.5, **TRAINING_CONFIG, **TAGGER_CONFIG},
+    default_config={
+        "templates": TEMPLATES,
+        "hmm_weight": 0.5,
+        **TRAINING_CONFIG,
+        "sentences": False,
+        **TAGGER_CONFIG,
+    },
     default_score_weights=SCORE_WEIGHTS,
 )
 def make_crf_tagger(
@@ -46,6 +52,7 @@ def make_crf_tagger(
     seed: int,
     compress: bool,
     morph: bool,
+    sentences: bool,
     beam: float | int | str | None,
     max_states: int | str | None,
     overwrite: bool,
@@ -64,6 +71,7 @@ def make_crf_tagger(
         FORMAT,
         default_pruning=(6.0, 64),
         morph=morph,
+        sentences=sentences,
         beam=beam,
         max_states=max_states,
         overwrite=overwrite,

@@ -29,6 +29,7 @@ from .explanation import Explanation, explain
 from .tagger import ASSIGNS, SCORE_WEIGHTS, TAGGER_CONFIG, Tagger
 
 BUNDLED_ENGLISH = Path(__file__).parents[2] / "data" / "en_ewt.hmm"
+BUNDLED_ENGLISH_MORPH = BUNDLED_ENGLISH.with_stem("en_ewt_morph")  # the same, with features
 
 
 def _without_screen(payload: dict[str, Any]) -> dict[str, Any]:
@@ -48,6 +49,7 @@ FORMAT = ModelFormat("hmm_tagger", 3, {1: _without_screen, 2: reading_verbatim})
         "guesser": True,
         "smoothing": "witten_bell",
         "screen": AUTO,
+        "sentences": False,
         **TAGGER_CONFIG,
     },
     default_score_weights=SCORE_WEIGHTS,
@@ -60,6 +62,7 @@ def make_hmm_tagger(
     guesser: bool,
     smoothing: str | dict[str, Any],
     morph: bool,
+    sentences: bool,
     screen: bool | str,
     beam: float | int | str | None,
     max_states: int | str | None,
@@ -74,6 +77,7 @@ def make_hmm_tagger(
         name,
         settings=HMMSettings(order, lexicalised, guesser, smoothing),
         morph=morph,
+        sentences=sentences,
         screen=screen,
         beam=beam,
         max_states=max_states,
@@ -120,11 +124,9 @@ class HMMTagger(Tagger):
     def trained(self) -> ScreenedHMMModel:
         # The bundled model opens on first use, so that a pipeline with its own never pays for it.
         if self._awaits_bundled():
-            if self.morph:
-                raise ValueError(
-                    "The bundled model has no features. Train one, or turn off `morph`."
-                )
-            FORMAT.read(BUNDLED_ENGLISH, self._load_bundled)
+            FORMAT.read(
+                BUNDLED_ENGLISH_MORPH if self.morph else BUNDLED_ENGLISH, self._load_bundled
+            )
         return super().trained  # type: ignore[return-value]
 
     @property
@@ -152,7 +154,9 @@ class HMMTagger(Tagger):
         if rules.is_active or self.confidence or self.n_threads > 1 or not self.overwrite:
             return super().predict(docs)
         batch = Batch(docs, model.verbatim)
-        return Prediction(batch, rules.tagset, model.best_path(batch, self.beam, self.max_states))
+        starts = np.empty(len(batch), np.int8) if self.sentences else None
+        path = model.best_path(batch, self.beam, self.max_states, starts)
+        return Prediction(batch, rules.tagset, path, None, starts)
 
     def train(self, docs: Iterator[Doc], nlp: Language | None, labels: Sequence[Any] = ()) -> None:
         """Count the Docs a batch at a time, so that memory follows the vocabulary, not the text."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from spacy.scorer import Scorer
-from spacy.tokens import Token
+from spacy.tokens import Doc, Token
 from spacy.training import Example
 from spacy.util import registry
 
@@ -12,7 +12,10 @@ from ...docio.tagset import is_placeholder
 
 
 def score_tags(examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
-    """`tag_acc`, `pos_acc` and, given `morph=True`, `morph_acc`. Untagged words do not count."""
+    """`tag_acc` and `pos_acc`, in which untagged words do not count.
+
+    `morph=True` adds `morph_acc`, and `sentences=True` adds `sents_p`, `sents_r` and `sents_f`.
+    """
 
     def gold_tag(token: Token, attr: str) -> str | None:
         return None if is_placeholder(token.tag_, token.text) else token.tag_
@@ -25,10 +28,17 @@ def score_tags(examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
     scores.update(Scorer.score_token_attr(examples, "pos"))
     if kwargs.get("morph"):
         scores.update(Scorer.score_token_attr(examples, "morph", getter=features))
+    if kwargs.get("sentences"):
+        scores.update(Scorer.score_spans(examples, "sents", has_annotation=_has_sentences))
+        del scores["sents_per_type"]
     return scores
+
+
+def _has_sentences(doc: Doc) -> bool:
+    return doc.has_annotation("SENT_START")
 
 
 @registry.scorers("spacy_hmm.tagger_scorer.v1")
 def make_tagger_scorer() -> Callable:
-    """Return the function that gives a tagger's `tag_acc`, `pos_acc` and `morph_acc`."""
+    """Return the function that gives a tagger's `tag_acc`, `pos_acc`, `morph_acc` and `sents_f`."""
     return score_tags

@@ -70,6 +70,7 @@ class Tagger(LatticeComponent):
 
     Args:
         morph: Whether training learns features too.
+        sentences: Whether to write the sentence boundaries that a Doc leaves open.
         overwrite: Whether to replace tags that are on a Doc. If not, they guide the rest.
         keep_whole: Makes the pipeline's tokenizer keep a word in one piece, for `add_word`.
         **settings: Those of `LatticeComponent`, as are the other arguments.
@@ -83,12 +84,14 @@ class Tagger(LatticeComponent):
         format: ModelFormat,
         *,
         morph: bool = False,
+        sentences: bool = False,
         overwrite: bool = True,
         keep_whole: Callable[[str], object] = len,
         **settings: Any,
     ) -> None:
         super().__init__(vocab, name, model, format, **settings)
         self.morph = check_flag("morph", morph)
+        self.sentences = check_flag("sentences", sentences)
         self.overwrite = check_flag("overwrite", overwrite)
         self.rules = Rules(vocab)
         self._keep_whole = keep_whole
@@ -102,7 +105,8 @@ class Tagger(LatticeComponent):
         attrs = tagset.attrs if tagset else [TAG, POS, *[MORPH] * self.morph]
         can = traits.can | Ability.FOLLOW_RULES
         can |= Ability.JACKKNIFE if Ability.KNOW_WORDS in can else Ability.NONE
-        return traits._replace(writes=frozenset(layers[attr] for attr in attrs), can=can)
+        writes = [layers[attr] for attr in attrs] + ["sent"] * self.sentences
+        return traits._replace(writes=frozenset(writes), can=can)
 
     @property
     def tagset(self) -> Tagset:
@@ -159,7 +163,8 @@ class Tagger(LatticeComponent):
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         """Return the scorer's figures for Examples whose predicted side is tagged."""
-        return super().score(examples, **{"morph": MORPH in self.tagset.attrs, **kwargs})
+        layers = {"morph": MORPH in self.tagset.attrs, "sentences": self.sentences}
+        return super().score(examples, **layers | kwargs)
 
     def _hold(self, model: Model) -> None:
         if model.label_set:
@@ -188,20 +193,23 @@ class Tagger(LatticeComponent):
     def predict(self, docs: Sequence[Doc]) -> Prediction:
         problem = self.problem(docs)
         batch, tagset, lattice = problem.batch, problem.model.label_set, problem.lattice()
-        path = lattice.best_path()
+        starts = np.empty(len(batch), np.int8) if self.sentences else None
+        path = lattice.best_path(starts)
         if not self.confidence:
-            return Prediction(batch, tagset, path)
+            return Prediction(batch, tagset, path, None, starts)
         records, tag_of = lattice.marginals()[0], tagset.tag_of_state
         written = records[tag_of[records["label"]] == tag_of[path][records["token"]]]
         confidence = np.bincount(written["token"], written["probability"], len(batch))
         confidence[problem.foreign] = 1
-        return Prediction(batch, tagset, path, confidence.clip(0, 1).astype(float))
+        return Prediction(batch, tagset, path, confidence.clip(0, 1).astype(float), starts)
 
     def set_annotations(self, docs: Sequence[Doc], prediction: Prediction) -> None:
-        batch, tagset, path, confidence = prediction
+        batch, tagset, path, confidence, starts = prediction
         if docs is not batch.docs and list(docs) != batch.docs:
             batch = Batch(docs)
         tagset.write(batch, path, self.overwrite)
+        if starts is not None:
+            batch.mark_sentences(starts)
         if confidence is not None:
             of_tokens = batch.split(batch.words_to_tokens(confidence, 1))
             for doc, values in zip(docs, of_tokens, strict=True):
