@@ -4,6 +4,7 @@ A file must be refused with ModelFileError, or give a model that raises nothing 
 """
 
 import contextlib
+import re
 import sys
 import warnings
 import zlib
@@ -22,6 +23,7 @@ with atheris.instrument_imports(include=["spacy_hmm"], enable_loader_override=Fa
     from spacy_hmm.pipeline import neural_tagger  # noqa: F401
     from spacy_hmm.pipeline.ner import crf_ner, hmm_ner  # noqa: F401
     from spacy_hmm.pipeline.taggers import crf_tagger, hmm_tagger  # noqa: F401
+    from spacy_hmm.pipeline.tokenizers.rule_based import Tokenizer
     from spacy_hmm.pipeline.tokenizers.segmenter import Segmenter
 
 from .mutation import choices_from, mutated
@@ -81,6 +83,21 @@ def segmenter_target():
     return segmenter.to_bytes(), segmenter.from_bytes, use
 
 
+def tokenizer_target():
+    rules = {"sat.": [{"ORTH": "sat", "NORM": "sit"}, {"ORTH": "."}], "3 .": [{"ORTH": "3 ."}]}
+    prefix, suffix, infix = map(re.compile, (r"^[(T]", r"(?<=\w)\.+$", r"-|(?<=李)(?=\w)"))
+    tokenizer = Tokenizer(
+        spacy.blank("xx").vocab, rules, prefix.search, suffix.search, infix.finditer
+    )
+    text = " ".join(WORDS) + "".join(WORDS)
+
+    def use(loaded):
+        assert loaded(text).text == text
+        loaded.to_bytes()
+
+    return tokenizer.to_bytes(), tokenizer.from_bytes, use
+
+
 def hmm_target():
     def use(loaded):
         symbols, _ = loaded.sample(5, seed=0)
@@ -119,7 +136,7 @@ def altered(saved, choices):
 
 def make_test():
     targets = [component_target(*component) for component in COMPONENTS]
-    targets += [segmenter_target(), hmm_target(), crf_target()]
+    targets += [segmenter_target(), tokenizer_target(), hmm_target(), crf_target()]
     for saved, load, use in targets:
         use(load(saved))
 

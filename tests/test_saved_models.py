@@ -40,6 +40,15 @@ def test_recogniser(factory, confidence):
     assert [e._.ent_confidence for e in exact.ents] == pytest.approx(confidence, abs=0.001)
 
 
+def test_tokenizer():
+    config = {"nlp": {"tokenizer": {"@tokenizers": "spacy_hmm.Tokenizer.v1"}}}
+    doc = spacy.blank("xx", config=config).tokenizer.from_disk(SAVED / "tokenizer-1")(
+        "(Gimme) gimme a-b #A-B."
+    )
+    assert "|".join(token.text for token in doc) == "(|Gimme|)|gim|me|a|-|b|#A-B|."
+    assert doc[3].norm_ == "give"
+
+
 def test_estimator():
     crf = CRF.from_disk(SAVED / "estimator-1.crf")
     days = [{"sky": "grey"}, {"sky": "blue", "wind": 0.5, "cold": True}]

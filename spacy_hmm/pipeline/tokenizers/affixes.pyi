@@ -1,0 +1,16 @@
+from collections.abc import Callable
+from typing import Any
+
+Method = Callable[..., Any] | None
+
+class AffixRules:
+    def __init__(
+        self,
+        prefix_search: Method,
+        suffix_search: Method,
+        infix_finditer: Method,
+        token_match: Method,
+        url_match: Method,
+    ) -> None: ...
+    def split(self, chunk: str, special_cases: dict[str, Any]) -> list[Any]: ...
+    def finds_affix(self, string: str) -> bool: ...

@@ -1,0 +1,3 @@
+from spacy.vocab import Vocab
+
+def use_compiled_getters(vocab: Vocab) -> None: ...

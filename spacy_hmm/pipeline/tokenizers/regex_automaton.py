@@ -1,0 +1,145 @@
+"""An automaton that accepts whatever a regular expression might match, and perhaps more.
+
+It ignores counts and most lookarounds, and takes what it does not understand for "any text". So
+where it finds nothing, the expression cannot match and need not be run. Every match is still found
+by `re`.
+"""
+
+import re
+import sys
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+from typing import Any
+
+if sys.version_info >= (3, 11):
+    from re._parser import parse  # type: ignore[import-not-found]
+else:
+    from sre_parse import parse
+
+# Under these flags, characters and anchors do not mean what they are taken for here.
+_UNSUPPORTED_FLAGS = re.IGNORECASE | re.MULTILINE | re.ASCII
+_CATEGORIES = {
+    "CATEGORY_DIGIT": r"\d",
+    "CATEGORY_NOT_DIGIT": r"\D",
+    "CATEGORY_SPACE": r"\s",
+    "CATEGORY_NOT_SPACE": r"\S",
+    "CATEGORY_WORD": r"\w",
+    "CATEGORY_NOT_WORD": r"\W",
+}
+
+
+class _Node:
+    """A node of Thompson's construction. Without `reads`, it leads on without reading."""
+
+    def __init__(self, *following: "_Node", reads: Callable[[str], bool] | None = None) -> None:
+        self.following, self.reads = list(following), reads
+        self.is_anchor = False  # passed only before the first character is read
+
+
+State = frozenset[_Node]
+
+
+def is_supported(method: object) -> bool:
+    """Whether it is a method of a compiled expression for which an Automaton can be made."""
+    regex = getattr(method, "__self__", None)
+    return isinstance(regex, re.Pattern) and not regex.flags & _UNSUPPORTED_FLAGS
+
+
+class Automaton:
+    """Searches for `regex` from the start of a string or, if `backward`, from its end.
+
+    A state is the set of nodes reached. From the empty state no match can follow. Strings must not
+    end in a line break, before which `$` matches too.
+
+    Backward, it accepts wherever a match might start. Forward, it says only whether there might be
+    one, and so can read a lookbehind that opens a match, or a lookahead that ends it, as its text.
+    """
+
+    def __init__(self, regex: re.Pattern[str], backward: bool) -> None:
+        self._backward = backward
+        self._anchor = "AT_END" if backward else "AT_BEGINNING"
+        self._accept = _Node(reads=lambda character: False)
+        entry = self._sequence(parse(regex.pattern, regex.flags), self._accept, opens=True)
+        self.start = _closure([entry], at_start=True)
+        self._restart = _closure([entry], at_start=False)  # a match may begin anywhere
+
+    def step(self, state: State, character: str) -> State:
+        """The state after one more character."""
+        passed = [node for node in state if node.reads and node.reads(character)]
+        return self._restart | _closure((node.following[0] for node in passed), at_start=False)
+
+    def accepts(self, state: State) -> bool:
+        """Whether what has been read might end with a match."""
+        return self._accept in state
+
+    def _sequence(self, items: Any, then: _Node, opens: bool = False) -> _Node:
+        """The node from which the parsed `items` are read, and which then leads to `then`.
+
+        `opens` says that no part of the match comes before them.
+        """
+        items = [item for item in items if item[0].name != "ASSERT_NOT"]
+        for i in range(len(items)) if self._backward else reversed(range(len(items))):
+            operator, argument = items[i]
+            then = self._item(operator.name, argument, then, opens and i == 0)
+        return then
+
+    def _item(self, operator: str, argument: Any, then: _Node, opens: bool) -> _Node:
+        match operator:
+            case "LITERAL":
+                return _Node(then, reads=chr(argument).__eq__)
+            case "IN":
+                return _Node(then, reads=cache(partial(_is_in, argument)))
+            case "ANY" | "NOT_LITERAL":
+                return _Node(then, reads=lambda character: True)
+            case "BRANCH":
+                return _Node(*(self._sequence(items, then, opens) for items in argument[1]))
+            case "SUBPATTERN" if not (argument[1] or argument[2]):  # a group that sets no flag
+                return self._sequence(argument[3], then, opens)
+            case "MAX_REPEAT" | "MIN_REPEAT":
+                least, most, items = argument
+                after = _Node(then)
+                body = self._sequence(items, after)
+                if most > 1:
+                    after.following.append(body)
+                return body if least else _Node(body, then)
+            case "AT" if argument.name == self._anchor:
+                anchor = _Node(then)
+                anchor.is_anchor = True
+                return anchor
+            case "ASSERT" if not self._backward and (
+                opens if argument[0] < 0 else then is self._accept
+            ):
+                return self._sequence(argument[1], then)
+            case "AT" | "ASSERT":
+                return then
+        any_text = _Node(then)
+        any_text.following.append(_Node(any_text, reads=lambda character: True))
+        return any_text
+
+
+def _closure(nodes: Iterable[_Node], at_start: bool) -> State:
+    """The reading nodes that these lead to without reading."""
+    seen, waiting = set(), list(nodes)
+    while waiting:
+        node = waiting.pop()
+        if node not in seen and (at_start or not node.is_anchor):
+            seen.add(node)
+            if not node.reads:
+                waiting += node.following
+    return frozenset(node for node in seen if node.reads)
+
+
+def _is_in(members: list[tuple[Any, Any]], character: str) -> bool:
+    """Whether a parsed character class holds the character."""
+    code, is_negated = ord(character), False
+    for kind, value in members:
+        match kind.name:
+            case "NEGATE":
+                is_negated = True
+            case "LITERAL" if code == value:
+                return not is_negated
+            case "RANGE" if value[0] <= code <= value[1]:
+                return not is_negated
+            case "CATEGORY" if re.match(_CATEGORIES[value.name], character):
+                return not is_negated
+    return is_negated

@@ -1,0 +1,6 @@
+from collections.abc import Callable
+from typing import Any
+
+class FilteredRegex:
+    def __init__(self, method: Callable[..., Any] | None, backward: bool = False) -> None: ...
+    def __call__(self, string: str) -> Any: ...

@@ -1,0 +1,297 @@
+"""`spacy_hmm.Tokenizer.v1`: the tokens of spaCy's rule-based tokenizer, found faster."""
+
+import re
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import srsly
+from spacy import util
+from spacy.attrs import NORM, ORTH, intify_attr  # type: ignore[attr-defined]
+from spacy.language import Language
+from spacy.tokenizer import Tokenizer as SpacyTokenizer
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
+
+from ...core.checks import check_flag, check_number
+from ...core.storage import ModelFileError, ModelFormat
+from .affixes import AffixRules
+from .cutter import Cutter
+from .lexemes import use_compiled_getters
+
+Method = Callable[..., Any] | None
+SpecialCase = Iterable[Mapping[Any, Any]]
+
+NAME = "spacy_hmm.Tokenizer.v1"
+FORMAT = ModelFormat("tokenizer", version=1)
+
+# Each pattern, and the method of a compiled expression that usually serves as it.
+_PATTERNS = {
+    "prefix_search": "search",
+    "suffix_search": "search",
+    "infix_finditer": "finditer",
+    "token_match": "match",
+    "url_match": "match",
+}
+_METHODS = ("search", "finditer", "match", "fullmatch")
+
+
+@util.registry.tokenizers(NAME)
+def make_tokenizer() -> Callable[[Language], "Tokenizer"]:
+    """A function that gives a pipeline a Tokenizer with spaCy's rules for its language."""
+
+    def create(nlp: Language) -> Tokenizer:
+        language = nlp.Defaults
+        prefixes, suffixes, infixes = language.prefixes, language.suffixes, language.infixes
+        return Tokenizer(
+            nlp.vocab,
+            language.tokenizer_exceptions,
+            util.compile_prefix_regex(prefixes).search if prefixes else None,
+            util.compile_suffix_regex(suffixes).search if suffixes else None,
+            util.compile_infix_regex(infixes).finditer if infixes else None,
+            language.token_match,
+            language.url_match,
+        )
+
+    return create
+
+
+class _Setting:
+    """An attribute of a Tokenizer that, when set, has the rules compiled anew."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, tokenizer: Any, owner: type) -> Any:
+        return self if tokenizer is None else vars(tokenizer)[self._name]
+
+    def __set__(self, tokenizer: Any, value: Any) -> None:
+        with tokenizer._lock:
+            vars(tokenizer)[self._name] = value
+            tokenizer._affix_rules = tokenizer._cutter = None
+
+
+class Tokenizer(SpacyTokenizer):
+    """A `spacy.tokenizer.Tokenizer` that gives the same tokens, spaces and norms in less time.
+
+    It takes the same arguments and has the same attributes, any of which may be set later. Its
+    rules are compiled when it next cuts a text.
+
+    Args:
+        vocab: The vocabulary of the Docs.
+        rules: Special cases, as `add_special_case` takes them.
+        prefix_search: Finds a prefix, as `re.compile(...).search` does.
+        suffix_search: Finds a suffix, likewise.
+        infix_finditer: Finds infixes, as `re.compile(...).finditer` does.
+        token_match: Says whether a string is one token, whatever affixes it has.
+        url_match: Says whether a string is one token, once its affixes are off.
+        faster_heuristics: Whether the second pass looks only for the special cases that hold an
+            affix or a space.
+        max_cache_size: How many tokens the cache may hold, at about 60 bytes each.
+
+    Raises:
+        ValueError: A special case or a setting is not valid.
+    """
+
+    prefix_search = _Setting()
+    suffix_search = _Setting()
+    infix_finditer = _Setting()
+    token_match = _Setting()
+    url_match = _Setting()
+    faster_heuristics = _Setting()
+    max_cache_size = _Setting()
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        rules: Mapping[str, SpecialCase] | None = None,
+        prefix_search: Method = None,
+        suffix_search: Method = None,
+        infix_finditer: Method = None,
+        token_match: Method = None,
+        url_match: Method = None,
+        faster_heuristics: bool = True,
+        max_cache_size: int = 1_000_000,
+    ) -> None:
+        self._lock = threading.Lock()  # so that no change is lost while another thread compiles
+        self._affix_rules: AffixRules | None = None
+        self._cutter: Cutter | None = None
+        patterns = prefix_search, suffix_search, infix_finditer, token_match, url_match
+        super().__init__(vocab, None, *patterns, faster_heuristics)
+        self.max_cache_size = check_number("max_cache_size", max_cache_size, whole=True, least=0)
+        self.rules = rules or {}
+        use_compiled_getters(vocab)
+
+    def __call__(self, string: str) -> Doc:
+        """Cut a text into tokens.
+
+        Args:
+            string: The text.
+
+        Returns:
+            A Doc with that very text.
+        """
+        return (self._cutter or self._compile())(string)
+
+    def _compile(self) -> Cutter:
+        with self._lock:
+            rules = self._affix_rules or AffixRules(*self._patterns())
+            settings = self.faster_heuristics, max(self.max_cache_size, 0)
+            cutter = Cutter(self.vocab, rules, self._cases, *settings)
+            self._affix_rules, self._cutter = rules, cutter
+        return cutter
+
+    def _patterns(self) -> list[Method]:
+        return [getattr(self, name) for name in _PATTERNS]
+
+    @property
+    def rules(self) -> dict[str, Any]:
+        """The special cases. Assign to it to replace them all."""
+        return self._given
+
+    @rules.setter
+    def rules(self, rules: Mapping[str, SpecialCase] | None) -> None:
+        given = {string: list(tokens) for string, tokens in (rules or {}).items()}
+        cases = {string: _read_case(string, given[string], self.vocab) for string in given}
+        with self._lock:
+            self._given, self._cases, self._cutter = given, cases, None
+
+    def add_special_case(self, string: str, substrings: SpecialCase) -> None:
+        """Say how one string is to be cut.
+
+        Args:
+            string: The string, with its letter case.
+            substrings: For each token, a dict with its `ORTH` and perhaps its `NORM`.
+
+        Raises:
+            ValueError: The tokens do not spell the string, or set another attribute.
+        """
+        tokens = list(substrings)
+        case = _read_case(string, tokens, self.vocab)
+        with self._lock:
+            self._given[string], self._cases[string], self._cutter = tokens, case, None
+
+    def explain(self, text: str) -> list[tuple[str, str]]:
+        """Say which rule made each token. spaCy's own tokenizer works that out, slowly.
+
+        Args:
+            text: The text.
+
+        Returns:
+            The kind of rule and the text of each token that is not whitespace.
+        """
+        # Only a special case that stands in the text, spaces aside, can play a part.
+        dense = "".join(text.split())
+        rules = {s: tokens for s, tokens in self.rules.items() if "".join(s.split()) in dense}
+        slow = SpacyTokenizer(Vocab(), rules, *self._patterns(), self.faster_heuristics)
+        return slow.explain(text)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        settings = self.faster_heuristics, self.max_cache_size
+        return type(self), (self.vocab, self.rules, *self._patterns(), *settings)
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        """The rules, without the vocabulary.
+
+        Raises:
+            ValueError: A pattern is a function that is no method of a regular expression.
+        """
+        return FORMAT.dumps(self._payload())
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        """Save what `to_bytes` gives to a file."""
+        FORMAT.write(path, self._payload())
+
+    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> "Tokenizer":
+        """Take the rules that this class or spaCy's own tokenizer saved, and return itself.
+
+        Raises:
+            ModelFileError: The data is damaged, or is no tokenizer.
+        """
+        return self._load(bytes_data, "the given bytes")
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> "Tokenizer":
+        """As `from_bytes`, from a file."""
+        return self._load(Path(path).read_bytes(), path)
+
+    def _payload(self) -> dict[str, Any]:
+        return {
+            "patterns": {name: _pack_pattern(name, getattr(self, name)) for name in _PATTERNS},
+            "special_cases": dict(sorted(self._cases.items())),
+            "faster_heuristics": bool(self.faster_heuristics),
+        }
+
+    def _load(self, data: bytes, source: object) -> "Tokenizer":
+        if data[:1] and data[0] >> 4 == 8:  # a small map in msgpack, which is what spaCy saves
+            data = _convert_from_spacy(data, self.vocab, source)
+        return FORMAT.loads(data, self._restore, source)
+
+    def _restore(self, payload: dict[str, Any]) -> "Tokenizer":
+        patterns = {name: _unpack_pattern(payload["patterns"][name]) for name in _PATTERNS}
+        faster_heuristics = check_flag("faster_heuristics", payload["faster_heuristics"])
+        self.rules = {
+            string: [{ORTH: text, NORM: norm} if norm else {ORTH: text} for text, norm in tokens]
+            for string, tokens in payload["special_cases"].items()
+        }
+        self.faster_heuristics = faster_heuristics
+        for name, method in patterns.items():
+            setattr(self, name, method)
+        return self
+
+
+def _read_case(string: str, tokens: SpecialCase, vocab: Vocab) -> list[tuple[str, str]]:
+    """The text and the norm, or "", of each token of a special case."""
+    pairs = []
+    for token in tokens:
+        values = {intify_attr(name): value for name, value in token.items()}
+        if not values.get(ORTH) or values.keys() - {ORTH, NORM, None}:
+            raise ValueError(
+                f"Each token of the special case {string!r} needs an ORTH, and may have a NORM "
+                f"but no more; got {token!r}."
+            )
+        as_string = vocab.strings.as_string
+        pairs.append((as_string(values[ORTH]), as_string(values.get(NORM, ""))))
+    if (spelt := "".join(text for text, _ in pairs)) != string:
+        raise ValueError(f"The tokens of the special case {string!r} spell {spelt!r}.")
+    return pairs
+
+
+def _pack_pattern(name: str, method: Any) -> tuple[str, int, str] | None:
+    if method is None:
+        return None
+    regex = getattr(method, "__self__", None)
+    if not isinstance(regex, re.Pattern) or method.__name__ not in _METHODS:
+        raise ValueError(
+            f"The tokenizer's {name} cannot be saved, since it is not a method of a regular "
+            f"expression, such as re.compile(...).{_PATTERNS[name]}."
+        )
+    # UNICODE goes without saying, and with it `re` would not find the pattern in its cache.
+    return regex.pattern, int(regex.flags & ~re.UNICODE), method.__name__
+
+
+def _unpack_pattern(packed: tuple[str, int, str] | None) -> Method:
+    if packed is None:
+        return None
+    pattern, flags, method = packed
+    if not isinstance(pattern, str) or method not in _METHODS or flags & re.DEBUG:
+        raise ValueError("it is damaged (a pattern is of an unknown kind)")
+    try:
+        return getattr(re.compile(pattern, flags), method)
+    except re.error as error:
+        raise ValueError(f"a pattern is not valid ({error})") from error
+
+
+def _convert_from_spacy(data: bytes, vocab: Vocab, source: object) -> bytes:
+    """The file of a tokenizer that spaCy saved, in this module's format."""
+    try:
+        saved = srsly.msgpack_loads(data)
+        patterns = {
+            name: None if saved.get(name) is None else (saved[name], 0, method)
+            for name, method in _PATTERNS.items()
+        }
+        cases = {s: _read_case(s, tokens, vocab) for s, tokens in saved["exceptions"].items()}
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise ModelFileError(f"Cannot load tokenizer from {source}: it is damaged.") from error
+    faster = saved.get("faster_heuristics", True)
+    return FORMAT.dumps({"patterns": patterns, "special_cases": cases, "faster_heuristics": faster})
