@@ -65,6 +65,7 @@ nav:
       - docs/reference/crf-tagger.md
       - docs/reference/neural-tagger.md
       - docs/reference/ner.md
+      - docs/reference/tokenizer.md
       - docs/reference/segmenter.md
       - docs/reference/cli.md
       - docs/reference/formats.md
@@ -74,6 +75,7 @@ nav:
       - docs/reference/public-names.md
       - API:
           - Taggers and entity recognisers: docs/reference/api/components.md
+          - The tokenizer: docs/reference/api/tokenizer.md
           - The segmenter: docs/reference/api/segmenter.md
           - HMM: docs/reference/api/hmm.md
           - CRF: docs/reference/api/crf.md

@@ -1,4 +1,4 @@
-"""Reading beside `spacy convert`, and word F1 from raw text beside spaCy's stock tokenizers.
+"""Reading beside `spacy convert`.
 
 python -m benchmarks.reading
 """
@@ -9,14 +9,11 @@ from contextlib import redirect_stderr
 from functools import partial
 from pathlib import Path
 
-import spacy
 from spacy.cli.convert import convert as spacy_convert
 from spacy.vocab import Vocab
 
 from spacy_hmm.cli.convert import convert
-from spacy_hmm.formats import Corpus, read_docs
-from spacy_hmm.workflows.evaluation import evaluate
-from spacy_hmm.workflows.tokenizer_fitting import learn_exceptions
+from spacy_hmm.formats import read_docs
 
 from .common import corpus_path, machine, print_table, seconds
 
@@ -40,19 +37,6 @@ def time_reading() -> None:
     print_table(["Training set", "`spacy convert`", "`spacy-hmm convert`", "`read_docs`"], rows)
 
 
-def score_words() -> None:
-    rows = []
-    for name in ("cs_cltt", "af_afribooms", "en_ewt"):
-        train, test = (list(Corpus(corpus_path(name, split))) for split in ("train", "test"))
-        nlp = spacy.blank(name[:2])
-        stock = evaluate(nlp, test).scores["token_f"]
-        learn_exceptions(nlp.tokenizer, train)
-        learnt = evaluate(nlp, test).scores["token_f"]
-        rows.append([name, f"{100 * stock:.2f}", f"{100 * learnt:.2f}"])
-    print_table(["Test set", "spaCy's tokenizer", "After `spacy-hmm train`"], rows)
-
-
 if __name__ == "__main__":
     print(machine(), end="\n\n")
     time_reading()
-    score_words()

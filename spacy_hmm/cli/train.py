@@ -33,7 +33,7 @@ def train(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where to save.")],
     dev: Annotated[Path | None, typer.Option(metavar="FILE", help="A corpus to score on.")] = None,
     lang: Annotated[
-        str | None, typer.Option(metavar="CODE", help="The language. By default en.")
+        str | None, typer.Option(metavar="CODE", help="The language. By default, the corpus's.")
     ] = None,
     component: Annotated[
         str, typer.Option(metavar="NAME", help=f"One of {', '.join(COMPONENTS)}.")
@@ -84,7 +84,7 @@ def train(
         _check_labels(dev_source, held_out, layer)
 
     start = time.perf_counter()
-    lang = str(nlp.lang) if nlp else tokenizer_choice.known_language(lang or "en", say)
+    lang = str(nlp.lang) if nlp else tokenizer_choice.choose_language(lang, sentences, say)
     if layer is None:
         nlp = nlp or tokenizer_choice.with_tokenizer(lang, tokenizer_choice.RULES)
         tokenizer_choice.train_segmenter(nlp, sentences)

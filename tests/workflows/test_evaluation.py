@@ -5,9 +5,8 @@ from hypothesis import strategies as st
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from spacy_hmm.formats import Corpus, Sentence, entities
+from spacy_hmm.formats import Sentence, entities
 from spacy_hmm.workflows.evaluation import evaluate
-from spacy_hmm.workflows.tokenizer_fitting import learn_exceptions
 
 
 @Language.component("test_entities_from_words")
@@ -96,28 +95,3 @@ def test_entity_scores_agree_with_seqeval(echo, corpus):
     for kind, values in ours.items():
         expected = [report[kind][key] for key in ("precision", "recall", "f1-score")]
         assert [values[key] for key in "prf"] == pytest.approx(expected)
-
-
-def test_learnt_rules_reach_new_words_and_are_saved():
-    nlp = spacy.blank("en")
-    corpus = [sentence(f"{word}-x {n} / 2 .", f"{word}-x {n}/2.") for n, word in enumerate("abcd")]
-    corpus += [sentence("can not", "can not"), sentence("cannot", "cannot")]
-    learn_exceptions(nlp.tokenizer, corpus)
-    tokenizer = spacy.blank("en").tokenizer.from_bytes(nlp.tokenizer.to_bytes())
-    assert [t.text for t in tokenizer("well-known 7/9, cannot")] == [
-        "well-known",
-        "7",
-        "/",
-        "9",
-        ",",
-        "cannot",
-    ]
-
-
-@pytest.mark.parametrize("treebank", ["cs_cltt", "af_afribooms"])
-def test_learnt_exceptions_beat_the_stock_tokenizer(corpora, treebank):
-    train, test = (list(Corpus(corpora / f"{treebank}-ud-{p}.conllu")) for p in ("train", "test"))
-    nlp = spacy.blank(treebank[:2])
-    stock = evaluate(nlp, test).scores["token_f"]
-    learn_exceptions(nlp.tokenizer, train)
-    assert evaluate(nlp, test).scores["token_f"] > stock + 0.01

@@ -1,0 +1,185 @@
+"""Rules for where a corpus's words end, which reach words that it lacks.
+
+A rule is a context, written as a regular expression of no width, in which to cut always or never:
+"never between a letter and a hyphen that a letter follows", or "always after a word's first `il-`".
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from spacy.attrs import ORTH, intify_attrs  # type: ignore[attr-defined]
+from spacy.tokenizer import Tokenizer
+
+from .chunks import Chunk, Chunks, boundaries, cut_all
+
+_LETTER = r"[^\W\d_]"
+_MAX_CLITIC_LENGTH = 5
+_MIN_GAIN = 3  # words mended, less words broken
+_MIN_FIXED_PER_BROKEN = 2
+_WINDOW = 20  # characters on each side of a place that tell one word from another
+_TO_WORD_END = re.compile(r"\A\W?[\w'’]*")
+
+
+class _Context(NamedTuple):
+    """A pattern, and the folded text that stands just before or after wherever it matches."""
+
+    pattern: str
+    before: str = ""
+    after: str = ""
+
+    def places(self, text: str, folded: str) -> set[int]:
+        """Where it matches. Looking for plain text first is many times as fast."""
+        regex = re.compile(self.pattern)
+        if not (clue := self.before + self.after):
+            return {match.start() for match in regex.finditer(text)}
+        found = re.finditer(f"{re.escape(clue[0])}(?={re.escape(clue[1:])})", folded)
+        places = (match.start() + len(self.before) for match in found)
+        return {place for place in places if regex.match(text, place)}
+
+
+def learn_boundary_rules(tokenizer: Tokenizer, chunks: Chunks) -> int:
+    """Give the tokenizer the rules that mend many more words than they break. Returns how many.
+
+    Each word counts once, since rules are for words that were not seen.
+    """
+    distinct = [chunk for chunk in chunks.seen | chunks.guessed if " " not in "".join(chunk)]
+    texts = ["".join(chunk) for chunk in distinct]
+    whole, gold = "".join(f"{text}\n" for text in texts), _offsets(distinct)
+    guessed = _offsets(distinct, among=chunks.guessed.keys() - chunks.seen.keys())
+
+    # An infix goes whole, so rules against cuts come first, and the others restore what was lost.
+    found = _offsets(cut_all(tokenizer, texts))
+    inside = set(range(len(whole))) - gold
+    never = _choose(whole, found - gold, harmful=found & gold, guessed=set())
+    _forbid_cuts(tokenizer, never)
+    if never:
+        found = _offsets(cut_all(tokenizer, texts))
+    always = _choose(whole, gold - found, harmful=inside - found, guessed=guessed)
+    _add_cuts(tokenizer, always)
+    return len(never) + len(always)
+
+
+def _offsets(chunks: Iterable[Chunk], among: set[Chunk] | None = None) -> set[int]:
+    """The word boundaries of the chunks, or of those `among` some, when each is on a line."""
+    offsets: set[int] = set()
+    start = 0
+    for chunk in chunks:
+        is_wanted = among is None or chunk in among
+        if is_wanted:
+            offsets.add(start)
+        for word in chunk:
+            start += len(word)
+            if is_wanted:
+                offsets.add(start)
+        start += 1
+    return offsets
+
+
+def _choose(text: str, mistakes: set[int], harmful: set[int], guessed: set[int]) -> list[str]:
+    """Greedily, contexts that hold many of the places in `mistakes` and few of those in `harmful`.
+
+    A boundary that is only guessed speaks for its own clitic, and for no wider rule.
+    """
+    support = defaultdict(set)
+    for place in mistakes:
+        for context in _clitic_contexts(text, place):
+            support[context].add(place)
+        for context in () if place in guessed else _mark_contexts(text, place):
+            support[context].add(place)
+    folded, chosen = _fold(text), []
+    for context in sorted(support, key=lambda context: (-len(support[context]), context)):
+        fixed = _count_words(text, support[context] & mistakes)
+        if fixed < _MIN_GAIN:
+            continue
+        places = context.places(text, folded)
+        broken = _count_words(text, places & harmful)
+        if fixed - broken >= _MIN_GAIN and fixed >= _MIN_FIXED_PER_BROKEN * broken:
+            chosen.append(context.pattern)
+            mistakes, harmful = mistakes - places, harmful - places
+    return chosen
+
+
+def _count_words(text: str, places: set[int]) -> int:
+    """How many different words hold these places: "etc.," says no more than "etc.)" does."""
+    sides = ((text[max(i - _WINDOW, 0) : i][::-1], text[i : i + _WINDOW]) for i in places)
+    return len({tuple(_TO_WORD_END.findall(side.lower())[0] for side in pair) for pair in sides})
+
+
+def _mark_contexts(text: str, place: int) -> Iterator[_Context]:
+    """The punctuation mark beside a place, if any, and the kinds of character around."""
+    far_left, left, right, far_right = list(text[max(place - 2, 0) : place + 2].rjust(4, "\n"))
+    if not right.isalnum():
+        beyond = _kind(far_right) if far_right.isalnum() else r"(?!\w)"
+        yield _Context(f"(?<={_kind(left)})(?={_kind(right)}{beyond})", after=_fold(right))
+        if far_right.strip() and not far_right.isalnum():
+            marks = right + far_right
+            yield _Context(f"(?<={_kind(left)})(?={_literal(marks)})", after=_fold(marks))
+    if not left.isalnum():
+        beyond = _kind(far_left) if far_left.isalnum() else r"(?<!\w)"
+        yield _Context(f"(?<={beyond}{_kind(left)})(?={_kind(right)})", before=_fold(left))
+    if left.isalnum() and right.isalnum() and _kind(left) != _kind(right):
+        yield _Context(f"(?<={_kind(left)})(?={_kind(right)})")
+
+
+def _clitic_contexts(text: str, place: int) -> Iterator[_Context]:
+    """For a place near either end of a word: the very characters from there to that end."""
+    window = _MAX_CLITIC_LENGTH + 1
+    left = _fold(text[max(place - window, 0) : place]).rjust(window, "\n")
+    right = _fold(text[place : place + window]).ljust(window, "\n")
+    if right[0].isalnum() and (clitic := re.search(rf"(?<=\W){_LETTER}+[^\w\s]?\Z", left)):
+        pattern = rf"(?<=(?<!\w){_literal(clitic[0])})(?={_kind(right[0])}\w)"
+        yield _Context(pattern, before=clitic[0])
+    if left[-1].isalnum() and (clitic := re.match(rf"({_LETTER}?[^\w\s])?{_LETTER}+(?=\W)", right)):
+        pattern = rf"(?<={_kind(left[-1])})(?={_literal(clitic[0])}(?!\w))"
+        yield _Context(pattern, after=clitic[0])
+
+
+def _fold(text: str) -> str:
+    """In lower case, with straight apostrophes, and of the same length."""
+    return text.replace("İ", "i").replace("’", "'").lower().replace("ς", "σ")
+
+
+def _kind(character: str) -> str:
+    if character.isalnum():
+        return r"\d" if character.isdecimal() else _LETTER
+    return _literal(character)
+
+
+def _literal(text: str) -> str:
+    """An expression for folded text, in either case and with either apostrophe."""
+    alike = {"'": "'’", "’": "'’", "i": "iIİ", "σ": "σςΣ"}
+    choices = (alike.get(c, c + c.upper() * (len(c.upper()) == 1 and c.islower())) for c in text)
+    return "".join(f"[{choice}]" if choice[1:] else re.escape(choice) for choice in choices)
+
+
+def _forbid_cuts(tokenizer: Any, contexts: Sequence[str]) -> None:
+    """Neither a pattern nor a special case may cut in these contexts any longer."""
+    if not contexts:
+        return
+    forbidden = re.compile("|".join(contexts))
+    guard = f"(?!{forbidden.pattern})"
+    marks = rf"[\W_](?:(?={forbidden.pattern})[\W_])+"  # that stay together, and so come off as one
+    if search := tokenizer.prefix_search:
+        tokenizer.prefix_search = _rewrite(search, f"^{marks}{guard}|", guard).search
+    if search := tokenizer.suffix_search:
+        tokenizer.suffix_search = _rewrite(search, guard, f"|{guard}{marks}$").search
+    if finditer := tokenizer.infix_finditer:
+        tokenizer.infix_finditer = _rewrite(finditer, guard, guard).finditer
+
+    def is_allowed(string: str, tokens: list[dict]) -> bool:
+        cuts = boundaries(intify_attrs(token)[ORTH] for token in tokens) - {0, len(string)}
+        return not any(forbidden.match(string, cut) for cut in cuts)
+
+    tokenizer.rules = {s: tokens for s, tokens in tokenizer.rules.items() if is_allowed(s, tokens)}
+
+
+def _add_cuts(tokenizer: Any, contexts: Sequence[str]) -> None:
+    if contexts and tokenizer.infix_finditer:
+        added = "|" + "|".join(contexts)
+        tokenizer.infix_finditer = _rewrite(tokenizer.infix_finditer, "", added).finditer
+
+
+def _rewrite(method: Any, before: str, after: str) -> re.Pattern[str]:
+    return re.compile(f"{before}(?:{method.__self__.pattern}){after}", method.__self__.flags)
