@@ -14,7 +14,7 @@ from ..formats import STANDARD_INPUT, Corpus, ReadingOptions
 from ..workflows.tagging import OUTPUT_FORMATS, Annotator, Item, in_batches, read_items
 from .common import Code, Model, import_code, load_pipeline, progress, say
 from .console import write_data
-from .reading import with_reading_options
+from .reading import say_read, with_reading_options
 from .workers import map_in_order
 
 MAX_WORKERS = 61  # all that Windows allows
@@ -92,8 +92,8 @@ def tag(
             if not write_data(output.text):
                 return
     for source in sources:
-        for note in source.summary.notes:
-            say(f"{source.path}: {note}")
+        if source.summary.formats:  # it was a corpus, and not raw text
+            say_read(source)
 
 
 def _make_annotator(model: str | None, code: list[Path] | None) -> Annotator:

@@ -76,7 +76,7 @@ class Summary:
             parts.append(f"{entities} of {_counted(len(self.entities), 'type')}")
             if labelled < self.words:
                 parts.append(f"{_counted(self.words - labelled, 'word')} with no entity label")
-        return ", ".join(parts)
+        return ", ".join(parts) or "no words"
 
 
 def _counted(n: int, one: str, many: str = "") -> str:

@@ -63,17 +63,24 @@ def read_input(source: Corpus, *, force_text: bool = False) -> Iterator[TextLine
         with open_binary(path) as (name, file):
             is_named = source.input_format or source.columns
             if not force_text and (is_named or source.is_docbin(name, file)):
-                yield from source.read_file(name, file)
+                yield from _counted(source, source.read_file(name, file))
                 continue
             counter = _LineCounter(file)
             lines = read_lines(io.BufferedReader(counter), name, source.encoding)
             head = [] if force_text else _up_to_first_row(lines, counter)
             lines = chain(head, lines)
-            if head and _is_conllu(name, head[-1][1]):
-                yield from source.read_text(name, lines, "conllu")
+            if head and _is_conllu(name, [line for _, line in head]):
+                yield from _counted(source, source.read_text(name, lines, "conllu"))
             else:
                 for number, line in lines:
                     yield TextLine(line, name, number, counter.is_awaited(number))
+
+
+def _counted(source: Corpus, sentences: Iterator[Sentence]) -> Iterator[Sentence]:
+    for sentence in sentences:
+        if sentence.words:
+            source.summary.add(sentence)
+        yield sentence
 
 
 def _up_to_first_row(lines: Iterator[Line], counter: _LineCounter) -> list[Line]:
@@ -87,7 +94,8 @@ def _up_to_first_row(lines: Iterator[Line], counter: _LineCounter) -> list[Line]
     return head
 
 
-def _is_conllu(name: str, row: str) -> bool:
+def _is_conllu(name: str, head: list[str]) -> bool:
+    """By the file's name, or by its first row and the comments above that."""
     return name.lower().endswith((".conllu", ".conllup")) or (
-        "\t" in row and conllu.recognise([row], find_dialect([row]))
+        "\t" in head[-1] and conllu.recognise(head, find_dialect(head[-1:]))
     )
