@@ -8,9 +8,10 @@ import typer
 
 from ..formats import Corpus, ReadingOptions
 from ..workflows.audit import find_suspects
+from ..workflows.corpus import tokenizer_for
 from ..workflows.mistakes import Passage
 from .common import Json, progress
-from .reading import read_corpus, with_reading_options
+from .reading import TextLanguage, read_corpus, with_reading_options
 from .report import in_context
 
 
@@ -20,6 +21,7 @@ def audit(
     top: Annotated[int, typer.Option(min=0, metavar="N", help="How many to list; 0 for all.")] = 50,
     folds: Annotated[int, typer.Option(min=2, metavar="N", help="For cross-validation.")] = 10,
     as_json: Json = False,
+    lang: TextLanguage = "xx",
     *,
     reading: ReadingOptions,
 ) -> None:
@@ -30,7 +32,7 @@ def audit(
       spacy-hmm audit train.conllu
       spacy-hmm audit treebank/ --column upos --top 500 --json
     """
-    sentences = read_corpus(Corpus(corpus, **reading))
+    sentences = read_corpus(Corpus(corpus, tokenizer=tokenizer_for(lang), **reading))
     if not any(sentence.has("tag") for sentence in sentences):
         raise ValueError(f"{corpus} holds no tagged words.")
     suspects = find_suspects(sentences, folds, lambda parts: progress(parts, "Checking", "folds"))

@@ -8,7 +8,7 @@ from spacy.vocab import Vocab
 from ..formats import Corpus, ReadingOptions
 from ..workflows.corpus import join_docs, tokenizer_for
 from .common import check_output, progress, write_file
-from .reading import say_read, with_reading_options
+from .reading import TextLanguage, say_read, with_reading_options
 
 
 @with_reading_options
@@ -16,9 +16,7 @@ def convert(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A corpus file or folder.")],
     output: Annotated[Path, typer.Argument(metavar="OUT.spacy", help="The DocBin to write.")],
     sentences_per_doc: Annotated[int, typer.Option(min=1, metavar="N", help="To join.")] = 1,
-    lang: Annotated[
-        str, typer.Option(metavar="CODE", help="Whose tokenizer cuts a text that has no tokens.")
-    ] = "xx",
+    lang: TextLanguage = "xx",
     *,
     reading: ReadingOptions,
 ) -> None:

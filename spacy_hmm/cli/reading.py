@@ -6,8 +6,12 @@ from typing import Annotated, Any
 
 import typer
 
-from ..formats import Corpus, Sentence, with_options
+from ..formats import STANDARD_INPUT, Corpus, Sentence, with_options
 from .common import progress, say
+
+TextLanguage = Annotated[
+    str, typer.Option(metavar="CODE", help="Whose tokenizer cuts a text that has no tokens.")
+]
 
 
 def _as_flag(declared: Field) -> Any:
@@ -31,6 +35,7 @@ def read_corpus(source: Corpus) -> list[Sentence]:
 
 def say_read(source: Corpus) -> None:
     """Say what the latest pass over a corpus found, and what it left out or adjusted."""
-    say(f"Read {source.path} ({', '.join(sorted(source.summary.formats))}): {source.summary}.")
+    name = "standard input" if source.path == STANDARD_INPUT else source.path
+    say(f"Read {name} ({', '.join(sorted(source.summary.formats))}): {source.summary}.")
     for note in source.summary.notes:
         say(note)
