@@ -22,7 +22,7 @@ from ...docio.entities import (
 )
 from ...docio.gold import Gold
 from ...hmm import Counts
-from ...lattice import span_probabilities
+from ...lattice import Lattice, span_probabilities
 from .. import confidence as confidences
 from ..corrections import warn_of_typos
 from ..lattice_component import SEARCH_CONFIG, LatticeComponent, Prediction
@@ -92,17 +92,35 @@ class Recognizer(LatticeComponent):
             model.estimate(Counts.merge([known, added]), model.hmm.settings, scheme)
         return twin
 
-    def predict(self, docs: Sequence[Doc]) -> Prediction:
+    def _lattice(self, docs: Sequence[Doc]) -> tuple[Batch, EntityScheme, Lattice]:
         model = self.trained
         batch, scheme = model.read(docs), model.label_set
         search = self.search(*preset_constraints(batch, scheme))
-        lattice = model.lattice(batch, model.scores(batch, search.boundaries), search)
+        return batch, scheme, model.lattice(batch, model.scores(batch, search.boundaries), search)
+
+    def predict(self, docs: Sequence[Doc]) -> Prediction:
+        batch, scheme, lattice = self._lattice(docs)
         path = lattice.best_path()
         if not self.confidence:
             return Prediction(batch, scheme, path)
         return Prediction(
             batch, scheme, path, span_probabilities(lattice, path, *scheme.spans(path))
         )
+
+    def label_probabilities(self, doc: Doc) -> tuple[list[str], np.ndarray]:
+        """The probability of each BILUO label at each token, given all the words.
+
+        Args:
+            doc: The Doc, which is not changed. The entities that it has are taken as given.
+
+        Returns:
+            The labels, and an array of shape (tokens, labels). Whitespace tokens are "O".
+        """
+        batch, scheme, lattice = self._lattice([doc])
+        records, _ = lattice.marginals()
+        table = np.zeros((len(batch), len(scheme.names)))
+        table[records["token"], records["label"]] = records["probability"]
+        return list(scheme.names), batch.words_to_tokens(table.clip(0, 1), scheme.is_background)
 
     def set_annotations(self, docs: Sequence[Doc], prediction: Prediction) -> None:
         batch, scheme, path, confidence, _ = prediction
