@@ -64,6 +64,7 @@ nav:
       - docs/reference/hmm-tagger.md
       - docs/reference/crf-tagger.md
       - docs/reference/neural-tagger.md
+      - docs/reference/lemmatizer.md
       - docs/reference/ner.md
       - docs/reference/tokenizer.md
       - docs/reference/segmenter.md

@@ -20,7 +20,7 @@ with atheris.instrument_imports(include=["spacy_hmm"], enable_loader_override=Fa
     from spacy_hmm.core import storage
     from spacy_hmm.docio.examples import gold_example
     from spacy_hmm.formats import read_docs
-    from spacy_hmm.pipeline import neural_tagger  # noqa: F401
+    from spacy_hmm.pipeline import lemmatizer, neural_tagger  # noqa: F401
     from spacy_hmm.pipeline.ner import crf_ner, hmm_ner  # noqa: F401
     from spacy_hmm.pipeline.taggers import crf_tagger, hmm_tagger  # noqa: F401
     from spacy_hmm.pipeline.tokenizers.rule_based import Tokenizer
@@ -65,6 +65,21 @@ def component_target(factory, config):
             loaded.learn(docs[:1])
             loaded.clear_rules()
             loaded(doc)
+        loaded.to_bytes()
+
+    return component.to_bytes(), component.from_bytes, use
+
+
+def lemmatizer_target():
+    nlp = spacy.blank("xx")
+    component = nlp.add_pipe("hmm_lemmatizer")
+    component.initialize(lambda: map(gold_example, read_docs(CORPUS / "dev.conllu", nlp.vocab)))
+    component.add_word("sat", "sit", pos="VERB")
+
+    def use(loaded):
+        for tag, pos in [("NNS", "NOUN"), ("VBD", ""), ("", "VERB"), ("other", "")]:
+            doc = loaded(Doc(nlp.vocab, WORDS, tags=[tag] * len(WORDS), pos=[pos] * len(WORDS)))
+            assert all(token.lemma_ for token in doc)
         loaded.to_bytes()
 
     return component.to_bytes(), component.from_bytes, use
@@ -136,6 +151,7 @@ def altered(saved, choices):
 
 def make_test():
     targets = [component_target(*component) for component in COMPONENTS]
+    targets += [lemmatizer_target()]
     targets += [segmenter_target(), tokenizer_target(), hmm_target(), crf_target()]
     for saved, load, use in targets:
         use(load(saved))

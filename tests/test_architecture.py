@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "spacy_hmm"
-LAYERS = ["core", "lattice", "hmm", "crf", "neural", "segmenter"]
+LAYERS = ["core", "lattice", "hmm", "crf", "neural", "segmenter", "lemmas"]
 ABOVE = ["formats", "docio", "pipeline", "workflows", "cli"]
 IMPORT = re.compile(r"^ *from (\.[\w.]*) c?import (?:\(([^)]*)\)|(.*))", re.MULTILINE)
 

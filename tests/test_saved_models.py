@@ -67,3 +67,11 @@ def test_whole_pipelines_keep_their_output_when_loaded_and_saved_again(name, tmp
             doc = nlp(expected["text"])
             assert [[t.text, t.tag_, t.pos_, str(t.morph)] for t in doc] == expected["tokens"]
             assert [[e.start, e.end, e.label_] for e in doc.ents] == expected["ents"]
+
+
+def test_lemmatizer():
+    nlp = spacy.blank("xx")
+    nlp.add_pipe("hmm_lemmatizer").from_disk(SAVED / "hmm_lemmatizer-1")
+    words = ["Octopi", "sat", "Zorbling", "zorbling", "Boats", "cities", "glorped"]
+    doc = nlp(Doc(nlp.vocab, words, tags=["NNS", "VBD", "NNP", "VBG", "NNS", "NNS", "VBD"]))
+    assert " ".join(token.lemma_ for token in doc) == "octopus sit Zorbling zorbl boat citie glorp"

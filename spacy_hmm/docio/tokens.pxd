@@ -5,8 +5,15 @@ cdef struct Annotation:
     uint64_t tag, pos, morph
 
 
+cdef struct TaggedWord:
+    uint64_t orth
+    Annotation state
+
+
 cdef int read_tokens(doc, Py_ssize_t n, uint64_t* keys, int8_t* starts, uint8_t* spaces) except -1
 cdef int write_starts(doc, Py_ssize_t n, const int8_t* starts) except -1
 cdef int write_tokens(
     doc, Py_ssize_t n, list attrs, const Annotation* table, const int32_t* rows, bint overwrite
 ) except -1
+cdef int read_tagged_words(doc, Py_ssize_t n, TaggedWord* words) except -1
+cdef int write_token_lemmas(doc, Py_ssize_t n, const uint64_t* lemmas, bint overwrite) except -1

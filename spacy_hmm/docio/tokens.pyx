@@ -10,7 +10,7 @@ from cpython.object cimport PyObject
 from ..core.prefetch cimport prefetch
 
 import numpy as np
-from spacy.attrs import IS_SPACE, MORPH, ORTH, POS, SENT_START, TAG
+from spacy.attrs import IS_SPACE, LEMMA, MORPH, ORTH, POS, SENT_START, TAG
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
@@ -26,7 +26,9 @@ cdef struct TokenC:
     uint64_t morph
     int pos, _spacy
     uint64_t tag
-    uint64_t _before_sent_start[7]
+    int _idx
+    uint64_t lemma
+    uint64_t _before_sent_start[5]
     int sent_start, _ent_iob
     uint64_t _rest[3]
 
@@ -66,6 +68,40 @@ cdef int read_tokens(doc, Py_ssize_t n, uint64_t* keys, int8_t* starts, uint8_t*
 cdef inline void _expect(const LexemeC* lexeme) noexcept:
     prefetch(&lexeme.flags)
     prefetch(&lexeme.orth)
+
+
+cdef int read_tagged_words(doc, Py_ssize_t n, TaggedWord* words) except -1:
+    """The ORTH, TAG, POS and MORPH of each of a Doc's n tokens."""
+    cdef const TokenC* tokens = _tokens(doc, n)
+    cdef const uint64_t[:, ::1] array
+    cdef Py_ssize_t i
+    if tokens:
+        for i in range(n):
+            words[i].orth = tokens[i].lex.orth
+            words[i].state = Annotation(tokens[i].tag, tokens[i].pos, tokens[i].morph)
+    else:
+        array = doc.to_array([ORTH, *ANNOTATIONS]).reshape(n, 4)
+        for i in range(n):
+            words[i] = (<TaggedWord*>&array[i, 0])[0]
+    return 0
+
+
+cdef int write_token_lemmas(doc, Py_ssize_t n, const uint64_t* lemmas, bint overwrite) except -1:
+    """Give token i `lemmas[i]`, whose string the Doc's Vocab must hold."""
+    cdef TokenC* tokens = _tokens(doc, n)
+    cdef uint64_t[::1] array
+    cdef Py_ssize_t i
+    if tokens:
+        for i in range(n):
+            if overwrite or not tokens[i].lemma:
+                tokens[i].lemma = lemmas[i]
+    elif n:
+        array = doc.to_array(LEMMA)
+        for i in range(n):
+            if overwrite or not array[i]:
+                array[i] = lemmas[i]
+        doc.from_array([LEMMA], array.base)
+    return 0
 
 
 cdef int write_tokens(
@@ -140,14 +176,14 @@ def has_expected_layout(doc):
     blocks = getattr(doc.mem, "addresses", {}).items()
     if not any([start <= first and last <= start + size for start, size in blocks]):
         return False
-    rows = doc.to_array([TAG, POS, MORPH, SENT_START, ORTH, IS_SPACE]).tolist()
+    rows = doc.to_array([TAG, POS, MORPH, SENT_START, LEMMA, ORTH, IS_SPACE]).tolist()
     cdef Py_ssize_t i
     for i, row in enumerate(rows):
         found = [tokens[i].tag, tokens[i].pos, tokens[i].morph, <uint64_t>tokens[i].sent_start]
-        if row[:4] != found:
+        if row[:5] != [*found, tokens[i].lemma]:
             return False
     for i, row in enumerate(rows):
-        if row[4:] != [tokens[i].lex.orth, tokens[i].lex.flags >> SPACE_BIT & 1]:
+        if row[5:] != [tokens[i].lex.orth, tokens[i].lex.flags >> SPACE_BIT & 1]:
             return False
     return True
 
@@ -159,6 +195,7 @@ def _sample():
         tags=["a", "b", "c"],
         pos=["NUM", "SPACE", "NOUN"],
         morphs=["A=1", "B=2", "C=3"],
+        lemmas=["two", " ", "word"],
         sent_starts=[True, False, True],
     )
 

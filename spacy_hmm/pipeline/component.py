@@ -1,5 +1,6 @@
 """The base of every component, whether or not it searches a lattice."""
 
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
@@ -14,6 +15,16 @@ from spacy.vocab import Vocab
 from ..docio.examples import training_docs
 from .saving import Saved
 from .traits import Traits
+
+
+class PicklableLock:
+    """A reentrant lock that survives the pickling by which spaCy sends a pipeline to a process."""
+
+    def __init__(self) -> None:
+        self.held = threading.RLock()
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return PicklableLock, ()
 
 
 class Component(Saved, Pipe):

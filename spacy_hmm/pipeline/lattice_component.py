@@ -2,7 +2,6 @@
 
 import copy
 import math
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
@@ -22,7 +21,7 @@ from ..docio.batch import Batch, plain_spelling
 from ..docio.examples import gold_example, listed_docs, training_docs
 from ..docio.gold import Gold
 from ..docio.masks import Masks
-from .component import Component
+from .component import Component, PicklableLock
 from .corrections import flagged_tokens, teach
 from .models.crf import CRFModel
 from .models.hmm import HMMModel
@@ -56,16 +55,6 @@ class Prediction(NamedTuple):
     path: np.ndarray
     confidence: np.ndarray | None = None
     starts: np.ndarray | None = None
-
-
-class _Lock:
-    """A reentrant lock that survives the pickling by which spaCy sends a pipeline to a process."""
-
-    def __init__(self) -> None:
-        self.held = threading.RLock()
-
-    def __reduce__(self) -> tuple[type, tuple[()]]:
-        return _Lock, ()
 
 
 class LatticeComponent(Component):
@@ -112,7 +101,7 @@ class LatticeComponent(Component):
         self._given_pruning = beam, max_states
         self.beam, self.max_states = self._resolve_pruning(*default_pruning)
         self._model = model
-        self._lock = _Lock()
+        self._lock = PicklableLock()
 
     # What a task adds
 
@@ -164,7 +153,7 @@ class LatticeComponent(Component):
     def holding(self: Self, model: Model) -> Self:
         """A copy of the component with another model, to try that out without disturbing this."""
         twin = copy.copy(self)
-        twin._lock = _Lock()
+        twin._lock = PicklableLock()
         twin._hold(model)
         return twin
 

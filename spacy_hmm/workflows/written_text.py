@@ -54,7 +54,7 @@ def contraction_lessons(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
                 merged += token.end - token.start - 1
         layers: dict[str, list[str]] = {
             name: [value if i in shown else "" for i, value in enumerate(written.layer(name))]
-            for name in ("tag", "pos", "morph")
+            for name in ("tag", "pos", "morph", "lemma")
             if name in written.layers
         }
         yield replace(written, layers=layers)

@@ -1,0 +1,11 @@
+from collections.abc import Callable
+from typing import Any
+
+from ..core.states import State
+
+class LemmaModel:
+    tables: dict[str, Any]
+    states: list[State]
+    def __init__(self, tables: dict[str, Any]) -> None: ...
+    def complete(self, state: State) -> State: ...
+    def for_state(self, state: State) -> Callable[[str], str]: ...

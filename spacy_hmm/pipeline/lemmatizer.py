@@ -1,0 +1,262 @@
+"""`hmm_lemmatizer`: lemmas from the words and the tags that an earlier component has set."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from spacy.language import Language
+from spacy.parts_of_speech import IDS as UPOS
+from spacy.scorer import Scorer
+from spacy.tokens import Doc, Token
+from spacy.training import Example
+from spacy.util import registry
+from spacy.vocab import Vocab
+
+from ..core.checks import check_choice, check_flag
+from ..core.states import State
+from ..core.storage import ModelFormat
+from ..docio.examples import listed_docs
+from ..docio.lemmas import LemmaCache, count_lemmas, is_lemma, lookup_form, write_lemmas
+from ..lemmas import Exceptions, LemmaModel, LemmaRule, estimate
+from .component import Component, PicklableLock
+from .tokenizers.whole_words import keep_whole
+from .traits import Ability, Traits
+
+BUNDLED_ENGLISH = Path(__file__).parents[1] / "data" / "en_ewt.lemmas"
+FORMAT = ModelFormat("hmm_lemmatizer", 1)
+
+NO_LEMMAS = (
+    "The training data holds no lemmas: token.lemma_ is empty throughout. To keep the lemmatizer "
+    "as it is and train the rest, use `nlp.select_pipes`, or source and freeze it."
+)
+
+
+def score_lemmas(examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+    """`lemma_acc`. Words that the reference gives no lemma do not count."""
+
+    def lemma(token: Token, attr: str) -> str | None:
+        return token.lemma_ if is_lemma(token.lemma_, token.text) else None
+
+    return Scorer.score_token_attr(examples, "lemma", getter=lemma)
+
+
+@registry.scorers("spacy_hmm.lemmatizer_scorer.v1")
+def make_lemmatizer_scorer() -> Callable:
+    """Return the function that gives a lemmatizer's `lemma_acc`."""
+    return score_lemmas
+
+
+@Language.factory(
+    "hmm_lemmatizer",
+    assigns=["token.lemma"],
+    requires=["token.tag"],
+    default_config={"overwrite": True, "scorer": {"@scorers": "spacy_hmm.lemmatizer_scorer.v1"}},
+    default_score_weights={"lemma_acc": 1.0},
+)
+def make_hmm_lemmatizer(
+    nlp: Language, name: str, overwrite: bool, scorer: Callable | None
+) -> "Lemmatizer":
+    """Make an `hmm_lemmatizer` from its settings."""
+    return Lemmatizer(
+        nlp.vocab, name, overwrite=overwrite, keep_whole=partial(keep_whole, nlp), scorer=scorer
+    )
+
+
+class Lemmatizer(Component):
+    """Sets `token.lemma_`. In English it uses the bundled model until trained or loaded.
+
+    Args:
+        vocab: The pipeline's vocabulary.
+        name: The component's name in the pipeline.
+        overwrite: Whether to replace lemmas that are on a Doc.
+        keep_whole: Makes the pipeline's tokenizer keep a word in one piece, for `add_word`.
+        scorer: What `score` calls.
+    """
+
+    format = FORMAT
+    batch_size = 256
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        name: str = "hmm_lemmatizer",
+        *,
+        overwrite: bool = True,
+        keep_whole: Callable[[str], object] = len,
+        scorer: Callable | None = score_lemmas,
+    ) -> None:
+        super().__init__(vocab, name, scorer)
+        self.overwrite = check_flag("overwrite", overwrite)
+        self._keep_whole = keep_whole
+        self._lock = PicklableLock()
+        self._hold(None, [])
+
+    def _hold(self, model: LemmaModel | None, rules: Iterable[LemmaRule]) -> None:
+        """Neither is ever changed, so a thread that is at work sees the old pair or the new."""
+        self._model, self._exceptions = model, Exceptions(rules)
+        self._cache: LemmaCache | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The cache stays behind when spaCy sends the pipeline to a process."""
+        return Lemmatizer, (self.vocab,), vars(self) | {"_cache": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+
+    @property
+    def traits(self) -> Traits:
+        """What the component reads, writes and can do."""
+        return Traits(frozenset({"tag", "pos"}), frozenset({"lemma"}), Ability.LEARN)
+
+    @property
+    def trained(self) -> LemmaModel:
+        """The model. It is not called `model`, which spaCy takes for a Thinc network."""
+        if self._model is None and self.vocab.lang != "en":
+            raise ValueError(
+                f"'{self.name}' has no model for the language '{self.vocab.lang}'. Train it with "
+                "`initialize(lambda: examples, nlp=nlp)`, `spacy train` or `spacy-hmm train`."
+            )
+        return self._model or _bundled_english()
+
+    def train(self, docs: Iterator[Doc], nlp: Language | None) -> None:
+        """Learn from each word that has a lemma. The user's exceptions are kept."""
+        if not (counts := count_lemmas(docs)):
+            raise ValueError(NO_LEMMAS)
+        model = LemmaModel(estimate(counts))
+        with self._lock.held:
+            self._hold(model, self._exceptions.rules)
+
+    def predict(self, docs: Sequence[Doc]) -> np.ndarray:
+        if (cache := self._cache) is None:
+            with self._lock.held:
+                cache = LemmaCache(partial(_for_state, self.trained, self._exceptions))
+                self._cache = cache
+        lemmas, untagged = cache.find(docs)
+        for doc in untagged:
+            if doc.text.strip() and any(tag or pos for tag, pos, _ in self.trained.states):
+                raise ValueError(
+                    f"'{self.name}' reads each word's tag or UPOS, and this Doc has neither. Put "
+                    f'a tagger before it: `nlp.add_pipe("hmm_tagger", before="{self.name}")`.'
+                )
+        return lemmas
+
+    def set_annotations(self, docs: Sequence[Doc], prediction: np.ndarray) -> None:
+        write_lemmas(docs, prediction, self.overwrite)
+
+    def add_word(
+        self, word: str, lemma: str, *, pos: str | None = None, tag: str | None = None
+    ) -> None:
+        """Give a word this lemma, whatever the model says. Saving and retraining keep it.
+
+        If the tokenizer would cut the word, as it does "e-mails", it keeps it whole from now on.
+
+        Args:
+            word: The word. In lower case it stands for any case, except where that is a name.
+            lemma: Its lemma.
+            pos: The UPOS that the word must have, such as "NOUN". By default any.
+            tag: The tag that it must have, such as "VBD". By default any.
+
+        Raises:
+            ValueError: A string is empty, `pos` is no UPOS, or the word cannot be kept whole.
+        """
+        rule = _checked(LemmaRule(word, lemma, pos, tag))
+        self._keep_whole(word)
+        self._add([rule])
+
+    def _add(self, rules: Iterable[LemmaRule]) -> None:
+        with self._lock.held:
+            self._hold(self._model, [*self._exceptions.rules, *rules])
+
+    def list_rules(self) -> list[LemmaRule]:
+        """Return the exceptions, each with its `word`, `lemma`, `pos` and `tag`."""
+        return list(self._exceptions.rules)
+
+    def remove_rule(self, rule: LemmaRule | str) -> None:
+        """Remove an exception.
+
+        Args:
+            rule: An item of `list_rules()`, or a word, to remove all of its exceptions.
+
+        Raises:
+            ValueError: There is no such exception.
+        """
+        unwanted = lookup_form(rule) if isinstance(rule, str) else rule
+        with self._lock.held:
+            kept = [own for own in self._exceptions.rules if unwanted not in (own, own.word)]
+            if len(kept) == len(self._exceptions.rules):
+                raise ValueError(f"'{self.name}' has no rule {rule!r}. See `list_rules()`.")
+            self._hold(self._model, kept)
+
+    def clear_rules(self) -> None:
+        """Remove every exception."""
+        with self._lock.held:
+            self._hold(self._model, [])
+
+    def inherit(self, earlier: Any) -> None:
+        """Take over the exceptions of the lemmatizer that this one is to replace."""
+        for rule in earlier.list_rules():
+            with suppress(ValueError):  # one that `learn` added may be no token of raw text
+                self._keep_whole(rule.word)
+        self._add(earlier.list_rules())
+
+    def learn(self, docs: Iterable[Doc]) -> None:
+        """Add an exception for each word whose lemma in these Docs is not the one it would get.
+
+        The exception holds for the word's tag and UPOS. Where the Docs disagree, most win.
+
+        Args:
+            docs: Tagged Docs, with a lemma on some words or all. They are not changed.
+
+        Raises:
+            ValueError: The Docs hold no lemmas.
+        """
+        if not (counts := count_lemmas(listed_docs(docs))):
+            raise ValueError("The Docs hold no lemmas to learn.")
+        given: defaultdict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
+        found = defaultdict(set)
+        with self._lock.held:
+            for_state = cache(partial(_for_state, self.trained, self._exceptions))
+            for (word, state, lemma), count in counts.items():
+                given[word, state[0], state[1]][lemma] += count
+                found[word, state[0], state[1]].add(for_state(state)(word))
+            self._add(
+                LemmaRule(word, lemmas.most_common(1)[0][0], pos or None, tag or None)
+                for (word, tag, pos), lemmas in given.items()
+                if found[word, tag, pos] not in ({lemmas.most_common(1)[0][0]}, set(lemmas))
+            )
+
+    def to_payload(self) -> dict[str, Any]:
+        with self._lock.held:
+            has_model = self._model is not None or self.vocab.lang == "en"
+            return {"model": self.trained.tables if has_model else None, "rules": self.list_rules()}
+
+    def from_payload(self, payload: dict[str, Any]) -> None:
+        model = None if payload["model"] is None else LemmaModel(payload["model"])
+        rules = [_checked(LemmaRule(*rule)) for rule in payload["rules"]]
+        with self._lock.held:
+            self._hold(model, rules)
+
+
+def _for_state(model: LemmaModel, exceptions: Exceptions, state: State) -> Callable[[str], str]:
+    """A tagger may set the tag alone, or UPOS alone: an exception then goes by the likely other."""
+    tag, pos, _ = model.complete(state)
+    return exceptions.before(model.for_state(state), state[0] or tag, state[1] or pos)
+
+
+def _checked(rule: LemmaRule) -> LemmaRule:
+    for name, value in rule._asdict().items():
+        is_left_out = value is None and name in ("pos", "tag")
+        if not is_left_out and not (isinstance(value, str) and value.strip()):
+            raise ValueError(f"{name} must be a string that is not empty; got {value!r}.")
+    if rule.pos is not None:
+        check_choice("pos", rule.pos, [name for name in UPOS if name])
+    return rule._replace(word=lookup_form(rule.word))
+
+
+@cache
+def _bundled_english() -> LemmaModel:
+    return FORMAT.read(BUNDLED_ENGLISH, lambda payload: LemmaModel(payload["model"]))

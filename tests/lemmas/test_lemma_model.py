@@ -1,0 +1,73 @@
+"""The statistics, on invented languages whose rules are known."""
+
+import random
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spacy_hmm.lemmas import LemmaModel, estimate
+from spacy_hmm.lemmas.training import find_edit
+
+PLURAL, SINGULAR = ("N", "NOUN", "Number=Plur"), ("N", "NOUN", "Number=Sing")
+PARTICIPLE, NAME = ("V", "VERB", "_"), ("NP", "PROPN", "_")
+words = st.text("abİßΣ -", min_size=1, max_size=9)
+
+
+def stems(seed):
+    rng = random.Random(seed)
+    return [
+        "".join(rng.choice(c) for c in ["bdkl", "aiu", "mnr", "aiu", "ptky"]) for _ in range(60)
+    ]
+
+
+def forms(stem):
+    plural = stem[:-1] + "ies" if stem.endswith("y") else stem + "s"
+    yield from [(plural, PLURAL, stem), (plural.title(), PLURAL, stem), (stem, SINGULAR, stem)]
+    yield f"ge{stem}t", PARTICIPLE, f"{stem}en"
+    yield f"ver{stem}t", PARTICIPLE, f"ver{stem}en"
+    yield f"{stem.title()}s", NAME, f"{stem.title()}s"
+
+
+@pytest.fixture(scope="module")
+def counts():
+    return Counter(form for stem in stems(0) for form in forms(stem))
+
+
+def test_new_words_follow_the_rules_of_the_language(counts):
+    model = LemmaModel(estimate(counts))
+    expected = [form for stem in sorted({*stems(1)} - {*stems(0)}) for form in forms(stem)]
+    assert len(expected) > 200
+    assert [(w, state, model.for_state(state)(w)) for w, state, _ in expected] == expected
+
+
+@pytest.mark.parametrize("state", [("V", "", ""), ("", "VERB", ""), ("other", "VERB", "A=b")])
+def test_a_part_of_the_state_is_enough(counts, state):
+    assert LemmaModel(estimate(counts)).for_state(state)("gezzzt") == "zzzen"
+
+
+def test_a_known_word_goes_by_its_state_and_then_by_its_count():
+    seen = {("saw", PARTICIPLE, "see"): 9, ("saw", PARTICIPLE, "sew"): 1}
+    seen |= {("saw", SINGULAR, "saw"): 1, ("saw", PLURAL, "sa"): 2}
+    model = LemmaModel(estimate(seen))
+    found = [model.for_state(state)("Saw") for state in (PARTICIPLE, SINGULAR, PLURAL)]
+    assert found == ["see", "saw", "sa"]
+
+
+def test_the_order_of_the_corpus_makes_no_difference(counts):
+    assert repr(estimate(counts)) == repr(estimate(dict(reversed(counts.items()))))
+
+
+@given(words, words)
+def test_an_edit_turns_its_word_into_its_lemma(word, lemma):
+    cut_start, add_start, cut_end, add_end = find_edit(word, lemma)
+    assert add_start + word.removeprefix(cut_start).removesuffix(cut_end) + add_end == lemma
+
+
+@given(st.dictionaries(words, words, min_size=1), words)
+def test_any_corpus_is_recalled_and_no_lemma_is_empty(lemmas, other):
+    seen = {(word, NAME, lemma): 1 for word, lemma in lemmas.items()}
+    model = LemmaModel(estimate(seen))
+    assert {word: model.for_state(NAME)(word) for word in lemmas} == lemmas
+    assert model.for_state(NAME)(other) and model.for_state(PLURAL)(other)
