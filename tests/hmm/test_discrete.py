@@ -99,6 +99,36 @@ def test_bad_sequences_are_named_and_change_nothing(method):
     assert (tables(hmm) == tables(left_to_right())).all()
 
 
+@pytest.mark.parametrize(
+    "method", ["viterbi_batch", "log_likelihood_batch", "marginals_batch", "fit"]
+)
+def test_one_sequence_is_not_taken_for_many(method):
+    numbers, words = (HMM.random("ab", names, seed=0) for names in (range(3), ["1", "0", "10"]))
+    with pytest.raises(ValueError, match=r"shape \(4, 1\).*pass \[X\]"):
+        getattr(numbers, method)(np.array([[0], [1], [2], [0]]))
+    for hmm, flat in [(numbers, [0, 1, 2]), (numbers, np.arange(3)), (words, ["10", "0", "1"])]:
+        with pytest.raises(TypeError, match=r"pass \[sequence\]"):
+            getattr(hmm, method)(flat)
+
+
+@pytest.mark.parametrize("sequences", [list("xyx"), [["x"], ["y"], []], [], [[]]])
+def test_learning_needs_a_transition(sequences):
+    hmm = HMM.random("ab", "xy", seed=0)
+    for learn in (hmm.fit, lambda given: HMM.from_labelled(given, given)):
+        with pytest.raises(ValueError, match=r"no transition to learn.*pass \[sequence\]"):
+            learn(sequences)
+    assert len(hmm.viterbi_batch(sequences)) == len(sequences)
+
+
+def test_the_advised_calls_for_hmmlearns_layout_work():
+    column, lengths = np.array([[0], [1], [1], [2], [0]]), [3, 2]
+    split, lists = np.split(column, np.cumsum(lengths)[:-1]), [[0, 1, 1], [2, 0]]
+    one, other = (HMM.random("ab", range(3), seed=0).fit(given) for given in (split, lists))
+    assert (tables(one) == tables(other)).all()
+    assert one.viterbi(column[:3]) == one.viterbi(lists[0])
+    assert HMM.from_labelled([column], [column]).trans_prob[1].tolist() == [0, 0.5, 0.5]
+
+
 def test_odd_sequences():
     hmm = left_to_right()
     assert hmm.log_likelihood("yx", strict=False) == -np.inf

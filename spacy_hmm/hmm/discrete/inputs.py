@@ -1,8 +1,8 @@
 """The names, tables and sequences of a plain HMM, checked as users give them."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Container, Hashable, Iterable, Mapping
 from itertools import chain
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -10,6 +10,10 @@ Numbers = dict[Hashable, int]
 
 SUM_TOLERANCE = 1e-6
 MAX_TABLE_CELLS = 50_000_000
+RIGHT_CALL = (
+    "For one sequence, pass [sequence]. For hmmlearn's array X, pass [X], or with lengths, "
+    "np.split(X, np.cumsum(lengths)[:-1])."
+)
 
 
 def plain(items: Iterable[Any]) -> list[Any]:
@@ -89,12 +93,39 @@ def saveable(name: Any) -> Any:
     return name
 
 
-def listed(sequences: Iterable[Iterable[Hashable]]) -> list[list[Hashable]]:
-    """Several sequences, each as a list."""
-    items = [] if isinstance(sequences, str | bytes) else list(sequences)
-    if isinstance(sequences, str | bytes) or not all(isinstance(s, Iterable) for s in items):
-        raise TypeError("Expected a list of sequences. For one sequence, pass [sequence].")
-    return list(map(plain, items))
+def listed(
+    sequences: Iterable[Iterable[Hashable]], symbols: Container[Hashable] = ()
+) -> list[list[Hashable]]:
+    """Several sequences, each as a list. Refuses what is plainly one sequence of `symbols`."""
+    if _is_column(sequences) and len(sequences) > 1:
+        raise ValueError(
+            f"Expected a list of sequences, not an array of shape {sequences.shape}, whose rows "
+            f"would each be a sequence of one symbol. {RIGHT_CALL}"
+        )
+    is_text = isinstance(sequences, str | bytes)
+    items = [] if is_text else list(sequences)
+    if is_text or not all(isinstance(item, Iterable) for item in items) or _is_flat(items, symbols):
+        raise TypeError(f"Expected a list of sequences, not of symbols. {RIGHT_CALL}")
+    return [plain(item.ravel() if _is_column(item) else item) for item in items]
+
+
+def _is_column(items: Any) -> TypeGuard[np.ndarray]:
+    """Whether it is an array with a symbol in each row, as hmmlearn holds a sequence."""
+    return isinstance(items, np.ndarray) and items.shape[1:] == (1,)
+
+
+def _is_flat(items: list[Any], symbols: Container[Hashable]) -> bool:
+    """Whether the items are words among the symbols, and not strings of one-letter symbols."""
+    are_symbols = all(isinstance(item, str) and item in symbols for item in items)
+    return are_symbols and any(len(item) > 1 for item in items)
+
+
+def check_transitions(lengths: Iterable[int]) -> None:
+    """Refuse to learn from sequences of these lengths if none has a transition."""
+    if max(lengths, default=0) < 2:
+        raise ValueError(
+            f"No sequence has two symbols or more, so there is no transition to learn. {RIGHT_CALL}"
+        )
 
 
 def encoded(sequences: list[list[Hashable]], codes: Numbers) -> np.ndarray:

@@ -14,6 +14,7 @@ from ...core.checks import check_number
 from ...lattice import dense
 from .inputs import (
     check_size,
+    check_transitions,
     distributions,
     encoded,
     listed,
@@ -107,11 +108,16 @@ class HMM:
             A model with the states and symbols that occur, in the order of their first use.
 
         Raises:
-            ValueError: `labels` does not match `sequences`, or `smoothing` is below zero.
+            ValueError: `labels` does not match `sequences`, no sequence has two symbols, or
+                `smoothing` is below zero.
         """
         symbols, paths = listed(sequences), listed(labels)
         if (lengths := list(map(len, symbols))) != list(map(len, paths)):
-            raise ValueError("`labels` must have one state for each symbol of each sequence.")
+            raise ValueError(
+                "`labels` must have one state for each symbol of each sequence. For one sequence, "
+                "pass [sequence] and [its labels]."
+            )
+        check_transitions(lengths)
         check_number("smoothing", smoothing, least=0)
         states = numbered("labels", dict.fromkeys(chain(*paths)))
         observations = numbered("sequences", dict.fromkeys(chain(*symbols)))
@@ -148,7 +154,7 @@ class HMM:
         """Find the likeliest states of a sequence.
 
         Args:
-            sequence: A list, a 1-D array, or a string of one-character symbols.
+            sequence: A list, an array of shape (n,) or (n, 1), or a string of single letters.
 
         Returns:
             A state for each symbol, and log P(sequence, those states).
@@ -163,7 +169,7 @@ class HMM:
         """Sum the probability of a sequence over all paths, by the forward algorithm.
 
         Args:
-            sequence: A list, a 1-D array, or a string of one-character symbols.
+            sequence: A list, an array of shape (n,) or (n, 1), or a string of single letters.
             strict: Whether an impossible sequence is an error. If not, it gives `-inf`.
 
         Returns:
@@ -179,7 +185,7 @@ class HMM:
         """Find how likely each state is at each position, by forward-backward.
 
         Args:
-            sequence: A list, a 1-D array, or a string of one-character symbols.
+            sequence: A list, an array of shape (n,) or (n, 1), or a string of single letters.
 
         Returns:
             P(state | sequence), of shape (positions, states).
@@ -271,14 +277,14 @@ class HMM:
             This model. Its `history` holds the log likelihood before each iteration.
 
         Raises:
-            ValueError: There is no symbol, or one is unknown. The model is then as it was.
+            ValueError: No sequence has two symbols, or a symbol is unknown. The model is then
+                as it was.
             ImpossibleSequenceError: A sequence has the probability zero.
         """
         check_number("max_iterations", max_iterations, whole=True)
         batches = self._batches(sequences)
         n_symbols = sum(len(batch.codes) for batch in batches)
-        if not n_symbols:
-            raise ValueError("fit needs at least one symbol.")
+        check_transitions(np.diff(batch.offsets).max() for batch in batches)
         model, history = self, []
         for _ in range(max_iterations):
             model, log_likelihood = model._reestimated(batches)
@@ -400,7 +406,7 @@ class HMM:
 
     def _batches(self, sequences: Iterable[Symbols]) -> list[_Batch]:
         """The sequences as codes, in groups that do not depend on the number of threads."""
-        symbols = listed(sequences)
+        symbols = listed(sequences, self._codes)
         offsets = np.cumsum([0, *map(len, symbols)])
         if (longest := max(map(len, symbols), default=0)) * len(self.states) > MAX_SEQUENCE_CELLS:
             raise ValueError(
