@@ -103,6 +103,30 @@ def raw():
     print_table(["Tagged; the rest of `train` is raw", "Before", "Baum-Welch", "Hard EM"], rows)
 
 
+def nbest():
+    """Foreign words may take any tag, so they make the widest lattices."""
+    train, test = english("train", "test")
+    vocab = train[0].vocab
+    czech, afrikaans = (load(name, "train", vocab) for name in ("cs_cltt", "af_afribooms"))
+    crf = spacy.blank("en", vocab=vocab).create_pipe("crf_tagger")
+    crf.initialize(lambda: (Example(doc, doc) for doc in train[:3000]))
+    taggers = {
+        "`hmm_tagger`, English": (trained(train), test),
+        "`hmm_tagger`, Czech": (trained(czech), load("cs_cltt", "test", vocab)),
+        "`crf_tagger`, English": (crf, test),
+    }
+    cases = [(False, 20, 1000), (True, 200, 10), (True, 20, 1000), (False, 10_000, 10)]
+    rows = []
+    for name, (tagger, own) in taggers.items():
+        rows.append([name])
+        for foreign, n_words, n in cases:
+            words = [token.text for doc in (afrikaans if foreign else own) for token in doc]
+            job = partial(tagger.nbest, Doc(vocab, words[:n_words]), n)
+            rows[-1].append(f"{min(seconds(job) for _ in range(3)):.2f} s")
+    header = [f"{n:,} of {size:,} {'foreign ' * foreign}words" for foreign, size, n in cases]
+    print_table(["`nbest`", *header], rows)
+
+
 def start_up():
     runs = [subprocess.check_output([sys.executable, "-c", START_UP]).split() for _ in range(5)]
     importing, adding, memory = np.median(np.array(runs, float), axis=0)
@@ -196,7 +220,9 @@ def scale():
     print_table(["Job", "Seconds", "Rise of peak memory, MB", "Peak, MB"], rows)
 
 
-PARTS = {part.__name__: part for part in (settings, confidence, raw, start_up, threads, scale)}
+PARTS = {
+    part.__name__: part for part in (settings, confidence, nbest, raw, start_up, threads, scale)
+}
 
 if __name__ == "__main__":
     print(machine(), end="\n\n")

@@ -1,44 +1,109 @@
 """The runners-up to a path that a pruned search found."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
 from .sparse import Lattice
 
-WIDEST_BEAM = 64
+MAX_SEQUENCES = 100_000
+MAX_LISTED_TAGS = 10_000_000  # sequences times words
+
+LEAST_SLACK = 8.0  # nats by which a sequence may trail on its way, beyond what it loses in the end
+WIDEST_BEAM = 64.0  # past which nothing is pruned
+ARC_BUDGET = 2_000_000  # what the first search may cost, were every label a candidate everywhere
+LEAST_NODES = 64  # at a word
+LONG_TEXT = 2000  # words
+LONG_STRETCH = 8  # words
 
 
 def alternatives(
     lattice_at: Callable[[float | None, int | None], Lattice],
-    columns: np.ndarray,
-    written: np.ndarray,
+    tag_of: np.ndarray,
+    path: np.ndarray,
     n: int,
     beam: float | None,
     max_states: int | None,
-) -> list[tuple[np.ndarray, float]]:
-    """The written sequence and its runners-up, from a beam widened until it holds them."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """The tags of a path and their runners-up, from a search that is widened until it holds them.
+
+    Args:
+        lattice_at: Gives the lattice under a `beam` and a `max_states`.
+        tag_of: Each label's tag. Sequences are distinct in their tags.
+        path: The labels that the search found under `beam` and `max_states`.
+        n: How many sequences to list, if so many exist.
+        beam: The beam under which `path` was found, or None.
+        max_states: Likewise.
+
+    Returns:
+        A row of tags for each sequence, best first, and log P of each one's best path.
+
+    Raises:
+        ValueError: The list would exceed MAX_SEQUENCES or MAX_LISTED_TAGS.
+    """
+    if not len(path):
+        return np.empty((1, 0), np.int32), np.zeros(1)
+    n = _within_limits(n, len(path), int(tag_of.max()) + 1)
+
+    def search(width: float | None, nodes: int | None) -> tuple[np.ndarray, np.ndarray]:
+        return _runners_up(lattice_at(width, nodes), tag_of, path, n)
+
+    # A long text has many close runners-up, so it needs less room, and can afford less.
+    nodes = max(ARC_BUDGET // (len(path) * len(tag_of)), LEAST_NODES, max_states or 0)
+    slack = max(beam or math.inf, LEAST_SLACK)
+    width = slack + 1 if len(path) > LONG_TEXT else 2 * slack
     while True:
-        beam = 2 * max(beam, 1) if beam and beam < WIDEST_BEAM / 2 else None
-        max_states = 16 * max_states if beam and max_states else None
-        paths = _runners_up(lattice_at(beam, max_states), columns, written, n)
-        if beam is None or (len(paths) == n and paths[0][1] - paths[-1][1] < beam / 2):
-            return paths
+        is_pruned = width < max(WIDEST_BEAM, 3 * slack)
+        if not is_pruned and not (max_states and nodes < len(tag_of) ** 2):
+            return search(None, None)
+        sequences, scores = search(width if is_pruned else None, max_states and nodes)
+        if not len(scores):  # a model that picks its candidates by the beam may now pick others
+            sequences, scores = search(beam, max_states)
+        if len(scores) < n:
+            width, nodes = 2 * width, 16 * nodes
+        elif (needed := slack + scores[0] - scores[-1]) > width:
+            width = needed + 1
+        else:
+            return sequences, scores
+
+
+def _within_limits(n: int, n_words: int, n_tags: int) -> int:
+    """Return n, or the number of all sequences if that is less. Refuse one that is too large."""
+    most = min(MAX_SEQUENCES, MAX_LISTED_TAGS // n_words)
+    possible = min(n, n_tags ** min(n_words, 64))
+    if possible > most:
+        raise ValueError(
+            f"n must be at most {most:,} for {n_words:,} words; got {n:,}. An n-best list holds up "
+            f"to {MAX_SEQUENCES:,} sequences, and {MAX_LISTED_TAGS:,} tags in all."
+        )
+    return possible
 
 
 def _runners_up(
-    lattice: Lattice, columns: np.ndarray, written: np.ndarray, n: int
-) -> list[tuple[np.ndarray, float]]:
-    """The written sequence, then those that score no higher. None if the lattice lacks it.
+    lattice: Lattice, tag_of: np.ndarray, path: np.ndarray, n: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The path's own tags, then sequences that score no higher. Nothing if the lattice lacks it.
 
-    A narrower beam may have lost better sequences, and in a long text countless ones. So one word
-    of each stretch in which a better one differs is held to its written tag.
+    A narrower beam may have lost better sequences, and in a long text countless ones. So the
+    first word of each stretch in which a better one differs is held to its own tag, round after
+    round. A long stretch would take a round a word, so its middle word is held too.
     """
-    if not (own := lattice.nbest(1, columns, written)):
-        return []
-    level, fixed = own[0][1], np.full(len(written), -1, np.int32)
-    while (paths := lattice.nbest(n, columns, fixed))[0][1] > level + 1e-9:
-        stretches = np.diff(paths[0][0] != written, prepend=False) & (paths[0][0] != written)
-        fixed[stretches] = written[stretches]
-    others = [(path, min(score, level)) for path, score in paths if (path != written).any()]
-    return own + others[: n - 1]
+    ranking, own = lattice.ranking(tag_of, keeping=path), tag_of[path]
+    first, level = ranking.best(1, own)
+    if not len(level):
+        return first, level
+    fixed = np.full(len(own), -1, np.int32)
+    while True:
+        (best,), score = ranking.best(1, fixed)
+        differs = best != own
+        if score <= level + 1e-9 or not differs.any():
+            break
+        starts, stops = (
+            np.flatnonzero(np.diff(differs, prepend=False, append=False)).reshape(-1, 2).T
+        )
+        held = np.r_[starts, ((starts + stops) // 2)[stops - starts > LONG_STRETCH]]
+        fixed[held] = own[held]
+    sequences, scores = ranking.best(n, fixed)
+    others = np.flatnonzero((sequences != own).any(axis=1))[: n - 1]
+    return np.r_[first, sequences[others]], np.r_[level, np.minimum(scores[others], level)]

@@ -1,16 +1,16 @@
 """Best path, marginals and n-best lists over the nodes that the pruned search keeps."""
 
 cimport cython
-from libc.stdint cimport INT32_MAX, int8_t, int32_t, uint8_t, uint64_t
+from libc.stdint cimport INT32_MAX, int8_t, int32_t, uint8_t
 from libcpp.vector cimport vector
 
 from .forward_backward cimport Event, Posterior, backward, forward, list_events, list_posteriors
-from .nbest cimport Hypothesis, list_best
 from .trellis cimport Pruning, Scores, Trellis, pruning_of
 
 import numpy as np
 
 from ..core.checks import check_number
+from .nbest import Ranking
 from .threads import in_pieces
 
 # These mirror the structs in forward_backward.pxd.
@@ -88,37 +88,21 @@ cdef class Lattice:
         """
         return self._posteriors(True, floor)
 
-    def nbest(self, Py_ssize_t n, const int32_t[::1] columns not None, const int32_t[::1] fixed=None):
-        """The n best paths that differ once each label is replaced by `columns[label]`.
+    def ranking(self, tag_of, const int32_t[::1] keeping=None):
+        """A Ranking of the sequences that differ once each label is replaced by `tag_of[label]`.
 
-        Returns (replaced labels, log probability of their best path) pairs, best first. Paths
-        are listed only if they agree with `fixed`, which has a column or -1 for each token.
+        `keeping` is a label for each token: a path that the search must not prune. Where it
+        would, that token takes no other label.
         """
-        if n < 1 or columns.shape[0] != self.scores.n_labels:
-            raise ValueError("Expected n above zero, and a column for every label.")
-        cdef Py_ssize_t length = self.scores.n_tokens, i
-        fixed = np.full(length, -1, np.int32) if fixed is None else fixed
-        if fixed.shape[0] != length:
-            raise ValueError(f"Expected {length} fixed columns.")
-        if length == 0:
-            return [(np.empty(0, np.int32), 0.0)]
+        cdef Py_ssize_t n = self.scores.n_tokens
         cdef Trellis trellis = self._trellis(True, None)
-        cdef double total
-        cdef vector[Hypothesis] best
-        cdef vector[uint64_t] prefixes
-        cdef int32_t prefix
-        cdef int32_t[::1] path
+        if keeping is not None:
+            if keeping.shape[0] != n:
+                raise ValueError(f"Expected a path of {n} labels.")
+            trellis.kept_path = &keeping[0]
         with nogil:
-            trellis.search(0, length, self.pruning)
-            list_best(trellis, n, &columns[0], &fixed[0], prefixes, best)
-            total = forward(trellis)
-        paths = []
-        for hypothesis in best:
-            path, prefix = np.empty(length, np.int32), hypothesis.prefix
-            for i in reversed(range(length)):
-                path[i], prefix = <int32_t>prefixes[prefix], prefixes[prefix] >> 32
-            paths.append((path.base, min(hypothesis.score - total, 0.0)))
-        return paths
+            trellis.search(0, n, self.pruning)
+        return Ranking(trellis, tag_of, self.marginals()[1] if trellis.was_narrowed else -np.inf)
 
     cdef Trellis _trellis(self, bint keeps_arcs, event):
         cdef Trellis trellis = Trellis.__new__(Trellis, self.scores, keeps_arcs, event)

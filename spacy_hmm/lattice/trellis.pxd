@@ -119,6 +119,9 @@ cdef class Trellis:
     cdef bint keeps_arcs
     cdef vector[Arc] arcs
     cdef vector[Stage] stages
+    cdef const int32_t* kept_path      # with `keeps_arcs`: labels never to prune, or NULL
+    cdef vector[uint8_t] on_path       # whether each node is reached by those labels
+    cdef bint was_narrowed             # whether keeping them cost some token its other labels
 
     # The token that is being added.
     cdef vector[Candidate] targets
@@ -141,6 +144,10 @@ cdef class Trellis:
         self, Py_ssize_t i, Py_ssize_t first, Pruning pruning, const Beams& beams,
         int32_t max_nodes,
     ) except -1 nogil
+    cdef int _add_keeping_path(
+        self, Py_ssize_t i, Py_ssize_t first, Pruning pruning, const Beams& beams
+    ) except -1 nogil
+    cdef int _mark_path(self, Py_ssize_t i, size_t first_stage) except -1 nogil
     cdef int _advance(
         self, Py_ssize_t first, const Candidate* targets, Py_ssize_t n, const Beams& beams,
         int32_t max_nodes,

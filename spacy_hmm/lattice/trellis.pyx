@@ -123,9 +123,14 @@ cdef class Trellis:
         self.nodes[0], self.n_nodes = Node(0.0, edge, edge, -1, 0, -1), 1
         self.arcs.clear()
         self.stages.clear()
+        if self.kept_path:
+            self.on_path.assign(1, True)
         for i in range(start, stop):
             fresh = self.n_nodes
-            if not (
+            if self.kept_path:
+                if not self._add_keeping_path(i, first, pruning, beams):
+                    return i
+            elif not (
                 self._add_token(i, first, pruning, beams, limit)
                 or self._add_token(i, first, OFF, beams, limit)
             ):
@@ -183,6 +188,51 @@ cdef class Trellis:
         elif self.keeps_arcs:
             self.arcs.resize(first_arc)
         return lives
+
+    cdef int _add_keeping_path(
+        self, Py_ssize_t i, Py_ssize_t first, Pruning pruning, const Beams& beams
+    ) except -1 nogil:
+        """As `_add_token`, but where pruning would cut `kept_path`, the token gets its label alone.
+
+        The paths that were ahead must then join it, so they cannot crowd out those near it.
+        """
+        cdef int32_t n_nodes = self.n_nodes, leader = self.leader, n_sources = self.n_sources
+        cdef size_t n_arcs = self.arcs.size(), n_stages = self.stages.size()
+        cdef size_t unmarked = n_stages - (self.on_path.size() < <size_t>n_nodes)  # a boundary
+        if self._add_token(i, first, pruning, beams, pruning.max_states):
+            if self._mark_path(i, unmarked):
+                return 1
+        self.n_nodes, self.leader, self.n_sources = n_nodes, leader, n_sources
+        self.arcs.resize(n_arcs)
+        self.stages.resize(n_stages)
+        cdef Candidates found = self.scores.candidates(
+            i, self.allowed_at(i), OFF, self.targets.data(), self.scratch.data()
+        )
+        cdef Py_ssize_t k
+        for k in range(found.n):
+            if found.items[k].label == self.kept_path[i]:
+                if self._advance(first, found.items + k, 1, UNLIMITED, INT32_MAX):
+                    self._finish_stage(i, n_arcs)
+                    self._mark_path(i, unmarked)
+                    self.was_narrowed = True
+                    return 1
+        self.arcs.resize(n_arcs)  # the model rules that label out, so the path is given up
+        self.kept_path = NULL
+        return self._add_token(i, first, OFF, beams, pruning.max_states)
+
+    cdef int _mark_path(self, Py_ssize_t i, size_t first_stage) except -1 nogil:
+        """Extend `on_path` over the stages up to token i's. Returns whether it gets there."""
+        cdef size_t k, first_arc = self.stages[first_stage - 1].arcs_end if first_stage else 0
+        cdef const Node* target
+        cdef bint arrives = False
+        self.on_path.resize(self.n_nodes)
+        for k in range(first_arc, self.arcs.size()):
+            if self.on_path[self.arcs[k].source]:
+                target = &self.nodes[self.arcs[k].target]
+                if target.candidate < 0 or target.label == self.kept_path[i]:
+                    self.on_path[self.arcs[k].target] = True
+                    arrives |= target.candidate >= 0
+        return arrives
 
     cdef inline int _follow(self, const Candidate* target) except -1 nogil:
         """Extend the only path by the only candidate. No choice is made, so nothing is scored."""

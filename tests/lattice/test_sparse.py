@@ -50,13 +50,13 @@ def test_agrees_with_listing_every_path(seed):
             lattice.best_path()
         return
 
-    total, columns = logsumexp([score for *_, score in paths]), np.arange(n_labels, dtype="i") // 2
+    total, tag_of = logsumexp([score for *_, score in paths]), np.arange(n_labels, dtype="i") // 2
     expected, ranked = np.zeros((n_tokens, n_labels)), defaultdict(lambda: -np.inf)
     opening = np.zeros(n_tokens)
     for labels, starts, score in paths:
         opening += np.exp(score - total) * np.array(starts)
         expected[np.arange(n_tokens), labels] += np.exp(score - total)
-        shown = tuple(columns[list(labels)])
+        shown = tuple(tag_of[list(labels)])
         ranked[shown] = max(ranked[shown], score - total)
 
     starts = np.zeros(n_tokens, "i1")
@@ -69,10 +69,37 @@ def test_agrees_with_listing_every_path(seed):
         assert log_total == pytest.approx(total)
     records, _ = lattice.marginals()
     assert np.bincount(records["token"], records["opening"]) == pytest.approx(opening)
-    best = sorted(ranked.items(), key=lambda item: -item[1])[:5]
-    assert [(tuple(shown), score) for shown, score in lattice.nbest(5, columns)] == [
-        (shown, pytest.approx(score, abs=1e-9)) for shown, score in best
-    ]
+    ranking, best = lattice.ranking(tag_of), sorted(ranked.items(), key=lambda item: -item[1])
+    fixed = rng.integers(-4, 2, n_tokens, "i4").clip(-1)
+    agreeing = [item for item in best if ((fixed < 0) | (fixed == item[0])).all()]
+    for n, held, expected in [
+        (1, None, best),
+        (5, None, best),
+        (99, None, best),
+        (3, fixed, agreeing),
+    ]:
+        rows, scores = ranking.best(n, held)
+        assert list(map(tuple, rows)) == [shown for shown, _ in expected[:n]]
+        assert scores == pytest.approx([score for _, score in expected[:n]], abs=1e-9)
+
+
+def test_equal_sequences_are_each_listed_once_however_many_paths_spell_them():
+    lattice = Lattice(ChainScores(np.zeros((60, 6)), np.zeros((7, 7))), np.int8([1, *[0] * 59, 1]))
+    ranking = lattice.ranking(np.int32([0, 0, 0, 1, 1, 1]))
+    rows, scores = ranking.best(500)
+    assert len(set(map(tuple, rows))) == 500
+    assert scores == pytest.approx(-60 * np.log(6) - 59 * np.log(2))
+    assert np.array_equal(ranking.best(7)[0], rows[:7])
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_kept_path_outlives_any_pruning(seed):
+    emissions, transitions, boundaries = random_chain(seed, 30, 5)
+    scores, labels = ChainScores(emissions, transitions.clip(-9)), np.arange(5, dtype="i4")
+    path = np.random.default_rng(seed).choice(labels, 30)
+    lattice = Lattice(scores, boundaries, beam=1, max_states=1)
+    assert not len(lattice.ranking(labels).best(1, path)[0])
+    assert lattice.ranking(labels, keeping=path).best(1, path)[0].tolist() == [path.tolist()]
 
 
 def test_a_beam_that_dies_falls_back_to_the_exact_search():

@@ -122,9 +122,8 @@ def test_second_order_confidence_agrees_with_listing_every_path():
         ner.predict([Doc(nlp.vocab, words, sent_starts=[1, -1, -1, -1])]),
     )
     model, search = ner.trained, ner.search(batch.boundaries, None)
-    paths = model.lattice(batch, model.scores(batch, batch.boundaries), search).nbest(
-        13**4, np.arange(13, dtype="i4")
-    )
+    lattice = model.lattice(batch, model.scores(batch, batch.boundaries), search)
+    paths = zip(*lattice.ranking(np.arange(13, dtype="i4")).best(13**4), strict=True)
     span = slice(entity.start, entity.end)
     expected = sum(np.exp(score) for other, score in paths if (other[span] == path[span]).all())
     assert len(entity) == 3

@@ -17,6 +17,7 @@ from ...core.states import State
 from ...core.storage import ModelFormat
 from ...docio.batch import Batch
 from ...docio.gold import Gold
+from ...docio.masks import grouped
 from ...docio.tagset import SPACE_TAG, Tagset, gold_states, gold_tags
 from ...lattice import Lattice, Scores, alternatives
 from .. import confidence as confidences
@@ -246,7 +247,8 @@ class Tagger(LatticeComponent):
 
         Args:
             doc: The Doc, which need not be tagged and is not changed.
-            n: How many sequences. There are fewer only if no more exist.
+            n: How many sequences. There are fewer only if no more exist. The limit is 100,000, and
+                10 million for n times the Doc's words.
 
         Returns:
             Pairs of a tag for each token, and log P(the sequence's best path, given the words).
@@ -257,23 +259,21 @@ class Tagger(LatticeComponent):
         n = check_number("n", n, whole=True)
         problem = self.problem([doc])
         tagset, search = problem.model.label_set, problem.search
-        written = tagset.tag_of_state[problem.lattice().best_path()]
-        for word in problem.foreign if search.masks else ():  # shown as preset in every sequence
-            search.masks.narrow(np.array([word]), tagset.tag_of_state == written[word])  # type: ignore[union-attr]
+        path, tag_of = problem.lattice().best_path(), tagset.tag_of_state
+        if search.masks:  # a preset tag that the model lacks is shown in every sequence
+            for tag, words in grouped(problem.foreign, tag_of[path[problem.foreign]]):
+                search.masks.narrow(words, tag_of == tag)
 
         def lattice_at(beam: float | None, max_states: int | None) -> Lattice:
             return problem.lattice(beam=beam, max_states=max_states)
 
-        found = []
-        for sequence, score in alternatives(
-            lattice_at, tagset.tag_of_state, written, n, search.beam, search.max_states
-        ):
-            indices = problem.batch.words_to_tokens(sequence, tagset.index_of[SPACE_TAG])
-            tags = [tagset.tags[index] for index in indices]
-            if not self.overwrite:
-                tags = [token.tag_ or tag for token, tag in zip(doc, tags, strict=True)]
-            found.append((tags, score))
-        return found
+        rows, scores = alternatives(lattice_at, tag_of, path, n, search.beam, search.max_states)
+        by_token = problem.batch.words_to_tokens(rows.T, tagset.index_of[SPACE_TAG])
+        tags = np.array(tagset.tags, object)[by_token]
+        for token in () if self.overwrite else doc:
+            if token.tag:
+                tags[token.i] = token.tag_
+        return list(zip(tags.T.tolist(), scores.tolist(), strict=True))
 
     @contextmanager
     def _changing_rules(self) -> Iterator[Tagset]:
