@@ -77,7 +77,7 @@ def _offsets(chunks: Iterable[Chunk], among: set[Chunk] | None = None) -> set[in
     return offsets
 
 
-def _choose(text: str, mistakes: set[int], harmful: set[int], guessed: set[int]) -> list[str]:
+def _choose(text: str, mistakes: set[int], harmful: set[int], guessed: set[int]) -> list[_Context]:
     """Greedily, contexts that hold many of the places in `mistakes` and few of those in `harmful`.
 
     A boundary that is only guessed speaks for its own clitic, and for no wider rule.
@@ -96,7 +96,7 @@ def _choose(text: str, mistakes: set[int], harmful: set[int], guessed: set[int])
         places = context.places(text, folded)
         broken = _count_words(text, places & harmful)
         if fixed - broken >= _MIN_GAIN and fixed >= _MIN_FIXED_PER_BROKEN * broken:
-            chosen.append(context.pattern)
+            chosen.append(context)
             mistakes, harmful = mistakes - places, harmful - places
     return chosen
 
@@ -148,23 +148,46 @@ def _kind(character: str) -> str:
 
 
 def _literal(text: str) -> str:
-    """An expression for folded text, in either case and with either apostrophe."""
-    alike = {"'": "'’", "’": "'’", "i": "iIİ", "σ": "σςΣ"}
-    choices = (alike.get(c, c + c.upper() * (len(c.upper()) == 1 and c.islower())) for c in text)
+    """An expression for the text, in either case and with either apostrophe."""
+    choices = map(_unfold, _fold(text))
     return "".join(f"[{choice}]" if choice[1:] else re.escape(choice) for choice in choices)
 
 
-def _forbid_cuts(tokenizer: Any, contexts: Sequence[str]) -> None:
+def _unfold(character: str) -> str:
+    """The characters that fold to this one."""
+    upper = character.upper() if character.islower() and len(character.upper()) == 1 else ""
+    return {"'": "'’", "i": "iIİ", "σ": "σςΣ"}.get(character, character + upper)
+
+
+def _any_of(contexts: Sequence[_Context]) -> str:
+    """One pattern for them all, in which a look at the next or last character passes over most.
+
+    That look is a double negative, so that the tokenizer's automaton reads what follows it.
+    """
+    before = [context for context in contexts if context.before]
+    after = [context for context in contexts if context.after]
+    choices = [context.pattern for context in contexts if not (context.before or context.after)]
+    for look, group, characters in (
+        ("?<!", before, {context.before[-1] for context in before}),
+        ("?!", after, {context.after[0] for context in after}),
+    ):
+        if group:
+            allowed = re.escape("".join(map(_unfold, sorted(characters))))
+            choices.append(f"({look}[^{allowed}])(?:{'|'.join(c.pattern for c in group)})")
+    return "|".join(choices)
+
+
+def _forbid_cuts(tokenizer: Any, contexts: Sequence[_Context]) -> None:
     """Neither a pattern nor a special case may cut in these contexts any longer."""
     if not contexts:
         return
-    forbidden = re.compile("|".join(contexts))
+    forbidden = re.compile(_any_of(contexts))
     guard = f"(?!{forbidden.pattern})"
     marks = rf"[\W_](?:(?={forbidden.pattern})[\W_])+"  # that stay together, and so come off as one
     if search := tokenizer.prefix_search:
-        tokenizer.prefix_search = _rewrite(search, f"^{marks}{guard}|", guard).search
+        tokenizer.prefix_search = _rewrite(search, f"(?:^{marks}|", f"){guard}").search
     if search := tokenizer.suffix_search:
-        tokenizer.suffix_search = _rewrite(search, guard, f"|{guard}{marks}$").search
+        tokenizer.suffix_search = _rewrite(search, f"{guard}(?:", f"|{marks}$)").search
     if finditer := tokenizer.infix_finditer:
         tokenizer.infix_finditer = _rewrite(finditer, guard, guard).finditer
 
@@ -175,10 +198,9 @@ def _forbid_cuts(tokenizer: Any, contexts: Sequence[str]) -> None:
     tokenizer.rules = {s: tokens for s, tokens in tokenizer.rules.items() if is_allowed(s, tokens)}
 
 
-def _add_cuts(tokenizer: Any, contexts: Sequence[str]) -> None:
-    if contexts and tokenizer.infix_finditer:
-        added = "|" + "|".join(contexts)
-        tokenizer.infix_finditer = _rewrite(tokenizer.infix_finditer, "", added).finditer
+def _add_cuts(tokenizer: Any, contexts: Sequence[_Context]) -> None:
+    if contexts and (finditer := tokenizer.infix_finditer):
+        tokenizer.infix_finditer = _rewrite(finditer, "", f"|{_any_of(contexts)}").finditer
 
 
 def _rewrite(method: Any, before: str, after: str) -> re.Pattern[str]:

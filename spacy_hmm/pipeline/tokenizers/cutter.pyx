@@ -1,7 +1,7 @@
 """spaCy's algorithm for cutting a text into tokens, with a cache that serves every chunk.
 
-The first pass cuts each chunk (a run of whitespace, or of anything else) by itself. The second looks
-for special cases that the first pass cut apart, such as ":)" in "good:)", or that hold a space.
+The first pass cuts each chunk (a run of whitespace, or of anything else) by itself. The second
+looks for special cases that the first cut apart, such as ":)" in "good:)", or that hold a space.
 """
 
 from cpython.unicode cimport Py_UNICODE_ISSPACE, PyUnicode_DATA, PyUnicode_KIND, PyUnicode_READ
@@ -94,7 +94,7 @@ cdef class Cutter:
         return self.make_doc(tokens, text)
 
     cdef int cut_chunks(self, vector[Token]& tokens, str text, bint in_zone) except -1:
-        """The first pass. It looks up a block of chunks together, so that waits for memory overlap."""
+        """The first pass. Chunks are looked up in blocks, so that waits for memory overlap."""
         cdef Chunk[BLOCK] block
         cdef Py_ssize_t start = 0, i, n
         while start < len(text):
@@ -119,7 +119,8 @@ cdef class Cutter:
             for i in range(first, first + (entry & MAX_CACHED_LENGTH)):
                 tokens.push_back(_shifted(self.cached[i], start))
             return 0
-        self.add_parts(tokens, self.rules.split(text[start:end], self.special_cases), start, in_zone)
+        parts = self.rules.split(text[start:end], self.special_cases)
+        self.add_parts(tokens, parts, start, in_zone)
         if end - start <= MAX_CACHED_LENGTH and tokens.size() - known <= self.max_cached_tokens:
             # No Python code runs from here on, so no other thread sees half an entry.
             if self.cached.size() + tokens.size() - known > self.max_cached_tokens:
@@ -192,7 +193,7 @@ cdef class Cutter:
         return kept
 
     cdef int apply_special_cases(self, vector[Token]& tokens, str text, bint in_zone) except -1:
-        """The second pass: each run whose text is a special case gives way to that case's tokens."""
+        """The second pass: a run whose text is a special case gives way to its tokens."""
         cdef vector[Pair] runs = self.find_special_cases(tokens)
         cdef vector[Token] result
         cdef int32_t done = 0, start

@@ -4,56 +4,98 @@ spaCy calls two dozen Python functions for each word that a Vocab has not met, a
 takes longer than cutting it. Most of them need no Python frame.
 """
 
+from functools import partial
 from operator import getitem, itemgetter
 
 from spacy.lang import lex_attrs
 
 
-cdef class _FalseIfAlphanumeric:
-    """Stands for a test, such as `is_punct`, that no run of letters and digits passes."""
+cdef class _StandIn:
+    """Does what one of spaCy's getters does."""
 
-    cdef object test
+    cdef object getter
 
-    def __init__(self, test):
-        self.test = test
-
-    def __call__(self, str text not None):
-        return False if text.isalnum() else self.test(text)
+    def __init__(self, getter):
+        self.getter = getter
 
     def __reduce__(self):
-        """As the test itself, so that a pickled Doc opens without this package."""
-        return getitem, ((self.test,), 0)
+        """As the getter itself, so that a pickled Doc opens without this package."""
+        return getitem, ((self.getter,), 0)
 
 
-_COMPILED = {
-    lex_attrs.lower: str.lower,
-    lex_attrs.prefix: itemgetter(0),
-    lex_attrs.suffix: itemgetter(slice(-3, None)),
-    lex_attrs.is_alpha: str.isalpha,
-    lex_attrs.is_ascii: str.isascii,
-    lex_attrs.is_digit: str.isdigit,
-    lex_attrs.is_lower: str.islower,
-    lex_attrs.is_space: str.isspace,
-    lex_attrs.is_title: str.istitle,
-    lex_attrs.is_upper: str.isupper,
-} | {
-    test: _FalseIfAlphanumeric(test)
-    for test in (
-        lex_attrs.is_bracket,
-        lex_attrs.is_currency,
-        lex_attrs.is_left_punct,
-        lex_attrs.is_punct,
-        lex_attrs.is_quote,
-        lex_attrs.is_right_punct,
-        lex_attrs.like_email,
-        lex_attrs.like_url,
-    )
-}
+cdef class _FalseIfAlphanumeric(_StandIn):
+    """For a test, such as `is_punct`, that no run of letters and digits passes."""
+
+    def __call__(self, str text not None):
+        return False if text.isalnum() else self.getter(text)
+
+
+cdef class _Language(_StandIn):
+    def __call__(self, text):
+        return self.getter.keywords["lang"]
+
+
+cdef class _IsStop(_StandIn):
+    def __call__(self, str text not None):
+        return text.lower() in self.getter.keywords["stops"]
+
+
+cdef class _Shape(_StandIn):
+    """X, x or d for each letter or digit, and no character more than four times in a row."""
+
+    def __call__(self, str text not None):
+        cdef Py_UCS4 character, last = 0
+        cdef int repeats = 0
+        cdef list shape = []
+        if len(text) >= 100:
+            return self.getter(text)
+        for character in text:
+            if character.isalpha():
+                character = "X" if character.isupper() else "x"
+            elif character.isdigit():
+                character = "d"
+            repeats = repeats + 1 if character == last else 1
+            last = character
+            if repeats <= 4:
+                shape.append(character)
+        return "".join(shape)
+
+
+_MARK_TESTS = (
+    lex_attrs.is_bracket,
+    lex_attrs.is_currency,
+    lex_attrs.is_left_punct,
+    lex_attrs.is_punct,
+    lex_attrs.is_quote,
+    lex_attrs.is_right_punct,
+    lex_attrs.like_email,
+    lex_attrs.like_url,
+)
+_EQUALS = [
+    (lex_attrs.lower, str.lower),
+    (lex_attrs.prefix, itemgetter(0)),
+    (lex_attrs.suffix, itemgetter(slice(-3, None))),
+    (lex_attrs.is_alpha, str.isalpha),
+    (lex_attrs.is_ascii, str.isascii),
+    (lex_attrs.is_digit, str.isdigit),
+    (lex_attrs.is_lower, str.islower),
+    (lex_attrs.is_space, str.isspace),
+    (lex_attrs.is_title, str.istitle),
+    (lex_attrs.is_upper, str.isupper),
+    (lex_attrs.word_shape, _Shape(lex_attrs.word_shape)),
+    *[(test, _FalseIfAlphanumeric(test)) for test in _MARK_TESTS],
+]
 
 
 def use_compiled_getters(vocab):
     """Replace those of spaCy's own getters that have a compiled equal. Any other stays."""
-    by_identity = {id(getter): compiled for getter, compiled in _COMPILED.items()}
-    vocab.lex_attr_getters = {
-        attr: by_identity.get(id(getter), getter) for attr, getter in vocab.lex_attr_getters.items()
-    }
+    vocab.lex_attr_getters = {attr: _compiled(f) for attr, f in vocab.lex_attr_getters.items()}
+
+
+def _compiled(getter):
+    if isinstance(getter, partial):
+        if getter.func is lex_attrs.get_lang and "lang" in getter.keywords:
+            return _Language(getter)
+        if getter.func is lex_attrs.is_stop and "stops" in getter.keywords:
+            return _IsStop(getter)
+    return next((equal for own, equal in _EQUALS if own is getter), getter)
