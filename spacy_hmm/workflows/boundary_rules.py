@@ -28,6 +28,7 @@ class _Context(NamedTuple):
     pattern: str
     before: str = ""
     after: str = ""
+    marks: str = ""  # the characters on its two sides, if both are punctuation
 
     def places(self, text: str, folded: str) -> set[int]:
         """Where it matches. Looking for plain text first is many times as fast."""
@@ -110,15 +111,16 @@ def _count_words(text: str, places: set[int]) -> int:
 def _mark_contexts(text: str, place: int) -> Iterator[_Context]:
     """The punctuation mark beside a place, if any, and the kinds of character around."""
     far_left, left, right, far_right = list(text[max(place - 2, 0) : place + 2].rjust(4, "\n"))
+    marks = "" if left.isalnum() or right.isalnum() else left + right
     if not right.isalnum():
         beyond = _kind(far_right) if far_right.isalnum() else r"(?!\w)"
-        yield _Context(f"(?<={_kind(left)})(?={_kind(right)}{beyond})", after=_fold(right))
+        yield _Context(f"(?<={_kind(left)})(?={_kind(right)}{beyond})", "", _fold(right), marks)
         if far_right.strip() and not far_right.isalnum():
-            marks = right + far_right
-            yield _Context(f"(?<={_kind(left)})(?={_literal(marks)})", after=_fold(marks))
+            pair = right + far_right
+            yield _Context(f"(?<={_kind(left)})(?={_literal(pair)})", "", _fold(pair), marks)
     if not left.isalnum():
         beyond = _kind(far_left) if far_left.isalnum() else r"(?<!\w)"
-        yield _Context(f"(?<={beyond}{_kind(left)})(?={_kind(right)})", before=_fold(left))
+        yield _Context(f"(?<={beyond}{_kind(left)})(?={_kind(right)})", _fold(left), "", marks)
     if left.isalnum() and right.isalnum() and _kind(left) != _kind(right):
         yield _Context(f"(?<={_kind(left)})(?={_kind(right)})")
 
@@ -159,6 +161,11 @@ def _unfold(character: str) -> str:
     return {"'": "'’", "i": "iIİ", "σ": "σςΣ"}.get(character, character + upper)
 
 
+def _unfold_all(characters: Iterable[str]) -> str:
+    """The inside of a character class for all that folds to one of these."""
+    return re.escape("".join(map(_unfold, sorted(set(characters)))))
+
+
 def _any_of(contexts: Sequence[_Context]) -> str:
     """One pattern for them all, in which a look at the next or last character passes over most.
 
@@ -172,7 +179,7 @@ def _any_of(contexts: Sequence[_Context]) -> str:
         ("?!", after, {context.after[0] for context in after}),
     ):
         if group:
-            allowed = re.escape("".join(map(_unfold, sorted(characters))))
+            allowed = _unfold_all(characters)
             choices.append(f"({look}[^{allowed}])(?:{'|'.join(c.pattern for c in group)})")
     return "|".join(choices)
 
@@ -183,11 +190,14 @@ def _forbid_cuts(tokenizer: Any, contexts: Sequence[_Context]) -> None:
         return
     forbidden = re.compile(_any_of(contexts))
     guard = f"(?!{forbidden.pattern})"
-    marks = rf"[\W_](?:(?={forbidden.pattern})[\W_])+"  # that stay together, and so come off as one
+    # Marks that now stay together must come off a word as one.
+    marks = _unfold_all(_fold("".join(context.marks for context in contexts)))
+    run = f"[{marks}](?:(?={forbidden.pattern})[{marks}])+"
+    leading, trailing = (f"^{run}|", f"|{run}$") if marks else ("", "")
     if search := tokenizer.prefix_search:
-        tokenizer.prefix_search = _rewrite(search, f"(?:^{marks}|", f"){guard}").search
+        tokenizer.prefix_search = _rewrite(search, f"(?:{leading}", f"){guard}").search
     if search := tokenizer.suffix_search:
-        tokenizer.suffix_search = _rewrite(search, f"{guard}(?:", f"|{marks}$)").search
+        tokenizer.suffix_search = _rewrite(search, f"{guard}(?:", f"{trailing})").search
     if finditer := tokenizer.infix_finditer:
         tokenizer.infix_finditer = _rewrite(finditer, guard, guard).finditer
 
