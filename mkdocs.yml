@@ -54,6 +54,7 @@ nav:
       - docs/guides/corrections.md
       - docs/guides/crf-features.md
       - docs/guides/entities.md
+      - docs/guides/gazetteers.md
       - docs/guides/neural.md
       - docs/guides/segmentation.md
       - docs/guides/scaling.md

@@ -48,6 +48,9 @@ def component_target(factory, config):
     nlp = spacy.blank("xx")
     component = nlp.add_pipe(factory, config=config)
     docs = list(read_docs(CORPUS / "zh-dev.conllu", nlp.vocab))
+    if factory.startswith("crf"):
+        component.add_names([token.text for doc in docs for token in doc], "words")
+        component.add_names(["Zorbling 3"], "SHIP")
     component.initialize(lambda: map(gold_example, docs), nlp=nlp)
     is_tagger = hasattr(component, "add_word")
     if is_tagger:

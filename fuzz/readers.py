@@ -19,7 +19,7 @@ from spacy.tokens import DocBin
 from spacy.vocab import Vocab
 
 with atheris.instrument_imports(include=["spacy_hmm"], enable_loader_override=False):
-    from spacy_hmm.formats import FORMATS, Corpus, CorpusError, read_docs
+    from spacy_hmm.formats import FORMATS, Corpus, CorpusError, read_docs, read_gazetteer
     from spacy_hmm.pipeline.tokenizers.segmenter import Segmenter
 
 from .mutation import choices_from, mutated
@@ -45,6 +45,8 @@ def read_as_text(path, data, choices):
     input_format = choices.PickValueInList([None] * len(FORMATS) + list(FORMATS))
     options = {"columns": choices.PickValueInList(COLUMNS), "untagged": choices.ConsumeBool()}
     read_corpus(path, input_format=input_format, encoding=encoding, **options)
+    with contextlib.suppress(CorpusError):
+        list(read_gazetteer(path, encoding))
     segmenter = Segmenter(Vocab())
     with contextlib.suppress(CorpusError):
         segmenter.add_dictionary(path, encoding)

@@ -44,6 +44,10 @@ def train(
     raw: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Untagged text to learn from as well.")
     ] = None,
+    gazetteers: Annotated[
+        list[Path] | None,
+        typer.Option("--gazetteer", metavar="FILE", help="Names for a CRF to weigh. Repeatable."),
+    ] = None,
     assignments: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="A setting of the component. Repeatable."),
@@ -58,11 +62,14 @@ def train(
     Examples:
       spacy-hmm train cs-train.conllu --dev cs-dev.conllu --lang cs --output czech
       spacy-hmm train train.iob2 --component crf_ner --base czech --output czech-ner
+      spacy-hmm train train.iob2 --component crf_ner --gazetteer names.tsv --output ner
       spacy-hmm train tagged.txt --set order=1 --raw untagged.txt --output model
     """
     import_code(code)
     settings = dict(map(_parse_setting, assignments or ()))
     traits = _check_choices(component, raw, settings)
+    if gazetteers and Ability.LIST_NAMES not in traits.can:
+        raise ValueError(f"--gazetteer needs --component crf_ner or crf_tagger, not {component}.")
     layer = next((layer for layer in ("tag", "ent") if layer in traits.writes), None)
     nlp = load_pipeline(base) if base else None
     if nlp and lang and lang != nlp.lang:
@@ -97,6 +104,8 @@ def train(
         earlier.hand_on_to(added)
         if base and replaced:
             _check_replacement(replaced, sentences, base, output)
+        if gazetteers:
+            _add_gazetteers(added, gazetteers, source.encoding)
         training.train_component(nlp, added, sentences, held_out, settings, raw_docs)
     say(f"Trained {component} in {time.perf_counter() - start:.1f} s.")
     save_pipeline(nlp, output)
@@ -116,6 +125,15 @@ def _check_choices(component: str, raw: Path | None, settings: dict[str, Any]) -
     if not is_segmenter:
         training.check_settings(component, settings, traits, raw is not None)
     return traits
+
+
+def _add_gazetteers(component: Any, paths: list[Path], encoding: str) -> None:
+    """They take the place of earlier files, so that a name deleted from one is gone."""
+    for number, path in enumerate(paths):
+        component.add_gazetteer(path, encoding, replace=not number)
+    lists = component.list_names().items()
+    counts = ", ".join(f"{len(names):,} {label or 'with no type'}" for label, names in lists)
+    say(f"The gazetteer has these names: {counts}.")
 
 
 def _check_replacement(replaced: Any, sentences: list[Sentence], base: str, output: Path) -> None:

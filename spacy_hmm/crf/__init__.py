@@ -9,6 +9,8 @@ takes its candidates from an HMM. Both train through `training.train` and keep `
 """
 
 from .attributes import Attributes
+from .gazetteer import MAX_LISTS, UNTYPED, Gazetteer, NameMatches
+from .name_matcher import LONGEST_NAME, hash_words
 from .posteriors import HMMPosteriors, folds
 from .stack import FeatureInputs, LabelScheme, Recipe, StackedCRF, fit_stack
 from .templates import Strings, Templates
@@ -16,12 +18,17 @@ from .training import TrainingSettings
 from .weights import STEP, THRESHOLD
 
 __all__ = [
+    "LONGEST_NAME",
+    "MAX_LISTS",
     "STEP",
     "THRESHOLD",
+    "UNTYPED",
     "Attributes",
     "FeatureInputs",
+    "Gazetteer",
     "HMMPosteriors",
     "LabelScheme",
+    "NameMatches",
     "Recipe",
     "StackedCRF",
     "Strings",
@@ -29,4 +36,5 @@ __all__ = [
     "TrainingSettings",
     "fit_stack",
     "folds",
+    "hash_words",
 ]

@@ -117,6 +117,10 @@ class Objective:
         changed = self.scorer.backprop(d_scores, attributes, candidates, gradient)
         return log_z - log_gold, np.concatenate([changed, indices[moved]])
 
+    def transitions(self, parameters: np.ndarray) -> np.ndarray:
+        """The scores of all transitions, under these parameters."""
+        return np.where(self.learnt, parameters[self.indices], self.fixed)
+
     def weights(self, parameters: np.ndarray, names: list[str]) -> Weights:
         """The model that the parameters stand for, given the names of the attributes."""
         rows = self.rows._replace(values=parameters[: len(self.rows.ids)].astype(np.float32))

@@ -1,9 +1,11 @@
 """A CRF over words, stacked on an HMM.
 
 score(label) = the CRF's weights + hmm_weight * log P(label at this token, by the HMM)
+               + the weights of any listed name that the token is in
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +15,10 @@ from ..core.states import UNLABELLED, State
 from ..hmm import Counts, HMMSettings, WordHMM
 from ..lattice import SparseChainScores
 from .attributes import Attributes
+from .gazetteer import Gazetteer
 from .keys import KeyIndex, hash_names
+from .name_matcher import hash_words
+from .name_weights import NameWeights, fit_name_weights
 from .objective import Objective, TrainingData
 from .posteriors import HMMPosteriors, jackknife
 from .ragged import Ragged
@@ -57,12 +62,16 @@ class FeatureInputs(NamedTuple):
         spell: Gives the text of the word at a position.
         annotations: The "tag" and "pos" of an earlier component, where a template reads them.
         extra: The attributes from a user's feature function, if there is one.
+        gazetteer: The names to weigh, if there are any.
+        spaces: With a gazetteer, flags for the words that a space follows.
     """
 
     keys: np.ndarray
     spell: Callable[[int], str]
     annotations: dict[str, Strings]
     extra: Attributes | None
+    gazetteer: Gazetteer | None = None
+    spaces: np.ndarray = np.empty(0, np.uint8)
 
 
 class Recipe(NamedTuple):
@@ -94,10 +103,13 @@ class StackedCRF:
         templates: Templates,
         weights: Weights,
         part_names: list[str],
+        name_weights: NameWeights | None,
     ) -> None:
         if hmm.states != scheme.states or len(part_names) != weights.parts.max() + 1:
             raise ValueError("its parts do not have the same labels")
-        self.scheme, self.hmm = scheme, hmm
+        if name_weights and not np.array_equal(name_weights.weights.parts, weights.parts):
+            raise ValueError("the weights of its gazetteer are for other labels")
+        self.scheme, self.hmm, self.name_weights = scheme, hmm, name_weights
         self.hmm_weight = check_number("hmm_weight", hmm_weight, least=0, most=1)
         self.templates, self.weights, self.part_names = templates, weights, part_names
         self._transitions = weights.transitions.copy()
@@ -106,28 +118,26 @@ class StackedCRF:
         words = hmm.counts.words
         self._word_index = KeyIndex(np.array([hmm.key_of(word) for word in words], np.uint64))
         self._word_hashes = templates.hash("word", words)
+        self._name_hashes = hash_words(words if name_weights else [])
         self._label_hashes = templates.hash("hmm", scheme.names)
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         parts = self.hmm, self.hmm_weight, self.templates, self.weights, self.part_names
-        return StackedCRF, (self.scheme, *parts)
+        return StackedCRF, (self.scheme, *parts, self.name_weights)
 
     def with_weights(self, weights: Weights) -> "StackedCRF":
         """A copy with other weights, such as compressed ones."""
         parts = self.hmm, self.hmm_weight, self.templates, weights, self.part_names
-        return StackedCRF(self.scheme, *parts)
+        return StackedCRF(self.scheme, *parts, self.name_weights)
 
     def scores(self, text: FeatureInputs, posteriors: HMMPosteriors) -> SparseChainScores:
         """The scores of each word's candidates, to be searched within `posteriors.boundaries`."""
         candidates = _candidates(posteriors, self.scheme, self.hmm_weight)
-        templates, index, rows = (
-            self.templates,
-            self.weights.index,
-            self._word_index.find(text.keys),
-        )
-        unknown = templates.hash("word", [*map(text.spell, (rows < 0).nonzero()[0].tolist())])
+        templates, index = self.templates, self.weights.index
+        rows = self._word_index.find(text.keys)
+        unknown = [*map(text.spell, (rows < 0).nonzero()[0].tolist())]
         sources = {
-            "word": HashedStrings(self._word_hashes, rows, unknown),
+            "word": HashedStrings(self._word_hashes, rows, templates.hash("word", unknown)),
             "hmm": HashedStrings(self._label_hashes, posteriors.best, self._label_hashes),
             **{name: templates.hashed(name, own) for name, own in text.annotations.items()},
         }
@@ -135,6 +145,11 @@ class StackedCRF:
         if text.extra:
             attributes = attributes.beside(text.extra.rows(index))
         scores = self.weights.score(attributes, candidates)
+        if self.name_weights and text.gazetteer:
+            hashed = self._name_hashes.take(rows, axis=0)
+            hashed[rows < 0] = hash_words(unknown)
+            found = text.gazetteer.find(hashed, text.spaces, posteriors.boundaries)
+            scores = self.name_weights.added_to(candidates._replace(values=scores), found)
         return SparseChainScores(candidates.starts, candidates.ids, scores, self._transitions)
 
     def to_payload(self) -> dict[str, Any]:
@@ -145,6 +160,7 @@ class StackedCRF:
             "templates": self.templates.names,
             "weights": self.weights.to_payload(),
             "part_names": self.part_names,
+            **({"name_weights": self.name_weights.to_payload()} if self.name_weights else {}),
         }
 
     @classmethod
@@ -152,6 +168,7 @@ class StackedCRF:
         cls, payload: dict[str, Any], scheme: LabelScheme, key_of: Callable[[str], int]
     ) -> "StackedCRF":
         """Check and rebuild what `to_payload` gave. `key_of` gives a word's key."""
+        name_weights = payload.get("name_weights")
         return cls(
             scheme,
             WordHMM.from_payload(payload["hmm"], key_of, scheme.permitted),
@@ -159,6 +176,7 @@ class StackedCRF:
             Templates(payload["templates"]),
             Weights.from_payload(payload["weights"], len(scheme.states)),
             [str(name) for name in payload["part_names"]],
+            name_weights and NameWeights.from_payload(name_weights, len(scheme.states)),
         )
 
 
@@ -213,8 +231,20 @@ def fit_stack(
     weights = objective.weights(recipe.sharpness * parameters, names)
     if recipe.settings.compress:
         weights = weights.compressed()
-    hmm_weight = recipe.sharpness * recipe.hmm_weight
-    return StackedCRF(scheme, fit_hmm(labels), hmm_weight, recipe.templates, weights, part_names)
+    name_weights = None
+    if text.gazetteer:
+        find = partial(text.gazetteer.find, hash_words(words.distinct)[words.ids], text.spaces)
+        name_weights = fit_name_weights(
+            text.gazetteer.labels,
+            find,
+            data,
+            objective,
+            parameters,
+            recipe.settings,
+            recipe.sharpness,
+        )
+    hmm, hmm_weight = fit_hmm(labels), recipe.sharpness * recipe.hmm_weight
+    return StackedCRF(scheme, hmm, hmm_weight, recipe.templates, weights, part_names, name_weights)
 
 
 def _candidates(posteriors: HMMPosteriors, scheme: LabelScheme, hmm_weight: float) -> Ragged:

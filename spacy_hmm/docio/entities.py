@@ -57,6 +57,10 @@ class EntityScheme:
         """Each label itself, its role whatever the type, and its type whatever the role."""
         return [["O"], *([name, f"{name[0]}-*", f"*{name[1:]}"] for name in self.names[1:])]
 
+    def labels_for(self, name: str) -> np.ndarray:
+        """The labels of this type, or of every type for ""."""
+        return np.array([*(name in ("", kind) for kind in self.types), False])[self.kinds]
+
     def aligned(self, example: Example) -> Doc:
         words = [token.text for token in example.predicted]
         tags: list[Any] = [None if tag == "-" else tag for tag in example.get_aligned_ner()]
@@ -127,9 +131,14 @@ def _read_marks(batch: Batch, tokens: np.ndarray) -> Marks:
     return Marks(iob[words], type_ids[words] * taken, roles, taken, joined, barred)
 
 
+def read_marks(batch: Batch) -> Marks:
+    """What the Docs say of each word."""
+    return _read_marks(batch, _read_tokens(batch))
+
+
 def gold_entities(batch: Batch, more_types: Iterable[str] = ()) -> Gold:
     """The entities of annotated Docs, in a scheme of their types and any that are given."""
-    marks = _read_marks(batch, _read_tokens(batch))
+    marks = read_marks(batch)
     type_ids, words = np.unique(marks.type_ids, return_index=True)
     types = {*more_types, *(batch.token(word).ent_type_ for word in words[type_ids != 0])}
     if not types:

@@ -30,6 +30,9 @@ class LabelSet(Protocol):
     def parts(self) -> list[list[str]]:
         """The names of each label's parts, through which rare labels learn from common ones."""
 
+    def labels_for(self, name: str) -> np.ndarray:
+        """Flags for the labels that a gazetteer's list of this name stands for. "" is no name."""
+
     def aligned(self, example: Example) -> Doc:
         """The reference's annotation on the predicted tokens, where those differ from its own."""
 

@@ -78,6 +78,11 @@ class Tagset:
             for tag, pos, features in self.states
         ]
 
+    def labels_for(self, name: str) -> np.ndarray:
+        """The states that have this tag or, if none has, this UPOS."""
+        has_tag, has_pos = (np.array(self.states)[:, :2] == name).T & bool(name)
+        return has_tag if has_tag.any() else has_pos
+
     def aligned(self, example: Example) -> Doc:
         values = [[key or 0 for key in example.get_aligned(attr)] for attr in (TAG, POS, MORPH)]
         doc = Doc(example.reference.vocab, [token.text for token in example.predicted])

@@ -6,6 +6,7 @@ from .conllu_writer import write_conllu
 from .corpus import FORMATS, Corpus, ReadingOptions, read_docs
 from .dictionary import read_dictionary
 from .files import STANDARD_INPUT
+from .gazetteer import read_gazetteer
 from .jsonl_writer import write_jsonl
 from .lines import MAX_LINE_CHARACTERS, CorpusError, CorpusWarning, error_at
 from .paragraphs import join_wrapped_lines, text_field
@@ -34,6 +35,7 @@ __all__ = [
     "read_annotations",
     "read_dictionary",
     "read_docs",
+    "read_gazetteer",
     "read_input",
     "read_layers",
     "sentences_of",

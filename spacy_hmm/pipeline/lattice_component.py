@@ -2,13 +2,14 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from spacy.language import Language
-from spacy.tokens import Doc, Token
+from spacy.tokens import Doc, Span, Token
 from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model as Network
@@ -16,7 +17,7 @@ from thinc.api import Optimizer
 
 from ..core.checks import check_flag, check_number
 from ..core.storage import ModelFormat
-from ..crf import STEP, THRESHOLD
+from ..crf import STEP, THRESHOLD, UNTYPED, Gazetteer
 from ..docio.batch import Batch, plain_spelling
 from ..docio.examples import gold_example, listed_docs, training_docs
 from ..docio.gold import Gold
@@ -24,8 +25,9 @@ from ..docio.masks import Masks
 from .component import Component, PicklableLock
 from .corrections import flagged_tokens, teach
 from .models.crf import CRFModel
+from .models.crf_names import load_gazetteer
 from .models.hmm import HMMModel
-from .models.model import AUTO, Model, Search
+from .models.model import AUTO, Model, Name, Search
 from .models.network import NetworkModel
 from .models.network_training import train_network
 from .traits import Ability, Traits
@@ -55,6 +57,7 @@ class Prediction(NamedTuple):
     path: np.ndarray
     confidence: np.ndarray | None = None
     starts: np.ndarray | None = None
+    names: Sequence[Name] = ()  # the listed names that the path was held to
 
 
 class LatticeComponent(Component):
@@ -185,6 +188,7 @@ class LatticeComponent(Component):
         *,
         nlp: Language | None = None,
         labels: list[Any] | None = None,
+        gazetteer: str | Path | None = None,
     ) -> None:
         """Train on the examples' reference Docs, in place of any earlier model.
 
@@ -195,10 +199,19 @@ class LatticeComponent(Component):
             nlp: The pipeline. It is needed where the component reads what earlier ones write.
             labels: For a network, labels beyond those of the examples, as `spacy init labels`
                 writes them.
+            gazetteer: For a CRF, a file for `add_gazetteer`, in place of any earlier file.
 
         Raises:
             ValueError: The examples lack the annotation to learn. The earlier model is kept.
         """
+        if gazetteer:
+            earlier = self._model
+            self.add_gazetteer(gazetteer, replace=True)
+            try:
+                return self.initialize(get_examples, nlp=nlp, labels=labels)
+            except BaseException:
+                self._hold(earlier)
+                raise
         if not self.is_trainable:
             if labels:
                 raise ValueError(f"'{self.name}' takes its labels from its corpus: give it none.")
@@ -279,6 +292,81 @@ class LatticeComponent(Component):
             taught, wrong = teach(self, self.corrected(docs), weight)
             self._hold(taught.trained)
         return flagged_tokens(docs, wrong)
+
+    # The gazetteer of a CRF
+
+    def add_names(self, names: Iterable[str | Span | Doc], label: str | None = None) -> None:
+        """Add names to the gazetteer of `crf_ner` or `crf_tagger`, before training or after.
+
+        A name is evidence, which context can outweigh, if training could weigh the list of its
+        label. Otherwise it is labelled wherever it stands, even with a type that the model lacks.
+
+        Args:
+            names: The names, as they are written. They match however the text is tokenized.
+            label: Their entity type or tag, or any other name for their list.
+
+        Raises:
+            TypeError: The component holds no CRF, or a name or the label is not text.
+            ValueError: A name has more than 200 characters. None of them is added.
+        """
+        if not isinstance(label, str | None):
+            raise TypeError(f"label must be a string or None; got {label!r}.")
+        new = Gazetteer.of(_texts(names), (label or UNTYPED).strip())
+        with self._changing_names("add_names") as model:
+            model.add_names(new, by_hand=new)
+
+    def add_gazetteer(
+        self, path: str | Path, encoding: str = "utf-8", *, replace: bool = False
+    ) -> None:
+        """Add the names of a file as `add_names` does: all of them or, on an error, none.
+
+        Args:
+            path: A file with a name on each line, and perhaps a tab and its label, or a CSV file.
+            encoding: The file's encoding.
+            replace: Whether to drop the names of earlier files. Those of `add_names` stay.
+
+        Raises:
+            TypeError: The component holds no CRF.
+            ValueError: A line is malformed. The message names the file and the line.
+        """
+        with self._changing_names("add_gazetteer") as model:
+            new, by_hand = load_gazetteer(Path(path), encoding), Gazetteer()
+            if replace:
+                by_hand = model.names.by_hand
+                model.names = model.names.without(model.names.all)
+            model.add_names(new + by_hand, by_hand)
+
+    def remove_names(self, names: Iterable[str | Span | Doc]) -> None:
+        """Take `names` off every list of the gazetteer. It raises as `add_names` does."""
+        with self._changing_names("remove_names") as model:
+            model.names = model.names.without(Gazetteer.of(_texts(names)))
+
+    def list_names(self) -> dict[str | None, list[str]]:
+        """Return the gazetteer's names, sorted, under their labels. Some may be under None."""
+        lists = self._as_crf("list_names").names.all.lists
+        return {label or None: sorted(names) for label, names in lists.items() if names}
+
+    def inherit(self, earlier: Any) -> None:
+        """Take over the gazetteer of the component that this one is to replace."""
+        if Ability.LIST_NAMES not in earlier.traits.can or not (names := earlier._model.names).all:
+            return
+        if Ability.LIST_NAMES in self.traits.can:
+            with self._changing_names("inherit") as model:
+                model.add_names(names.all, names.by_hand)
+        else:
+            raise ValueError(
+                f"Replacing '{earlier.name}' would lose its gazetteer, since '{self.name}' can "
+                "have none. Save the new pipeline elsewhere."
+            )
+
+    def _as_crf(self, method: str) -> CRFModel:
+        if not isinstance(self._model, CRFModel):
+            raise TypeError(f"'{self.name}' has no `{method}`: only a CRF has a gazetteer.")
+        return self._model
+
+    def _changing_names(self, method: str) -> AbstractContextManager[CRFModel]:
+        self._as_crf(method)
+        return self._replacing_model()
 
     # What spaCy asks of a component that holds a network
 
@@ -369,6 +457,8 @@ class LatticeComponent(Component):
         if label_set is None:
             if self._model.label_set:
                 raise ValueError("it was saved untrained, and would replace a trained model")
+            with self._replacing_model() as model:
+                model.load_names(payload, None)
             return
         saved = payload["pruning"]
         pruning = self._resolve_pruning(saved["beam"], saved["max_states"])
@@ -376,3 +466,12 @@ class LatticeComponent(Component):
             model.verbatim = check_flag("verbatim", payload["verbatim"])
             model.from_payload(payload["model"], label_set)
             self.beam, self.max_states = pruning
+
+
+def _texts(names: Iterable[str | Span | Doc]) -> Iterator[str]:
+    if isinstance(names, Mapping):
+        raise TypeError("Give the names of one label at a time: `add_names(names, label=...)`.")
+    for name in [names] if isinstance(names, str | Span | Doc) else names:
+        if not isinstance(name, str | Span | Doc):
+            raise TypeError(f'A name must be a string, such as "New Haven"; got {name!r}.')
+        yield name if isinstance(name, str) else name.text

@@ -17,6 +17,7 @@ class Ability(Flag):
     LEARN = auto()  # learn
     LEARN_RAW = auto()  # learn_raw
     WEIGH_FEATURES = auto()  # compress, top_features, top_transitions
+    LIST_NAMES = auto()  # add_names, add_gazetteer, remove_names, list_names
     UPDATE = auto()  # update, as a network learns in `spacy train`
 
 

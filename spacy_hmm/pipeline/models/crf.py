@@ -9,6 +9,7 @@ from spacy.util import logger
 
 from ...core.checks import check_number
 from ...crf import (
+    Gazetteer,
     HMMPosteriors,
     LabelScheme,
     Recipe,
@@ -23,7 +24,8 @@ from ...hmm import HMMSettings, WordHMM
 from ...lattice import Lattice, Scores
 from ..traits import Ability
 from .crf_inputs import EARLIER_LAYERS, FeatureFunction, name_of, read_inputs
-from .model import Model, Search
+from .crf_names import ListedNames, spaces_of
+from .model import Model, Name, Search
 
 TRAINING_CONFIG = {
     "features": None,
@@ -51,8 +53,9 @@ class CRFModel(Model):
     """
 
     described = "a CRF"
-    abilities = Ability.KNOW_WORDS | Ability.WEIGH_FEATURES
+    abilities = Ability.KNOW_WORDS | Ability.WEIGH_FEATURES | Ability.LIST_NAMES
     crf: StackedCRF
+    names = ListedNames()
 
     def __init__(
         self,
@@ -80,6 +83,9 @@ class CRFModel(Model):
         from tqdm import tqdm
 
         inputs = read_inputs(gold.batch, self.recipe.templates, self.function)
+        self.names, is_worth_weighing = self.names.sorted_by(gold)
+        if is_worth_weighing:
+            inputs = inputs._replace(gazetteer=self.names.weighed, spaces=spaces_of(gold.batch))
         scheme = self._scheme(gold.label_set)
         with tqdm(desc=f"Training {name}", unit="pass", disable=None, leave=False) as bar:
 
@@ -107,8 +113,22 @@ class CRFModel(Model):
             )
         posteriors = HMMPosteriors.of(search.over(scores), search.boundaries, search.beam)
         function = self.function if self._trained_with else None
-        rescored = self.crf.scores(read_inputs(batch, self.crf.templates, function), posteriors)
+        inputs = read_inputs(batch, self.crf.templates, function)
+        if self.crf.name_weights:
+            inputs = inputs._replace(gazetteer=self.names.weighed, spaces=spaces_of(batch))
+        rescored = self.crf.scores(inputs, posteriors)
         return search._replace(boundaries=posteriors.boundaries).over(rescored)
+
+    @property
+    def certain_labels(self) -> list[str]:
+        return [label for label, names in self.names.certain.lists.items() if label and names]
+
+    def certain_names(self, batch: Batch, boundaries: np.ndarray) -> list[Name]:
+        return self.names.find_certain(batch, boundaries)
+
+    def add_names(self, new: Gazetteer, by_hand: Gazetteer) -> None:
+        """Add the `new` names, of which some came `by_hand`. Warns of any that can do nothing."""
+        self.names = self.names.with_names(new, by_hand, self.label_set)
 
     @property
     def word_hmm(self) -> WordHMM:
@@ -120,9 +140,12 @@ class CRFModel(Model):
 
     def features(self) -> list[tuple[str, str, float]]:
         """Each (feature, part of a label, weight), the largest weights of either sign first."""
+        features = self.crf.weights.state_features(self.crf.part_names)
+        if self.crf.name_weights:
+            features += self.crf.name_weights.weights.state_features(self.crf.part_names)
         return [
             (attribute.replace("\t", "=", 1).replace("\t", "|"), part, weight)
-            for attribute, part, weight in self.crf.weights.state_features(self.crf.part_names)
+            for attribute, part, weight in sorted(features, key=lambda found: -abs(found[2]))
         ]
 
     def transitions(self) -> list[tuple[str, str, float]]:
@@ -130,12 +153,23 @@ class CRFModel(Model):
         return self.crf.weights.transition_features(self.crf.scheme.names)
 
     def to_payload(self) -> dict[str, Any]:
-        return {"function": self._trained_with, **self.crf.to_payload()}
+        return {"function": self._trained_with, **self.crf.to_payload(), **self.names_payload()}
+
+    def names_payload(self) -> dict[str, Any]:
+        return {"gazetteer": self.names.to_payload()} if self.names.all.labels else {}
+
+    def load_names(self, payload: dict[str, Any], label_set: LabelSet | None) -> None:
+        # Names that were added before there was a model are meant for the one that comes.
+        waiting = ListedNames() if self.label_set else self.names
+        self.label_set, saved = label_set, payload.get("gazetteer")
+        self.names = ListedNames.from_payload(saved) if saved else ListedNames()
+        if waiting.all:
+            self.add_names(waiting.all, waiting.by_hand)
 
     def from_payload(self, payload: dict[str, Any], label_set: LabelSet) -> None:
         self._trained_with = None if payload["function"] is None else str(payload["function"])
         self.crf = StackedCRF.from_payload(payload, self._scheme(label_set), get_string_id)
-        self.label_set = label_set
+        self.load_names(payload, label_set)
 
     def _scheme(self, labels: LabelSet) -> LabelScheme:
         margins = self.margin * ~labels.is_background

@@ -46,6 +46,14 @@ class Search(NamedTuple):
         )
 
 
+class Name(NamedTuple):
+    """The words from `start` up to `stop` of a batch are a listed name with this label."""
+
+    start: int
+    stop: int
+    label: str
+
+
 class Model:
     """A way to score sequences of labels, which fits, scores and saves.
 
@@ -86,6 +94,15 @@ class Model:
         return search.over(scores)
 
     @property
+    def certain_labels(self) -> list[str]:
+        """The labels that `certain_names` may give."""
+        return []
+
+    def certain_names(self, batch: Batch, boundaries: np.ndarray) -> list[Name]:
+        """The listed names that are to be labelled whatever the scores say."""
+        return []
+
+    @property
     def word_hmm(self) -> WordHMM:
         """The HMM that holds the counts of the training words, where the model has KNOW_WORDS."""
         raise TypeError(f"The training words are not kept by {self.described}.")
@@ -97,6 +114,13 @@ class Model:
     def from_payload(self, payload: Any, label_set: Any) -> None:
         """Load what `to_payload` gave, checking it against `label_set`, and set `label_set`."""
         raise NotImplementedError
+
+    def names_payload(self) -> dict[str, Any]:
+        """Its gazetteer as plain data, which is all that an untrained model has to save."""
+        return {}
+
+    def load_names(self, payload: dict[str, Any], label_set: Any) -> None:
+        """Load what `names_payload` put into a payload, for a model with these labels."""
 
     def restored_on_failure(self) -> AbstractContextManager[None]:
         """A context that undoes, on an error, any change to what a shallow copy shares."""

@@ -26,7 +26,9 @@ from ...lattice import Lattice, span_probabilities
 from .. import confidence as confidences
 from ..corrections import warn_of_typos
 from ..lattice_component import SEARCH_CONFIG, LatticeComponent, Prediction
+from ..models.model import Name
 from ..traits import Traits
+from .names import constrained, names_to_impose, write_new_types
 
 ASSIGNS = ["doc.ents", "token.ent_iob", "token.ent_type"]
 SCORE_WEIGHTS = {"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None}
@@ -58,9 +60,13 @@ class Recognizer(LatticeComponent):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """The entity types. There are none before training."""
-        scheme = self._model.label_set
-        return scheme.types if scheme else ()
+        """The entity types, with any that only listed names have. There are none untrained."""
+        model = self._model
+        return (
+            tuple(sorted({*model.label_set.types, *model.certain_labels}))
+            if model.label_set
+            else ()
+        )
 
     @property
     def label_data(self) -> list[str] | None:
@@ -92,20 +98,23 @@ class Recognizer(LatticeComponent):
             model.estimate(Counts.merge([known, added]), model.hmm.settings, scheme)
         return twin
 
-    def _lattice(self, docs: Sequence[Doc]) -> tuple[Batch, EntityScheme, Lattice]:
+    def _lattice(self, docs: Sequence[Doc]) -> tuple[Batch, EntityScheme, Lattice, list[Name]]:
         model = self.trained
         batch, scheme = model.read(docs), model.label_set
         search = self.search(*preset_constraints(batch, scheme))
-        return batch, scheme, model.lattice(batch, model.scores(batch, search.boundaries), search)
+        lattice = model.lattice(batch, model.scores(batch, search.boundaries), search)
+        if names := model.certain_names(batch, search.boundaries):
+            names = names_to_impose(names, batch, scheme, lattice.best_path())
+            search = constrained(search, names, scheme)
+            lattice = model.lattice(batch, model.scores(batch, search.boundaries), search)
+        return batch, scheme, lattice, names
 
     def predict(self, docs: Sequence[Doc]) -> Prediction:
-        batch, scheme, lattice = self._lattice(docs)
-        path = lattice.best_path()
-        if not self.confidence:
-            return Prediction(batch, scheme, path)
-        return Prediction(
-            batch, scheme, path, span_probabilities(lattice, path, *scheme.spans(path))
-        )
+        batch, scheme, lattice, names = self._lattice(docs)
+        path, confidence = lattice.best_path(), None
+        if self.confidence:
+            confidence = span_probabilities(lattice, path, *scheme.spans(path))
+        return Prediction(batch, scheme, path, confidence, names=names)
 
     def label_probabilities(self, doc: Doc) -> tuple[list[str], np.ndarray]:
         """The probability of each BILUO label at each token, given all the words.
@@ -116,16 +125,17 @@ class Recognizer(LatticeComponent):
         Returns:
             The labels, and an array of shape (tokens, labels). Whitespace tokens are "O".
         """
-        batch, scheme, lattice = self._lattice([doc])
+        batch, scheme, lattice, _ = self._lattice([doc])
         records, _ = lattice.marginals()
         table = np.zeros((len(batch), len(scheme.names)))
         table[records["token"], records["label"]] = records["probability"]
         return list(scheme.names), batch.words_to_tokens(table.clip(0, 1), scheme.is_background)
 
     def set_annotations(self, docs: Sequence[Doc], prediction: Prediction) -> None:
-        batch, scheme, path, confidence, _ = prediction
+        batch, scheme, path, confidence, _, names = prediction
         if list(docs) != batch.docs:
             batch = Batch(docs)
+        write_new_types(batch, names, scheme)
         if confidence is None:
             write_entities(batch, scheme, path)
             return
@@ -143,7 +153,7 @@ class Recognizer(LatticeComponent):
     def to_payload(self) -> dict[str, Any]:
         model = self._model
         if model.label_set is None:
-            return {"types": None}
+            return {"types": None, **model.names_payload()}
         return {"types": model.label_set.types, **self._model_payload(model)}
 
     def from_payload(self, payload: dict[str, Any]) -> None:

@@ -17,12 +17,12 @@ from ...core.states import State
 from ...core.storage import ModelFormat
 from ...docio.batch import Batch
 from ...docio.gold import Gold
-from ...docio.masks import grouped
+from ...docio.masks import Masks, grouped
 from ...docio.tagset import SPACE_TAG, Tagset, gold_states, gold_tags
 from ...lattice import Lattice, Scores, alternatives
 from .. import confidence as confidences
 from ..lattice_component import SEARCH_CONFIG, LatticeComponent, Prediction
-from ..models.model import Model, Search
+from ..models.model import Model, Name, Search
 from ..traits import Ability, Traits
 from . import scoring  # noqa: F401 (registers the scorer)
 from .rules import Pattern, Rule, RuleMatcher, Rules
@@ -148,7 +148,8 @@ class Tagger(LatticeComponent):
         return problem.batch, [states[label] for label in problem.lattice().best_path().tolist()]
 
     def inherit(self, earlier: Any) -> None:
-        """Take over the rules of the tagger that this one is to replace."""
+        """Take over the rules and names of the tagger that this one is to replace."""
+        super().inherit(earlier)
         with self._lock.held:
             for word in earlier.rules.words:
                 self._keep_whole(word)
@@ -184,7 +185,10 @@ class Tagger(LatticeComponent):
         model, rules = self._snapshot or self._take_snapshot()
         batch = model.read(docs)
         presets = not self.overwrite if presets is None else presets
-        search = self.search(batch.boundaries, rules.masks(batch, presets))
+        masks = rules.masks(batch, presets)
+        if names := model.certain_names(batch, batch.boundaries):
+            masks = _holding_to(names, model.label_set, masks or Masks(len(batch)))
+        search = self.search(batch.boundaries, masks)
         foreign = np.empty(0, np.intp)
         if presets:
             tags = batch.read([TAG])[:, 0]
@@ -205,7 +209,7 @@ class Tagger(LatticeComponent):
         return Prediction(batch, tagset, path, confidence.clip(0, 1).astype(float), starts)
 
     def set_annotations(self, docs: Sequence[Doc], prediction: Prediction) -> None:
-        batch, tagset, path, confidence, starts = prediction
+        batch, tagset, path, confidence, starts, _ = prediction
         if docs is not batch.docs and list(docs) != batch.docs:
             batch = Batch(docs)
         tagset.write(batch, path, self.overwrite)
@@ -350,7 +354,7 @@ class Tagger(LatticeComponent):
     def to_payload(self) -> dict[str, Any]:
         with self._lock.held:
             if not self.labels:
-                return {"states": None}
+                return {"states": None, **self._model.names_payload()}
             return {
                 "states": self.tagset.states,
                 "rules": self.rules.to_payload(),
@@ -367,3 +371,13 @@ class Tagger(LatticeComponent):
             except BaseException:
                 self.rules = earlier
                 raise
+
+
+def _holding_to(names: list[Name], tagset: Tagset, masks: Masks) -> Masks:
+    """Allow the words of listed names only their label's tag, unless rules or presets forbid it."""
+    words: dict[str, list[int]] = {}
+    for start, stop, label in names:
+        words.setdefault(label, []).extend(range(start, stop))
+    for label, listed in words.items():
+        masks.narrow(np.unique(listed), tagset.labels_for(label))
+    return masks
