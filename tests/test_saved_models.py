@@ -49,6 +49,15 @@ def test_tokenizer():
     assert doc[3].norm_ == "give"
 
 
+def test_recogniser_with_a_gazetteer():
+    _, exact = opened("crf_ner", "crf_ner-2-gazetteer")
+    assert [(e.text, e.label_, e._.ent_confidence) for e in exact.ents] == [
+        ("Greta Zorbling", "PER", pytest.approx(0.9234, abs=1e-4)),
+        ("well-kept boats", "SHIP", 1),
+        ("Lisbon", "LOC", pytest.approx(0.9189, abs=1e-4)),
+    ]
+
+
 def test_estimator():
     crf = CRF.from_disk(SAVED / "estimator-1.crf")
     days = [{"sky": "grey"}, {"sky": "blue", "wind": 0.5, "cold": True}]
