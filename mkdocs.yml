@@ -56,6 +56,7 @@ nav:
       - docs/guides/entities.md
       - docs/guides/gazetteers.md
       - docs/guides/neural.md
+      - docs/guides/distillation.md
       - docs/guides/segmentation.md
       - docs/guides/scaling.md
       - docs/guides/plain-hmm.md

@@ -17,11 +17,12 @@ from .hmm import Rows, smoothers
 if TYPE_CHECKING:
     from .crf.estimator import CRF
     from .hmm.discrete import HMM
+    from .workflows.distillation import distill
 
-__all__ = ["CRF", "HMM", "ModelFileError", "NoPathError", "Rows", "smoothers"]
+__all__ = ["CRF", "HMM", "ModelFileError", "NoPathError", "Rows", "distill", "smoothers"]
 
 # spaCy imports this package whenever it makes a Language, so these load only when asked for.
-_HOMES = {"CRF": ".crf.estimator", "HMM": ".hmm.discrete"}
+_HOMES = {"CRF": ".crf.estimator", "HMM": ".hmm.discrete", "distill": ".workflows.distillation"}
 
 
 def __getattr__(name: str) -> Any:

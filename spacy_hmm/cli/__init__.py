@@ -6,7 +6,7 @@ from typing import Annotated
 import spacy.cli
 import typer
 
-from . import audit, convert, evaluate, explain, learn, tag, train
+from . import audit, convert, distill, evaluate, explain, learn, tag, train
 from .console import GuardedGroup, guarded
 
 app = typer.Typer(
@@ -40,6 +40,7 @@ for command in (
     tag.tag,
     train.train,
     learn.learn,
+    distill.distill,
     evaluate.evaluate,
     convert.convert,
     explain.explain,

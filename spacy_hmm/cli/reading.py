@@ -1,7 +1,11 @@
 """What the commands that read a corpus share: their options, and saying what was read."""
 
+import os
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import Field
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -39,3 +43,27 @@ def say_read(source: Corpus) -> None:
     say(f"Read {name} ({', '.join(sorted(source.summary.formats))}): {source.summary}.")
     for note in source.summary.notes:
         say(note)
+
+
+def find_files(paths: list[Path]) -> list[Path]:
+    """All the files, found before the first is read so that a wrong name wastes no work."""
+    files = []
+    for path in paths:
+        if path == STANDARD_INPUT and sys.stdin is None:
+            raise ValueError("standard input is closed. Name a file to read.")
+        if path != STANDARD_INPUT and not path.exists():
+            raise ValueError(f"{path}: No such file or directory.")
+        for file in Corpus(path).files():
+            if _is_the_output(file):  # reading it would never end
+                say(f"Left out {file}, which is where the output goes.")
+            else:
+                files.append(file)
+    if not files:
+        raise ValueError(f"there is no file to read in {', '.join(map(str, paths))}.")
+    return files
+
+
+def _is_the_output(file: Path) -> bool:
+    with suppress(OSError, AttributeError):  # the output may have no file descriptor
+        return file.is_file() and os.path.samestat(file.stat(), os.fstat(sys.stdout.fileno()))
+    return False

@@ -114,7 +114,7 @@ def _confusions_by_title(result: Evaluation) -> dict[str, Confusions]:
     return {title: confusions for title, confusions in kinds.items() if confusions.per_label()}
 
 
-def _align(rows: Table, left: int = 1) -> str:
+def align(rows: Table, left: int = 1) -> str:
     """A table as text, with the first `left` columns flush left and the rest flush right."""
     rows = [list(map(printable, row)) for row in rows]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
@@ -129,23 +129,23 @@ def _align(rows: Table, left: int = 1) -> str:
 def summary(result: Evaluation) -> str:
     """The overall scores, as text."""
     sections = _sections(result.scores).items()
-    return "\n\n".join(f"{heading}\n{_align(rows)}" for heading, rows in sections)
+    return "\n\n".join(f"{heading}\n{align(rows)}" for heading, rows in sections)
 
 
 def to_text(result: Evaluation) -> str:
     """The overall scores, those of each label, and the commonest confusions."""
     parts = [summary(result)]
     for title, confusions in _confusions_by_title(result).items():
-        parts.append(f"By {title.lower()}\n{_align(_per_label(title, confusions))}")
+        parts.append(f"By {title.lower()}\n{align(_per_label(title, confusions))}")
         if mistakes := confusions.mistakes()[:_LISTED_CONFUSIONS]:
             rows = [
                 [_label_name(gold), _label_name(found), f"{n:,}"] for gold, found, n in mistakes
             ]
-            table = _align([["Gold", "Predicted", "Count"], *rows], left=2)
+            table = align([["Gold", "Predicted", "Count"], *rows], left=2)
             parts.append(f"Commonest {title.lower()} confusions\n{table}")
     if counts := result.scores.get("ents_mistake_counts"):
         rows = [[kind.capitalize(), f"{n:,}"] for kind, n in counts.items()]
-        parts.append(f"Entity mistakes\n{_align(rows)}")
+        parts.append(f"Entity mistakes\n{align(rows)}")
     if boundaries := result.ents.wrong_boundaries:
         rows = [
             [
@@ -157,7 +157,7 @@ def to_text(result: Evaluation) -> str:
         ]
         which = f" (the first {len(rows)})" if len(rows) < len(boundaries) else ""
         parts.append(
-            f"Wrong boundaries{which}\n{_align([['Place', 'Gold', 'Predicted'], *rows], left=3)}"
+            f"Wrong boundaries{which}\n{align([['Place', 'Gold', 'Predicted'], *rows], left=3)}"
         )
     return "\n\n".join(parts)
 

@@ -1,9 +1,8 @@
 """`spacy-hmm tag`: annotate raw text, or the words of a corpus, as a stream."""
 
-import os
 import sys
 from collections.abc import Iterable
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -12,10 +11,10 @@ import typer
 
 from ..formats import STANDARD_INPUT, Corpus, ReadingOptions
 from ..workflows.tagging import OUTPUT_FORMATS, Annotator, Item, in_batches, read_items
+from ..workflows.workers import map_in_order
 from .common import Code, Model, import_code, load_pipeline, progress, say
-from .console import write_data
-from .reading import say_read, with_reading_options
-from .workers import map_in_order
+from .console import GuardedStream, write_data
+from .reading import find_files, say_read, with_reading_options
 
 MAX_WORKERS = 61  # all that Windows allows
 
@@ -72,7 +71,7 @@ def tag(
     is_json = reading["input_format"] in (None, "jsonl") and not reading["columns"]
     if text_key and (paragraphs or not is_json):
         raise ValueError("--text-key does not go with --paragraphs, --columns or --input-format.")
-    files = _find_files(paths or [STANDARD_INPUT], reading)
+    files = find_files(paths or [STANDARD_INPUT])
     make_annotator = partial(_make_annotator, model, code)
     annotator = make_annotator()
     sources = [Corpus(file, tokenizer=annotator.nlp.tokenizer, **reading) for file in files]
@@ -97,30 +96,8 @@ def tag(
 
 
 def _make_annotator(model: str | None, code: list[Path] | None) -> Annotator:
-    """Runs in each worker too."""
+    """Runs in each worker too. One that is not forked has new streams, which need guarding."""
+    if not isinstance(sys.stderr, GuardedStream):
+        sys.stderr = GuardedStream(sys.stderr)
     import_code(code)
     return Annotator(load_pipeline(model))
-
-
-def _find_files(paths: list[Path], reading: ReadingOptions) -> list[Path]:
-    """All the files, found before the first is tagged so that a wrong name wastes no work."""
-    files = []
-    for path in paths:
-        if path == STANDARD_INPUT and sys.stdin is None:
-            raise ValueError("standard input is closed. Name a file to tag.")
-        if path != STANDARD_INPUT and not path.exists():
-            raise ValueError(f"{path}: No such file or directory.")
-        for file in Corpus(path, **reading).files():
-            if _is_the_output(file):  # reading it would never end
-                say(f"Left out {file}, which is where the output goes.")
-            else:
-                files.append(file)
-    if not files:
-        raise ValueError(f"there is no file to tag in {', '.join(map(str, paths))}.")
-    return files
-
-
-def _is_the_output(file: Path) -> bool:
-    with suppress(OSError, AttributeError):  # the output may have no file descriptor
-        return file.is_file() and os.path.samestat(file.stat(), os.fstat(sys.stdout.fileno()))
-    return False

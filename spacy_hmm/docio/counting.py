@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 from spacy.tokens import Doc
-from spacy.util import minibatch
+from spacy.training.batchers import minibatch_by_words
 
 from ..core.states import UNLABELLED, State
 from ..hmm import EDGE, Counts, with_neighbours
@@ -13,18 +13,21 @@ from .batch import Batch
 from .missing_tags import with_likely_tags
 from .tagset import gold_states
 
-DOCS_PER_BATCH = 20_000
+WORDS_PER_BATCH = 300_000
 LEAST_EXPECTED = 0.02  # fainter events would multiply the model's size and change nothing
 
 
 def count(docs: Iterable[Doc], *, morph: bool = False, verbatim: bool = False) -> Counts:
     """Count each tagged word once. The Counts of a corpus's parts merge into those of the whole."""
     parts = []
-    for some in minibatch(docs, DOCS_PER_BATCH):
+    for some in minibatch_by_words(docs, WORDS_PER_BATCH):
         batch = Batch(some, verbatim)
         states, labels = gold_states(batch, morph)
         labels = with_likely_tags(batch, states, labels)
         parts.append(Counts.of_sequence(*batch.types(), states, labels, batch.boundaries))
+        # Merging whenever the parts have doubled cheaply keeps memory to the distinct events.
+        if sum(len(part.weights) for part in parts) > 2 * len(parts[0].weights):
+            parts = [Counts.merge(parts)]
     return Counts.merge(parts)
 
 

@@ -3,15 +3,12 @@
 import multiprocessing
 import os
 import signal
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
-
-from .console import GuardedStream
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -51,7 +48,6 @@ def map_in_order(
 
 def _start_worker(make_work: Callable[[], Callable[[Any], Any]]) -> None:
     global _work
-    sys.stderr = GuardedStream(sys.stderr)  # a worker that is not forked has new streams
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C and ends its workers
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     _work = make_work()
