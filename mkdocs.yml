@@ -52,6 +52,7 @@ nav:
       - docs/guides/existing-pipeline.md
       - docs/guides/confidence.md
       - docs/guides/corrections.md
+      - docs/guides/annotation-loop.md
       - docs/guides/crf-features.md
       - docs/guides/entities.md
       - docs/guides/gazetteers.md

@@ -11,10 +11,11 @@ from ..core.checks import check_choice
 from ..core.printable import printable
 from ..formats import Corpus, ReadingOptions
 from ..workflows.audit import Suspect, find_suspects
+from ..workflows.corpus import tokenizer_for
 from ..workflows.entity_audit import EntitySuspect, find_entity_suspects, has_entities
 from ..workflows.mistakes import KINDS, Passage
 from .common import Json, progress
-from .reading import read_corpus, with_reading_options
+from .reading import TextLanguage, read_corpus, with_reading_options
 from .report import in_context, spell_entities
 
 _CHOICES = ("tags", "entities", *(kind.replace(" ", "-") for kind in KINDS))
@@ -34,6 +35,7 @@ def audit(
     ] = None,
     folds: Annotated[int, typer.Option(min=2, metavar="N", help="For cross-validation.")] = 10,
     as_json: Json = False,
+    lang: TextLanguage = "xx",
     *,
     reading: ReadingOptions,
 ) -> None:
@@ -47,7 +49,7 @@ def audit(
     """
     if only is not None:
         check_choice("--only", only, _CHOICES)
-    sentences = read_corpus(Corpus(corpus, **reading))
+    sentences = read_corpus(Corpus(corpus, tokenizer=tokenizer_for(lang), **reading))
     audits_tags = only in (None, "tags") and any(sentence.has("tag") for sentence in sentences)
     # Beside tags, a lone entity is no reason to fail.
     audits_entities = only != "tags" and sum(map(has_entities, sentences)) > audits_tags
