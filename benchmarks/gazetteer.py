@@ -3,6 +3,7 @@
 The noise is the capitalised phrases of the English text files in the folder SPACY_HMM_TEXT.
 """
 
+import gc
 import os
 import random
 import re
@@ -83,6 +84,7 @@ def main(split):
     splits = {name: load("da_ddt", name, vocab, "iob2") for name in ("train", "dev", "test")}
     test, (plain, plain_training) = splits[split], train(splits["train"], [])
     gold, before = entities(test), entities(plain.pipe(bare(test)))
+    gc.freeze()  # or collecting before each timing would take most of the time
     for seed in range(SEEDS):
         for title, pairs in gazetteers(list(splits.values()), phrases, seed):
             ner, training = train(splits["train"], pairs)

@@ -3,6 +3,7 @@ from collections.abc import Sequence
 import numpy as np
 
 LONGEST_NAME: int
+NAME_CUT: int  # a boundary that no name runs over, but that starts no sentence
 
 def hash_words(spellings: list[str]) -> np.ndarray:
     """A row for each word, with all that `NameMatcher.find` needs to know of it."""

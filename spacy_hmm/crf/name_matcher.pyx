@@ -21,8 +21,11 @@ import numpy as np
 LONGEST_NAME = 200  # characters
 
 cdef enum:
+    CUT = 127
     BITS_PER_PREFIX = 8
     LONGEST_ACRONYM = 4
+
+NAME_CUT = CUT
 
 cdef uint64_t BASE = 0x9E3779B97F4A7C15ULL
 # Typographic apostrophes, quotes and dashes count as plain ones, and invisible marks as nothing.
@@ -129,11 +132,11 @@ cdef class NameMatcher:
                 for match in longest:
                     match.capitals = words[start].is_capitalised
                     match.capitals += 2 * words[stop - 1].is_capitalised
-                    if start and boundaries[start] <= 0 and boundaries[start - 1] <= 0:
+                    if start and not (opens(boundaries[start]) or opens(boundaries[start - 1])):
                         match.neighbours = words[start - 1].is_capitalised
-                    if stop < n_words and boundaries[stop] <= 0:
+                    if stop < n_words and not opens(boundaries[stop]):
                         match.neighbours += 2 * words[stop].is_capitalised
-                    match.opens_sentence = boundaries[start] > 0
+                    match.opens_sentence = opens(boundaries[start])
                     match.is_shared = longest.size() > 1
                     matches.push_back(match)
         if matches.empty():
@@ -162,6 +165,11 @@ cdef class NameMatcher:
             if written == entry.written:
                 found[found.size() - 1].as_listed = True
         return 0
+
+
+cdef inline bint opens(int8_t boundary) noexcept nogil:
+    """Whether a sentence starts at the boundary."""
+    return 0 < boundary < CUT
 
 
 cdef inline str normalised(str text):

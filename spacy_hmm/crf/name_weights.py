@@ -15,6 +15,7 @@ import numpy as np
 
 from .gazetteer import MAX_LISTS, NameMatches
 from .keys import hash_names
+from .name_matcher import NAME_CUT
 from .objective import Objective, TrainingData
 from .ragged import Ragged
 from .training import TrainingSettings, select_weights, train
@@ -123,7 +124,8 @@ def fit_name_weights(
     # New text has longer names that are not listed, though parts of them are. A list that was drawn
     # from the corpus would never show that, so some names are cut in two.
     found = find_names(boundaries)
-    boundaries[np.unique(found.starts[found.stops - found.starts > 1])[::CUT_EVERY] + 1] = 1
+    long_starts = np.unique(found.starts[found.stops - found.starts > 1])
+    boundaries[long_starts[::CUT_EVERY] + 1] = NAME_CUT
     rows = attributes.rows(find_names(boundaries), len(boundaries) - 1)
 
     scores = _held_out_scores(data, objective, settings)

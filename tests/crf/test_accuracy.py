@@ -27,3 +27,14 @@ def test_accuracy_on_a_treebank(corpora, factory, files, metric, published):
     )
     component.initialize(lambda: train, nlp=nlp)
     assert 100 * nlp.evaluate(test)[metric] >= published - 0.2
+
+
+def test_a_gazetteer_of_the_training_names_does_not_split_new_ones(corpora):
+    nlp = spacy.blank("xx")
+    ner = nlp.add_pipe("crf_ner", config={"max_iterations": 1})
+    train = list(read_docs(corpora / "da_ddt-ud-train.iob2", nlp.vocab))
+    for entity in (entity for doc in train for entity in doc.ents):
+        ner.add_names([entity], entity.label_)
+    ner.initialize(lambda: [Example(doc, doc) for doc in train], nlp=nlp)
+    for name in ("Mette Rosenkrantz", "Nils Lofgren", "Lars Larsen"):
+        assert [entity.text for entity in nlp(f"Vi talte med {name} i går.").ents] == [name]
