@@ -71,7 +71,9 @@ def _import_once(file: Path) -> None:
 def load_pipeline(model: str | None) -> Language:
     """The pipeline of that name or folder, or else the bundled English one."""
     if model is None:
-        nlp = spacy.blank("en")
+        nlp = spacy.blank(
+            "en", config={"nlp": {"tokenizer": {"@tokenizers": "spacy_hmm.Tokenizer.v1"}}}
+        )
         nlp.add_pipe("hmm_tagger")
         return nlp
     try:

@@ -72,6 +72,8 @@ def tag(
     if text_key and (paragraphs or not is_json):
         raise ValueError("--text-key does not go with --paragraphs, --columns or --input-format.")
     files = find_files(paths or [STANDARD_INPUT])
+    if not (is_text or text_key or reading["input_format"] or reading["columns"]):
+        _warn_of_json(files)
     make_annotator = partial(_make_annotator, model, code)
     annotator = make_annotator()
     sources = [Corpus(file, tokenizer=annotator.nlp.tokenizer, **reading) for file in files]
@@ -101,3 +103,11 @@ def _make_annotator(model: str | None, code: list[Path] | None) -> Annotator:
         sys.stderr = GuardedStream(sys.stderr)
     import_code(code)
     return Annotator(load_pipeline(model))
+
+
+def _warn_of_json(files: list[Path]) -> None:
+    if named := [file for file in files if file.suffix.lower() in (".json", ".jsonl")]:
+        say(
+            f"Warning: {named[0]} is tagged as raw text, braces and all. To tag one field, give "
+            "--text-key. To keep a corpus's words, give --input-format jsonl."
+        )

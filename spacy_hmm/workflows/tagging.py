@@ -36,7 +36,7 @@ from .scripts import ScriptCheck
 
 OUTPUT_FORMATS = ("slash", "conllu", "jsonl", "words")
 
-_BATCH_CHARACTERS = 100_000
+_BATCH_CHARACTERS = 50_000
 _LASTING_STRINGS = 50_000
 
 

@@ -259,6 +259,7 @@ def test_text_key_keeps_the_other_fields(run, model):
     assert output.startswith(lines[0][:-1])
     assert [token.tag_ for token in Doc(Vocab()).from_json(first)][:2] == ["DT", "NN"]
     assert second == {"body": "", "text": "mine", "tokens": []}
+    assert "--text-key" in run("tag", write("a.jsonl", lines[0]), "--model", model).err
     again = run("tag", *options, stdin=output).out
     assert [*map(json.loads, again.splitlines())] == [first, second]
     assert again.count('"tokens"') == 2
