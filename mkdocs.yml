@@ -64,6 +64,7 @@ nav:
       - docs/guides/plain-crf.md
       - docs/guides/development.md
   - Reference:
+      - docs/reference/english.md
       - docs/reference/hmm-tagger.md
       - docs/reference/crf-tagger.md
       - docs/reference/neural-tagger.md

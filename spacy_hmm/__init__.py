@@ -17,12 +17,18 @@ from .hmm import Rows, smoothers
 if TYPE_CHECKING:
     from .crf.estimator import CRF
     from .hmm.discrete import HMM
+    from .workflows.bundled import load
     from .workflows.distillation import distill
 
-__all__ = ["CRF", "HMM", "ModelFileError", "NoPathError", "Rows", "distill", "smoothers"]
+__all__ = ["CRF", "HMM", "ModelFileError", "NoPathError", "Rows", "distill", "load", "smoothers"]
 
 # spaCy imports this package whenever it makes a Language, so these load only when asked for.
-_HOMES = {"CRF": ".crf.estimator", "HMM": ".hmm.discrete", "distill": ".workflows.distillation"}
+_HOMES = {
+    "CRF": ".crf.estimator",
+    "HMM": ".hmm.discrete",
+    "distill": ".workflows.distillation",
+    "load": ".workflows.bundled",
+}
 
 
 def __getattr__(name: str) -> Any:

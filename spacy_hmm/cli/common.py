@@ -15,6 +15,7 @@ from spacy.util import import_file
 from tqdm import tqdm
 
 from ..core.storage import replacing
+from ..workflows.bundled import load
 
 T = TypeVar("T")
 
@@ -22,7 +23,7 @@ _NOT_REGISTERED = ("[E002]", "[E893]")  # spaCy's errors for an unknown factory 
 
 Model = Annotated[
     str | None,
-    typer.Option(metavar="DIR", help="A spaCy pipeline. By default the bundled English tagger."),
+    typer.Option(metavar="DIR", help="A spaCy pipeline. By default the bundled English one."),
 ]
 Code = Annotated[
     list[Path] | None,
@@ -71,11 +72,7 @@ def _import_once(file: Path) -> None:
 def load_pipeline(model: str | None) -> Language:
     """The pipeline of that name or folder, or else the bundled English one."""
     if model is None:
-        nlp = spacy.blank(
-            "en", config={"nlp": {"tokenizer": {"@tokenizers": "spacy_hmm.Tokenizer.v1"}}}
-        )
-        nlp.add_pipe("hmm_tagger")
-        return nlp
+        return load("en")
     try:
         return spacy.load(model)
     except Exception as error:  # spaCy's loader passes on whatever a damaged file makes it raise

@@ -11,7 +11,7 @@ from spacy.parts_of_speech import IDS as UPOS
 
 from ..formats import Corpus, ReadingOptions, Sentence
 from ..pipeline.models.model import AUTO
-from ..pipeline.traits import Ability, traits_of
+from ..pipeline.traits import Ability, able_to, traits_of
 from ..workflows import correcting
 from ..workflows.folder import save_pipeline
 from ..workflows.overwriting import EarlierPipeline
@@ -60,24 +60,34 @@ def learn(
             f"'{retrained[0]}' must be trained again to learn these. Name the corpus that it was "
             f"trained on:\n  {shlex.join(map(str, command))} --corpus CORPUS"
         )
-    writes = frozenset().union(*(traits_of(nlp, name).writes for name in pupils))
+    # A lemmatizer takes over the exceptions of the one that it replaces, even if it learns nothing.
+    lemmatizers = [n for n in able_to(nlp, Ability.LEARN) if "lemma" in traits_of(nlp, n).writes]
+    heirs = [name for name in nlp.pipe_names if name in pupils or name in lemmatizers[-1:]]
+    writes = frozenset().union(*(traits_of(nlp, name).writes for name in heirs))
     earlier = EarlierPipeline(output)
     earlier.plan(nlp, writes)
+    if lemmatizers:
+        corrections = correcting.without_stale_lemmas(nlp, corrections)
     earlier.hand_on(nlp)
+    for name in heirs:
+        earlier.hand_on_to(nlp.get_pipe(name))
     sentences = _read_for(nlp, replace(source, path=corpus)) if corpus and retrained else []
-    mistakes = []
+    mistakes: list[correcting.Mistake] = []
     for name in pupils:
         component: Any = nlp.get_pipe(name)
         known = set(component.labels)
-        earlier.hand_on_to(component)
-        wrong = correcting.correct(
-            nlp, name, corrections, sentences, AUTO if weight is None else weight
-        )
+        if name in lemmatizers:
+            wrong = correcting.correct_lemmas(nlp, name, corrections, mistakes)
+        else:
+            wrong = correcting.correct(
+                nlp, name, corrections, sentences, AUTO if weight is None else weight
+            )
         new = ", ".join(sorted(set(component.labels) - known))
         say(f"Taught {name}{f', with the new labels {new}' * bool(new)}.")
         mistakes += wrong
     save_pipeline(nlp, output)
-    say(f"Saved the pipeline to {output}. Still wrong: {len(mistakes):,} words.")
+    n_wrong = len({(id(mistake.sentence), mistake.position) for mistake in mistakes})
+    say(f"Saved the pipeline to {output}. Still wrong: {n_wrong:,} words.")
     for sentence, i, given, predicted in mistakes:
         print(f"{sentence.file}:{sentence.lines[i]}: {sentence.words[i]}\t{predicted}, not {given}")
 

@@ -12,7 +12,7 @@ from ..core.checks import check_choice
 from ..formats import Corpus, ReadingOptions, Sentence
 from ..formats.text import TextLine, read_input
 from ..pipeline.traits import Ability, Traits
-from ..workflows import tokenizer_choice, training
+from ..workflows import layers, tokenizer_choice, training
 from ..workflows.corpus import tokenizer_for
 from ..workflows.folder import save_pipeline
 from ..workflows.overwriting import EarlierPipeline
@@ -22,7 +22,8 @@ from .evaluate import score
 from .reading import read_corpus, with_reading_options
 
 SEGMENTER = "segmenter"
-COMPONENTS = ("hmm_tagger", "crf_tagger", "neural_tagger", "hmm_ner", "crf_ner", SEGMENTER)
+TAGGERS = ("hmm_tagger", "crf_tagger", "neural_tagger")
+COMPONENTS = (*TAGGERS, layers.LEMMATIZER, "hmm_ner", "crf_ner", SEGMENTER)
 
 _LEAST_SHARE = 0.1  # of a model's training words, for a corpus to replace its only copy
 
@@ -52,11 +53,15 @@ def train(
         list[str] | None,
         typer.Option("--set", metavar="NAME=VALUE", help="A setting of the component. Repeatable."),
     ] = None,
+    without: Annotated[
+        list[str] | None,
+        typer.Option(metavar="LAYER", help="Leave out features, lemmas or sentences. Repeatable."),
+    ] = None,
     code: Code = None,
     *,
     reading: ReadingOptions,
 ) -> None:
-    """Train a pipeline that spacy.load opens.
+    """Train a pipeline that spacy.load opens, on every layer that the corpus has.
 
     \b
     Examples:
@@ -70,7 +75,9 @@ def train(
     traits = _check_choices(component, raw, settings)
     if gazetteers and Ability.LIST_NAMES not in traits.can:
         raise ValueError(f"--gazetteer needs --component crf_ner or crf_tagger, not {component}.")
-    layer = next((layer for layer in ("tag", "ent") if layer in traits.writes), None)
+    unwanted = layers.parse_layers(without or ())
+    settings |= layers.turned_off(component, unwanted) if traits.writes else {}
+    layer = next((layer for layer in ("tag", "lemma", "ent") if layer in traits.writes), None)
     nlp = load_pipeline(base) if base else None
     if nlp and lang and lang != nlp.lang:
         raise ValueError(f"--lang is {lang}, but the language of {base} is {nlp.lang}.")
@@ -79,7 +86,10 @@ def train(
     if not nlp and earlier.does_other_jobs(traits.writes) and lang in (None, earlier.lang):
         say(f"{output} does other jobs, so the {component} joins it, as with --base.")
         nlp = earlier.nlp
-    earlier.plan(nlp, traits.writes)
+    if layer == "lemma" and not nlp:
+        raise ValueError(f"{component} follows a tagger: give --base, or leave out --component.")
+    learns_all = layer == "tag" and not nlp
+    earlier.plan(nlp, traits.writes | {"lemma"} if learns_all else traits.writes)
     tokenizer = nlp.tokenizer if nlp else tokenizer_for(lang or "xx")
     source = Corpus(corpus, untagged=layer is None, tokenizer=tokenizer, **reading)
     sentences = read_corpus(source)
@@ -96,10 +106,13 @@ def train(
         nlp = nlp or tokenizer_choice.with_tokenizer(lang, tokenizer_choice.RULES)
         tokenizer_choice.train_segmenter(nlp, sentences)
         earlier.hand_on(nlp)
+        learnt = component
     else:
         nlp = nlp or tokenizer_choice.new_pipeline(lang, sentences, held_out, say)
         raw_docs = _read_raw(nlp, raw, source) if raw else []
         earlier.hand_on(nlp)
+        if learns_all:
+            settings = layers.tagger_settings(component, settings, sentences, say)
         added, replaced = training.add_component(nlp, component, settings)
         earlier.hand_on_to(added)
         if base and replaced:
@@ -107,7 +120,11 @@ def train(
         if gazetteers:
             _add_gazetteers(added, gazetteers, source.encoding)
         training.train_component(nlp, added, sentences, held_out, settings, raw_docs)
-    say(f"Trained {component} in {time.perf_counter() - start:.1f} s.")
+        trained = [added]
+        if learns_all:
+            trained += layers.add_lemmatizer(nlp, earlier, sentences, "lemmas" not in unwanted, say)
+        learnt = layers.describe(trained)
+    say(f"Trained {learnt} in {time.perf_counter() - start:.1f} s.")
     save_pipeline(nlp, output)
     say(f"Saved the pipeline to {output}.")
     if dev:
@@ -169,6 +186,8 @@ def _check_labels(source: Corpus, sentences: list[Sentence], layer: str | None) 
     has_entities = any(label[2:] for sentence in sentences for label in sentence.layer("ent"))
     if layer == "ent" and not has_entities:
         raise ValueError(f"{source.path} holds no entities.")
+    if layer == "lemma" and not any(sentence.has("lemma") for sentence in sentences):
+        raise ValueError(f"{source.path} holds no lemmas.")
     if layer == "tag" and not any(sentence.has("tag") for sentence in sentences):
         where = f" in its {source.column.upper()} column" if source.column else ""
         advice = " For its entities, add --component hmm_ner or crf_ner." if has_entities else ""

@@ -32,6 +32,7 @@ class EarlierPipeline:
         self.path = path
         self.nlp = self._load() if check_destination(path) else None
         self.lang = self.nlp and self.nlp.lang
+        self.disabled = self.nlp.disabled if self.nlp else []
         self.base: Language | None = None
         self.replaced: list[Any] = []
 
@@ -92,7 +93,7 @@ class EarlierPipeline:
     def hand_on(self, nlp: Language) -> None:
         """Give a new pipeline the meta and the tokenizer's words that were added to this one."""
         if self.base is None:
-            _mark_exceptions_as_learnt(nlp)
+            mark_exceptions_as_learnt(nlp)
         if self.nlp is None or self.nlp is self.base:
             return
         if self.base is None:
@@ -118,7 +119,7 @@ def _contents(component: Any) -> Any:
     return component.to_bytes(exclude=["vocab"]) if hasattr(component, "to_bytes") else component
 
 
-def _mark_exceptions_as_learnt(nlp: Language) -> None:
+def mark_exceptions_as_learnt(nlp: Language) -> None:
     """So that the next training can tell them from those that the pipeline's owner adds."""
     marks = sorted(mark for mark, _ in _exceptions(nlp).values())
     nlp.meta.setdefault("spacy_hmm", {})["learnt_exceptions"] = " ".join(marks)

@@ -26,7 +26,7 @@ def traits_with(factory: str, settings: dict[str, Any]) -> Traits:
 def check_settings(factory: str, settings: dict[str, Any], traits: Traits, has_raw: bool) -> None:
     """Refuse a setting that neither the component's config nor its training takes."""
     options = [*traits.fit_options, *traits.raw_options * has_raw]
-    known = {*_config_names(Language(), factory), *options}
+    known = {*config_names(Language(), factory), *options}
     if unknown := settings.keys() - _among(settings, known).keys():
         choices = ", ".join(sorted(known))
         raise ValueError(f"{factory} has no setting '{min(unknown)}'. It has: {choices}.")
@@ -64,7 +64,9 @@ def train_component(
     traits = component.traits
     held_out = examples_of(dev, nlp.vocab, Traits())
     options = _among(settings, traits.fit_options)
-    component.fit(examples_of(train, nlp.vocab, traits), nlp=nlp, dev=held_out, **options)
+    # A pipeline saves every string that its Vocab has met, and needs none of the corpus's lemmas.
+    vocab = Vocab() if "lemma" in traits.writes else nlp.vocab
+    component.fit(examples_of(train, vocab, traits), nlp=nlp, dev=held_out, **options)
     if raw:
         references = [example.reference for example in held_out]
         component.learn_raw(raw, dev=references, **_among(settings, traits.raw_options))
@@ -73,10 +75,10 @@ def train_component(
 def examples_of(sentences: Sequence[Sentence], vocab: Vocab, traits: Traits) -> list[Example]:
     """The Examples from which a component with these traits learns the sentences.
 
-    They have no lemmas or syntax, whose strings would be saved with the pipeline to no purpose.
+    They have no syntax, and lemmas only if it writes those.
     """
-    lessons = contraction_lessons(sentences) if "tag" in traits.writes else ()
-    layers = ("tag", "pos", "morph", "ent")
+    lessons = contraction_lessons(sentences) if traits.writes & {"tag", "lemma"} else ()
+    layers = ("tag", "pos", "morph", "lemma" if "lemma" in traits.writes else "ent")
     return [gold_example(sentence.to_doc(vocab, layers)) for sentence in (*sentences, *lessons)]
 
 
@@ -96,12 +98,13 @@ def _place(nlp: Language, traits: Traits) -> dict[str, Any]:
     return {"before": readers[0]} if readers else {}
 
 
-def _config_names(nlp: Language, factory: str) -> Collection[str]:
+def config_names(nlp: Language, factory: str) -> Collection[str]:
+    """The settings that a factory takes."""
     return nlp.get_factory_meta(factory).default_config or ()
 
 
 def _config(nlp: Language, factory: str, settings: dict[str, Any]) -> dict[str, Any]:
-    return dot_to_dict(_among(settings, _config_names(nlp, factory)))
+    return dot_to_dict(_among(settings, config_names(nlp, factory)))
 
 
 def _among(settings: dict[str, Any], names: Collection[str]) -> dict[str, Any]:

@@ -38,7 +38,7 @@ def model(tmp_path_factory):
     path = tmp_path_factory.mktemp("模型")
     corpus = write(path / "train.txt", TAGGED + "Čaj/字 ./.\n")
     app(
-        ["train", str(corpus), "--lang", "xx", "--output", str(path / "model")],
+        ["train", str(corpus), "--lang=xx", "--without=sentences", f"--output={path / 'model'}"],
         standalone_mode=False,
     )
     return path / "model"

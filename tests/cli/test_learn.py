@@ -9,10 +9,10 @@ from command_line import ENTITIES, TAGGED, tags, write
 
 
 def test_the_bundled_tagger_learns_from_its_own_output_with_one_tag_changed(run):
-    rows = run("tag", "--format", "conllu", stdin="They can fish.").out
+    rows = run("tag", "--format", "conllu", stdin="They can swim.").out
     result = run("learn", write("fix.conllu", rows.replace("\tVB\t", "\tNN\t")), "--output", "out")
     assert "Still wrong: 0" in result.err and not result.out
-    token = spacy.load("out")("They can fish.")[2]
+    token = spacy.load("out")("They can swim.")[2]
     assert (token.tag_, token.pos_) == ("NN", "NOUN")
 
 
