@@ -13,12 +13,18 @@ cdef class Batch:
     cdef bytearray _key_bytes, _boundary_bytes
     cdef uint64_t* _keys
     cdef int8_t* _boundaries
+    cdef vector[uint8_t] _spacing
     cdef vector[int64_t] _offsets
     cdef vector[int64_t] _started_early  # the words whose sentence starts at whitespace before them
 
-    cdef Py_ssize_t _read(self, doc, Py_ssize_t room, uint8_t* spaces) except -1
+    cdef Py_ssize_t _read(self, doc, Py_ssize_t room, uint8_t* flags) except -1
     cdef int _check_unchanged(self) except -1
     cdef Py_ssize_t _doc_of(self, Py_ssize_t word) except -1
+
+    cdef inline const uint8_t* _spacing_data(self) noexcept:
+        if self.verbatim:
+            return NULL
+        return self._spacing.data()
 
 
 cdef void* data_of(array, Py_ssize_t n_bytes) except? NULL

@@ -10,6 +10,7 @@ class Batch:
     docs: list[Doc]
     keys: np.ndarray
     boundaries: np.ndarray
+    spacing: np.ndarray | None
     offsets: np.ndarray
     token_indices: np.ndarray | None
     n_tokens: int

@@ -4,22 +4,32 @@ cimport cython
 from cpython.buffer cimport PyBUF_C_CONTIGUOUS, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_FromStringAndSize
 from libc.stdint cimport int32_t
+from libcpp.algorithm cimport fill_n
 
-from .tokens cimport Annotation, read_tokens, write_starts, write_tokens
+from ..hmm.search.orthography cimport JOINED, NEW_LINE, SPACED, WRAPPED
+from .tokens cimport (
+    HAS_SPACE_AFTER, IS_ORDINARY, WHITESPACE, Annotation, read_tokens, write_starts, write_tokens,
+)
 
 import numpy as np
-from spacy.attrs import IS_SPACE
+from spacy.attrs import IDX, IS_SPACE
 
 cdef object empty = np.empty, UINT64 = np.dtype(np.uint64)
 
-# Curly apostrophes, and characters that show nothing: the soft hyphen, the zero-width space, the
+# The characters that show nothing: the soft hyphen, the zero-width space, the
 # word joiner, the byte-order mark and the marks of direction. The zero-width joiners stay, since
 # they are part of the spelling in Persian and in the scripts of India.
-cdef dict PLAIN = str.maketrans(
-    "\u2018\u2019\u02bc",
-    "'''",
+cdef dict INVISIBLE = str.maketrans(
+    "",
+    "",
     "\u00ad\u200b\u2060\ufeff\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069",
 )
+cdef dict PLAIN = INVISIBLE | str.maketrans("\u2018\u2019\u02bc", "'''")
+
+cdef double FULL_LINE = 0.7  # of the longest near it: in a proportional font, full lines differ
+cdef enum:
+    NARROWEST_PAGE = 40
+    WIDEST_PAGE = 200
 
 
 cpdef str plain_spelling(str word):
@@ -29,6 +39,15 @@ cpdef str plain_spelling(str word):
         if letter > 127 and <unsigned int>letter in PLAIN:
             return word.translate(PLAIN) or word
     return word
+
+
+cdef bint _is_invisible(str token):
+    """Alone, the joiners show nothing either."""
+    cdef Py_UCS4 letter
+    for letter in token:
+        if letter not in "\u200c\u200d" and <unsigned int>letter not in INVISIBLE:
+            return False
+    return True
 
 
 cdef int _count_line_breaks(str whitespace):
@@ -42,23 +61,51 @@ cdef int _count_line_breaks(str whitespace):
     return n
 
 
+cdef struct LineBreak:  # by the first word after it
+    Py_ssize_t token, word
+
+
+cdef int _judge_line_breaks(doc, vector[LineBreak]& breaks, uint8_t* spacing, int scale) except -1:
+    """Set each break's Spacing. It was meant if the next word would have fitted on the line.
+
+    The lines on either side show how much fits. A character is `scale` columns wide.
+    """
+    cdef const uint64_t[::1] places = doc.to_array(IDX)
+    cdef Py_ssize_t k, token, room, end = places[places.shape[0] - 1] + len(doc[-1])
+    cdef vector[Py_ssize_t] widths = vector[Py_ssize_t](breaks.size() + 2)  # after an empty one
+    cdef Py_ssize_t start = 0, next_word
+    for k in range(<Py_ssize_t>breaks.size()):
+        widths[k + 1] = scale * (places[breaks[k].token] - start)
+        start = places[breaks[k].token]
+    widths[breaks.size() + 1] = scale * (end - start)
+    for k in range(<Py_ssize_t>breaks.size()):
+        token = breaks[k].token
+        next_word = scale * len(doc[token])
+        room = max(widths[k], widths[k + 1], widths[k + 2], NARROWEST_PAGE)
+        spacing[breaks[k].word] = WRAPPED
+        if widths[k + 1] + next_word < FULL_LINE * room or widths[k + 1] > WIDEST_PAGE:
+            spacing[breaks[k].word] = NEW_LINE
+    return 0
+
+
 @cython.final
 cdef class Batch:
     """The words of some Docs, end to end. Whitespace tokens are not words, and are left out.
 
-    An empty line starts a sentence, and words are spelt as by `plain_spelling`. Neither holds if
-    `verbatim`, which is how models saved by 0.1 read text.
+    An empty line starts a sentence, a token that shows nothing is whitespace, and words are spelt
+    as by `plain_spelling`. None of that holds if `verbatim`, as models saved by 0.1 read text.
 
     Attributes:
         keys: Each word's ORTH.
         boundaries: Before each word and at the end: 1 where a sentence starts, -1 where none
             does, and 0 where the Doc does not say.
+        spacing: In the same places, a Spacing of hmm/search/orthography.pxd. None if `verbatim`.
         offsets: Where each Doc's words start, and the total.
         token_indices: Each word's index among all the tokens, or None if there is no whitespace.
     """
 
     def __init__(self, docs, bint verbatim=False):
-        cdef vector[uint8_t] spaces
+        cdef vector[uint8_t] flags
         cdef Py_ssize_t first_token = 0
         self.docs, self.verbatim = list(docs), verbatim
         for doc in self.docs:
@@ -71,39 +118,64 @@ cdef class Batch:
         self._boundary_bytes = PyByteArray_FromStringAndSize(NULL, self.n_tokens + 1)
         self._keys = <uint64_t*><void*>PyByteArray_AS_STRING(self._key_bytes)
         self._boundaries = <int8_t*>PyByteArray_AS_STRING(self._boundary_bytes)
-        spaces.resize(self.n_tokens + 1)
+        flags.resize(self.n_tokens + 1)
+        self._spacing.resize(self.n_tokens + 1, SPACED)
         self._offsets.reserve(len(self.docs) + 1)
         self._offsets.push_back(0)
         for doc in self.docs:
-            first_token += self._read(doc, self.n_tokens - first_token, &spaces[first_token])
+            first_token += self._read(doc, self.n_tokens - first_token, &flags[first_token])
         self._boundaries[self._offsets.back()] = 1
         if len(self) < self.n_tokens:
-            self.token_indices = np.flatnonzero(np.asarray(<uint8_t[:self.n_tokens]>spaces.data()) == 0)
+            is_space = np.asarray(<uint8_t[:self.n_tokens]>flags.data()) & WHITESPACE
+            self.token_indices = np.flatnonzero(is_space == 0)
 
-    cdef Py_ssize_t _read(self, doc, Py_ssize_t room, uint8_t* spaces) except -1:
-        """Add a Doc's words, and flag its whitespace in `spaces`. Returns its length."""
-        cdef Py_ssize_t i, n = 0, length = min(len(doc), room)
+    cdef Py_ssize_t _read(self, doc, Py_ssize_t room, uint8_t* flags) except -1:
+        """Add a Doc's words, and write its tokens' flags. Returns its length."""
+        cdef Py_ssize_t i, n = 0, n_joined = 0, length = min(len(doc), room)
         cdef uint64_t* keys = self._keys + self._offsets.back()
         cdef int8_t* boundaries = self._boundaries + self._offsets.back()
+        cdef uint8_t* spacing = &self._spacing[self._offsets.back()]
         cdef int8_t start = 1
+        cdef uint8_t gap = SPACED
         cdef int line_breaks = 0  # since the last word
-        read_tokens(doc, length, keys, boundaries, spaces)
+        cdef vector[LineBreak] lines
+        cdef str text
+        read_tokens(doc, length, keys, boundaries, flags)
         if IS_SPACE not in doc.vocab.lex_attr_getters:  # a bare Vocab sets no flags
             for i in range(length):
-                spaces[i] = doc.vocab.strings[keys[i]].isspace()
+                flags[i] |= WHITESPACE * <bint>doc.vocab.strings[keys[i]].isspace()
         for i in range(length):
+            if flags[i] & (WHITESPACE | IS_ORDINARY) != IS_ORDINARY and not self.verbatim:
+                text = doc.vocab.strings[keys[i]]
+                if flags[i] & WHITESPACE:
+                    line_breaks, gap = line_breaks + _count_line_breaks(text), SPACED
+                elif _is_invisible(text):
+                    flags[i] |= WHITESPACE
             start = max(start, boundaries[i])  # whitespace hands its boundary on
-            if not spaces[i]:
-                keys[n], boundaries[n], start, line_breaks = keys[i], start, -1, 0
-                n += 1
+            if flags[i] & WHITESPACE:
+                gap = max(gap, SPACED * (flags[i] & HAS_SPACE_AFTER != 0))
+                if i == 0 or boundaries[i] > 0:
+                    self._started_early.push_back(self._offsets.back() + n)
                 continue
-            if i == 0 or boundaries[i] > 0:
-                self._started_early.push_back(self._offsets.back() + n)
-            if not self.verbatim:
-                line_breaks += _count_line_breaks(doc.vocab.strings[keys[i]])
+            if line_breaks:
+                lines.push_back(LineBreak(i, n))
                 start = 1 if line_breaks > 1 else start
+            keys[n], boundaries[n], spacing[n] = keys[i], start, gap
+            n, n_joined = n + 1, n_joined + (gap == JOINED)
+            start, gap, line_breaks = -1, SPACED * (flags[i] & HAS_SPACE_AFTER != 0), 0
+        cdef bint is_unspaced = 3 * n_joined > 2 * n  # as Chinese is, where joining says nothing
+        if is_unspaced:
+            fill_n(spacing, n, SPACED)
+        if not lines.empty():
+            _judge_line_breaks(doc, lines, spacing, 1 + is_unspaced)
         self._offsets.push_back(self._offsets.back() + n)
         return length
+
+    @property
+    def spacing(self):
+        if self.verbatim:
+            return None
+        return np.frombuffer((<char*>self._spacing.data())[:len(self) + 1], np.uint8)
 
     @property
     def keys(self):

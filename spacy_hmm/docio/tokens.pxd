@@ -10,7 +10,13 @@ cdef struct TaggedWord:
     Annotation state
 
 
-cdef int read_tokens(doc, Py_ssize_t n, uint64_t* keys, int8_t* starts, uint8_t* spaces) except -1
+cdef enum:  # a token's flags
+    WHITESPACE = 1
+    HAS_SPACE_AFTER = 2
+    IS_ORDINARY = 4  # it is alphabetic, ASCII or punctuation, and so cannot be invisible
+
+
+cdef int read_tokens(doc, Py_ssize_t n, uint64_t* keys, int8_t* starts, uint8_t* flags) except -1
 cdef int write_starts(doc, Py_ssize_t n, const int8_t* starts) except -1
 cdef int write_tokens(
     doc, Py_ssize_t n, list attrs, const Annotation* table, const int32_t* rows, bint overwrite

@@ -10,7 +10,9 @@ from cpython.object cimport PyObject
 from ..core.prefetch cimport prefetch
 
 import numpy as np
-from spacy.attrs import IS_SPACE, LEMMA, MORPH, ORTH, POS, SENT_START, TAG
+from spacy.attrs import (
+    IS_ALPHA, IS_ASCII, IS_PUNCT, IS_SPACE, LEMMA, MORPH, ORTH, POS, SENT_START, SPACY, TAG,
+)
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
@@ -24,7 +26,7 @@ cdef struct LexemeC:
 cdef struct TokenC:
     const LexemeC* lex
     uint64_t morph
-    int pos, _spacy
+    int pos, spacy
     uint64_t tag
     int _idx
     uint64_t lemma
@@ -43,11 +45,13 @@ cdef enum:
     AHEAD = 32
 
 cdef int SPACE_BIT = IS_SPACE
+cdef list ORDINARY = [IS_ALPHA, IS_ASCII, IS_PUNCT]
+cdef uint64_t ORDINARY_BITS = sum([1 << flag for flag in ORDINARY])
 cdef list ANNOTATIONS = [TAG, POS, MORPH]
 
 
-cdef int read_tokens(doc, Py_ssize_t n, uint64_t* keys, int8_t* starts, uint8_t* spaces) except -1:
-    """The ORTH, SENT_START and IS_SPACE of each of a Doc's n tokens."""
+cdef int read_tokens(doc, Py_ssize_t n, uint64_t* keys, int8_t* starts, uint8_t* flags) except -1:
+    """The ORTH, SENT_START and flags of each of a Doc's n tokens."""
     cdef const TokenC* tokens = _tokens(doc, n)
     cdef const uint64_t[:, :] array
     cdef Py_ssize_t i
@@ -57,12 +61,21 @@ cdef int read_tokens(doc, Py_ssize_t n, uint64_t* keys, int8_t* starts, uint8_t*
         for i in range(n):
             _expect(tokens[min(i + AHEAD, n - 1)].lex)
             keys[i], starts[i] = tokens[i].lex.orth, tokens[i].sent_start
-            spaces[i] = tokens[i].lex.flags >> SPACE_BIT & 1
+            flags[i] = _flags(
+                tokens[i].lex.flags >> SPACE_BIT & 1,
+                tokens[i].spacy != 0,
+                tokens[i].lex.flags & ORDINARY_BITS != 0,
+            )
     else:
-        array = doc.to_array([ORTH, SENT_START, IS_SPACE]).reshape(n, 3)
+        array = doc.to_array([ORTH, SENT_START, IS_SPACE, SPACY, *ORDINARY]).reshape(n, 7)
         for i in range(n):
-            keys[i], starts[i], spaces[i] = array[i, 0], array[i, 1], array[i, 2]
+            keys[i], starts[i] = array[i, 0], array[i, 1]
+            flags[i] = _flags(array[i, 2], array[i, 3], array[i, 4] | array[i, 5] | array[i, 6])
     return 0
+
+
+cdef inline uint8_t _flags(bint is_space, bint has_space_after, bint is_ordinary) noexcept:
+    return WHITESPACE * is_space | HAS_SPACE_AFTER * has_space_after | IS_ORDINARY * is_ordinary
 
 
 cdef inline void _expect(const LexemeC* lexeme) noexcept:
@@ -176,14 +189,14 @@ def has_expected_layout(doc):
     blocks = getattr(doc.mem, "addresses", {}).items()
     if not any([start <= first and last <= start + size for start, size in blocks]):
         return False
-    rows = doc.to_array([TAG, POS, MORPH, SENT_START, LEMMA, ORTH, IS_SPACE]).tolist()
+    rows = doc.to_array([TAG, POS, MORPH, SENT_START, LEMMA, SPACY, ORTH, IS_SPACE]).tolist()
     cdef Py_ssize_t i
     for i, row in enumerate(rows):
         found = [tokens[i].tag, tokens[i].pos, tokens[i].morph, <uint64_t>tokens[i].sent_start]
-        if row[:5] != [*found, tokens[i].lemma]:
+        if row[:6] != [*found, tokens[i].lemma, tokens[i].spacy]:
             return False
     for i, row in enumerate(rows):
-        if row[5:] != [tokens[i].lex.orth, tokens[i].lex.flags >> SPACE_BIT & 1]:
+        if row[6:] != [tokens[i].lex.orth, tokens[i].lex.flags >> SPACE_BIT & 1]:
             return False
     return True
 
@@ -192,6 +205,7 @@ def _sample():
     return Doc(
         Vocab(lex_attr_getters={IS_SPACE: str.isspace}),
         words=["Two", " ", "words"],
+        spaces=[False, False, True],
         tags=["a", "b", "c"],
         pos=["NUM", "SPACE", "NOUN"],
         morphs=["A=1", "B=2", "C=3"],

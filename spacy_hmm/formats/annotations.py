@@ -68,6 +68,8 @@ def read_annotations(
         for name in ("tag", "pos", "morph", "lemma", "dep")
         if name in declared or tokens[name].any()
     }
+    if not keep_whitespace and "SPACE" in layers.get("pos", ()):  # a token that shows nothing
+        layers["pos"] = ["X" if pos == "SPACE" else pos for pos in layers["pos"]]
     if "ent" in declared or tokens["ent"].any():
         layers["ent"] = _entity_labels(tokens["ent"], tokens["ent_type"], is_word, strings)
     heads = _heads(tokens["head"], is_word, words_before) if "dep" in layers else None

@@ -1,7 +1,6 @@
 """A trained HMM over words: its counts, settings and guesser, and the tables built from them."""
 
 import math
-from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import asdict
 from functools import cached_property
@@ -15,11 +14,13 @@ from .estimate.neighbours import neighbours
 from .estimate.settings import HMMSettings
 from .estimate.tables import estimate
 from .estimate.vocabulary import MIXED, Vocabulary
+from .estimate.writing import capital_evidence, emoticon
 from .guess.char_lm import CharLM
 from .guess.guesser import Guesser
 from .guess.lexicon import Lexicon
 from .search.arcs import ArcTables
 from .search.candidates import Shortlists
+from .search.orthography import Orthography
 from .search.screen import Screen
 from .search.screened_scores import ScreenedScores
 from .search.word_scores import WordScores
@@ -59,16 +60,20 @@ class WordHMM:
         keys = np.array([key_of(word) for word in counts.words], np.uint64)
         softmax = self.guesser.compile(len(self.states))
         shortlists = Shortlists(self.vocabulary, self._lexicon, tables, softmax, settings, keys)
-        self.arcs = ArcTables(tables, shortlists)
+        orthography = Orthography(
+            self._lexicon,
+            capital_evidence(completed, self.vocabulary),
+            emoticon(completed, self.vocabulary),
+            settings.unpunctuated_penalty,
+        )
+        self.arcs = ArcTables(tables, shortlists, orthography)
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
         return WordHMM, (self.counts, self.settings, self.key_of, self.permitted, self.guesser)
 
     def knows(self, word: str) -> bool:
         """Whether the word was counted, in this letter case."""
-        word, words = fold(word, False), self.counts.words
-        at = bisect_left(words, word)
-        return words[at : at + 1] == [word]
+        return self.vocabulary.number_of(fold(word, False)) >= 0
 
     def scores(
         self,
@@ -78,6 +83,7 @@ class WordHMM:
         order: int = 0,
         literal: bool = False,
         screen: bool = False,
+        spacing: np.ndarray | None = None,
     ) -> WordScores:
         """The scores of some words, for a Lattice.
 
@@ -88,11 +94,12 @@ class WordHMM:
             order: That of the search, if not the model's own.
             literal: Whether letter case counts even in a sentence that is all in one case.
             screen: Whether the best path is sought only among the states that pass the screen.
+            spacing: What lies at each boundary. If given, the way the text is written counts too.
         """
         order = order or self.settings.order
         if screen:
-            return ScreenedScores(self.screen, keys, boundaries, spell, order, literal)
-        return WordScores(self.arcs, keys, boundaries, spell, order, literal)
+            return ScreenedScores(self.screen, keys, boundaries, spell, order, literal, spacing)
+        return WordScores(self.arcs, keys, boundaries, spell, order, literal, spacing)
 
     @cached_property
     def screen(self) -> Screen:

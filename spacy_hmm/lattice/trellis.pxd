@@ -66,6 +66,10 @@ cdef class Scores:
     # on `label`, so a second-order search can merge those nodes and stay exact.
     cdef const uint8_t* has_trigram_context
 
+    # For each of the Lattice's boundaries, what is added to the score of a path that starts a
+    # sentence there. NULL if it is 0 throughout.
+    cdef const float* boundary_bias
+
     # Token i's likely labels among those allowed (all, if NULL): in `out`, or in the model's memory
     # until the next call. `out` has room for n_labels, and `scratch` for scratch_size(n_labels).
     cdef Candidates candidates(
@@ -86,6 +90,11 @@ cdef class Scores:
         self, Trellis trellis, Py_ssize_t start, Py_ssize_t stop, Pruning pruning, int32_t* path,
         int8_t* starts,
     ) except -1
+
+    cdef inline float bias_at(self, Py_ssize_t i) noexcept nogil:
+        if self.boundary_bias == NULL:
+            return 0
+        return self.boundary_bias[i]
 
 
 cdef struct PendingNode:  # the best way found so far into a node that may not live
@@ -139,7 +148,7 @@ cdef class Trellis:
     cdef int search(self, Py_ssize_t start, Py_ssize_t stop, Pruning pruning) except -1 nogil
     cdef int _check_signals(self) except -1 nogil
     cdef Py_ssize_t _grow(self, Py_ssize_t start, Py_ssize_t stop, Pruning pruning) except -1 nogil
-    cdef int _close(self, int32_t first, const Beams& beams) except -1 nogil
+    cdef int _close(self, int32_t first, double bias, const Beams& beams) except -1 nogil
     cdef inline int _add_token(
         self, Py_ssize_t i, Py_ssize_t first, Pruning pruning, const Beams& beams,
         int32_t max_nodes,

@@ -137,18 +137,18 @@ cdef class Trellis:
                 return i
             first = fresh
             if self.boundaries[i + 1] == 0:
-                self._close(first, beams)
+                self._close(first, self.scores.bias_at(i + 1), beams)
             elif self.boundaries[i + 1] > 0:
-                if not self._close(first, UNLIMITED):
+                if not self._close(first, 0, UNLIMITED):
                     return i
                 first = self.leader = self.n_nodes - 1
                 self.nodes[first].score = 0.0  # so that cutting here changes no later sum
         return stop
 
-    cdef inline int _close(self, int32_t first, const Beams& beams) except -1 nogil:
+    cdef inline int _close(self, int32_t first, double bias, const Beams& beams) except -1 nogil:
         """Add a boundary node after the nodes from `first` on. Returns 0 if it does not live.
 
-        best(boundary) = max over (a, b) of best(a, b) + score(a, b, boundary)
+        best(boundary) = max over (a, b) of best(a, b) + score(a, b, boundary) + bias
         """
         cdef Node* nodes = self.nodes.data()
         cdef int32_t k, back = first, edge = self.scores.n_labels
@@ -156,8 +156,8 @@ cdef class Trellis:
         cdef double ending, best = -INFINITY
         for k in range(first, self.n_nodes):
             ending = nodes[k].score + self.scores.arc_estimate[nodes[k].label * (edge + 1) + edge]
-            if (nodes[k].score >= -beams.ending) & (ending > -beams.node):
-                ending = self.scores.end(nodes + k)
+            if (nodes[k].score >= -beams.ending) & (ending + bias > -beams.node):
+                ending = self.scores.end(nodes + k) + bias
                 back += (k - back) * (nodes[k].score + ending > best)
                 best = max(best, nodes[k].score + ending)
                 if self.keeps_arcs and ending > -INFINITY:

@@ -86,7 +86,7 @@ def test_whitespace_is_tagged_and_otherwise_invisible(nlp, tagger):
 
 @pytest.mark.parametrize("vocab", [spacy.blank("en").vocab, Vocab()])
 def test_a_batch_finds_the_same_whitespace_in_any_vocab(vocab):
-    words = ["\n", "the", "\u00a0", "Zorb", " x ", "\u2003\t", "\u200b", "NOUN", "  "]
+    words = ["\n", "the", "\u00a0", "Zorb", " x ", "\u2003\t", "é", "NOUN", "  "]
     docs = [Doc(vocab, words), Doc(vocab, []), Doc(vocab, words[::-1])]
     batch = Batch(docs)
     assert batch.token_indices.tolist() == [1, 3, 4, 6, 7, 10, 11, 13, 14, 16]

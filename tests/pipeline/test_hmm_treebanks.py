@@ -27,11 +27,11 @@ def correct(tagger, gold, attr="tag_", sentences=1, change=str):
 @pytest.mark.parametrize(
     ("options", "floor"),
     [
-        ({}, 0.949),
-        ({"attr": "pos_"}, 0.956),
+        ({}, 0.951),
+        ({"attr": "pos_"}, 0.957),
         ({"sentences": 10}, 0.948),
-        ({"change": str.lower}, 0.944),
-        ({"change": str.upper}, 0.944),
+        ({"change": str.lower}, 0.945),
+        ({"change": str.upper}, 0.945),
     ],
 )
 def test_english_accuracy(english, options, floor):

@@ -4,6 +4,7 @@ from unicodedata import normalize
 
 cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(object)
+    bint Py_UNICODE_ISALNUM(uint32_t)
 
 
 cpdef str fold(str word, bint fold_case):
@@ -39,3 +40,38 @@ cpdef Casing casing(str word) except *:
     if not upper:
         return LOWER if lower else UNCASED
     return UPPER if not lower else MIXED if inner_capital else TITLE
+
+
+cdef Mark mark_of(const uint32_t* form, Py_ssize_t n) noexcept:
+    """The kind of a form. Whether a QUOTE or an APOSTROPHE opens or closes depends on the text."""
+    cdef Py_ssize_t k, n_stops = 0, n_dots = 0, n_emoji = 0
+    cdef Py_UCS4 letter = 0
+    for k in range(n):
+        if is_letter(form[k]) or Py_UNICODE_ISALNUM(form[k]):
+            return ABBREVIATION if form[n - 1] == c"." and is_letter(form[0]) else WORD
+        letter = form[k]
+        n_stops += letter in ".!?…。！？｡।॥؟۔։።။។\u037e"
+        n_dots += (letter == ".") + 3 * (letter == "…")
+        n_emoji += _is_emoji(form[k])
+    if n_stops == n:
+        return ELLIPSIS if n_dots >= max(n, 2) else STOP
+    if n > 1:
+        return EMOJI if n_emoji else PUNCTUATION
+    if letter in '"“”„«»':
+        return QUOTE
+    if letter in "([{（「『《¿¡":
+        return OPENER
+    if letter in ")]}）」』》":
+        return CLOSER
+    return APOSTROPHE if letter == "'" else EMOJI if n_emoji else PUNCTUATION
+
+
+cdef inline bint _is_emoji(uint32_t letter) noexcept:
+    """By Unicode's blocks of pictographs, and the selector that spaCy cuts off from one."""
+    return (
+        0x1F000 <= letter < 0x1FB00
+        or 0x2600 <= letter < 0x27C0
+        or 0x231A <= letter < 0x2400
+        or 0x2B00 <= letter < 0x2B60
+        or letter == 0xFE0F
+    )

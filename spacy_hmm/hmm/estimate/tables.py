@@ -20,6 +20,7 @@ from .smoothing import Rows, Smoother, smoother
 from .sparse_rows import row_sizes
 from .tag_similarity import by_tag_similarity
 from .vocabulary import N_CASINGS, UNCASED, Vocabulary
+from .writing import quote_sides
 
 # What is left for unseen events where the smoothing leaves nothing, so that all text gets tags.
 LEAST_BACKOFF = 1e-20
@@ -258,6 +259,9 @@ def _casings(counts: Counts, vocabulary: Vocabulary, prior: float) -> tuple[np.n
     np.add.at(by_state, vocabulary.entry_states, by_entry / by_entry.sum(-1, keepdims=True).clip(1))
     states = given(by_state, given(by_state.sum(axis=0), 1 / N_CASINGS))
     entries = given(by_entry, states[vocabulary.entry_states])
-    entries = np.pad(entries, [(1, 0), (0, 0), (0, 1)], constant_values=1)  # UNCASED comes last
-    states = np.pad(states, [(0, 0), (0, 0), (0, 1)], constant_values=1)
+    # UNCASED, OPENING and CLOSING come last, and depend on the state alone.
+    others = np.c_[np.ones(len(states)), quote_sides(counts, vocabulary)][:, None].repeat(2, axis=1)
+    entries = np.concatenate([entries, others[vocabulary.entry_states]], axis=-1)
+    entries = np.pad(entries, [(1, 0), (0, 0), (0, 0)], constant_values=1)
+    states = np.concatenate([states, others], axis=-1)
     return entries.astype(np.float32), states.astype(np.float32)

@@ -1,12 +1,14 @@
 """The counted words, grouped into forms: "The" and "the" share all but their letter case."""
 
+from bisect import bisect_left
+
 import numpy as np
 
 from .counts import Counts
 from .forms import casing, fold
 
 N_CASINGS = 4
-MIXED, UNCASED = 3, 4  # as in forms.pxd
+LOWER, MIXED, UNCASED = 0, 3, 4  # as in forms.pxd
 
 
 class Vocabulary:
@@ -38,6 +40,11 @@ class Vocabulary:
         self.entry_starts = np.searchsorted(self.entry_forms, np.arange(len(self.forms) + 1))
         usual = np.lexsort((-self.entry_counts, self.entry_forms))[self.entry_starts[:-1]]
         self.usual_states = self.entry_states[usual].astype(np.int32)
+
+    def number_of(self, word: str) -> int:
+        """The form of a word that was counted, or else -1."""
+        at = bisect_left(self.words, word)
+        return int(self.form_of[at]) if self.words[at : at + 1] == [word] else -1
 
     def first_rare(self, count: float) -> int:
         """The first form seen at most `count` times. The rarer half always counts as rare."""

@@ -5,6 +5,7 @@ from ...core.prefetch cimport prefetch
 from ...lattice.trellis cimport Candidate, Node, Scores, Step
 from ..arithmetic cimport kept_if, remainder_of
 from .candidates cimport CASING, EMISSION, Shortlists
+from .orthography cimport Orthography
 from .records cimport Cell, Context, Entry, History, Pair, Row
 
 
@@ -19,6 +20,7 @@ cdef struct TableView:  # bare pointers, which a loop can keep in registers
 @cython.final
 cdef class ArcTables:
     cdef readonly Shortlists shortlists
+    cdef Orthography orthography
     cdef int32_t n_states
     cdef const float[:, ::1] arc_estimate
     cdef const uint8_t[:, ::1] has_trigram_context

@@ -1,9 +1,12 @@
 from ...lattice.trellis import Scores
 from ..estimate.tables import Tables
 from .candidates import Shortlists
+from .orthography import Orthography
 
 class ArcTables:
     shortlists: Shortlists
-    def __init__(self, tables: Tables, shortlists: Shortlists) -> None: ...
+    def __init__(
+        self, tables: Tables, shortlists: Shortlists, orthography: Orthography
+    ) -> None: ...
 
 class ArcScores(Scores): ...

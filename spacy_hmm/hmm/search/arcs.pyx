@@ -9,7 +9,8 @@ from ..arithmetic cimport quick_log
 cdef class ArcTables:
     """The transition and emission tables. Read-only, and shared by threads."""
 
-    def __init__(self, tables, Shortlists shortlists not None):
+    def __init__(self, tables, Shortlists shortlists not None, Orthography orthography not None):
+        self.orthography = orthography
         self.shortlists, self.n_states = shortlists, shortlists.n_states
         self.arc_estimate = tables.arc_estimate
         self.has_trigram_context = tables.has_trigram_context

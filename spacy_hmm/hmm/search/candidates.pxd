@@ -4,7 +4,6 @@ from libcpp.vector cimport vector
 
 from ...core.hash_map cimport HashMap
 from ...lattice.trellis cimport Candidate, Pruning
-from ..estimate.forms cimport Casing
 from ..guess.lexicon cimport Lexicon
 from ..guess.softmax cimport Softmax
 from .records cimport Entry
@@ -20,7 +19,7 @@ cdef enum:
 
 cdef struct Word:
     int32_t form      # -1 if unknown
-    Casing casing
+    uint8_t casing, mark
     int32_t start     # of its ready candidates or, for an unknown form, of its letters
     int32_t length    # 0 for a known form with no ready candidates
 
@@ -35,6 +34,7 @@ cdef class Shortlists:
     cdef HashMap[int32_t] by_key                # to a place in `words`
     cdef vector[Word] words                     # the counted words, then each form without case
     cdef Py_ssize_t first_caseless
+    cdef Py_ssize_t first_sided                 # and last each side of each straight quote
     cdef vector[Candidate] ready                # the lists that were made in advance
     cdef double ready_beam                      # the widest beam that those serve
     cdef const Entry[::1] entries

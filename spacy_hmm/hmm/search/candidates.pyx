@@ -10,10 +10,12 @@ from libcpp.algorithm cimport fill_n
 from ...lattice.trellis cimport keep_best, scratch_size
 from ..arithmetic cimport list_near_top, padded, quick_log, weigh
 from ..guess.softmax cimport Range
-from ..estimate.forms cimport UNCASED
+from ..estimate.forms cimport CLOSING, OPENING, UNCASED, mark_of
 from ..guess.lexicon cimport MAX_FEATURES
 
 import numpy as np
+
+from ..estimate.writing import QUOTES
 
 cdef enum:
     LONGEST_READY_LIST = 32
@@ -59,14 +61,25 @@ cdef class Shortlists:
 
         cdef const int32_t[::1] form_of = vocabulary.form_of, casing_of = vocabulary.casing_of
         cdef Py_ssize_t k
+        cdef vector[uint8_t] marks
+        cdef const uint32_t* letters
+        for k in range(n_forms):
+            letters = lexicon.letters_of(k)
+            marks.push_back(mark_of(letters, lexicon.letters_of(k + 1) - letters))
         self.by_key = HashMap[int32_t](-1, 2 * keys.shape[0])  # sparse, for few probes
         for k in np.argsort(form_of, kind="stable").tolist():
             self.by_key.set(keys[k], self.words.size())
-            self.words.push_back(Word(form_of[k], <Casing>casing_of[k], 0, 0))
+            self.words.push_back(Word(form_of[k], casing_of[k], marks[form_of[k]], 0, 0))
         self.first_caseless = self.words.size()
         for k in range(n_forms):
-            self.words.push_back(Word(k, UNCASED, 0, 0))
-        self._list_in_advance(np.argsort(np.r_[np.sort(form_of), :n_forms], kind="stable"))
+            self.words.push_back(Word(k, UNCASED, marks[k], 0, 0))
+        self.first_sided = self.words.size()
+        quotes = [k for k in map(vocabulary.number_of, QUOTES) if k >= 0]
+        for k in quotes:
+            self.words.push_back(Word(k, OPENING, marks[k], 0, 0))
+            self.words.push_back(Word(k, CLOSING, marks[k], 0, 0))
+        forms = np.r_[np.sort(form_of), :n_forms, np.repeat(quotes, 2)]
+        self._list_in_advance(np.argsort(forms, kind="stable"))
 
     cdef void guess(
         self, const Word* words, Py_ssize_t n_words, const uint32_t* letters, float* out

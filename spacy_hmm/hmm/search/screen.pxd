@@ -29,8 +29,8 @@ cdef class Screen:
         self, const Candidate* found, int32_t start, int32_t n, int32_t form
     ) noexcept nogil
     cdef Py_ssize_t sift(
-        self, const Candidate* found, const Summary* summary, int8_t* boundaries, double beam,
-        float* scores, Candidate* kept,
+        self, const Candidate* found, const Summary* summary, int8_t* boundaries, float bias,
+        double beam, float* scores, Candidate* kept,
     ) noexcept nogil
 
     cdef inline void prefetch(self, const Summary* summary) noexcept nogil:

@@ -65,8 +65,8 @@ cdef class Screen:
         return Summary(start, n, likeliest, NATS_PER_STEP * most / inner, opening)
 
     cdef Py_ssize_t sift(
-        self, const Candidate* found, const Summary* summary, int8_t* boundaries, double beam,
-        float* scores, Candidate* kept,
+        self, const Candidate* found, const Summary* summary, int8_t* boundaries, float bias,
+        double beam, float* scores, Candidate* kept,
     ) noexcept nogil:
         """Copy a word's likely candidates to `kept`, and return how many they are.
 
@@ -75,11 +75,12 @@ cdef class Screen:
 
         `summary` lies between its neighbours' in an array. `boundaries` are those before and after
         the word. If a sentence is unlikely to end there, the second is changed from 0 to -1.
+        `bias` is that of the second.
         """
         cdef float width = SHARE_OF_BEAM * beam, reach = width * self.breadth, top = -INFINITY
         cdef Py_ssize_t k, n = summary.length, n_kept = 0
         if boundaries[1] == 0:
-            boundaries[1] -= self.ending[summary.row] + summary[1].opening < -width
+            boundaries[1] -= self.ending[summary.row] + summary[1].opening + bias < -width
         if n <= 1:
             if n:
                 kept[0] = found[0]

@@ -47,6 +47,7 @@ cdef class ScreenedScores(WordScores):
             trellis.scores = stretch = ScreenedStretch.__new__(ScreenedStretch)
             stretch.use(self.arcs, end, self.order)
             stretch.words, stretch.screen, stretch.first = self, self.screen, start
+            stretch.boundary_bias = self.boundary_bias
             stretch.boundaries, stretch.beam = &boundaries[start], pruning.beam
             stretch.kept.resize(min(4 * (end - start), BLOCK_CANDIDATES) + self.n_labels)
             with nogil:
@@ -157,7 +158,8 @@ cdef class ScreenedStretch(ArcScores):
         while i <= min(last, first + BLOCK - 1) and n <= room:
             self._prefetch_list(min(i + LISTS_AHEAD, last))
             n += self.screen.sift(
-                self._list(i), &self.summaries[i], self.boundaries + i, self.beam, scratch, kept + n
+                self._list(i), &self.summaries[i], self.boundaries + i,
+                self.bias_at(self.first + i + 1), self.beam, scratch, kept + n,
             )
             i += 1
             self.starts[i - first] = n

@@ -1,4 +1,4 @@
-from libc.stdint cimport int8_t, int32_t, uint32_t, uint64_t
+from libc.stdint cimport int8_t, int32_t, uint8_t, uint32_t, uint64_t
 from libcpp.vector cimport vector
 
 from ...lattice.trellis cimport Candidate
@@ -11,10 +11,14 @@ cdef class WordScores(ArcScores):
     cdef vector[int32_t] numbers   # each word's place in `shortlists.words`, or ~ that in `unknown`
     cdef vector[Word] unknown      # the distinct words whose keys the model lacks
     cdef vector[uint32_t] letters  # of their forms
+    cdef vector[float] biases      # what `boundary_bias` points to
 
     cdef int look_up(
-        self, const uint64_t* keys, const int8_t* boundaries, spell, bint literal
+        self, const uint64_t* keys, const int8_t* boundaries, const uint8_t* spacing, spell,
+        bint literal,
     ) except -1
+    cdef int _read_as_written(self, const int8_t* boundaries, const uint8_t* spacing) except -1
+    cdef int _replace(self, Py_ssize_t i, Word word) except -1
     cdef _check(self, Py_ssize_t i, int32_t a, int32_t b, int32_t c)
     cdef Candidate _candidate(self, Py_ssize_t i, int32_t state, bint ruled) except *
     cdef int _add_unknown(

@@ -7,8 +7,9 @@ from ...core.hash_map cimport HashMap
 from ...core.prefetch cimport prefetch
 from ...lattice.trellis cimport Candidates, Pruning, scratch_size
 from ..arithmetic cimport padded
-from ..estimate.forms cimport LOWER, UNCASED, UPPER, append_form, casing
+from ..estimate.forms cimport CLOSING, LOWER, UNCASED, UPPER, append_form, casing, mark_of
 from .arcs cimport ArcTables, emission, transition
+from .orthography cimport Text
 from .records cimport Entry
 
 cdef enum:
@@ -18,7 +19,8 @@ cdef enum:
 cdef class WordScores(ArcScores):
     """The HMM's scores for a batch of words.
 
-    `spell(i)` gives word i, and is called only where its key is unknown.
+    `spell(i)` gives word i, and is called only where its key is unknown. `spacing`, if given,
+    has a Spacing for each of `boundaries`, and the words are then read by the model's Orthography.
 
     Between two known boundaries with all their words in one letter case, the case says nothing
     about any word, and counts only if `literal`.
@@ -26,15 +28,21 @@ cdef class WordScores(ArcScores):
 
     def __init__(
         self, ArcTables arcs not None, const uint64_t[::1] keys, const int8_t[::1] boundaries,
-        spell, int order, bint literal,
+        spell, int order, bint literal, const uint8_t[::1] spacing=None,
     ):
         if boundaries.shape[0] != keys.shape[0] + 1 or order not in (1, 2):
             raise ValueError(f"Expected {keys.shape[0] + 1} boundaries, and an order of 1 or 2.")
+        cdef const uint8_t* gaps = NULL
+        if spacing is not None:
+            if spacing.shape[0] != boundaries.shape[0]:
+                raise ValueError("Expected the spacing of each boundary.")
+            gaps = &spacing[0]
         self.use(arcs, keys.shape[0], order)
-        self.look_up(&keys[0], &boundaries[0], spell, literal)
+        self.look_up(&keys[0], &boundaries[0], gaps, spell, literal)
 
     cdef int look_up(
-        self, const uint64_t* keys, const int8_t* boundaries, spell, bint literal
+        self, const uint64_t* keys, const int8_t* boundaries, const uint8_t* spacing, spell,
+        bint literal,
     ) except -1:
         """Give every word its number."""
         cdef Py_ssize_t n = self.n_tokens, i, start = 0, n_unknown = 0
@@ -58,6 +66,35 @@ cdef class WordScores(ArcScores):
                 if self._is_in_one_case(start, i + 1):
                     self._ignore_case(start, i + 1)
                 start = i + 1
+        return self._read_as_written(boundaries, spacing) if spacing else 0
+
+    cdef int _read_as_written(self, const int8_t* boundaries, const uint8_t* spacing) except -1:
+        """Set the biases of the boundaries, and renumber the words that the Orthography changes."""
+        cdef Py_ssize_t i, n = self.n_tokens
+        cdef vector[Word] words = vector[Word](n)
+        for i in range(n):
+            words[i] = self.word(i)[0]
+        self.biases.resize(n + 1)
+        self.boundary_bias = self.biases.data()
+        cdef Text text
+        text.n, text.words, text.letters = n, words.data(), self.letters.data()
+        text.boundaries, text.biases = boundaries, self.biases.data()
+        text.spacing.assign(spacing, spacing + n + 1)
+        self.arcs.orthography.read(&text)
+        for i in text.changed:
+            self._replace(i, words[i])
+        return 0
+
+    cdef int _replace(self, Py_ssize_t i, Word word) except -1:
+        """Read word i as another, which has no letter case."""
+        cdef Py_ssize_t number = self.shortlists.first_caseless + word.form
+        if word.form < 0:
+            number = ~<Py_ssize_t>self.unknown.size()
+            self.unknown.push_back(word)
+        elif word.casing != UNCASED:
+            number = self.shortlists.first_sided + (word.casing == CLOSING)
+            number += 2 * (self.shortlists.words[number].form != word.form)
+        self.numbers[i] = number
         return 0
 
     def transition(self, Py_ssize_t i, int32_t a, int32_t b, int32_t c):
@@ -115,7 +152,9 @@ cdef class WordScores(ArcScores):
         append_form(word, folds_case, self.letters)
         if self.letters.size() > INT32_MAX:
             raise ValueError(f"A batch's unknown words hold at most {INT32_MAX:,} characters.")
-        return Word(-1, casing(word) if folds_case else UNCASED, start, self.letters.size() - start)
+        cdef size_t n = self.letters.size() - start
+        cdef uint8_t mark = mark_of(self.letters.data() + start, n)
+        return Word(-1, casing(word) if folds_case else UNCASED, mark, start, n)
 
     cdef bint _is_in_one_case(self, Py_ssize_t start, Py_ssize_t stop) noexcept:
         cdef int casings = 0
@@ -132,11 +171,9 @@ cdef class WordScores(ArcScores):
         cdef Word word
         for i in range(start, stop):
             word = self.word(i)[0]
-            if word.form >= 0:
-                self.numbers[i] = self.shortlists.first_caseless + word.form
-            elif word.casing != UNCASED:
-                self.numbers[i], word.casing = ~<int32_t>self.unknown.size(), UNCASED
-                self.unknown.push_back(word)
+            if word.form >= 0 or word.casing != UNCASED:
+                word.casing = UNCASED
+                self._replace(i, word)
         return 0
 
     cdef Candidates candidates(

@@ -50,6 +50,7 @@ class CRFModel(Model):
         hmm_settings: Those of the HMM beneath it.
         margin: In training, how far a label that is not the background must beat the others.
         sharpness: What the trained scores are scaled by, so that confidence is not overstated.
+        reads_spacing: Whether the HMM heeds spaces, line breaks, quotes and Title Case.
     """
 
     described = "a CRF"
@@ -66,6 +67,7 @@ class CRFModel(Model):
         hmm_settings: HMMSettings,
         margin: float,
         sharpness: float,
+        reads_spacing: bool = False,
     ) -> None:
         if not (function is None or callable(function)):
             raise ValueError(
@@ -74,7 +76,7 @@ class CRFModel(Model):
             )
         check_number("hmm_weight", hmm_weight, least=0, most=1)
         self.recipe = Recipe(Templates(templates), hmm_weight, training, hmm_settings, sharpness)
-        self.function, self.margin = function, margin
+        self.function, self.margin, self.reads_spacing = function, margin, reads_spacing
         self.reads = frozenset(EARLIER_LAYERS).intersection(self.recipe.templates.sources)
         self.reads_docs = bool(self.reads or function)
         self._trained_with: str | None = None  # the name of the feature function
@@ -103,7 +105,8 @@ class CRFModel(Model):
 
     def scores(self, batch: Batch, boundaries: np.ndarray) -> Scores:
         """The HMM's scores. The CRF's depend on the HMM's search, so `lattice` makes them."""
-        return self.crf.hmm.scores(batch.keys, boundaries, batch.text)
+        spacing = batch.spacing if self.reads_spacing else None
+        return self.crf.hmm.scores(batch.keys, boundaries, batch.text, spacing=spacing)
 
     def lattice(self, batch: Batch, scores: Scores, search: Search) -> Lattice:
         if self._trained_with and not self.function:

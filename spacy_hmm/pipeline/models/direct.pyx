@@ -29,7 +29,7 @@ def best_path(
         scores = ScreenedScores.__new__(ScreenedScores)
         (<ScreenedScores>scores).screen = screen
     scores.use(arcs, n, order)
-    scores.look_up(batch._keys, batch._boundaries, batch.text, False)
+    scores.look_up(batch._keys, batch._boundaries, batch._spacing_data(), batch.text, False)
     cdef Trellis trellis = Trellis.__new__(Trellis, scores, False, None)
     trellis.boundaries = batch._boundaries
     path = empty(n, INT32)

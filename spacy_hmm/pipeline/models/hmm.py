@@ -72,7 +72,9 @@ class ScreenedHMMModel(HMMModel):
         super().use(hmm.prepared(self.screen), label_set)
 
     def scores(self, batch: Batch, boundaries: np.ndarray) -> WordScores:
-        return self.hmm.scores(batch.keys, boundaries, batch.text, screen=self.screen)
+        return self.hmm.scores(
+            batch.keys, boundaries, batch.text, screen=self.screen, spacing=batch.spacing
+        )
 
     def best_path(
         self, batch: Batch, beam: float | None, max_states: int | None, starts: np.ndarray | None

@@ -66,7 +66,14 @@ def make_crf_tagger(
         nlp.vocab,
         name,
         CRFModel(
-            templates, features, hmm_weight, training, HMMSettings(), margin=1.0, sharpness=0.65
+            templates,
+            features,
+            hmm_weight,
+            training,
+            HMMSettings(),
+            margin=1.0,
+            sharpness=0.65,
+            reads_spacing=True,
         ),
         FORMAT,
         default_pruning=(6.0, 64),

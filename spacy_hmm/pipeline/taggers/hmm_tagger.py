@@ -30,6 +30,7 @@ from .tagger import ASSIGNS, SCORE_WEIGHTS, TAGGER_CONFIG, Tagger
 
 BUNDLED_ENGLISH = Path(__file__).parents[2] / "data" / "en_ewt.hmm"
 BUNDLED_ENGLISH_MORPH = BUNDLED_ENGLISH.with_stem("en_ewt_morph")  # the same, with features
+BUNDLED_SETTINGS = {"unpunctuated_penalty": 2.5}  # its corpus is full of greetings and headings
 
 
 def _without_screen(payload: dict[str, Any]) -> dict[str, Any]:
@@ -144,7 +145,7 @@ class HMMTagger(Tagger):
 
     def _load_bundled(self, payload: dict[str, Any]) -> None:
         """Unlike a user's model, it is estimated under the tagger's settings, not saved ones."""
-        payload["model"]["settings"] = vars(self._model.settings)
+        payload["model"]["settings"] = vars(self._model.settings) | BUNDLED_SETTINGS
         with self._lock.held:
             if self._awaits_bundled():  # or another thread got here first
                 self.from_payload(payload)

@@ -86,5 +86,7 @@ def with_raw(
 def _e_step(tagger: Counting, docs: list[Doc], weights: np.ndarray, hard: bool) -> Counts:
     """Counts are of three states in a row, so the lattice is of second order whatever the model."""
     hmm, (batch, _, _, search, _) = tagger.hmm, tagger.problem(docs, presets=True)
-    lattice = search.over(hmm.scores(batch.keys, batch.boundaries, batch.text, 2))
+    lattice = search.over(
+        hmm.scores(batch.keys, batch.boundaries, batch.text, 2, spacing=batch.spacing)
+    )
     return expected_counts(batch, lattice, hmm.states, weights, hard)

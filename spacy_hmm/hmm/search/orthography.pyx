@@ -1,0 +1,270 @@
+"""What the way a text is written says beyond its words: spaces, line breaks, quotes and capitals.
+
+A corpus seldom shows these, since it comes as sentences and often without its text. So they are
+conventions that hold across languages, and the counts supply what is particular to one.
+
+Saved models are read through this, so a change to what it does needs a new format version.
+"""
+
+cimport cython
+
+from ..estimate.forms cimport (
+    ABBREVIATION, APOSTROPHE, CLOSER, CLOSING, ELLIPSIS, EMOJI, LOWER, OPENER, OPENING, QUOTE,
+    STOP, TITLE, UNCASED, UPPER, WORD, is_letter,
+)
+
+cdef enum:  # what precedes a gap, looking past closing quotes and brackets
+    AFTER_WORD, AFTER_ABBREVIATION, AFTER_STOP, AFTER_CLOSED_STOP, AFTER_ELLIPSIS
+
+cdef enum:  # what follows it, looking past opening ones
+    BEFORE_CAPITAL, BEFORE_LOWER, BEFORE_UNCASED, BEFORE_PUNCTUATION
+
+# Biases, in nats: what a gap adds to the log odds that a sentence ends there.
+cdef float[5][4] SPACE_BIAS = [  # by what precedes and what follows
+    [0, 0, 0, 0],
+    [0, -2.5, -2.5, -2.5],
+    [2, -1, 0, 0],
+    [2, -2.5, 0, 0],
+    [0, -2.5, 0, 0],
+]
+cdef float[4] NEW_LINE_BIAS = [8, 2, 6, 6]  # by what follows
+cdef float MISSING_SPACE = -1
+cdef float SPLIT_ABBREVIATION = -8
+cdef float RULED_OUT = -20
+
+# Evidence for Title Case, in nats.
+cdef float HEADLINE = 3        # what a line needs in all
+cdef float LOWER_MINOR = -0.7  # a short, common word in lower case, as half of the styles have it
+cdef float LOWER_MAJOR = -7    # any other. A line that falls this low is not read further
+
+cdef enum:
+    MINOR_FORMS = 200
+    LONGEST_MINOR_FORM = 5
+    LONGEST_ABBREVIATION = 15
+    MOST_OPENERS = 3         # before a sentence's first word
+    FEW_QUOTES = 8
+    LONGEST_QUOTATION = 120  # words
+
+
+@cython.final
+cdef class Orthography:
+    """Reads a batch's words in the light of how they are written. Read-only.
+
+    Args:
+        capital_evidence: For each form, -log P(it has a capital | it is inside a sentence).
+        emoticon: The form as which an unknown emoji is read, or -1.
+        unpunctuated_penalty: As in HMMSettings.
+    """
+
+    def __init__(
+        self, Lexicon lexicon not None, capital_evidence, int32_t emoticon,
+        float unpunctuated_penalty,
+    ):
+        if len(capital_evidence) != len(lexicon) or not -1 <= emoticon < len(lexicon):
+            raise ValueError("Expected the forms of this lexicon.")
+        cdef uint32_t quote = c'"', apostrophe = c"'"
+        self.lexicon, self.capital_evidence, self.emoticon = lexicon, capital_evidence, emoticon
+        self.quote, self.apostrophe = lexicon.find(&quote, 1), lexicon.find(&apostrophe, 1)
+        self.unpunctuated_penalty = unpunctuated_penalty
+
+    cdef int read(self, Text* text) except -1:
+        """Fill `text.biases`, and change the form or casing of each word that is to be read so."""
+        cdef Py_ssize_t i, start = 0
+        cdef int marks = 0  # a bit for each that the stretch since `start` has
+        for i in range(text.n):
+            marks |= 1 << text.words[i].mark
+            if text.words[i].mark == EMOJI and text.words[i].form < 0 <= self.emoticon:
+                text.words[i].form = self.emoticon
+                text.changed.push_back(i)
+            if text.boundaries[i + 1] > 0:
+                if marks & (1 << QUOTE | 1 << APOSTROPHE):
+                    self._side_quotes(text, start, i + 1)
+                self._uncase_headlines(text, start, i + 1)
+                self._weigh_gaps(text, start, i + 1, marks >> STOP & 1)
+                start, marks = i + 1, 0
+        return 0
+
+    cdef int _side_quotes(self, Text* text, Py_ssize_t start, Py_ssize_t stop) except -1:
+        """Tell opening quotes from closing ones: by their spaces, or else by pairing them off.
+
+        Among many, a quote that is never closed would turn all the rest the wrong way. So there the
+        words beside a quote have their say, and a quotation lapses if it runs on too long.
+        """
+        cdef Py_ssize_t i, n, n_quotes = 0, open_until = start
+        cdef bint opens, joined_before, joined_after
+        cdef Word* word
+        for i in range(start, stop):
+            n_quotes += text.words[i].mark == QUOTE
+        for i in range(start, stop):
+            word = text.words + i
+            if word.mark != QUOTE and word.mark != APOSTROPHE:
+                continue
+            joined_before = i > start and text.spacing[i] == JOINED and word[-1].mark != OPENER
+            joined_after = i + 1 < stop and text.spacing[i + 1] == JOINED
+            if joined_before != joined_after:
+                opens = joined_after
+            elif joined_after and not _is_word(word + 1):
+                opens = False
+            elif word.mark != QUOTE:
+                continue
+            elif n_quotes <= FEW_QUOTES:
+                if n_quotes % 2:
+                    continue
+                opens = i >= open_until
+            elif word.form >= 0 and word.form != self.quote:
+                continue  # the model knows its side better than a long count does
+            elif i == start or self._spelling(text, i - 1, &n)[0] == c":":
+                opens = True
+            elif i + 1 == stop or not _is_word(word + 1):
+                opens = False
+            else:
+                opens = i >= open_until and (_is_word(word - 1) or word[1].casing != LOWER)
+            if word.mark == QUOTE:
+                open_until = i + opens * LONGEST_QUOTATION
+                word.form = self.quote if word.form < 0 else word.form
+            if word.form >= 0 and word.form in (self.quote, self.apostrophe):
+                word.casing = OPENING if opens else CLOSING
+                text.changed.push_back(i)
+            word.mark = OPENER if opens else CLOSER
+        return 0
+
+    cdef int _uncase_headlines(self, Text* text, Py_ssize_t start, Py_ssize_t stop) except -1:
+        """Ignore the capitals of each line or sentence in Title Case.
+
+        The line break after a headline was meant, unless the next line goes on in Title Case.
+        """
+        cdef Py_ssize_t first, end = start
+        cdef bint is_headline = False, follows_headline
+        while end < stop:
+            first, follows_headline = end, is_headline
+            end += 1
+            while end < stop and text.spacing[end] < WRAPPED and text.words[end - 1].mark != STOP:
+                end += 1
+            is_headline = (
+                first == start
+                or follows_headline
+                or text.spacing[first] != WRAPPED
+                or text.words[first - 1].mark == STOP
+            ) and self._is_headline(text, first, end)
+            if is_headline:
+                self._uncase(text, first, end)
+            elif follows_headline and text.spacing[first] == WRAPPED:
+                text.spacing[first] = NEW_LINE
+        return 0
+
+    cdef bint _is_headline(self, Text* text, Py_ssize_t start, Py_ssize_t stop) noexcept:
+        """By the sum of log P(a word's casing | Title Case) / P(that | an ordinary sentence)."""
+        cdef const Word* word
+        cdef Py_ssize_t i, n
+        cdef float evidence = 0
+        while start < stop and not _is_word(text.words + start):
+            start += 1
+        for i in range(start + 1, stop):  # the first word has a capital anyway
+            word = text.words + i
+            if word.casing == TITLE and word.form >= 0:
+                evidence += self.capital_evidence[word.form]
+            elif word.casing == LOWER and text.spacing[i] != JOINED:
+                if not is_letter(self._spelling(text, i, &n)[0]):
+                    continue
+                if 0 <= word.form < MINOR_FORMS and n <= LONGEST_MINOR_FORM:
+                    evidence += LOWER_MINOR
+                else:
+                    evidence += LOWER_MAJOR
+                if evidence <= LOWER_MAJOR:
+                    return False
+        return evidence > HEADLINE
+
+    cdef int _uncase(self, Text* text, Py_ssize_t start, Py_ssize_t stop) except -1:
+        """Take the casing from each word whose only capital is its first letter."""
+        cdef Py_ssize_t i, n
+        for i in range(start, stop):
+            self._spelling(text, i, &n)
+            if text.words[i].casing == TITLE or (text.words[i].casing == UPPER and n == 1):
+                text.words[i].casing = UNCASED
+                text.changed.push_back(i)
+        return 0
+
+    cdef int _weigh_gaps(
+        self, Text* text, Py_ssize_t start, Py_ssize_t stop, bint is_punctuated
+    ) except -1:
+        """Give a bias to each gap that the Doc leaves open."""
+        cdef Py_ssize_t i
+        cdef int left = AFTER_WORD, right, mark
+        cdef float bias, unpunctuated = -self.unpunctuated_penalty * is_punctuated
+        cdef const Word* words = text.words
+        for i in range(start + 1, stop):
+            mark = words[i - 1].mark
+            if (mark == WORD) & (words[i].mark == WORD) & (text.spacing[i] == SPACED):  # most gaps
+                left, text.biases[i] = AFTER_WORD, unpunctuated
+                continue
+            left, right = _left_context(mark, left), _right_context(words + i, stop - i)
+            if mark == OPENER or words[i].mark == CLOSER:
+                bias = RULED_OUT
+            elif text.spacing[i] == NEW_LINE:
+                bias = NEW_LINE_BIAS[right]
+            elif mark == STOP and i > start + 1 and self._is_abbreviation(text, i - 2):
+                bias = SPLIT_ABBREVIATION
+            elif text.spacing[i] != JOINED:
+                bias = unpunctuated if left == AFTER_WORD else SPACE_BIAS[left][right]
+            elif left >= AFTER_STOP and right != BEFORE_PUNCTUATION:
+                bias = SPACE_BIAS[left][right] + MISSING_SPACE
+            else:
+                bias = RULED_OUT
+            text.biases[i] = bias
+        return 0
+
+    cdef bint _is_abbreviation(self, Text* text, Py_ssize_t i) except -1:
+        """Whether word i and the stop after it are a known form that the tokenizer has cut.
+
+        Where the word alone is commoner, it must not be a minor one, and no capital may follow.
+        """
+        cdef Py_ssize_t n, n_stops
+        cdef const uint32_t* letters = self._spelling(text, i, &n)
+        cdef uint32_t[LONGEST_ABBREVIATION + 1] joined
+        if n > LONGEST_ABBREVIATION or not is_letter(letters[0]):
+            return False
+        for k in range(n):
+            joined[k] = letters[k]
+        joined[n] = self._spelling(text, i + 1, &n_stops)[0]
+        cdef int32_t form = self.lexicon.find(joined, n + 1), alone = text.words[i].form
+        if form < 0 or n_stops > 1:
+            return False
+        if 0 <= alone < form:
+            return alone >= MINOR_FORMS and text.words[i + 2].casing in (LOWER, UNCASED)
+        return True
+
+    cdef const uint32_t* _spelling(self, Text* text, Py_ssize_t i, Py_ssize_t* n) noexcept:
+        """The letters of word i's form, and in `n` how many they are."""
+        cdef const Word* word = text.words + i
+        if word.form < 0:
+            n[0] = word.length
+            return text.letters + word.start
+        n[0] = self.lexicon.letters_of(word.form + 1) - self.lexicon.letters_of(word.form)
+        return self.lexicon.letters_of(word.form)
+
+
+cdef inline bint _is_word(const Word* word) noexcept:
+    return word.mark == WORD or word.mark == ABBREVIATION
+
+
+cdef inline int _left_context(int mark, int earlier) noexcept:
+    """That of the gap after a word with this mark, given that of the gap before the word."""
+    if mark == CLOSER or mark == QUOTE:
+        return AFTER_CLOSED_STOP if earlier in (AFTER_STOP, AFTER_CLOSED_STOP) else earlier
+    if mark == ABBREVIATION:
+        return AFTER_ABBREVIATION
+    if mark == STOP:
+        return AFTER_STOP
+    return AFTER_ELLIPSIS if mark == ELLIPSIS else AFTER_WORD
+
+
+cdef inline int _right_context(const Word* words, Py_ssize_t n) noexcept:
+    """That of the gap before these n words."""
+    cdef Py_ssize_t k = 0
+    while words[k].mark == OPENER and k < min(n - 1, MOST_OPENERS):
+        k += 1
+    if not _is_word(words + k):
+        return BEFORE_PUNCTUATION
+    if words[k].casing == LOWER:
+        return BEFORE_LOWER
+    return BEFORE_UNCASED if words[k].casing == UNCASED else BEFORE_CAPITAL
