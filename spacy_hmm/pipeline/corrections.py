@@ -25,6 +25,7 @@ class Teachable(Protocol):
     def trained(self) -> Model: ...
     def having_counted(self: Pupil, batch: Batch, weights: np.ndarray) -> Pupil: ...
     def mistakes(self, docs: list[Doc]) -> np.ndarray: ...
+    def filled_in(self, docs: list[Doc]) -> list[Doc]: ...
 
 
 def teach(component: Pupil, docs: list[Doc], weight: float | str) -> tuple[Pupil, np.ndarray]:
@@ -38,6 +39,9 @@ def teach(component: Pupil, docs: list[Doc], weight: float | str) -> tuple[Pupil
     taught = component.having_counted(batch, np.full(len(batch), float(first)))
     wrong = taught.mistakes(docs)
     best = taught, wrong
+    if weight == AUTO and wrong.any():
+        # Weight must go to one path. Left to itself, each count would fill its gaps its own way.
+        batch = taught.trained.read(taught.filled_in(docs))
     goes_on = batch.boundaries[1:-1] <= 0
     for extra in EXTRA_WEIGHTS if weight == AUTO else ():
         if not wrong.any():

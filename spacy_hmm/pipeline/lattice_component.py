@@ -120,6 +120,10 @@ class LatticeComponent(Component):
         """Docs that a user has corrected, or copies of them, in the form to learn from."""
         return docs
 
+    def filled_in(self, docs: list[Doc]) -> list[Doc]:
+        """Annotated Docs, or copies in which each label that lacks a part has the likeliest one."""
+        return docs
+
     def having_counted(self: Self, batch: Batch, weights: np.ndarray) -> Self:
         """A copy whose HMM has also counted each annotated word i, `weights[i]` times over."""
         raise NotImplementedError

@@ -131,3 +131,11 @@ def test_threads_lose_no_change_and_see_no_mixture(config, request):
             assert tags(tagger(Doc(nlp.vocab, ["The", "dog", "barked", "."]))) == expected
     assert [future.result() for future in changes] == [None] * 8
     assert set(new_tags) < set(tagger.labels) and len(tagger.list_rules()) == 16
+
+
+def test_tags_alone_correct_a_model_that_has_features():
+    nlp = spacy.blank("en")
+    tagger = nlp.add_pipe("hmm_tagger", config={"morph": True})
+    doc = tagged(nlp.vocab, "Time/NN flies/NNS like/VBP an/DT arrow/NN ./.")
+    assert tagger.learn([doc], weight="auto") == []
+    assert nlp("Time flies like an arrow.")[2].pos_ == "VERB"

@@ -142,6 +142,16 @@ class Tagger(LatticeComponent):
             return docs
         return without_stale_parts(*self._predict_afresh(docs), self.trained.word_hmm.counts)
 
+    def filled_in(self, docs: list[Doc]) -> list[Doc]:
+        twin, attrs = self.holding(self.trained), [TAG, POS, MORPH]
+        twin.overwrite = False
+        twin.clear_rules()  # one may contradict a given tag
+        return [
+            doc.copy().from_array(attrs, tagged.to_array(attrs) * is_given)
+            for doc, tagged in zip(docs, twin.pipe(doc.copy() for doc in docs), strict=True)
+            for is_given in [doc.to_array(attrs).any(axis=1, keepdims=True)]
+        ]
+
     def _predict_afresh(self, docs: list[Doc]) -> tuple[Batch, list[State]]:
         problem = self.problem(docs, presets=False)
         states = problem.model.label_set.states
