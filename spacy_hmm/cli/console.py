@@ -6,8 +6,9 @@ import io
 import os
 import sys
 import traceback
-from collections.abc import Callable
-from contextlib import redirect_stderr, redirect_stdout, suppress
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any, TextIO, cast
 
@@ -80,7 +81,7 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", newline="\n")
         output, messages = GuardedStream(sys.stdout), GuardedStream(sys.stderr)
-        with redirect_stdout(output), redirect_stderr(messages), naming_flags():
+        with redirect_stdout(output), redirect_stderr(messages), naming_flags(), _plain_warnings():
             code = _exit_code(functools.partial(command, **arguments))
             output.flush()
             if not code and output.failure and not _has_lost_its_reader(output.failure):
@@ -92,6 +93,17 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
             raise typer.Exit(code)
 
     return run
+
+
+@contextmanager
+def _plain_warnings() -> Iterator[None]:
+    """Leave out the file and the line of source, which mean nothing to a command's user."""
+    usual = warnings.formatwarning
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        warnings.formatwarning = usual
 
 
 def _exit_code(command: Callable[[], None]) -> int:
