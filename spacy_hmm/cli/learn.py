@@ -65,13 +65,23 @@ def learn(
     heirs = [name for name in nlp.pipe_names if name in pupils or name in lemmatizers[-1:]]
     writes = frozenset().union(*(traits_of(nlp, name).writes for name in heirs))
     earlier = EarlierPipeline(output)
-    earlier.plan(nlp, writes)
+    if earlier.nlp and not model:
+        raise ValueError(
+            f"{output} holds a pipeline, which the bundled one would replace. To add to it, give "
+            f"--model {output}. Or choose another --output."
+        )
+    earlier.plan(nlp, writes, "model")
     if lemmatizers:
         corrections = correcting.without_stale_lemmas(nlp, corrections)
     earlier.hand_on(nlp)
     for name in heirs:
         earlier.hand_on_to(nlp.get_pipe(name))
     sentences = _read_for(nlp, replace(source, path=corpus)) if corpus and retrained else []
+    for name in retrained:
+        if loss := correcting.loss_in_retraining(nlp, name, [*sentences, *corrections]):
+            if output.resolve() == Path(str(model)).resolve():
+                raise ValueError(f"'{name}' would forget {loss}, or choose another --output.")
+            say(f"Warning: in {output}, '{name}' forgets {loss}.")
     mistakes: list[correcting.Mistake] = []
     for name in pupils:
         component: Any = nlp.get_pipe(name)
@@ -93,13 +103,15 @@ def learn(
 
 
 def _read_for(nlp: Language, source: Corpus) -> list[Sentence]:
-    """A corpus's sentences, with UPOS for their tags if that is what the pipeline's tags are."""
+    """A corpus's sentences, with UPOS as their tags only if that is what the pipeline's are."""
     taggers = [name for name in nlp.pipe_names if "tag" in traits_of(nlp, name).writes]
     tags = set(nlp.pipe_labels.get(taggers[-1], ())) if taggers else set()
     sentences = read_corpus(source)
+    given = {tag for sentence in sentences for tag in sentence.layer("tag") if tag}
+    gives_upos = source.upos_is_tag or (given <= {*UPOS} and len(given - tags) > 1)
     for sentence in sentences if tags else ():
         if tags <= {"_SP", *UPOS} and sentence.has("pos"):
             sentence.layers["tag"] = sentence.layers["pos"]
-        elif not tags <= {"_SP", *UPOS} and source.upos_is_tag:
-            sentence.layers.pop("tag", None)
+        elif not tags <= {"_SP", *UPOS} and gives_upos and "tag" in sentence.layers:
+            sentence.layers.setdefault("pos", sentence.layers.pop("tag"))
     return sentences

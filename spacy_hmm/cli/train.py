@@ -12,7 +12,7 @@ from ..core.checks import check_choice
 from ..formats import Corpus, ReadingOptions, Sentence
 from ..formats.text import TextLine, read_input
 from ..pipeline.traits import Ability, Traits
-from ..workflows import layers, tokenizer_choice, training
+from ..workflows import correcting, layers, tokenizer_choice, training
 from ..workflows.corpus import tokenizer_for
 from ..workflows.folder import save_pipeline
 from ..workflows.overwriting import EarlierPipeline
@@ -83,7 +83,10 @@ def train(
         raise ValueError(f"--lang is {lang}, but the language of {base} is {nlp.lang}.")
 
     earlier = EarlierPipeline(output)
-    if not nlp and earlier.does_other_jobs(traits.writes) and lang in (None, earlier.lang):
+    joins = earlier.does_other_jobs(traits.writes) or (
+        layer == "ent" and earlier.has_among_others(component, traits.writes)
+    )
+    if not nlp and joins and lang in (None, earlier.lang):
         say(f"{output} does other jobs, so the {component} joins it, as with --base.")
         nlp = earlier.nlp
     if layer == "lemma" and not nlp:
@@ -110,13 +113,15 @@ def train(
     else:
         nlp = nlp or tokenizer_choice.new_pipeline(lang, sentences, held_out, say)
         raw_docs = _read_raw(nlp, raw, source) if raw else []
-        earlier.hand_on(nlp)
+        earlier.hand_on(nlp, sentences)
         if learns_all:
             settings = layers.tagger_settings(component, settings, sentences, say)
         added, replaced = training.add_component(nlp, component, settings)
         earlier.hand_on_to(added)
-        if base and replaced:
+        rivals = (old for old in earlier.replaced if old.traits.writes & traits.writes)
+        if replaced := replaced or next(rivals, None):
             _check_replacement(replaced, sentences, base, output)
+        correcting.forget(nlp, added.name)
         if gazetteers:
             _add_gazetteers(added, gazetteers, source.encoding)
         training.train_component(nlp, added, sentences, held_out, settings, raw_docs)
@@ -153,23 +158,21 @@ def _add_gazetteers(component: Any, paths: list[Path], encoding: str) -> None:
     say(f"The gazetteer has these names: {counts}.")
 
 
-def _check_replacement(replaced: Any, sentences: list[Sentence], base: str, output: Path) -> None:
+def _check_replacement(
+    replaced: Any, sentences: list[Sentence], base: str | None, output: Path
+) -> None:
     """Training starts from nothing, which someone who has a few corrections may not expect."""
-    n_new, n_old = sum(len(sentence.words) for sentence in sentences), 0
-    if Ability.KNOW_WORDS in replaced.traits.can and replaced.labels:
-        n_old = round(replaced.trained.word_hmm.counts.weights.sum())
+    n_new, n_old = sum(len(sentence.words) for sentence in sentences), correcting.size(replaced)
     learnt = f", which learnt from {n_old:,} words," * bool(n_old)
     message = (
-        f"'{replaced.name}' of {base}{learnt} with one trained on these {n_new:,} words alone. To "
-        "add them to what it knows, use `spacy-hmm learn`."
+        f"'{replaced.name}' of {base or output}{learnt} with one trained on these {n_new:,} words "
+        "alone. To add them to what it knows, use `spacy-hmm learn`."
     )
-    if (
-        n_new < _LEAST_SHARE * n_old
-        and output.exists()
-        and output.resolve() == Path(base).resolve()
-    ):
+    is_small = n_new < _LEAST_SHARE * n_old
+    if is_small and base and output.resolve() == Path(base).resolve():
         raise ValueError(f"This would replace {message} Or choose another --output.")
-    say(f"Replacing {message}")
+    if is_small or base:
+        say(f"Replacing {message}")
 
 
 def _parse_setting(assignment: str) -> tuple[str, Any]:

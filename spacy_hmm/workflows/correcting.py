@@ -1,5 +1,6 @@
 """Add a user's corrections to a pipeline, whichever models it holds."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -15,6 +16,7 @@ from .training import examples_of
 
 # A model that is trained anew meets each correction this often, and more while some are wrong.
 REPEATS = (3, 20)
+LEAST_KNOWN_SHARE = 0.5  # of a model's vocabulary, for a corpus to pass for its own
 
 
 class Mistake(NamedTuple):
@@ -30,6 +32,7 @@ def pupils(nlp: Language, corrections: Sequence[Sentence]) -> dict[str, list[str
     """The components that corrections bear on, each with the corrected layers that it writes.
 
     Of several that write a layer, the last is taken, since its labels are the ones that stand.
+    One that must be trained again is spared if it gets them right, and others are left to learn.
     """
     found: dict[str, list[str]] = {}
     for layer in LAYERS:
@@ -37,7 +40,12 @@ def pupils(nlp: Language, corrections: Sequence[Sentence]) -> dict[str, list[str
         ours = [name for name in writers if isinstance(nlp.get_pipe(name), Declaring)]
         if ours and any(sentence.has(layer) for sentence in corrections):
             found.setdefault(ours[-1], []).append(layer)
-    return found
+    docs = [sentence.to_doc(nlp.vocab, LAYERS) for sentence in corrections]
+    return {
+        name: layers
+        for name, layers in found.items()
+        if Ability.LEARN in traits_of(nlp, name).can or any(_mistakes(nlp, name, corrections, docs))
+    } or found
 
 
 def without_stale_lemmas(nlp: Language, corrections: Sequence[Sentence]) -> list[Sentence]:
@@ -101,7 +109,52 @@ def correct(
             component.fit([*examples, *map(gold_example, docs * repeats)], nlp=nlp)
             if not any(_mistakes(nlp, name, corrections, docs)):
                 break
+        checksums = _remembered(nlp) | {name: " ".join(sorted(_checksums(corrections)))}
+        nlp.meta.setdefault("spacy_hmm", {})["corrections"] = checksums
     return list(_mistakes(nlp, name, corrections, docs))
+
+
+def size(component: Any) -> int:
+    """The number of words that a component learnt from, or 0 if it does not record that."""
+    return round(counts.weights.sum()) if (counts := _counts(component)) else 0
+
+
+def loss_in_retraining(nlp: Language, name: str, sentences: Sequence[Sentence]) -> str | None:
+    """What a component has learnt that these sentences would not teach it again, in words."""
+    known = set(counts.words) if (counts := _counts(nlp.get_pipe(name))) else set()
+    layers = traits_of(nlp, name).writes & {*LAYERS}
+    labelled = (sentence for sentence in sentences if any(map(sentence.has, layers)))
+    n_met = len(known & {word for sentence in labelled for word in sentence.words})
+    if n_met < LEAST_KNOWN_SHARE * len(known):
+        return (
+            f"most of its corpus: these files label {n_met:,} of the {len(known):,} words that it "
+            "knows. Name the corpus that it was trained on"
+        )
+    if lost := set(_remembered(nlp).get(name, "").split()) - _checksums(sentences):
+        return (
+            f"earlier corrections, which these files lack (sentences: {len(lost):,}). Give a "
+            "folder that holds all the corrections so far"
+        )
+    return None
+
+
+def forget(nlp: Language, name: str) -> None:
+    """Drop the record of a component's corrections, as it starts again from a corpus."""
+    _remembered(nlp).pop(name, None)
+
+
+def _remembered(nlp: Language) -> dict[str, str]:
+    """The checksums of each component's corrections. The text itself must not reach a package."""
+    return nlp.meta.get("spacy_hmm", {}).get("corrections", {})
+
+
+def _checksums(sentences: Sequence[Sentence]) -> set[str]:
+    return {f"{zlib.crc32(''.join(sentence.words).encode()):x}" for sentence in sentences}
+
+
+def _counts(component: Any) -> Any:
+    is_recorded = Ability.KNOW_WORDS in component.traits.can and component.labels
+    return component.trained.word_hmm.counts if is_recorded else None
 
 
 def _labelled(nlp: Language, name: str, sentences: Sequence[Sentence]) -> Iterator[Doc]:

@@ -1,6 +1,7 @@
 """Training into a folder that holds a pipeline: what its owner added is kept, or it is refused."""
 
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from spacy.attrs import ORTH
 from spacy.language import Language
 
 from ..core.options import option
+from ..formats import Sentence
 from ..pipeline.tokenizers.segmenter import Segmenter
 from ..pipeline.tokenizers.whole_words import keep_whole
 from ..pipeline.traits import Declaring, traits_of
@@ -46,12 +48,19 @@ class EarlierPipeline:
             traits_of(self.nlp, name).writes & writes for name in self.nlp.component_names
         )
 
-    def plan(self, base: Language | None, writes: frozenset[str]) -> None:
+    def has_among_others(self, name: str, writes: frozenset[str]) -> bool:
+        """Whether this component alone writes these layers here, and others do other jobs."""
+        if (nlp := self.nlp) is None or len(nlp.components) < 2:
+            return False
+        return [n for n in nlp.component_names if traits_of(nlp, n).writes & writes] == [name]
+
+    def plan(self, base: Language | None, writes: frozenset[str], source: str = "base") -> None:
         """Find the components to be replaced, and raise a ValueError if anything else would go.
 
         Args:
             base: The pipeline that the new one is built on, if any.
             writes: The layers that the new components write.
+            source: The option that names the base.
         """
         self.base = base
         if self.nlp is None or self.nlp is base:
@@ -73,7 +82,7 @@ class EarlierPipeline:
         if lost:
             raise ValueError(
                 f"Replacing {self.path} would lose {' and '.join(lost)}. To keep all else and "
-                f"train one component, give {option('base', str(self.path))}. Or save elsewhere."
+                f"train one component, give {option(source, str(self.path))}. Or save elsewhere."
             )
 
     def _load(self) -> Language:
@@ -90,8 +99,12 @@ class EarlierPipeline:
             return False
         return _contents(self.base.get_pipe(name)) == _contents(component)
 
-    def hand_on(self, nlp: Language) -> None:
-        """Give a new pipeline the meta and the tokenizer's words that were added to this one."""
+    def hand_on(self, nlp: Language, corpus: Sequence[Sentence] = ()) -> None:
+        """Give a new pipeline the meta and the tokenizer's words that were added to this one.
+
+        A pipeline of 0.1, or one made in Python, does not say which words were added. It hands on
+        all those on which the `corpus` of the new tokenizer is silent.
+        """
         if self.base is None:
             mark_exceptions_as_learnt(nlp)
         if self.nlp is None or self.nlp is self.base:
@@ -106,6 +119,11 @@ class EarlierPipeline:
             marks = set(learnt.split())
             for text, (mark, tokens) in _exceptions(self.nlp).items():
                 if mark not in marks and not isinstance(new, Segmenter):
+                    new.add_special_case(text, tokens)  # type: ignore[union-attr]
+        elif corpus and self.base is None:
+            letters = "\n".join("".join(sentence.words) for sentence in corpus)
+            for text, (_, tokens) in _exceptions(self.nlp).items():
+                if text not in letters and not isinstance(new, Segmenter):
                     new.add_special_case(text, tokens)  # type: ignore[union-attr]
 
     def hand_on_to(self, component: Any) -> None:

@@ -1,11 +1,13 @@
 """`spacy-hmm learn`."""
 
 import shlex
+import sys
+import warnings
 from pathlib import Path
 
 import pytest
 import spacy
-from command_line import ENTITIES, TAGGED, tags, write
+from command_line import ENTITIES, TAGGED, conllu, contents, tags, write
 
 
 def test_the_bundled_tagger_learns_from_its_own_output_with_one_tag_changed(run):
@@ -50,3 +52,52 @@ def test_a_crf_tagger_keeps_its_rules(run):
 def test_corrections_of_another_kind_are_refused(run, model):
     result = run("learn", write("fix.txt", ENTITIES), "--model", model, "--output", "out", code=1)
     assert "no labels of a kind" in result.err and not Path("out").exists()
+
+
+def test_the_bundled_pipeline_does_not_replace_a_user_s(run):
+    run("train", write("a.txt", TAGGED), "--output", "out")
+    before = contents("out")
+    assert "--model out" in run("learn", "a.txt", "--output", "out", code=1).err
+    assert contents("out") == before
+
+
+def test_a_crf_loses_neither_its_corpus_nor_earlier_corrections(run):
+    run("train", write("a.txt", ENTITIES), "--component", "crf_ner", "--output", "ner")
+    in_place = "--model", "ner", "--output", "ner", "--corpus"
+    Path("fixes").mkdir()
+    first, second = write("fixes/1.txt", "Al/B-PER ran/O"), write("fixes/2.txt", "Rome/B-LOC won/O")
+    assert "most of its corpus" in run("learn", first, *in_place, second, code=1).err
+    run("learn", first, *in_place, "a.txt")
+    assert "earlier corrections" in run("learn", second, *in_place, "a.txt", code=1).err
+    run("learn", "fixes", *in_place, "a.txt")
+    run("train", "a.txt", "--component", "crf_ner", "--base", "ner", "--output", "ner")
+    run("learn", second, *in_place, "a.txt")
+
+
+def test_a_warning_shows_no_source_code(run, model):
+    def show(*warning):
+        sys.stderr.write(warnings.formatwarning(*warning[:4]))
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always")
+        warnings.showwarning = show
+        result = run("learn", write("f.txt", "The/DT dog/NNN"), "--model", model, "--output", "out")
+    assert "\nWarning: The model learns the new label 'NNN'" in result.err
+
+
+def test_upos_in_place_of_tags_corrects_the_upos(run):
+    run("train", write("a.conllu", conllu(["a b", "a NOUN NN", "b VERB VB"])), "--output", "out")
+    run("learn", write("fix.txt", "a/VERB b/NOUN"), "--model", "out", "--output", "out")
+    assert tags("out", "a b") == "a/VB b/NN"
+
+
+def test_a_crf_beside_the_corrected_component_is_spared(run):
+    run("train", write("a.txt", TAGGED), "--output", "out")
+    run("train", write("b.txt", ENTITIES), "--component", "crf_ner", "--output", "out")
+    in_place = "--model", "out", "--output", "out"
+    run("learn", write("fix.txt", "Bo/NN/B-PER left/VBZ/O Oslo/NN/B-LOC"), *in_place)
+    assert tags("out", "Bo left Oslo") == "Bo/NN left/VBZ Oslo/NN"
+    write("fix.txt", "Bo/NN/B-LOC left/VBZ/O Oslo/NN/B-LOC")
+    no_entities = write("c.txt", "Ann/NN saw/VBZ New/NN York/NN")
+    refusal = run("learn", "fix.txt", *in_place, "--corpus", no_entities, code=1).err
+    assert "most of its corpus" in refusal

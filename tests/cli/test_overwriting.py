@@ -54,7 +54,8 @@ def test_another_component_is_not_lost(run, out):
     assert "'sentencizer'" in message and "--base out" in message
     assert "lose the component 'hmm_tagger'" in run(*arguments, "--lang", "de", code=1).err
     assert contents("out") == before
-    assert "joins it" in run(*arguments).err
+    for _ in range(2):
+        assert "joins it" in run(*arguments).err
     assert spacy.load("out").pipe_names == ["hmm_tagger", "sentencizer", "hmm_ner"]
 
 
@@ -78,3 +79,18 @@ def test_replacing_a_model_of_the_base_is_announced_or_refused(run, out):
         assert "from 24 words" in message and "these 2 words" in message
         assert "spacy-hmm learn" in message
     assert tags("out", "The dog") == "The/DT dog/NN"
+
+
+def test_a_much_smaller_corpus_is_announced_without_a_base_too(run, out):
+    assert "Replacing" not in run("train", "a.txt", "--output", "out").err
+    assert "from 24 words" in run("train", write("b.txt", "Run/VB ./."), "--output", "out").err
+
+
+def test_a_pipeline_made_in_python_keeps_special_cases_unless_the_corpus_differs(run):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("hmm_tagger")
+    for pieces in (["x-ray"], ["bark", "s"]):
+        nlp.tokenizer.add_special_case("".join(pieces), [{"ORTH": piece} for piece in pieces])
+    nlp.to_disk("out")
+    run("train", write("a.txt", TAGGED), "--output", "out")
+    assert [token.text for token in spacy.load("out")("x-ray barks")] == ["x-ray", "barks"]

@@ -41,7 +41,7 @@ def check_new_tags(added: Counts, known: Sequence[str]) -> None:
     if len(new_tags) > 1 and np.average(is_new[added.events[:, 2]], weights=added.weights) > 0.5:
         raise ValueError(
             f"Most of these words have tags that the model lacks, such as {new_tags[:5]}, so "
-            "they seem to follow another tag set. To train a model on it, use `initialize`."
+            "they seem to follow another tag set. Train a new model on them instead."
         )
     warn_of_typos(new_tags, known)
 
