@@ -116,7 +116,8 @@ class Tagset:
             for token in (token for doc in batch.docs for token in doc if token.is_space):
                 token.pos_ = "SPACE" if overwrite or not token.pos else token.pos_
         if MORPH in self.attrs:
-            features = {SPACE_STATE[2], *(self.states[state][2] for state in set(path.tolist()))}
+            used = np.flatnonzero(np.bincount(path)).tolist()
+            features = {SPACE_STATE[2], *(self.states[state][2] for state in used)}
             for vocab, string in product({doc.vocab for doc in batch.docs}, features):
                 vocab.morphology.add(string)
         batch.annotate(self.attrs, self._annotations, path, overwrite)

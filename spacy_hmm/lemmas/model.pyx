@@ -15,6 +15,7 @@ cdef double SAME_STATE = 1, SAME_TAGS = 0.2, SAME_POS = 0.02, OTHER_CASE = 0.02
 
 # What multiplies the votes for a result that is a known lemma, and one of this part of speech.
 cdef double KNOWN_LEMMA = 40, KNOWN_LEMMA_OF_POS = 160
+cdef Py_ssize_t SHORTEST_TELLING = 3  # any two letters are likely to be some abbreviation
 
 
 @cython.final
@@ -173,8 +174,10 @@ cdef class _StateLemmatizer:
         best = word
         for lemma, score in scores.items():
             listed = self.model.parts_of_speech.get(lemma)
-            if listed is not None:
-                score *= KNOWN_LEMMA_OF_POS if self.pos in listed else KNOWN_LEMMA
+            if listed is not None and self.pos in listed:
+                score *= KNOWN_LEMMA_OF_POS
+            elif listed is not None and len(lemma) >= SHORTEST_TELLING:
+                score *= KNOWN_LEMMA
             if score > most:
                 best, most = lemma, score
         return best

@@ -15,6 +15,9 @@ BUNDLED_TOKENIZER = Path(__file__).parents[1] / "data" / "en_ewt.tokenizer"
 # spaCy's limit of a million characters is for the memory that its parser and recogniser need.
 MAX_LENGTH = 10_000_000
 
+# With spaCy's 1,000, Docs live long enough to set off full garbage collections, which are slow.
+BATCH_SIZE = 256
+
 
 def load(lang: str) -> Language:
     """Return a bundled pipeline, which finds tokens, sentences, tags, features and lemmas.
@@ -36,6 +39,7 @@ def load(lang: str) -> Language:
     # `spacy.blank` would first compile the language's own rules, only for these to replace them.
     nlp = get_lang_class("en")(
         max_length=MAX_LENGTH,
+        batch_size=BATCH_SIZE,
         create_tokenizer=lambda nlp: Tokenizer(nlp.vocab).from_disk(BUNDLED_TOKENIZER),
         meta={
             "name": "hmm_ewt",
@@ -52,6 +56,7 @@ def load(lang: str) -> Language:
         },
     )
     nlp.config["nlp"]["tokenizer"] = {"@tokenizers": RULES}
+    nlp.config["nlp"]["batch_size"] = BATCH_SIZE
     mark_exceptions_as_learnt(nlp)
     nlp.add_pipe("hmm_tagger", config={"morph": True, "sentences": True})
     nlp.add_pipe("hmm_lemmatizer")

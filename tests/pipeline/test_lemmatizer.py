@@ -95,7 +95,7 @@ def test_a_corpus_without_tags_needs_no_tagger(untrained):
 @pytest.mark.parametrize("in_place", [True, False])
 def test_overwrite(english, monkeypatch, in_place):
     monkeypatch.setattr(tokens, "in_place", in_place)
-    assert lemmas(english, "mice/NNS//mine geese/NN") == "mouse geese"
+    assert lemmas(english, "mice/NNS//mine cats/NNS") == "mouse cat"
     english.overwrite = False
     assert lemmas(english, "mice/NNS//mine men/NNS") == "mine man"
 
@@ -119,14 +119,14 @@ def test_exceptions(english):
 
 
 def test_learn_adds_only_what_is_wrong(english):
-    english.learn([tagged(english.vocab, "mice/NNS/NOUN/mouse oxen/NNS/NOUN/ox a/DT")])
-    assert english.list_rules() == [("oxen", "ox", "NOUN", "NNS")]
+    english.learn([tagged(english.vocab, "mice/NNS/NOUN/mouse kine/NNS/NOUN/cow a/DT")])
+    assert english.list_rules() == [("kine", "cow", "NOUN", "NNS")]
 
 
 def test_saving_keeps_the_model_and_the_exceptions(english, untrained):
-    english.add_word("oxen", "ox")
+    english.add_word("kine", "cow")
     for twin in untrained.from_bytes(english.to_bytes()), pickle.loads(pickle.dumps(untrained)):
-        assert lemmas(twin, "oxen/NNS mice/NNS glorps/NNS") == "ox mouse glorp"
+        assert lemmas(twin, "kine/NNS mice/NNS glorps/NNS") == "cow mouse glorp"
 
 
 @pytest.mark.parametrize(
