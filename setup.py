@@ -1,5 +1,6 @@
 """Compiles every .pyx file of the package. The metadata is in pyproject.toml."""
 
+import multiprocessing
 import os
 import sys
 from pathlib import Path
@@ -27,6 +28,8 @@ setup(
     ext_modules=cythonize(
         extensions,
         build_dir="build",
+        # A process that is not forked would run this file again.
+        nthreads=os.cpu_count() if multiprocessing.get_start_method() == "fork" else 0,
         compiler_directives={
             "language_level": 3,
             "boundscheck": False,
