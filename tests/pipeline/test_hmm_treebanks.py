@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 import spacy
 from spacy.tokens import Doc
+from spacy.training import Example
 from tagging import bare, examples, trained
 
-from spacy_hmm.formats import read_docs
+from spacy_hmm.formats import Corpus, read_docs
+from spacy_hmm.workflows.paragraphs import join_paragraphs
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +31,7 @@ def correct(tagger, gold, attr="tag_", sentences=1, change=str):
     [
         ({}, 0.951),
         ({"attr": "pos_"}, 0.957),
-        ({"sentences": 10}, 0.948),
+        ({"sentences": 10}, 0.950),
         ({"change": str.lower}, 0.945),
         ({"change": str.upper}, 0.945),
     ],
@@ -70,3 +72,20 @@ def test_raw_text_helps_a_hundred_sentences(corpora, english):
     before = correct(tagger, gold).mean()
     tagger.learn_raw(bare(doc) for k, doc in enumerate(train) if k % 125)
     assert correct(tagger, gold).mean() >= before + 0.03
+
+
+@pytest.mark.parametrize(("name", "floor"), [("en_ewt-ud-test", 0.883), ("en_gum-ud-dev", 0.932)])
+def test_sentences_of_the_bundled_model(corpora, name, floor):
+    tagger = spacy.blank("en").add_pipe("hmm_tagger", config={"sentences": True})
+    scored = []
+    for paragraph in join_paragraphs(Corpus(corpora / f"{name}.conllu"), 10**6):
+        starts = [i in paragraph.sentence_starts for i in range(len(paragraph.words))]
+        gold = Doc(tagger.vocab, paragraph.words, paragraph.spaces, sent_starts=starts)
+        scored.append(Example(tagger(Doc(tagger.vocab, paragraph.words, paragraph.spaces)), gold))
+    assert tagger.score(scored)["sents_f"] >= floor
+
+
+def test_headlines_of_the_bundled_model(corpora):
+    tagger = spacy.blank("en").add_pipe("hmm_tagger")
+    gold = list(read_docs(corpora / "en_gum-ud-dev.conllu", tagger.vocab))
+    assert correct(tagger, gold, change=lambda word: word[0].upper() + word[1:]).mean() >= 0.935
