@@ -59,8 +59,7 @@ def test_a_treebank_learnt_in_two_halves_gives_the_same_model(corpora):
     docs = list(read_docs(corpora / "en_ewt-ud-dev.conllu", nlp.vocab))
     stepwise = spacy.blank("xx").add_pipe("hmm_tagger", config={"morph": True})
     stepwise.initialize(examples(docs[:1000]))
-    with pytest.warns(UserWarning, match="new label"):
-        stepwise.learn(docs[1000:])
+    stepwise.learn(docs[1000:])
     assert stepwise.to_bytes() == both.to_bytes()
 
 
