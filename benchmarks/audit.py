@@ -8,7 +8,7 @@ import time
 from collections import Counter, defaultdict
 
 from spacy_hmm.formats import Corpus, Sentence
-from spacy_hmm.workflows.audit import find_suspects
+from spacy_hmm.workflows.evaluate.audit import find_suspects
 
 from .common import corpus_path, machine, print_table
 

@@ -10,8 +10,8 @@ from functools import partial
 from statistics import mean
 
 from spacy_hmm.formats import Corpus, Sentence, entities
-from spacy_hmm.workflows.entity_audit import find_entity_suspects
-from spacy_hmm.workflows.mistakes import Entity
+from spacy_hmm.workflows.evaluate.entity_audit import find_entity_suspects
+from spacy_hmm.workflows.evaluate.mistakes import Entity
 
 from .common import corpus_path, machine, print_table, timed
 

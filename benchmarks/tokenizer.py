@@ -10,9 +10,9 @@ from functools import partial
 import spacy
 
 from spacy_hmm.formats import Corpus
-from spacy_hmm.workflows.evaluation import evaluate
-from spacy_hmm.workflows.tokenizer_choice import RULES, choose_language, with_tokenizer
-from spacy_hmm.workflows.tokenizer_fitting import fit_tokenizer
+from spacy_hmm.workflows.evaluate.evaluation import evaluate
+from spacy_hmm.workflows.train.tokenizer_choice import RULES, choose_language, with_tokenizer
+from spacy_hmm.workflows.train.tokenizer_fitting import fit_tokenizer
 from tests.tokenizing import LANGUAGES, both_tokenizers, differences, random_texts
 
 from .common import CORPORA, corpus_path, machine, print_table, seconds

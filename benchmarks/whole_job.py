@@ -14,8 +14,8 @@ import spacy
 
 import spacy_hmm
 from spacy_hmm.formats import Corpus
-from spacy_hmm.workflows import layers, tokenizer_choice, training
-from spacy_hmm.workflows.evaluation import evaluate
+from spacy_hmm.workflows.evaluate.evaluation import evaluate
+from spacy_hmm.workflows.train import layers, tokenizer_choice, training
 
 from .common import CORPORA, corpus_path, machine, print_table, timed
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from spacy_hmm.cli.common import load_pipeline
 from spacy_hmm.formats import Corpus
-from spacy_hmm.workflows.tagging import Annotator, in_batches, read_items
+from spacy_hmm.workflows.tag.tagging import Annotator, in_batches, read_items
 
 from .common import machine, print_table
 

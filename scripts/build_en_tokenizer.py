@@ -10,8 +10,8 @@ from pathlib import Path
 
 from spacy_hmm.formats import Corpus
 from spacy_hmm.workflows.bundled import BUNDLED_TOKENIZER
-from spacy_hmm.workflows.tokenizer_choice import RULES, with_tokenizer
-from spacy_hmm.workflows.tokenizer_fitting import fit_tokenizer
+from spacy_hmm.workflows.train.tokenizer_choice import RULES, with_tokenizer
+from spacy_hmm.workflows.train.tokenizer_fitting import fit_tokenizer
 
 # These stay whole. Otherwise the treebank's telephone numbers would teach that "1990-1995" is one
 # word too, and its dashes that a broken word such as "th-" is two.

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from .crf.estimator import CRF
     from .hmm.discrete import HMM
     from .workflows.bundled import load
-    from .workflows.distillation import distill
+    from .workflows.distill.distillation import distill
 
 __all__ = ["CRF", "HMM", "ModelFileError", "NoPathError", "Rows", "distill", "load", "smoothers"]
 
@@ -26,7 +26,7 @@ __all__ = ["CRF", "HMM", "ModelFileError", "NoPathError", "Rows", "distill", "lo
 _HOMES = {
     "CRF": ".crf.estimator",
     "HMM": ".hmm.discrete",
-    "distill": ".workflows.distillation",
+    "distill": ".workflows.distill.distillation",
     "load": ".workflows.bundled",
 }
 

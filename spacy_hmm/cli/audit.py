@@ -10,10 +10,10 @@ import typer
 from ..core.checks import check_choice
 from ..core.printable import printable
 from ..formats import Corpus, ReadingOptions
-from ..workflows.audit import Suspect, find_suspects
-from ..workflows.corpus import tokenizer_for
-from ..workflows.entity_audit import EntitySuspect, find_entity_suspects, has_entities
-from ..workflows.mistakes import KINDS, Passage
+from ..workflows.evaluate.audit import Suspect, find_suspects
+from ..workflows.evaluate.entity_audit import EntitySuspect, find_entity_suspects, has_entities
+from ..workflows.evaluate.mistakes import KINDS, Passage
+from ..workflows.train.corpus import tokenizer_for
 from .common import Json, progress
 from .reading import TextLanguage, read_corpus, with_reading_options
 from .report import in_context, spell_entities

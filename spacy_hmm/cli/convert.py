@@ -6,7 +6,7 @@ from spacy.tokens import DocBin
 from spacy.vocab import Vocab
 
 from ..formats import Corpus, ReadingOptions
-from ..workflows.corpus import join_docs, tokenizer_for
+from ..workflows.train.corpus import join_docs, tokenizer_for
 from .common import check_output, progress, write_file
 from .reading import TextLanguage, say_read, with_reading_options
 

@@ -9,10 +9,11 @@ import typer
 from ..core.checks import check_choice
 from ..formats import Corpus, ReadingOptions
 from ..formats.text import TextLine
-from ..workflows import distillation, training
-from ..workflows.folder import save_pipeline
-from ..workflows.overwriting import EarlierPipeline
-from ..workflows.tagging import read_items
+from ..workflows.distill import distillation
+from ..workflows.save.folder import save_pipeline
+from ..workflows.save.overwriting import EarlierPipeline
+from ..workflows.tag.tagging import read_items
+from ..workflows.train import training
 from . import report
 from .common import Code, import_code, load_pipeline, say
 from .reading import find_files, read_corpus, with_reading_options

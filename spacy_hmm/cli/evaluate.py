@@ -9,8 +9,8 @@ from spacy.language import Language
 
 from ..formats import Corpus, ReadingOptions, Sentence
 from ..pipeline.tokenizers.segmenter import Segmenter
-from ..workflows import evaluation
-from ..workflows.evaluation import Evaluation, IsKnown
+from ..workflows.evaluate import evaluation
+from ..workflows.evaluate.evaluation import Evaluation, IsKnown
 from . import report
 from .common import (
     Code,

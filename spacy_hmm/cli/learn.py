@@ -12,9 +12,9 @@ from spacy.parts_of_speech import IDS as UPOS
 from ..formats import Corpus, ReadingOptions, Sentence
 from ..pipeline.models.model import AUTO
 from ..pipeline.traits import Ability, able_to, traits_of
-from ..workflows import correcting
-from ..workflows.folder import save_pipeline
-from ..workflows.overwriting import EarlierPipeline
+from ..workflows.save.folder import save_pipeline
+from ..workflows.save.overwriting import EarlierPipeline
+from ..workflows.train import correcting
 from .common import Code, Model, import_code, load_pipeline, say
 from .reading import read_corpus, with_reading_options
 

@@ -11,8 +11,8 @@ from rich.cells import cell_len
 
 from ..core.printable import printable
 from ..formats import Sentence
-from ..workflows.evaluation import Evaluation
-from ..workflows.mistakes import NO_LABEL, Confusions, Entity, Passage
+from ..workflows.evaluate.evaluation import Evaluation
+from ..workflows.evaluate.mistakes import NO_LABEL, Confusions, Entity, Passage
 
 Table = list[list[str]]
 

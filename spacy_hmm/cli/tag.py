@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from ..formats import STANDARD_INPUT, Corpus, ReadingOptions
-from ..workflows.tagging import OUTPUT_FORMATS, Annotator, Item, in_batches, read_items
+from ..workflows.tag.tagging import OUTPUT_FORMATS, Annotator, Item, in_batches, read_items
 from ..workflows.workers import map_in_order
 from .common import Code, Model, import_code, load_pipeline, progress, say
 from .console import GuardedStream, write_data

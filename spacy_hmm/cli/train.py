@@ -12,10 +12,10 @@ from ..core.checks import check_choice
 from ..formats import Corpus, ReadingOptions, Sentence
 from ..formats.text import TextLine, read_input
 from ..pipeline.traits import Ability, Traits
-from ..workflows import correcting, layers, tokenizer_choice, training
-from ..workflows.corpus import tokenizer_for
-from ..workflows.folder import save_pipeline
-from ..workflows.overwriting import EarlierPipeline
+from ..workflows.save.folder import save_pipeline
+from ..workflows.save.overwriting import EarlierPipeline
+from ..workflows.train import correcting, layers, tokenizer_choice, training
+from ..workflows.train.corpus import tokenizer_for
 from . import report
 from .common import Code, import_code, load_pipeline, progress, say
 from .evaluate import score

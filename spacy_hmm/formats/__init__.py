@@ -1,18 +1,19 @@
 """Corpus files to annotated Docs and back."""
 
-from . import conllu, entities, inline, jsonl
-from .annotations import read_annotations
-from .conllu_writer import write_conllu
+from . import entities
 from .corpus import FORMATS, Corpus, ReadingOptions, read_docs
 from .dictionary import read_dictionary
 from .files import STANDARD_INPUT
 from .gazetteer import read_gazetteer
-from .jsonl_writer import write_jsonl
 from .lines import MAX_LINE_CHARACTERS, CorpusError, CorpusWarning, error_at
 from .paragraphs import join_wrapped_lines, text_field
+from .readers import conllu, inline, jsonl
 from .sentence import LAYERS, WORD_LAYERS, Sentence, read_layers, sentences_of, sort_features
 from .signature import with_options
 from .text import TextLine, read_input
+from .writers.annotations import read_annotations
+from .writers.conllu_writer import write_conllu
+from .writers.jsonl_writer import write_jsonl
 
 __all__ = [
     "FORMATS",

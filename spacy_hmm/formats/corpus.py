@@ -15,17 +15,17 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..core.options import option
-from . import breaks, columns, docbin, inline, jsonl
-from .characters import join_characters
-from .conllu import ConlluReader
-from .detect import detect, refuse_binary
 from .files import STANDARD_INPUT, files_under, open_binary
-from .labels import LabelReader, parse_names
 from .lines import MAX_JSON_CHARACTERS, CorpusError, CorpusWarning, Line, read_lines
-from .roles import parse_roles
+from .readers import breaks, columns, docbin, inline, jsonl
+from .readers.characters import join_characters
+from .readers.conllu import ConlluReader
+from .readers.detect import detect, refuse_binary
+from .readers.labels import LabelReader, parse_names
+from .readers.roles import parse_roles
+from .readers.textfile import TextFile, Tokenizer
 from .sentence import LAYERS, Sentence, sentences_of
 from .summary import Summary
-from .textfile import TextFile, Tokenizer
 
 T = TypeVar("T")
 ReadingOptions = dict[str, Any]  # a value for each of `READING_OPTIONS`

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 import regex
 
 from ..core.options import option
-from .jsonl_writer import ANNOTATION_KEYS
 from .lines import error_at, quote
 from .sentence import Sentence
 from .text import TextLine
+from .writers.jsonl_writer import ANNOTATION_KEYS
 
 # A longer paragraph is cut where a line ends a sentence, and at twice this length at any line.
 LONG_PARAGRAPH_CHARACTERS = 50_000

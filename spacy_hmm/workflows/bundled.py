@@ -8,7 +8,7 @@ from spacy.util import get_lang_class
 
 from ..pipeline.tokenizers.rule_based import NAME as RULES
 from ..pipeline.tokenizers.rule_based import Tokenizer
-from .overwriting import mark_exceptions_as_learnt
+from .save.overwriting import mark_exceptions_as_learnt
 
 BUNDLED_TOKENIZER = Path(__file__).parents[1] / "data" / "en_ewt.tokenizer"
 

@@ -4,7 +4,7 @@ import pytest
 import spacy
 from command_line import ENTITIES, TAGGED, write
 
-from spacy_hmm.workflows import layers
+from spacy_hmm.workflows.train import layers
 
 WORDS = [
     "The the DET DT _",

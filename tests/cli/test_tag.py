@@ -14,7 +14,7 @@ from tagging import trained
 from ud_tools import validation_errors
 
 from spacy_hmm.formats import TextLine, paragraphs, read_docs
-from spacy_hmm.workflows import tagging
+from spacy_hmm.workflows.tag import tagging
 
 
 def test_tag_with_the_bundled_model(run):

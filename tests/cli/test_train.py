@@ -9,7 +9,7 @@ from command_line import CHINESE, ENTITIES, INPUTS, TAGGED, conllu, contents, ta
 from spacy.vocab import Vocab
 
 from spacy_hmm.formats import read_docs
-from spacy_hmm.workflows import folder
+from spacy_hmm.workflows.save import folder
 
 
 def test_train_says_what_it_read_and_scores(run):

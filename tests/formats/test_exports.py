@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from spacy.util import filter_spans
 
-from spacy_hmm.formats import CorpusError, CorpusWarning, entities, lines, offsets, read_docs
+from spacy_hmm.formats import CorpusError, CorpusWarning, entities, lines, read_docs
+from spacy_hmm.formats.readers.exports import offsets
 
 TEXT = "Ferries leave New Haven."
 WORDS = ["Ferries", "leave", "New", "Haven", "."]

@@ -8,7 +8,7 @@ from spacy.training import Example
 from tagging import bare, examples, trained
 
 from spacy_hmm.formats import Corpus, read_docs
-from spacy_hmm.workflows.paragraphs import join_paragraphs
+from spacy_hmm.workflows.evaluate.paragraphs import join_paragraphs
 
 
 @pytest.fixture(scope="module")

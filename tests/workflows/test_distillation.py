@@ -11,7 +11,7 @@ from tagging import SAMPLE, tagged, tags
 import spacy_hmm
 from spacy_hmm.cli import app
 from spacy_hmm.formats import read_docs
-from spacy_hmm.workflows import labelling
+from spacy_hmm.workflows.distill import labelling
 
 labelled = []
 

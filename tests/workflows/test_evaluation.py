@@ -6,7 +6,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from spacy_hmm.formats import Sentence, entities
-from spacy_hmm.workflows.evaluation import evaluate
+from spacy_hmm.workflows.evaluate.evaluation import evaluate
 
 
 @Language.component("test_entities_from_words")

@@ -6,9 +6,9 @@ import spacy
 from tokenizing import differences, our_tokenizer, random_texts
 
 from spacy_hmm.formats import Corpus, Sentence
-from spacy_hmm.workflows.evaluation import evaluate
-from spacy_hmm.workflows.tokenizer_choice import choose_language, new_pipeline
-from spacy_hmm.workflows.tokenizer_fitting import fit_tokenizer
+from spacy_hmm.workflows.evaluate.evaluation import evaluate
+from spacy_hmm.workflows.train.tokenizer_choice import choose_language, new_pipeline
+from spacy_hmm.workflows.train.tokenizer_fitting import fit_tokenizer
 from spacy_hmm.workflows.written_text import as_written
 
 WHOLE = [

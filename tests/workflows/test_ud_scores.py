@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from ud_tools import official_scores
 
 from spacy_hmm.formats import Corpus
-from spacy_hmm.workflows.paragraphs import join_paragraphs
-from spacy_hmm.workflows.ud_scores import ud_scores
+from spacy_hmm.workflows.evaluate.paragraphs import join_paragraphs
+from spacy_hmm.workflows.evaluate.ud_scores import ud_scores
 
 LAYERS = {
     "UPOS": "pos",

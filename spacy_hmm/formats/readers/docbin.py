@@ -1,0 +1,71 @@
+"""spaCy's binary format."""
+
+import zlib
+from collections.abc import Iterator
+from typing import IO
+
+from spacy.parts_of_speech import IDS as UPOS
+from spacy.tokens import Doc, DocBin
+from spacy.vocab import Vocab
+
+from ..lines import CorpusError
+from ..sentence import LAYERS, Sentence, sentences_of
+
+SIGNATURE = b"x\x9c"  # zlib's header, which is not valid UTF-8
+MAX_UNPACKED_BYTES = 1 << 31
+
+_UPOS_IDS = set(UPOS.values())
+_STRING_ATTRS = ["ORTH", "TAG", "POS", "MORPH", "LEMMA", "DEP", "ENT_TYPE", "NORM"]
+
+
+def read_docs(file: IO[bytes], name: str, vocab: Vocab) -> Iterator[Doc]:
+    data = file.read()
+    try:
+        _check_size(data)
+        for doc in DocBin().from_bytes(data).get_docs(vocab):
+            _check_doc(doc)
+            yield doc
+    except Exception as error:  # spaCy's loader checks little, and so can raise anything
+        raise CorpusError(f"{name}: cannot be read as a DocBin: {error}") from error
+
+
+def count_tags(file: IO[bytes], name: str) -> Iterator[tuple[int, int, int]]:
+    """For each Doc, how many words there are, and how many have an XPOS and a UPOS."""
+    for doc in read_docs(file, name, Vocab()):
+        tags, upos = doc.to_array(["TAG", "POS"]).T
+        yield (
+            len(doc),
+            int(((tags != 0) & (tags != doc.vocab.strings["_"])).sum()),
+            int((upos != 0).sum()),
+        )
+
+
+def _check_doc(doc: Doc) -> None:
+    """What spaCy takes on trust would fail much later."""
+    if doc.to_array("SPACY").max(initial=0) > 1:
+        raise ValueError("its spaces are damaged.")
+    if not set(doc.to_array("POS").tolist()) <= _UPOS_IDS:
+        raise ValueError("it has a pos_ that is not a universal tag.")
+    spans = [*doc.ents, *(span for group in doc.spans.values() for span in group)]
+    keys = {key for span in spans for key in (span.label, span.kb_id, span.id)}
+    for key in keys.union(doc.to_array([*_STRING_ATTRS]).ravel().tolist()):
+        doc.vocab.strings[int(key)]
+
+
+def _check_size(data: bytes) -> None:
+    stream = zlib.decompressobj()
+    size = 0
+    for start in range(0, len(data), 1 << 14):
+        size += len(stream.decompress(data[start : start + (1 << 14)]))
+        if size > MAX_UNPACKED_BYTES:
+            raise ValueError(
+                f"it unpacks to more than {MAX_UNPACKED_BYTES:,} bytes. Split it into a folder."
+            )
+    if not stream.eof:
+        raise ValueError("it is truncated.")
+
+
+def read(file: IO[bytes], name: str) -> Iterator[Sentence]:
+    for number, doc in enumerate(read_docs(file, name, Vocab()), 1):
+        sentences = sentences_of(doc, name, number, LAYERS, split=True, unit="doc")
+        yield from (sentence for sentence in sentences if sentence.words)

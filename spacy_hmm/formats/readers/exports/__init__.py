@@ -1,0 +1,1 @@
+"""The records of annotation tools, whatever their keys."""

@@ -1,0 +1,193 @@
+"""The records of an export, from JSON or from a table, made into sentences."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain, islice
+from typing import Any
+
+from ...entities import look_like_entities
+from ...lines import CorpusError
+from ...sentence import WORD_LAYERS, Sentence
+from ..roles import LAYER_OF_ROLE, are_features, role_named, settle_pos
+from ..textfile import TextFile
+from . import keys as exports
+from .keys import Export, as_string
+from .offsets import WIDENED, label_words
+
+Bounds = list[tuple[int, int]]  # where each word starts and ends in the text
+
+_SAMPLE_RECORDS = 200
+_FEWEST_SPANS_TO_JUDGE = 20
+
+
+class RecordReader:
+    """Reads one file's records. Their numbers count lines, or whichever `unit` is named."""
+
+    def __init__(self, file: TextFile, unit: str = "line") -> None:
+        self.file, self.unit = file, unit
+        self._number = 0  # of the record in hand
+        self._n_spans = self._n_widened = 0
+        self._layers: dict[str, str] = {}  # that each list of labels fills, by its key
+
+    def read(self, records: Iterable[tuple[int, Any]]) -> Iterator[Sentence]:
+        parsed = self._parse(records)
+        sample = list(islice(parsed, _SAMPLE_RECORDS))
+        self._layers = self._find_layers([export for _, export in sample])
+        for number, export in chain(sample, parsed):
+            with self._at(number):
+                sentence = self._sentence(export)
+            if sentence.words:
+                yield sentence
+        if 2 * self._n_widened > self._n_spans >= _FEWEST_SPANS_TO_JUDGE:
+            raise CorpusError(
+                f"{self.file.name}: {self._n_widened:,} of its {self._n_spans:,} spans start or "
+                "end inside a word. Either its text needs the tokenizer of another language, or "
+                "its offsets do not run from the first character, counted from 0, to just past "
+                "the last."
+            )
+
+    @contextmanager
+    def _at(self, number: int) -> Iterator[None]:
+        """JSON can hold anything anywhere, so whatever goes wrong is this record's fault."""
+        self._number = number
+        try:
+            yield
+        except CorpusError:
+            raise
+        except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+            cause = f"the key {error} is missing" if isinstance(error, KeyError) else str(error)
+            place = f"{self.file.name}, {self.unit} {number}"
+            raise CorpusError(f"{place}: {cause.removesuffix('.')}.") from None
+
+    def _note(self, what: str) -> None:
+        self._n_widened += what == WIDENED
+        self.file.note(what, self._number, self.unit)
+
+    def _parse(self, records: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Export]]:
+        for number, record in records:
+            with self._at(number):
+                export = exports.parse(record, self._note)
+            if export:
+                yield number, export
+
+    def _find_layers(self, sample: Sequence[Export]) -> dict[str, str]:
+        """By the name of each key, and by what it holds if its name is as vague as "labels"."""
+        values: dict[str, list[Any]] = {}
+        for export in sample:
+            for key, items in export.lists.items():
+                values.setdefault(key, []).extend(i for i in items if isinstance(i, str | int))
+        roles = {key: role_named(key) for key in values if values[key] and "chunk" not in key}
+        labels = self._with_names({key: values[key] for key in roles}, roles)
+        for key, role in roles.items():
+            is_vague = role == "_" or (role == "tag" and "tag" not in self.file.roles)
+            if key not in labels or (role == "morph" and not are_features(labels[key])):
+                roles[key] = "_"
+            elif is_vague and "ent" not in roles.values():
+                roles[key] = "ent" if look_like_entities(labels[key]) else role
+        settled = settle_pos(list(roles.values()), [labels.get(key, []) for key in roles])
+        layers = {LAYER_OF_ROLE.get(role): key for key, role in zip(roles, settled, strict=True)}
+        return {key: layer for layer, key in layers.items() if layer}
+
+    def _with_names(self, values: dict[str, list], roles: dict[str, str]) -> dict[str, list[str]]:
+        """One list of numbers takes the names of `labels`. Any other is left out."""
+        names = self.file.labels.names
+        numbered = [key for key in values if isinstance(values[key][0], int)]
+        named = {key: list(map(str, values[key])) for key in values if key not in numbered}
+        numbered = [key for key in numbered if roles[key] in ("ent", "tag", "pos", "upos")]
+        is_for_entities = not names or "O" in names or look_like_entities(names)
+        order = ["ent", "tag", "pos", "upos"] if is_for_entities else ["pos", "upos", "tag", "ent"]
+        numbered.sort(key=lambda key: order.index(roles[key]))
+        # With no names, reading the first raises the error that asks for them.
+        if numbered and (names or not any(roles[key] in order for key in named)):
+            named[numbered.pop(0)] = ["O"] if is_for_entities else list(names)
+        for key in numbered:
+            self.file.note(f"Files whose {key!r:.40} are numbers with no names, so not read")
+        return named
+
+    def _sentence(self, export: Export) -> Sentence:
+        lists = {key: export.lists[key] for key in self._layers if export.lists.get(key)}
+        sentence = Sentence([], {}, self.file.name, [], unit=self.unit, is_single=export.is_single)
+        if export.tokens and isinstance(export.tokens[0], dict):
+            bounds = _bounds_of_tokens(export.tokens, text := as_string(export.text))
+            words = [text[start:end] for start, end in bounds]
+            layers = {n: [token.get(n, "") for token in export.tokens] for n in WORD_LAYERS}
+        else:
+            words, bounds = self._words(export, lists)
+            layers = {}
+            sentence.is_single |= export.tokens is not None or bool(lists)
+        for key, labels in lists.items():
+            if len(labels) != len(words):
+                raise ValueError(f"it has {len(words)} words but {len(labels)} under {key!r:.40}")
+            layers[self._layers[key]] = labels
+        kept = [i for i, word in enumerate(words) if word.strip()]
+        sentence.words = [words[i] for i in kept]
+        sentence.lines = [self._number] * len(kept)
+        for name, labels in layers.items():
+            self._set_layer(
+                sentence, name, labels if len(kept) == len(words) else [labels[i] for i in kept]
+            )
+        if export.spans is not None and "ent" not in layers and (export.spans or not lists):
+            if export.text is None and sentence.words:
+                raise ValueError("it has spans of characters but no text")
+            bounds = bounds or _find_words(words, export.text or "")
+            self._set_spans(sentence, export, [bounds[i] for i in kept])
+        if export.text and export.has_spaces:
+            sentence.set_text(export.text)
+        return sentence
+
+    def _words(self, export: Export, lists: dict[str, list]) -> tuple[list[str], Bounds]:
+        """The record's words, with their bounds if those are at hand."""
+        if export.tokens is not None:
+            return [as_string(token).strip() for token in export.tokens], []
+        if export.text is None or (export.spans is None and not lists):
+            raise ValueError("expected a text with spans, or tokens, under a key such as 'tokens'")
+        if lists:
+            words = export.text.split()
+            is_by_character = len(next(iter(lists.values()))) == len(export.text) != len(words)
+            return list(export.text) if is_by_character else words, []
+        doc = self.file.tokenizer(export.text)
+        return [token.text for token in doc], [(t.idx, t.idx + len(t)) for t in doc]
+
+    def _set_layer(self, sentence: Sentence, name: str, labels: list[Any]) -> None:
+        reader = self.file.labels
+        if set(map(type, labels)) != {str}:
+            labels = [reader.name(x) if isinstance(x, int) else as_string(x or "") for x in labels]
+        as_string("".join(labels))
+        if any(labels):
+            reader.set_layer(sentence, name, labels)
+
+    def _set_spans(self, sentence: Sentence, export: Export, bounds: Bounds) -> None:
+        reader = self.file.labels
+        spans = [
+            span._replace(label=reader.name(int(span.label))) if span.label.isdecimal() else span
+            for span in export.spans or ()
+        ]
+        self._n_spans += len(spans)
+        rest = "O" if export.spans_are_all else ""
+        labels = label_words(export.text or "", bounds, spans, rest, self._note)
+        roles = set(self.file.roles)
+        if "ent" not in roles and (export.spans_are_tags or roles & {"tag", "pos"}):
+            reader.set_layer(sentence, "tag", [label[2:] for label in labels])
+        else:
+            reader.set_layer(sentence, "ent", labels)
+
+
+def _bounds_of_tokens(tokens: list[dict[str, Any]], text: str) -> Bounds:
+    end = 0
+    for token in tokens:
+        if not end <= token["start"] < token["end"] <= len(text):
+            raise ValueError("tokens must lie within the text, in order")
+        end = token["end"]
+        if token.get("text", word := text[token["start"] : end]) != word:
+            raise ValueError(f"the text has {word!r:.60} where a token has {token['text']!r:.60}")
+    return [(token["start"], token["end"]) for token in tokens]
+
+
+def _find_words(words: list[str], text: str) -> Bounds:
+    bounds, end = [], 0
+    for word in words:
+        if (start := text.find(word, end)) < 0:
+            raise ValueError(f"the token {word!r:.60} is not in the text")
+        end = start + len(word)
+        bounds.append((start, end))
+    return bounds

@@ -1,0 +1,1 @@
+"""What a pipeline predicted, as CoNLL-U or JSON."""

@@ -1,0 +1,139 @@
+"""What a pipeline set on a batch of Docs, read column by column.
+
+A loop over `Token` objects would take several times as long as the tagging did.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from itertools import pairwise
+
+import numpy as np
+from spacy import attrs
+from spacy.strings import StringStore
+from spacy.tokens import Doc
+
+from ..sentence import Sentence
+
+_ATTRIBUTES = {
+    "word": attrs.ORTH,
+    "space": attrs.SPACY,
+    "is_space": attrs.IS_SPACE,
+    "sent": attrs.SENT_START,
+    "tag": attrs.TAG,
+    "pos": attrs.POS,
+    "morph": attrs.MORPH,
+    "lemma": attrs.LEMMA,
+    "dep": attrs.DEP,
+    "head": attrs.HEAD,
+    "ent": attrs.ENT_IOB,
+    "ent_type": attrs.ENT_TYPE,
+}
+_INSIDE = 1  # spaCy's code for "I" in ENT_IOB
+
+
+def read_annotations(
+    docs: Sequence[Doc],
+    places: Sequence[tuple[str, int]],
+    declared: Collection[str] = (),
+    *,
+    keep_whitespace: bool = False,
+) -> list[Sentence]:
+    """Each Doc as one `Sentence`, whose `sentence_starts` say where the pipeline split it.
+
+    Args:
+        docs: Annotated Docs that share a vocabulary.
+        places: The file and the line of each, for messages.
+        declared: Layers to give even if no Doc has them. The others are given if any Doc does.
+        keep_whitespace: Whether tokens of whitespace count as words.
+    """
+    if not docs:
+        return []
+    wanted = list(_ATTRIBUTES.values())
+    table = np.concatenate([doc.to_array(wanted) for doc in docs])
+    tokens = dict(zip(_ATTRIBUTES, np.ascontiguousarray(table.T), strict=True))
+    token_offsets = np.cumsum([0, *map(len, docs)])
+    is_word = (tokens["is_space"] == 0) | keep_whitespace
+    words_before = np.append(0, np.cumsum(is_word))
+    strings = docs[0].vocab.strings
+    label = strings.__getitem__
+
+    def features(key: int) -> str:
+        return strings[key].removeprefix("_")  # which is how spaCy spells no features
+
+    forms = _decode(tokens["word"], label)
+    texts = _texts(forms, tokens["space"], token_offsets)
+    words = forms[is_word].tolist()
+    spaces = _spaces(tokens["space"], is_word, token_offsets)
+    layers = {
+        name: _decode(tokens[name][is_word], features if name == "morph" else label).tolist()
+        for name in ("tag", "pos", "morph", "lemma", "dep")
+        if name in declared or tokens[name].any()
+    }
+    if not keep_whitespace and "SPACE" in layers.get("pos", ()):  # a token that shows nothing
+        layers["pos"] = ["X" if pos == "SPACE" else pos for pos in layers["pos"]]
+    if "ent" in declared or tokens["ent"].any():
+        layers["ent"] = _entity_labels(tokens["ent"], tokens["ent_type"], is_word, strings)
+    heads = _heads(tokens["head"], is_word, words_before) if "dep" in layers else None
+    # spaCy marks the first token of every Doc, whether or not anything looked for sentences.
+    is_split = "sent" in declared or np.count_nonzero(tokens["sent"]) > sum(map(bool, docs))
+    offsets = words_before[token_offsets]
+    starts = np.union1d(words_before[:-1][tokens["sent"] == 1], offsets)
+    start_ranges = pairwise(starts.searchsorted(offsets).tolist())
+    all_starts = starts.tolist()
+
+    sentences = []
+    for (file, line), text, (start, end), (first, after) in zip(
+        places, texts, pairwise(offsets.tolist()), start_ranges, strict=True
+    ):
+        own = {name: values[start:end] for name, values in layers.items()}
+        sentence = Sentence(words[start:end], own, file, [line] * (end - start))
+        sentence.text, sentence.spaces, sentence.is_single = text, spaces[start:end], False
+        if heads is not None:
+            sentence.heads = (heads[start:end] - start).tolist()
+        if is_split:
+            sentence.sentence_starts = [i - start for i in all_starts[first:after]]
+        sentences.append(sentence)
+    return sentences
+
+
+def _decode(keys: np.ndarray, decode: Callable[[int], str]) -> np.ndarray:
+    """The string for each key, of which each distinct one is looked up once."""
+    distinct, indices = np.unique(keys, return_inverse=True)
+    return np.array(list(map(decode, distinct.tolist())), object)[indices]
+
+
+def _texts(forms: np.ndarray, has_space: np.ndarray, offsets: np.ndarray) -> list[str]:
+    pieces = np.empty(2 * len(forms), object)
+    pieces[::2], pieces[1::2] = forms, np.array(["", " "], object)[has_space]
+    listed = pieces.tolist()
+    return ["".join(listed[start:end]) for start, end in pairwise((2 * offsets).tolist())]
+
+
+def _spaces(has_space: np.ndarray, is_word: np.ndarray, offsets: np.ndarray) -> list[bool]:
+    """Whether whitespace follows each word: its own space, or a token of the same Doc."""
+    is_dropped = np.append(~is_word, False)
+    is_dropped[offsets] = False
+    return ((has_space > 0) | is_dropped[1:])[is_word].tolist()
+
+
+def _entity_labels(
+    iob: np.ndarray, types: np.ndarray, is_word: np.ndarray, strings: StringStore
+) -> list[str]:
+    """IOB2 labels. An entity that starts with whitespace starts at its first word instead."""
+    entity_numbers = np.cumsum(iob != _INSIDE)[is_word]
+    is_first = np.diff(entity_numbers, prepend=-1) > 0
+    iob, types = iob[is_word], types[is_word]
+    labels = np.array(["", "O"], object)[(iob > 0).astype(int)]
+    for prefix, chosen in (("B-", is_first & (types > 0)), ("I-", ~is_first & (types > 0))):
+        labels[chosen] = prefix + _decode(types[chosen], strings.__getitem__)
+    return labels.tolist()
+
+
+def _heads(relative: np.ndarray, is_word: np.ndarray, words_before: np.ndarray) -> np.ndarray:
+    """Each word's head among the words: its nearest ancestor that is one, or else itself."""
+    heads = np.arange(len(relative)) + relative.astype(np.int64)
+    for i in np.flatnonzero(is_word & ~is_word[heads]).tolist():
+        head = heads[i]
+        while not is_word[head] and heads[head] != head:
+            head = heads[head]
+        heads[i] = head if is_word[head] else i
+    return words_before[heads[is_word]]

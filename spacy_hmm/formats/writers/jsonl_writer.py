@@ -1,0 +1,60 @@
+"""Write a text as one line of JSON, laid out as by spaCy's `Doc.to_json`."""
+
+import json
+from collections.abc import Iterable
+from itertools import pairwise
+from json.encoder import encode_basestring
+from typing import Any
+
+from ...core.printable import printable
+from .. import entities
+from ..sentence import WORD_LAYERS, Sentence
+from .rows import json_rows, locate
+
+ANNOTATION_KEYS = ("tokens", "ents", "sents")
+
+
+def write_jsonl(sentence: Sentence, record: str | None = None) -> str:
+    """A line of JSON. With `record`, a JSON object, the annotations are added to its fields."""
+    fields = _fields(sentence)
+    opening = "{" if record is None else _opening(record, fields)
+    return opening + ", ".join(f'"{key}": {value}' for key, value in fields.items()) + "}\n"
+
+
+def _opening(record: str, fields: dict[str, str]) -> str:
+    """The record as it was spelt, up to where `fields` go. It keeps a "text" of its own."""
+    own: dict[str, Any] = json.loads(record)
+    if "text" in own:
+        del fields["text"]
+    if own.keys() & fields.keys():  # the annotations of an earlier run
+        kept = {key: value for key, value in own.items() if key not in fields}
+        record = printable(json.dumps(kept, ensure_ascii=False))
+    return record.strip().removesuffix("}") + ", "
+
+
+def _fields(sentence: Sentence) -> dict[str, str]:
+    """Each key, with its value as JSON."""
+    words, layers, text = sentence.words, sentence.layers, sentence.spelt_text()
+    starts, ends, _ = locate(words, text)
+    columns: dict[str, Any] = {"start": starts, "end": ends, "text": words}
+    columns |= {name: layers[name] for name in WORD_LAYERS if name in layers}
+    if sentence.heads is not None:
+        columns |= {"dep": sentence.layer("dep"), "head": sentence.heads}
+    fields = {"text": encode_basestring(text), "tokens": json_rows(columns, len(words))}
+    if "ent" in sentence.layers:
+        fields["ents"] = _array(
+            f'{{"start": {starts[i]}, "end": {ends[j - 1]}, "label": {encode_basestring(label)}}}'
+            for i, j, label in entities.spans(sentence.layers["ent"])
+        )
+    if words and (sentence.is_single or sentence.sentence_starts):
+        bounds = pairwise([*(sentence.sentence_starts or [0]), len(words)])
+        fields["sents"] = _array(
+            f'{{"start": {starts[i]}, "end": {ends[j - 1]}}}' for i, j in bounds
+        )
+    if sentence.spaces is None and words:
+        fields["has_unknown_spaces"] = "true"
+    return fields
+
+
+def _array(items: Iterable[str]) -> str:
+    return f"[{', '.join(items)}]"

@@ -1,0 +1,1 @@
+"""Making a fast pipeline from a slow one."""

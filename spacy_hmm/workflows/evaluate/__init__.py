@@ -1,0 +1,1 @@
+"""Scoring a pipeline against a corpus, and auditing the corpus itself."""

@@ -1,0 +1,1 @@
+"""Saving a pipeline to a folder, with nothing lost."""

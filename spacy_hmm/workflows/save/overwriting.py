@@ -1,0 +1,157 @@
+"""Training into a folder that holds a pipeline: what its owner added is kept, or it is refused."""
+
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import spacy
+from spacy.attrs import ORTH
+from spacy.language import Language
+
+from ...core.options import option
+from ...formats import Sentence
+from ...pipeline.tokenizers.segmenter import Segmenter
+from ...pipeline.tokenizers.whole_words import keep_whole
+from ...pipeline.traits import Declaring, traits_of
+from .folder import check_destination
+
+# What spaCy works out anew for each pipeline. The rest of the meta is its owner's.
+_DERIVED_META = {
+    *("lang", "spacy_version", "spacy_git_version", "vectors", "labels", "performance"),
+    *("pipeline", "components", "disabled", "spacy_hmm"),
+}
+
+
+class EarlierPipeline:
+    """The pipeline, if any, in the folder that a new one is to take.
+
+    Raises:
+        ValueError: The folder cannot be written, or holds something else.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.nlp = self._load() if check_destination(path) else None
+        self.lang = self.nlp and self.nlp.lang
+        self.disabled = self.nlp.disabled if self.nlp else []
+        self.base: Language | None = None
+        self.replaced: list[Any] = []
+
+    def does_other_jobs(self, writes: frozenset[str]) -> bool:
+        """Whether what writes these layers, or a segmenter if there are none, would be new here."""
+        if self.nlp is None:
+            return False
+        if not self.nlp.components:
+            return bool(writes) and isinstance(self.nlp.tokenizer, Segmenter)
+        return not any(
+            traits_of(self.nlp, name).writes & writes for name in self.nlp.component_names
+        )
+
+    def has_among_others(self, name: str, writes: frozenset[str]) -> bool:
+        """Whether this component alone writes these layers here, and others do other jobs."""
+        if (nlp := self.nlp) is None or len(nlp.components) < 2:
+            return False
+        return [n for n in nlp.component_names if traits_of(nlp, n).writes & writes] == [name]
+
+    def plan(self, base: Language | None, writes: frozenset[str], source: str = "base") -> None:
+        """Find the components to be replaced, and raise a ValueError if anything else would go.
+
+        Args:
+            base: The pipeline that the new one is built on, if any.
+            writes: The layers that the new components write.
+            source: The option that names the base.
+        """
+        self.base = base
+        if self.nlp is None or self.nlp is base:
+            return
+        lost, unclaimed = [], set(writes)
+        for name, component in self.nlp.components:
+            own = traits_of(self.nlp, name).writes
+            if self._is_in_base(name, component):
+                continue
+            if isinstance(component, Declaring) and own & unclaimed:
+                self.replaced.append(component)
+                unclaimed -= own
+            else:
+                lost.append(f"the component '{name}'")
+        if base is None and (len(self.nlp.vocab.vectors) or len(self.nlp.vocab.lookups)):
+            lost.append("its vectors or lookup tables")
+        if base is None and writes and not self.nlp.components:
+            lost += ["its segmenter"] * isinstance(self.nlp.tokenizer, Segmenter)
+        if lost:
+            raise ValueError(
+                f"Replacing {self.path} would lose {' and '.join(lost)}. To keep all else and "
+                f"train one component, give {option(source, str(self.path))}. Or save elsewhere."
+            )
+
+    def _load(self) -> Language:
+        try:
+            return spacy.load(self.path)
+        except Exception as error:  # spaCy's loader passes on whatever a file makes it raise
+            raise ValueError(
+                f"{self.path} holds a pipeline that cannot be opened, so it is left as it is. "
+                f"Remove it, or choose another {option('output')}. The cause: {error}"
+            ) from error
+
+    def _is_in_base(self, name: str, component: Any) -> bool:
+        if self.base is None or name not in self.base.component_names:
+            return False
+        return _contents(self.base.get_pipe(name)) == _contents(component)
+
+    def hand_on(self, nlp: Language, corpus: Sequence[Sentence] = ()) -> None:
+        """Give a new pipeline the meta and the tokenizer's words that were added to this one.
+
+        A pipeline of 0.1, or one made in Python, does not say which words were added. It hands on
+        all those on which the `corpus` of the new tokenizer is silent.
+        """
+        if self.base is None:
+            mark_exceptions_as_learnt(nlp)
+        if self.nlp is None or self.nlp is self.base:
+            return
+        if self.base is None:
+            nlp.meta.update({k: v for k, v in self.nlp.meta.items() if k not in _DERIVED_META})
+        old, new = self.nlp.tokenizer, nlp.tokenizer
+        if isinstance(old, Segmenter):
+            for word in old.user_words:
+                new.add_word(word) if isinstance(new, Segmenter) else keep_whole(nlp, word)
+        elif (learnt := self.nlp.meta.get("spacy_hmm", {}).get("learnt_exceptions")) is not None:
+            marks = set(learnt.split())
+            for text, (mark, tokens) in _exceptions(self.nlp).items():
+                if mark not in marks and not isinstance(new, Segmenter):
+                    new.add_special_case(text, tokens)  # type: ignore[union-attr]
+        elif corpus and self.base is None:
+            letters = "\n".join("".join(sentence.words) for sentence in corpus)
+            for text, (_, tokens) in _exceptions(self.nlp).items():
+                if text not in letters and not isinstance(new, Segmenter):
+                    new.add_special_case(text, tokens)  # type: ignore[union-attr]
+
+    def hand_on_to(self, component: Any) -> None:
+        """Give a new component the rules or names of the one that it replaces."""
+        for replaced in self.replaced:
+            if replaced.traits.writes & component.traits.writes:
+                component.inherit(replaced)
+
+
+def _contents(component: Any) -> Any:
+    return component.to_bytes(exclude=["vocab"]) if hasattr(component, "to_bytes") else component
+
+
+def mark_exceptions_as_learnt(nlp: Language) -> None:
+    """So that the next training can tell them from those that the pipeline's owner adds."""
+    marks = sorted(mark for mark, _ in _exceptions(nlp).values())
+    nlp.meta.setdefault("spacy_hmm", {})["learnt_exceptions"] = " ".join(marks)
+
+
+def _exceptions(nlp: Language) -> dict[str, tuple[str, list[dict]]]:
+    """The tokenizer's special cases that are not the language's own, each with a short checksum."""
+
+    def pieces(tokens: list[dict]) -> list[str]:
+        return [token.get(ORTH) or token.get("ORTH") or token["orth"] for token in tokens]
+
+    own = nlp.Defaults.tokenizer_exceptions
+    return {
+        text: (f"{zlib.crc32(' '.join(pieces(tokens)).encode()):x}", tokens)
+        for text, tokens in (getattr(nlp.tokenizer, "rules", None) or {}).items()
+        if pieces(tokens) != pieces(own.get(text, []))
+    }

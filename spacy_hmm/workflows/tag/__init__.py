@@ -1,0 +1,1 @@
+"""Annotating files as a stream."""

@@ -1,0 +1,1 @@
+"""Training a pipeline and its tokenizer on a corpus, and correcting it."""

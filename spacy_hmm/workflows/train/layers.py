@@ -1,0 +1,100 @@
+"""Which of a corpus's layers a new pipeline learns beside its tags."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from spacy.language import Language
+
+from ...core.checks import check_choice
+from ...core.options import option
+from ...core.states import MAX_STATES
+from ...formats import Sentence
+from ..save.overwriting import EarlierPipeline
+from . import training
+from .tokenizer_choice import Say
+
+LEMMATIZER = "hmm_lemmatizer"
+
+# The layers that can be turned off, each with the tagger's setting for it.
+OPTIONAL = {"features": "morph", "lemmas": None, "sentences": "sentences"}
+
+_NAMES = {
+    "tag": "tags",
+    "morph": "features",
+    "lemma": "lemmas",
+    "sent": "sentences",
+    "ent": "entities",
+}
+
+
+def parse_layers(given: Collection[str]) -> set[str]:
+    """The optional layers that are named, one or several to a string, or else a ValueError."""
+    names = (name.strip().lower() for names in given for name in names.split(","))
+    return {check_choice(option("without"), name, OPTIONAL) for name in names}
+
+
+def turned_off(factory: str, without: Collection[str]) -> dict[str, Any]:
+    """The settings under which a component leaves out these layers."""
+    settings = training.config_names(Language(), factory)
+    return {name: False for layer in without if (name := OPTIONAL[layer]) and name in settings}
+
+
+def tagger_settings(
+    factory: str, given: dict[str, Any], train: Sequence[Sentence], say: Say
+) -> dict[str, Any]:
+    """Settings under which a tagger learns all that it can of the corpus. Those `given` stand."""
+    known, found = training.config_names(Language(), factory), {}
+    if "morph" not in given and any(sentence.has("morph") for sentence in train):
+        n_labels = _count_labels(train)
+        found["morph"] = n_labels <= MAX_STATES
+        if not found["morph"]:
+            say(
+                f"Features are left out: with them there would be {n_labels:,} distinct labels, "
+                f"and the limit is {MAX_STATES:,}."
+            )
+    if "sentences" in known:
+        found["sentences"] = 2 * sum(sentence.is_single for sentence in train) > len(train)
+    return found | given
+
+
+def _count_labels(train: Sequence[Sentence]) -> int:
+    labels: set[tuple[str, str, str]] = set()
+    for sentence in train:
+        none = "_" if "morph" in sentence.layers else ""  # no features, or unknown ones
+        features = [value or none for value in sentence.layer("morph")]
+        labels.update(zip(sentence.layer("tag"), sentence.layer("pos"), features, strict=True))
+    return len(labels)
+
+
+def add_lemmatizer(
+    nlp: Language, earlier: EarlierPipeline, train: Sequence[Sentence], wanted: bool, say: Say
+) -> list[Any]:
+    """Train a lemmatizer if it is `wanted` and the corpus has lemmas. Returns it in a list, if so.
+
+    Otherwise the earlier pipeline's is kept. If that is unwanted or of another language, it is
+    kept only for the sake of its owner's exceptions, and turned off.
+    """
+    if wanted and any(sentence.has("lemma") for sentence in train):
+        lemmatizer, _ = training.add_component(nlp, LEMMATIZER, {})
+        earlier.hand_on_to(lemmatizer)
+        training.train_component(nlp, lemmatizer, train, (), {})
+        return [lemmatizer]
+    for old in (old for old in earlier.replaced if "lemma" in old.traits.writes):
+        is_of_use = wanted and earlier.lang == nlp.lang and old.name not in earlier.disabled
+        if is_of_use or old.list_rules():
+            kept, _ = training.add_component(nlp, LEMMATIZER, {"overwrite": old.overwrite})
+            kept.from_bytes(old.to_bytes()).inherit(old)
+        if is_of_use:
+            say(f"The corpus has no lemmas, so the lemmatizer of {earlier.path} is kept as it is.")
+        elif old.list_rules():
+            nlp.disable_pipe(LEMMATIZER)
+            say(f"The lemmatizer of {earlier.path} is disabled, and kept for its exceptions.")
+    return []
+
+
+def describe(components: Sequence[Any]) -> str:
+    """Each component with what it writes, as in "hmm_tagger (tags, sentences)"."""
+    return " and ".join(
+        f"{each.name} ({', '.join(_NAMES[n] for n in _NAMES if n in each.traits.writes)})"
+        for each in components
+    )

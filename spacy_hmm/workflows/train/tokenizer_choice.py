@@ -1,0 +1,132 @@
+"""Choose the language and the tokenizer of a new pipeline, and fit that tokenizer to a corpus."""
+
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import spacy
+from spacy.language import Language
+from spacy.util import get_lang_class
+
+from ...core.options import option
+from ...formats import Sentence
+from ...pipeline.tokenizers.rule_based import NAME as RULES
+from ...pipeline.tokenizers.segmenter import NAME as SEGMENTER
+from ...pipeline.tokenizers.segmenter import use_segmenter
+from ..evaluate.evaluation import evaluate
+from ..written_text import as_written, find_spacing, with_text
+from .tokenizer_fitting import count_mistakes, fit_tokenizer
+
+Say = Callable[[str], None]
+
+_HELD_OUT_EVERY = 10
+_UD_NAME = re.compile(r"([a-z]{2,3})_[a-z0-9]+-ud-")
+# The treebanks and languages that spaCy has under another code than UD's.
+_SPACY_CODES = {"no_nynorsk": "nn", "no_nynorsklia": "nn", "no": "nb"}
+_MIN_ENGLISH_STOP_WORDS = 0.2  # of all words: English has about 0.45, and its neighbours under 0.1
+
+
+def with_tokenizer(lang: str, tokenizer: str) -> Language:
+    """A pipeline of no components, with the tokenizer registered under that name."""
+    return spacy.blank(lang, config={"nlp": {"tokenizer": {"@tokenizers": tokenizer}}})
+
+
+def choose_language(given: str | None, train: Sequence[Sentence], say: Say) -> str:
+    """spaCy's code for the language that was `given`, or else for the corpus's, which it says."""
+    if given:
+        return known_language(given, say)
+    if code := _code_in_names({sentence.file for sentence in train}):
+        lang, reason = known_language(code, say), "by the corpus's name"
+    elif find_spacing(train) != "words":
+        lang, reason = "xx", "spaCy's general one"
+    else:
+        lang, reason = _english_or_general(train)
+    say(f"Language: '{lang}', {reason}. Choose another with {option('lang')}.")
+    return lang
+
+
+def known_language(code: str, say: Say) -> str:
+    """spaCy's own code for the language, or "xx" if it has none."""
+    try:
+        return get_lang_class(_SPACY_CODES.get(code, code)).lang or code
+    except ImportError:
+        say(f"spaCy has no language '{code}', so the pipeline is of its general one, 'xx'.")
+        return "xx"
+
+
+def _code_in_names(files: set[str]) -> str | None:
+    """The one language of those files that are named as UD's are, like de_gsd-ud-train.conllu."""
+    matches = (_UD_NAME.match(Path(file).name.lower()) for file in files)
+    codes = {_SPACY_CODES.get(m[0].removesuffix("-ud-"), m[1]) for m in matches if m}
+    return codes.pop() if len(codes) == 1 else None
+
+
+def _english_or_general(train: Sequence[Sentence]) -> tuple[str, str]:
+    """Whichever language's rules cut the corpus better, and why. Its words settle a tie."""
+    english, general = (with_tokenizer(lang, RULES) for lang in ("en", "xx"))
+    in_english, in_general = count_mistakes([english.tokenizer, general.tokenizer], train)
+    if in_english < in_general:
+        return "en", "whose rules cut the corpus better than those of 'xx'"
+    if in_general < in_english:
+        return "xx", "spaCy's general one, whose rules cut the corpus better than those of 'en'"
+    words = [word.lower() for sentence in train for word in sentence.words]
+    n_stop_words = sum(word in english.Defaults.stop_words for word in words)
+    if n_stop_words >= _MIN_ENGLISH_STOP_WORDS * len(words):
+        return "en", "by the corpus's words"
+    return "xx", "spaCy's general one"
+
+
+def new_pipeline(
+    lang: str, train: Sequence[Sentence], dev: Sequence[Sentence], say: Say
+) -> Language:
+    """A pipeline of no components, whose tokenizer finds the corpus's words in raw text."""
+    if find_spacing(train) == "words":
+        nlp = with_tokenizer(lang, RULES)
+        rules, exceptions, dropped = fit_tokenizer(nlp.tokenizer, train)
+        changes = (
+            f", fitted to the corpus (rules learnt: {rules:,}; exceptions learnt: {exceptions:,}; "
+            f"special cases dropped: {dropped:,})"
+        )
+        say(f"Tokenizer: spaCy's rules for '{lang}'{changes * any((rules, exceptions, dropped))}.")
+        return nlp
+    if lang != "zh":
+        say("Tokenizer: a segmenter trained on the corpus, since spaces do not part its words.")
+        return train_segmenter(with_tokenizer(lang, SEGMENTER), train)
+    return _better_segmenter(with_tokenizer(lang, SEGMENTER), train, dev, say)
+
+
+def train_segmenter(nlp: Language, train: Sequence[Sentence]) -> Language:
+    """Make the pipeline's tokenizer a segmenter, train it on the words, and return the pipeline."""
+    use_segmenter(nlp)
+    segmenter: Any = nlp.tokenizer
+    segmenter.train(as_written(sentence).words for sentence in train)
+    return nlp
+
+
+def _better_segmenter(
+    bundled: Language, train: Sequence[Sentence], dev: Sequence[Sentence], say: Say
+) -> Language:
+    """The bundled Chinese segmenter or a new one, whichever cuts held-out sentences better."""
+
+    def trained_on(sentences: Sequence[Sentence]) -> Language:
+        return train_segmenter(with_tokenizer(bundled.lang or "", SEGMENTER), sentences)
+
+    held_out, rest = with_text(dev), train
+    if not held_out:
+        distinct = list({tuple(sentence.words): sentence for sentence in train}.values())
+        held_out = with_text(distinct[::_HELD_OUT_EVERY])
+        rest = [sentence for i, sentence in enumerate(distinct) if i % _HELD_OUT_EVERY]
+    if not (held_out and rest):
+        say("Tokenizer: the bundled segmenter, since the corpus is too small to test another.")
+        return bundled
+    trained = trained_on(rest)
+    bundled_f, trained_f = (evaluate(n, held_out).scores["token_f"] for n in (bundled, trained))
+    kept = "a segmenter trained on the corpus" if trained_f > bundled_f else "the bundled segmenter"
+    say(
+        f"Tokenizer: {kept}. Word F1 on {len(held_out):,} held-out sentences: "
+        f"bundled {100 * bundled_f:.2f}, trained {100 * trained_f:.2f}."
+    )
+    if trained_f <= bundled_f:
+        return bundled
+    return trained if rest is train else trained_on(train)
