@@ -37,6 +37,9 @@ def find_edit(word: str, lemma: str) -> Edit:
         for i, j in product(range(LONGEST_PREFIX + 1), repeat=2):
             if (n := _shared(word[i:], lemma[j:])) > to_beat:
                 stem, to_beat, skipped, added = n, n, i, j
+    # The edit of "stopped" names the doubled letter, or it would also cut "wiped" to "wi".
+    if stem > 1 and word[skipped + stem : skipped + stem + 1] == word[skipped + stem - 1]:
+        stem -= 1
     return Edit(word[:skipped], lemma[:added], word[skipped + stem :], lemma[added + stem :])
 
 
