@@ -89,6 +89,7 @@ def distill(
     earlier.hand_on(student)
     for _, added in student.components:
         earlier.hand_on_to(added)
+    earlier.hand_on_recognisers(student)
     save_pipeline(student, output)
     if not work_dir:
         shutil.rmtree(folder)

@@ -1,3 +1,5 @@
+"""`spacy-hmm train`: make a pipeline from a corpus, with no config file."""
+
 import contextlib
 import json
 import time
@@ -78,37 +80,23 @@ def train(
     unwanted = layers.parse_layers(without or ())
     settings |= layers.turned_off(component, unwanted) if traits.writes else {}
     layer = next((layer for layer in ("tag", "lemma", "ent") if layer in traits.writes), None)
-    nlp = load_pipeline(base) if base else None
-    if nlp and lang and lang != nlp.lang:
-        raise ValueError(f"--lang is {lang}, but the language of {base} is {nlp.lang}.")
-
     earlier = EarlierPipeline(output)
-    joins = earlier.does_other_jobs(traits.writes) or (
-        layer == "ent" and earlier.has_among_others(component, traits.writes)
-    )
-    if not nlp and joins and lang in (None, earlier.lang):
-        say(f"{output} does other jobs, so the {component} joins it, as with --base.")
-        nlp = earlier.nlp
+    nlp = _starting_point(base, earlier, component, traits, lang)
     if layer == "lemma" and not nlp:
         raise ValueError(f"{component} follows a tagger: give --base, or leave out --component.")
     learns_all = layer == "tag" and not nlp
     earlier.plan(nlp, traits.writes | {"lemma"} if learns_all else traits.writes)
+
     tokenizer = nlp.tokenizer if nlp else tokenizer_for(lang or "xx")
     source = Corpus(corpus, untagged=layer is None, tokenizer=tokenizer, **reading)
-    sentences = read_corpus(source)
-    _check_labels(source, sentences, layer)
-    held_out = []
-    if dev:
-        dev_source = source.held_out(dev)
-        held_out = [_tagged_like(source, sentence) for sentence in read_corpus(dev_source)]
-        _check_labels(dev_source, held_out, layer)
+    sentences = _read_labelled(source, layer)
+    held_out = _read_labelled(source.held_out(dev), layer, like=source) if dev else []
 
     start = time.perf_counter()
     lang = str(nlp.lang) if nlp else tokenizer_choice.choose_language(lang, sentences, say)
     if layer is None:
         nlp = nlp or tokenizer_choice.with_tokenizer(lang, tokenizer_choice.RULES)
-        tokenizer_choice.train_segmenter(nlp, sentences)
-        earlier.hand_on(nlp)
+        earlier.hand_on(tokenizer_choice.train_segmenter(nlp, sentences))
         learnt = component
     else:
         nlp = nlp or tokenizer_choice.new_pipeline(lang, sentences, held_out, say)
@@ -116,24 +104,62 @@ def train(
         earlier.hand_on(nlp, sentences)
         if learns_all:
             settings = layers.tagger_settings(component, settings, sentences, say)
-        added, replaced = training.add_component(nlp, component, settings)
-        earlier.hand_on_to(added)
-        rivals = (old for old in earlier.replaced if old.traits.writes & traits.writes)
-        if replaced := replaced or next(rivals, None):
-            _check_replacement(replaced, sentences, base, output)
-        correcting.forget(nlp, added.name)
+        trained = [_add_in_place_of_earlier(nlp, component, settings, earlier, sentences, base)]
         if gazetteers:
-            _add_gazetteers(added, gazetteers, source.encoding)
-        training.train_component(nlp, added, sentences, held_out, settings, raw_docs)
-        trained = [added]
+            _add_gazetteers(trained[0], gazetteers, source.encoding)
+        training.train_component(nlp, trained[0], sentences, held_out, settings, raw_docs)
         if learns_all:
             trained += layers.add_lemmatizer(nlp, earlier, sentences, "lemmas" not in unwanted, say)
+        earlier.hand_on_recognisers(nlp)
         learnt = layers.describe(trained)
     say(f"Trained {learnt} in {time.perf_counter() - start:.1f} s.")
     save_pipeline(nlp, output)
     say(f"Saved the pipeline to {output}.")
     if dev:
         print(report.summary(score(nlp, held_out)))
+
+
+def _starting_point(
+    base: str | None, earlier: EarlierPipeline, component: str, traits: Traits, lang: str | None
+) -> Language | None:
+    """The pipeline that the component joins: the base, or that in the output, or none."""
+    if base:
+        nlp = load_pipeline(base)
+        if lang and lang != nlp.lang:
+            raise ValueError(f"--lang is {lang}, but the language of {base} is {nlp.lang}.")
+        return nlp
+    joins = earlier.does_other_jobs(traits.writes) or (
+        "ent" in traits.writes and earlier.has_among_others(component, traits.writes)
+    )
+    if not joins or lang not in (None, earlier.lang):
+        return None
+    say(f"{earlier.path} does other jobs, so the {component} joins it, as with --base.")
+    return earlier.nlp
+
+
+def _read_labelled(source: Corpus, layer: str | None, like: Corpus | None = None) -> list[Sentence]:
+    """A corpus that must have `layer`, with the same kind of tags as the corpus `like`."""
+    sentences = [_tagged_like(like, each) if like else each for each in read_corpus(source)]
+    _check_labels(source, sentences, layer)
+    return sentences
+
+
+def _add_in_place_of_earlier(
+    nlp: Language,
+    factory: str,
+    settings: dict[str, Any],
+    earlier: EarlierPipeline,
+    sentences: list[Sentence],
+    base: str | None,
+) -> Any:
+    """Add the untrained component, with the rules of any that it replaces, and return it."""
+    added, replaced = training.add_component(nlp, factory, settings)
+    earlier.hand_on_to(added)
+    rivals = (old for old in earlier.replaced if old.traits.writes & added.traits.writes)
+    if replaced := replaced or next(rivals, None):
+        _check_replacement(replaced, sentences, base, earlier.path)
+    correcting.forget(nlp, added.name)
+    return added
 
 
 def _check_choices(component: str, raw: Path | None, settings: dict[str, Any]) -> Traits:

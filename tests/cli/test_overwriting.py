@@ -94,3 +94,12 @@ def test_a_pipeline_made_in_python_keeps_special_cases_unless_the_corpus_differs
     nlp.to_disk("out")
     run("train", write("a.txt", TAGGED), "--output", "out")
     assert [token.text for token in spacy.load("out")("x-ray barks")] == ["x-ray", "barks"]
+
+
+def test_retraining_the_tagger_keeps_a_recogniser_that_joined_it(run, out):
+    run("train", write("b.txt", ENTITIES), "--component", "hmm_ner", "--output", "out")
+    assert "--lang xx" in run("train", "a.txt", "--lang", "de", "--output", "out", code=1).err
+    run("train", "a.txt", "--component", "crf_tagger", "--output", "out")
+    nlp = spacy.load("out")
+    assert nlp.pipe_names == ["crf_tagger", "hmm_ner"]
+    assert [entity.label_ for entity in nlp("Bo left Oslo").ents] == ["PER", "LOC"]

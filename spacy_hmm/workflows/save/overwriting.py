@@ -37,6 +37,7 @@ class EarlierPipeline:
         self.disabled = self.nlp.disabled if self.nlp else []
         self.base: Language | None = None
         self.replaced: list[Any] = []
+        self.recognisers: list[str] = []  # of a pipeline whose tagger is trained anew
 
     def does_other_jobs(self, writes: frozenset[str]) -> bool:
         """Whether what writes these layers, or a segmenter if there are none, would be new here."""
@@ -73,6 +74,10 @@ class EarlierPipeline:
             if isinstance(component, Declaring) and own & unclaimed:
                 self.replaced.append(component)
                 unclaimed -= own
+            elif (
+                isinstance(component, Declaring) and own == {"ent"} and "tag" in writes and not base
+            ):
+                self.recognisers.append(name)
             else:
                 lost.append(f"the component '{name}'")
         if base is None and (len(self.nlp.vocab.vectors) or len(self.nlp.vocab.lookups)):
@@ -109,6 +114,11 @@ class EarlierPipeline:
             mark_exceptions_as_learnt(nlp)
         if self.nlp is None or self.nlp is self.base:
             return
+        if self.recognisers and nlp.lang != (lang := self.nlp.lang):
+            raise ValueError(
+                f"Replacing {self.path}, whose language is '{lang}', would lose the component "
+                f"'{self.recognisers[0]}'. Give {option('lang', lang)}, or save elsewhere."
+            )
         if self.base is None:
             nlp.meta.update({k: v for k, v in self.nlp.meta.items() if k not in _DERIVED_META})
         old, new = self.nlp.tokenizer, nlp.tokenizer
@@ -131,6 +141,13 @@ class EarlierPipeline:
         for replaced in self.replaced:
             if replaced.traits.writes & component.traits.writes:
                 component.inherit(replaced)
+
+    def hand_on_recognisers(self, nlp: Language) -> None:
+        """Add this pipeline's entity recognisers to the end of a new one."""
+        for name in self.recognisers:
+            nlp.add_pipe(name, source=self.nlp)
+            if name in self.disabled:
+                nlp.disable_pipe(name)
 
 
 def _contents(component: Any) -> Any:
