@@ -68,14 +68,18 @@ def test_estimator():
 
 
 @pytest.mark.parametrize("name", ["hmm", "crf", "neural", "chinese"])
-def test_whole_pipelines_keep_their_output_when_loaded_and_saved_again(name, tmp_path):
-    folder = SAVED / "pipelines-0.1.2"
+@pytest.mark.parametrize("release", ["0.1.2", "0.2.0"])
+def test_whole_pipelines_keep_their_output_when_loaded_and_saved_again(release, name, tmp_path):
+    folder = SAVED / f"pipelines-{release}"
     spacy.load(folder / name).to_disk(tmp_path)
     for nlp in map(spacy.load, (folder / name, tmp_path)):
         for expected in srsly.read_jsonl(folder / f"{name}.jsonl"):
             doc = nlp(expected["text"])
             assert [[t.text, t.tag_, t.pos_, str(t.morph)] for t in doc] == expected["tokens"]
             assert [[e.start, e.end, e.label_] for e in doc.ents] == expected["ents"]
+            if release != "0.1.2":
+                assert [t.lemma_ for t in doc] == expected["lemmas"]
+                assert [t.i for t in doc if t.is_sent_start] == expected["starts"]
 
 
 def test_lemmatizer():
