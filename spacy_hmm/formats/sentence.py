@@ -52,6 +52,7 @@ class Sentence:
     sentence_starts: list[int] | None = None  # in a text of several, the first word of each
     misc_entity: re.Pattern[str] | None = None  # finds the entity label in a MISC cell of `conllu`
     starts_paragraph: bool = False  # the file says that a paragraph or a document starts here
+    has_gold_words: bool = True  # False where the file gave only a text, which a tokenizer cut
 
     def layer(self, name: str) -> list[str]:
         return self.layers.get(name) or [""] * len(self.words)

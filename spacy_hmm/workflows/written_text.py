@@ -81,7 +81,11 @@ def join_words(words: Sequence[str]) -> str:
 
 
 def with_text(sentences: Sequence[Sentence]) -> list[Sentence]:
-    """The sentences whose text is given or follows from how the language is spaced."""
+    """The sentences that can test a tokenizer.
+
+    Their words are the corpus's own, and their text is given or follows from its spacing.
+    """
+    sentences = [sentence for sentence in sentences if sentence.has_gold_words]
     spacing = find_spacing(sentences)
     found = []
     for sentence in sentences:

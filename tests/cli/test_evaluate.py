@@ -73,6 +73,16 @@ def test_a_layer_that_few_words_have_shows_no_percentage(run, model):
     assert "1 of 1" in report and "100.00" not in report
 
 
+@pytest.mark.parametrize("tokens", [{}, {"tokens": ["Ann", "left", "."]}])
+def test_tokens_are_scored_only_against_the_corpus_s_own(run, tokens):
+    nlp = spacy.blank("xx")
+    nlp.add_pipe("entity_ruler").add_patterns([{"label": "PER", "pattern": "Ann"}])
+    nlp.to_disk("out")
+    write("a.jsonl", json.dumps({"text": "Ann left.", "label": [[0, 3, "PER"]]} | tokens))
+    scores = json.loads(run("evaluate", "out", "a.jsonl", "--json").out)
+    assert (scores["ents_f"], scores.get("token_f")) == (1, 1 if tokens else None)
+
+
 def test_a_wrong_boundary_is_one_mistake_with_both_spans(run):
     nlp = spacy.blank("xx")
     patterns = {"York": "LOC", "Ann": "ORG", "saw": "PER", "A": "X", "B": "X", "Oslo": "LOC"}

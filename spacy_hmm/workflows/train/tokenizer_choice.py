@@ -118,7 +118,7 @@ def _better_segmenter(
         held_out = with_text(distinct[::_HELD_OUT_EVERY])
         rest = [sentence for i, sentence in enumerate(distinct) if i % _HELD_OUT_EVERY]
     if not (held_out and rest):
-        say("Tokenizer: the bundled segmenter, since the corpus is too small to test another.")
+        say("Tokenizer: the bundled segmenter, as the corpus marks too few words to test another.")
         return bundled
     trained = trained_on(rest)
     bundled_f, trained_f = (evaluate(n, held_out).scores["token_f"] for n in (bundled, trained))

@@ -114,7 +114,8 @@ class RecordReader:
         else:
             words, bounds = self._words(export, lists)
             layers = {}
-            sentence.is_single |= export.tokens is not None or bool(lists)
+            sentence.has_gold_words = export.tokens is not None or bool(lists)
+            sentence.is_single |= sentence.has_gold_words
         for key, labels in lists.items():
             if len(labels) != len(words):
                 raise ValueError(f"it has {len(words)} words but {len(labels)} under {key!r:.40}")
