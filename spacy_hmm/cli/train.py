@@ -104,6 +104,8 @@ def train(
         earlier.hand_on(nlp, sentences)
         if learns_all:
             settings = layers.tagger_settings(component, settings, sentences, say)
+        elif layer == "tag":
+            settings = layers.settings_beside(nlp, component, settings, sentences, say)
         trained = [_add_in_place_of_earlier(nlp, component, settings, earlier, sentences, base)]
         if gazetteers:
             _add_gazetteers(trained[0], gazetteers, source.encoding)

@@ -1,8 +1,9 @@
 """What a component reads, writes and can do. Workflows and commands ask here, and nowhere else."""
 
 from enum import Flag, auto
-from typing import NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
+from spacy.attrs import intify_attr
 from spacy.language import Language
 
 
@@ -82,6 +83,16 @@ def traits_of(nlp: Language, name: str) -> Traits:
     )
     can = Ability.UPDATE if getattr(component, "is_trainable", False) else Ability.NONE
     return known._replace(reads=known.reads | reads, writes=writes, can=can)
+
+
+def layers_set_by(nlp: Language, name: str) -> set[str]:
+    """Those that a component writes. An attribute ruler declares none, but its rules say which."""
+    traits = traits_of(nlp, name)
+    component: Any = nlp.get_pipe(name)
+    rules = component.patterns if traits.maps_tags else ()
+    ruled = {intify_attr(key) for rule in rules for key in rule["attrs"]}
+    settable = ("tag", "pos", "morph", "lemma")
+    return {layer for layer in settable if intify_attr(layer) in ruled} | traits.writes
 
 
 def able_to(nlp: Language, ability: Ability) -> list[str]:

@@ -239,3 +239,19 @@ def test_a_network_for_entities_does_not_replace_one_for_tags(run):
     )
     doc = spacy.load("out")("Ann barks")
     assert doc.has_annotation("TAG") and doc.has_annotation("ENT_IOB")
+
+
+@pytest.mark.parametrize(
+    ("options", "features"), [((), "Number=Sing"), (("--without", "features"), "VerbForm=Inf")]
+)
+def test_a_second_tagger_replaces_the_features_that_follow_the_first(run, options, features):
+    run("train", write("verbs.txt", "fish/VB"), "--lang", "en", "-o", "base")
+    base = spacy.load("base")
+    base.add_pipe("attribute_ruler").add([[{"TAG": "VB"}]], {"MORPH": "VerbForm=Inf"})
+    base.to_disk("base")
+    write("nouns.conllu", "1\tfish\t_\tNOUN\tNN\tNumber=Sing\t_\t_\t_\t_\n\n")
+    joining = ("--component", "crf_tagger", "--base", "base", "-o", "out")
+    said = run("train", "nouns.conllu", *joining, *options).err
+    [token] = spacy.load("out")("fish")
+    assert (token.tag_, str(token.morph)) == ("NN", features)
+    assert ("still follow" in said) == bool(options)

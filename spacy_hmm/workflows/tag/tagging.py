@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from itertools import chain, groupby, takewhile
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from spacy.attrs import intify_attr
 from spacy.language import Language
 from spacy.parts_of_speech import IDS as UPOS
 from spacy.tokens import Doc
@@ -17,7 +16,6 @@ from ...core.printable import printable
 from ...formats import (
     MAX_LINE_CHARACTERS,
     STANDARD_INPUT,
-    WORD_LAYERS,
     Corpus,
     Sentence,
     TextLine,
@@ -31,7 +29,7 @@ from ...formats import (
     write_jsonl,
 )
 from ...pipeline.tokenizers.segmenter import Segmenter
-from ...pipeline.traits import traits_of
+from ...pipeline.traits import layers_set_by, traits_of
 from .scripts import ScriptCheck
 
 OUTPUT_FORMATS = ("slash", "conllu", "jsonl", "words")
@@ -148,7 +146,7 @@ class Annotator:
     def __init__(self, nlp: Language) -> None:
         self.nlp = nlp
         traits = {name: traits_of(nlp, name) for name in nlp.pipe_names}
-        self._layers = {layer for name in traits for layer in _layers_set_by(nlp, name)}
+        self._layers = {layer for name in traits for layer in layers_set_by(nlp, name)}
         if not any(each.limits_length for each in traits.values()):
             nlp.max_length = MAX_LINE_CHARACTERS
         taggers = [name for name, each in traits.items() if "tag" in each.writes]
@@ -222,15 +220,6 @@ class Annotator:
                     f"Choose one for its language with {option('model')}."
                 )
         return warnings
-
-
-def _layers_set_by(nlp: Language, name: str) -> set[str]:
-    """An attribute ruler declares nothing, but its rules say what they set."""
-    traits = traits_of(nlp, name)
-    component: Any = nlp.get_pipe(name)
-    rules = component.patterns if traits.maps_tags else ()
-    ruled = {intify_attr(key) for rule in rules for key in rule["attrs"]}
-    return {layer for layer in WORD_LAYERS if intify_attr(layer) in ruled} | traits.writes
 
 
 def _with_predictions(given: Sentence, predicted: Sentence) -> Sentence:

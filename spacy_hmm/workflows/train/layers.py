@@ -9,6 +9,7 @@ from ...core.checks import check_choice
 from ...core.options import option
 from ...core.states import MAX_STATES
 from ...formats import Sentence
+from ...pipeline.traits import layers_set_by
 from ..save.overwriting import EarlierPipeline
 from . import training
 from .tokenizer_choice import Say
@@ -43,18 +44,37 @@ def tagger_settings(
     factory: str, given: dict[str, Any], train: Sequence[Sentence], say: Say
 ) -> dict[str, Any]:
     """Settings under which a tagger learns all that it can of the corpus. Those `given` stand."""
-    known, found = training.config_names(Language(), factory), {}
-    if "morph" not in given and any(sentence.has("morph") for sentence in train):
-        n_labels = _count_labels(train)
-        found["morph"] = n_labels <= MAX_STATES
-        if not found["morph"]:
-            say(
-                f"Features are left out: with them there would be {n_labels:,} distinct labels, "
-                f"and the limit is {MAX_STATES:,}."
-            )
-    if "sentences" in known:
-        found["sentences"] = 2 * sum(sentence.is_single for sentence in train) > len(train)
-    return found | given
+    settings = _with_features(given, train, say)
+    if "sentences" in training.config_names(Language(), factory):
+        return {"sentences": 2 * sum(each.is_single for each in train) > len(train)} | settings
+    return settings
+
+
+def settings_beside(
+    nlp: Language, factory: str, given: dict[str, Any], train: Sequence[Sentence], say: Say
+) -> dict[str, Any]:
+    """Settings for a tagger that joins a pipeline. Those `given` stand.
+
+    Features that go with another tagger's tags would contradict its own, so it learns features too.
+    """
+    theirs = {layer for name in nlp.pipe_names for layer in layers_set_by(nlp, name)}
+    if factory in nlp.component_names or not {"tag", "morph"} <= theirs:
+        return given
+    settings = _with_features(given, train, say)
+    if not settings.get("morph"):
+        say("The pipeline's features will still follow the tags of its earlier tagger.")
+    return settings
+
+
+def _with_features(given: dict[str, Any], train: Sequence[Sentence], say: Say) -> dict[str, Any]:
+    if "morph" in given or not any(sentence.has("morph") for sentence in train):
+        return given
+    if (n_labels := _count_labels(train)) > MAX_STATES:
+        say(
+            f"Features are left out: with them there would be {n_labels:,} distinct labels, "
+            f"and the limit is {MAX_STATES:,}."
+        )
+    return {"morph": n_labels <= MAX_STATES} | given
 
 
 def _count_labels(train: Sequence[Sentence]) -> int:
