@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from spacy.parts_of_speech import IDS as UPOS
 from spacy.scorer import Scorer
 from spacy.tokens import Doc, Token
 from spacy.training import Example
@@ -14,6 +15,8 @@ from ...docio.tagset import is_placeholder
 def score_tags(examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
     """`tag_acc` and `pos_acc`, in which untagged words do not count.
 
+    Where the tags of only one side are UPOS, `tag_acc` compares UPOS too. That happens when about
+    half of a treebank's words have an XPOS, since each of its files is read by itself.
     `morph=True` adds `morph_acc`, and `sentences=True` adds `sents_p`, `sents_r` and `sents_f`.
     """
 
@@ -26,12 +29,20 @@ def score_tags(examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
     examples = list(examples)
     scores = Scorer.score_token_attr(examples, "tag", getter=gold_tag)
     scores.update(Scorer.score_token_attr(examples, "pos"))
+    sides = [e.predicted for e in examples], [e.reference for e in examples]
+    if scores["pos_acc"] and _tags_are_upos(sides[0]) != _tags_are_upos(sides[1]):
+        scores["tag_acc"] = scores["pos_acc"]
     if kwargs.get("morph"):
         scores.update(Scorer.score_token_attr(examples, "morph", getter=features))
     if kwargs.get("sentences"):
         scores.update(Scorer.score_spans(examples, "sents", has_annotation=_has_sentences))
         del scores["sents_per_type"]
     return scores
+
+
+def _tags_are_upos(docs: Iterable[Doc]) -> bool:
+    tags = (token.tag_ for doc in docs for token in doc if token.tag and not token.is_space)
+    return next(tags, None) in UPOS and all(tag in UPOS for tag in tags)
 
 
 def _has_sentences(doc: Doc) -> bool:
