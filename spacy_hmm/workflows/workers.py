@@ -1,24 +1,28 @@
-"""Spread a stream of jobs over processes, keeping their order and only a few in memory."""
+"""Spread a stream of jobs over processes, keeping their order and only a few in memory.
+
+Each worker has a pipe of its own and one job at a time, so it can be ended at any moment. The
+standard library's pools share their queues, and can hang if a worker dies while using one.
+"""
 
 import multiprocessing
 import os
 import signal
 import threading
+import traceback
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
-
-_work: Callable[[Any], Any]
+MakeWork = Callable[[], Callable[[Job], Result]]
 
 
 def map_in_order(
     work: Callable[[Job], Result],
-    make_work: Callable[[], Callable[[Job], Result]],
+    make_work: MakeWork[Job, Result],
     jobs: Iterable[Job],
     workers: int,
 ) -> Generator[Result, None, None]:
@@ -26,38 +30,70 @@ def map_in_order(
     if workers == 1:
         yield from map(work, jobs)
         return
-    pending: deque[Future[Result]] = deque()
-    others = set(multiprocessing.active_children())
-    pool = ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(make_work,))
-    try:
+    with ExitStack() as stack:
+        idle = [stack.enter_context(closing(_Worker(make_work))) for _ in range(workers)]
+        busy: deque[_Worker] = deque()
         for job in jobs:
-            pending.append(pool.submit(_run, job))
-            while pending and (len(pending) > 2 * workers or pending[0].done()):
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    except BaseException as error:
-        for process in set(multiprocessing.active_children()) - others:
-            process.terminate()
-        if isinstance(error, BrokenProcessPool):
-            raise OSError("a worker process was killed, perhaps for lack of memory.") from error
-        raise
-    finally:
-        pool.shutdown()
+            if idle and not (busy and busy[0].pipe.poll()):
+                busy.append(idle.pop())
+                busy[-1].send(job)
+            else:
+                result = busy[0].receive()
+                busy[0].send(job)  # first, so that it works while the caller uses the result
+                busy.rotate(-1)
+                yield result
+        for worker in busy:
+            yield worker.receive()
 
 
-def _start_worker(make_work: Callable[[], Callable[[Any], Any]]) -> None:
-    global _work
+class _Worker:
+    def __init__(self, make_work: MakeWork) -> None:
+        self.pipe, theirs = multiprocessing.Pipe()
+        self.process = multiprocessing.Process(target=_serve, args=(make_work, theirs), daemon=True)
+        with theirs:  # once it is closed here, the worker's death ends the pipe
+            self.process.start()
+
+    def send(self, job: Any) -> None:
+        with _explaining_death():
+            self.pipe.send(job)
+
+    def receive(self) -> Any:
+        with _explaining_death():
+            result, trace = self.pipe.recv()
+        if trace:
+            raise result from RuntimeError(f"in a worker process:\n{trace}")
+        return result
+
+    def close(self) -> None:
+        self.process.terminate()
+        self.process.join()
+        self.pipe.close()
+
+
+@contextmanager
+def _explaining_death() -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, OSError) as error:
+        raise OSError("a worker process was killed, perhaps for lack of memory.") from error
+
+
+def _serve(make_work: MakeWork, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C and ends its workers
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    _work = make_work()
+    work = None
+    with suppress(EOFError, ConnectionError):  # the parent has gone
+        while True:
+            job = pipe.recv()
+            try:
+                work = work or make_work()
+                answer = work(job), ""
+            except Exception as error:
+                answer = error, traceback.format_exc()
+            pipe.send(answer)
 
 
 def _exit_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)
-
-
-def _run(job: Any) -> Any:
-    return _work(job)
