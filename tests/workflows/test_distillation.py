@@ -4,7 +4,7 @@ import random
 
 import pytest
 import spacy
-from spacy.language import Language
+from jobs import labelled
 from spacy.tokens import Doc
 from tagging import SAMPLE, tagged, tags
 
@@ -12,19 +12,6 @@ import spacy_hmm
 from spacy_hmm.cli import app
 from spacy_hmm.formats import read_docs
 from spacy_hmm.workflows.distill import labelling
-
-labelled = []
-
-
-@Language.component("test_teacher", assigns=["token.pos", "token.lemma"])
-def label_by_rule(doc):
-    if "stop!" in doc.text and "interrupt" in labelled:
-        raise KeyboardInterrupt
-    labelled.append(doc.text)
-    for token in doc:
-        token.pos_ = "PUNCT" if token.is_punct else "VERB" if token.text.endswith("ed") else "NOUN"
-        token.lemma_ = token.lower_.removesuffix("ed")
-    return doc
 
 
 @pytest.fixture

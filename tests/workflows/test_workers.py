@@ -1,27 +1,15 @@
 """Jobs and results here are larger than a pipe's buffer, so that a write can be left half done."""
 
 import multiprocessing
-import os
 from contextlib import closing
 from itertools import repeat
 
 import pytest
+from jobs import make_shout, shout
 
 from spacy_hmm.workflows.workers import map_in_order
 
 LONG = "x" * 10**6
-
-
-def shout(text):
-    if text == "die":
-        os._exit(1)
-    if text == "fail":
-        raise ValueError("no such word")
-    return text.upper()
-
-
-def make_shout():
-    return shout
 
 
 def shouted(texts):
