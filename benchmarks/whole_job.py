@@ -1,8 +1,8 @@
 """Raw text to sentences, tags, features and lemmas: `spacy_hmm.load("en")` beside en_core_web_sm.
 
-python -m benchmarks.whole_job [speed] [loading] [accuracy] [lemmas]
+python -m benchmarks.whole_job [speed] [loading] [accuracy]
 
-The first three, which are the default, need en_core_web_sm installed.
+It needs en_core_web_sm installed.
 """
 
 import json
@@ -15,7 +15,6 @@ import spacy
 import spacy_hmm
 from spacy_hmm.formats import Corpus
 from spacy_hmm.workflows.evaluate.evaluation import evaluate
-from spacy_hmm.workflows.train import layers, tokenizer_choice, training
 
 from .common import CORPORA, corpus_path, machine, print_table, timed
 
@@ -120,23 +119,8 @@ def accuracy() -> None:
     print_table(["Corpus", "Pipeline", *UD_SCORES, "Lemmas, given the words"], rows)
 
 
-def lemmas() -> None:
-    """What `spacy-hmm train` learns of other treebanks, on their test sets."""
-    rows = []
-    for corpus in ("af_afribooms", "cs_cltt", "el_gdt", "pt_bosque"):
-        train, test = (list(Corpus(corpus_path(corpus, split))) for split in ("train", "test"))
-        nlp = tokenizer_choice.new_pipeline(corpus[:2], train, (), say=len)
-        settings = layers.tagger_settings("hmm_tagger", {}, train, say=len)
-        for factory, given in (("hmm_tagger", settings), (layers.LEMMATIZER, {})):
-            component, _ = training.add_component(nlp, factory, given)
-            training.train_component(nlp, component, train, (), given)
-        scores = evaluate(nlp, test).scores
-        rows.append([corpus, *ud_row(scores), f"{100 * scores['lemma_acc']:.2f}"])
-    print_table(["Treebank", *UD_SCORES, "Lemmas, given the words"], rows)
-
-
 if __name__ == "__main__":
     print(machine(), end="\n\n")
-    for part in (speed, loading, accuracy, lemmas):
-        if part.__name__ in (sys.argv[1:] or ("speed", "loading", "accuracy")):
+    for part in (speed, loading, accuracy):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()
