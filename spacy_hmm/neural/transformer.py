@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from itertools import groupby
 from typing import Any
@@ -25,9 +26,11 @@ NO_KERNELS = {"use_kernels": False} if hasattr(PreTrainedModel, "use_kernels") e
 FETCH_CUDA_KERNELS = ("mra", "rwkv", "yoso")  # these do so whatever they are told
 
 
-def build_transformer(name: str, width: int, depth: int | None) -> Model[WordSequences, Ragged]:
+def build_transformer(
+    name: str, width: int, depth: int | None, mixed_precision: bool
+) -> Model[WordSequences, Ragged]:
     """The lowest `depth` layers of the model `name`. A word is the mean of its pieces."""
-    layer = wrap(Transformer())
+    layer = wrap(Transformer(mixed_precision))
     return Model(
         "transformer",
         _forward,
@@ -65,9 +68,10 @@ def _forward(model: Model, words: WordSequences, is_train: bool) -> tuple[Ragged
 class Transformer(SavedModule):
     """A Hugging Face network with its tokenizer. It is empty until initialised or loaded."""
 
-    def __init__(self) -> None:
+    def __init__(self, mixed_precision: bool) -> None:
         super().__init__()
         self.network: Any = None
+        self.mixed_precision = mixed_precision
 
     def set_network(self, network: Any, tokenizer: Tokenizer, unknown: int) -> None:
         """Take a network, its tokenizer, and the piece that stands for a word that has none."""
@@ -106,6 +110,14 @@ class Transformer(SavedModule):
             torch.cat((before, words[words != NO_PIECE], after))
             for words in pieces.split(lengths.tolist())
         ]
+        is_mixed = self.mixed_precision and _has_bfloat16(pieces.device)
+        with torch.autocast(pieces.device.type, torch.bfloat16) if is_mixed else nullcontext():
+            states = self._encode(windows)
+        inner = torch.cat([rows[len(before) : len(rows) - len(after)] for rows in states])
+        return torch.segment_reduce(inner.float(), "mean", lengths=(pieces != NO_PIECE).sum(dim=1))
+
+    def _encode(self, windows: list[torch.Tensor]) -> list[torch.Tensor]:
+        """A vector for each piece of each window."""
         # Windows of about one length go together, since padding costs as much as text.
         order = sorted(range(len(windows)), key=lambda i: len(windows[i]))
         states = {}
@@ -114,10 +126,8 @@ class Transformer(SavedModule):
             ids = pad_sequence([windows[i] for i in members], True, NO_PIECE)
             hidden = self.network(input_ids=ids.clamp(min=0), attention_mask=ids != NO_PIECE)[0]
             for i, rows in zip(members, hidden, strict=True):
-                states[i] = rows[len(before) : len(windows[i]) - len(after)]
-        counts = (pieces != NO_PIECE).sum(dim=1)
-        in_order = torch.cat([states[i] for i in range(len(windows))])
-        return torch.segment_reduce(in_order, "mean", lengths=counts)
+                states[i] = rows[: len(windows[i])]
+        return [states[i] for i in range(len(windows))]
 
     def description(self) -> Any:
         """The network's config and the tokenizer, which is all that `rebuild` needs."""
@@ -136,6 +146,14 @@ class Transformer(SavedModule):
         self.set_network(
             network, Tokenizer.from_str(description["tokenizer"]), description["unknown"]
         )
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware multiplies in bfloat16. Emulating that is slower than using float32."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device) >= (8, 0)
+    # Older releases of PyTorch have no public test, and the oldest no test at all.
+    return device.type == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)()
 
 
 def _settings(config: Any) -> dict[str, Any]:

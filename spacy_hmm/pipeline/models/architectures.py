@@ -95,7 +95,9 @@ def make_bigru(
 
 
 @registry.architectures("spacy_hmm.Transformer.v1")
-def make_transformer(name: str, width: int = 768, depth: int | None = None) -> Tok2Vec:
+def make_transformer(
+    name: str, width: int = 768, depth: int | None = None, mixed_precision: bool = False
+) -> Tok2Vec:
     """`spacy_hmm.Transformer.v1`: a pretrained transformer. A word is the mean of its pieces.
 
     The pretrained model is read when the pipeline is initialised, and is then saved with it.
@@ -104,6 +106,8 @@ def make_transformer(name: str, width: int = 768, depth: int | None = None) -> T
         name: A model's name on the Hugging Face hub, or its folder. It must have safetensors.
         width: The model's hidden size.
         depth: How many of its layers to keep, from the lowest. The default is all.
+        mixed_precision: Whether to multiply in bfloat16, where the processor or GPU can. That is
+            several times as fast. The weights are kept and saved in float32.
 
     Returns:
         A tok2vec.
@@ -114,7 +118,7 @@ def make_transformer(name: str, width: int = 768, depth: int | None = None) -> T
     """
     _check_sizes(width=width, depth=1 if depth is None else depth)
     build = _from_extra("transformer", extra="transformers").build_transformer
-    return _wrap("over_words", _encode_words, build(name, width, depth), width)
+    return _wrap("over_words", _encode_words, build(name, width, depth, mixed_precision), width)
 
 
 @registry.architectures("spacy_hmm.BiLSTMEncoder.v1")
