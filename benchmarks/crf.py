@@ -26,7 +26,7 @@ def iob(docs):
 
 def train(factory, docs, **config):
     """(The component, the seconds from Examples to a ready model)."""
-    nlp = spacy.blank("xx", vocab=docs[0].vocab)
+    nlp = spacy.blank(docs[0].vocab.lang, vocab=docs[0].vocab)
     component, examples = nlp.add_pipe(factory, config=config), [Example(d, d) for d in docs]
     return component, seconds(lambda: component.initialize(lambda: examples, nlp=nlp))
 

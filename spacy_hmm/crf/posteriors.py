@@ -39,6 +39,18 @@ class HMMPosteriors(NamedTuple):
         *candidates, best, boundaries = prune_marginals(lattice.marginals()[0], boundaries, reach)
         return cls(Ragged(*candidates), best, boundaries)
 
+    def with_background(self, label: int, floor: float) -> Ragged:
+        """As `candidates`, but with `label` at every token, and no value below `floor`."""
+        candidates = self.candidates
+        lacks = np.ones(len(self.best), bool)
+        lacks[candidates.owners()[candidates.ids == label]] = False
+        places = candidates.starts[:-1][lacks]
+        return Ragged.of(
+            candidates.lengths() + lacks,
+            np.insert(candidates.ids, places, label),
+            np.insert(candidates.values.clip(floor), places, floor),
+        )
+
     def for_every_label(self, n_labels: int, floor: float) -> Ragged:
         """As `candidates`, but with all labels at every token, and no value below `floor`."""
         every = Ragged.every_label(len(self.best), n_labels, floor)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.checks import check_number
+from ..core.checks import check_flag, check_number
 from ..core.states import UNLABELLED, State
 from ..hmm import Counts, HMMSettings, WordHMM
 from ..lattice import SparseChainScores
@@ -26,8 +26,9 @@ from .templates import HashedStrings, Strings, Templates
 from .training import Progress, TrainingSettings, select_weights, train
 from .weights import Weights, fill_rows
 
-FLOOR = -7.0  # where no label is pruned, the HMM's log posteriors count down to this only
+FLOOR = -7.0  # for entities, and where none is pruned, the HMM's log posteriors stop at this
 LONGEST_SEQUENCE = 256
+FEW_LABELS = 17  # those of four entity types
 
 
 class LabelScheme(NamedTuple):
@@ -38,8 +39,8 @@ class LabelScheme(NamedTuple):
         names: How the templates know them.
         parts: The names of each label's parts. Labels learn from those with a part in common.
         margins: For each label, by how much it must win in training.
-        forbidden: Flags for the ill-formed transitions, or None. Pruning could leave no well-formed
-            path, so where there are any, every label is a candidate at every token.
+        forbidden: Flags for the ill-formed transitions, or None. Where there are any, label 0 must
+            be able to fill any gap, as "O" can. It is never pruned, so a path is always left.
     """
 
     states: list[State]
@@ -100,6 +101,7 @@ class StackedCRF:
         scheme: LabelScheme,
         hmm: WordHMM,
         hmm_weight: float,
+        prunes: bool,
         templates: Templates,
         weights: Weights,
         part_names: list[str],
@@ -111,6 +113,7 @@ class StackedCRF:
             raise ValueError("the weights of its gazetteer are for other labels")
         self.scheme, self.hmm, self.name_weights = scheme, hmm, name_weights
         self.hmm_weight = check_number("hmm_weight", hmm_weight, least=0, most=1)
+        self.prunes = check_flag("prunes", prunes)
         self.templates, self.weights, self.part_names = templates, weights, part_names
         self._transitions = weights.transitions.copy()
         if scheme.forbidden is not None:
@@ -122,17 +125,19 @@ class StackedCRF:
         self._label_hashes = templates.hash("hmm", scheme.names)
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        parts = self.hmm, self.hmm_weight, self.templates, self.weights, self.part_names
-        return StackedCRF, (self.scheme, *parts, self.name_weights)
+        return StackedCRF, self._arguments(self.weights)
 
     def with_weights(self, weights: Weights) -> "StackedCRF":
         """A copy with other weights, such as compressed ones."""
-        parts = self.hmm, self.hmm_weight, self.templates, weights, self.part_names
-        return StackedCRF(self.scheme, *parts, self.name_weights)
+        return StackedCRF(*self._arguments(weights))
+
+    def _arguments(self, weights: Weights) -> tuple[Any, ...]:
+        below = self.scheme, self.hmm, self.hmm_weight, self.prunes
+        return *below, self.templates, weights, self.part_names, self.name_weights
 
     def scores(self, text: FeatureInputs, posteriors: HMMPosteriors) -> SparseChainScores:
         """The scores of each word's candidates, to be searched within `posteriors.boundaries`."""
-        candidates = _candidates(posteriors, self.scheme, self.hmm_weight)
+        candidates = _candidates(posteriors, self.scheme, self.hmm_weight, self.prunes)
         templates, index = self.templates, self.weights.index
         rows = self._word_index.find(text.keys)
         unknown = [*map(text.spell, (rows < 0).nonzero()[0].tolist())]
@@ -157,6 +162,7 @@ class StackedCRF:
         return {
             "hmm": self.hmm.to_payload(),
             "hmm_weight": self.hmm_weight,
+            "prunes": self.prunes,
             "templates": self.templates.names,
             "weights": self.weights.to_payload(),
             "part_names": self.part_names,
@@ -169,10 +175,12 @@ class StackedCRF:
     ) -> "StackedCRF":
         """Check and rebuild what `to_payload` gave. `key_of` gives a word's key."""
         name_weights = payload.get("name_weights")
+        pruned_before = scheme.forbidden is None and payload["hmm_weight"] > 0  # 0.1 did not say
         return cls(
             scheme,
             WordHMM.from_payload(payload["hmm"], key_of, scheme.permitted),
             payload["hmm_weight"],
+            payload.get("prunes", pruned_before),
             Templates(payload["templates"]),
             Weights.from_payload(payload["weights"], len(scheme.states)),
             [str(name) for name in payload["part_names"]],
@@ -200,25 +208,28 @@ def fit_stack(
     _, first, word_ids = np.unique(text.keys, return_index=True, return_inverse=True)
     words = Strings([*map(text.spell, first.tolist())], word_ids)
     sentences = np.where(boundaries > 0, np.int8(1), np.int8(-1))
-    pieces = _cut_long_sentences(sentences, ~forbidden[-1, :-1][labels] | (labels == UNLABELLED))
+    can_start = ~forbidden[-1, :-1][labels] | (labels == UNLABELLED)
+    pieces = _cut_long_sentences(sentences, can_start)
 
     def fit_hmm(labels: np.ndarray) -> WordHMM:
         counts = Counts.of_sequence(*words, scheme.states, labels, sentences)
         return WordHMM(counts, recipe.hmm_settings, key_of, scheme.permitted)
 
     posteriors = jackknife(fit_hmm, text.keys, text.spell, labels, pieces)
-    candidates = _candidates(posteriors, scheme, recipe.hmm_weight)
+    prunes = _is_worth_pruning(scheme, recipe, text)
+    candidates = _candidates(posteriors, scheme, recipe.hmm_weight, prunes)
     strings = {"word": words, "hmm": Strings(scheme.names, posteriors.best), **text.annotations}
     names, attributes = recipe.templates.collect(strings, sentences, candidates.starts)
     if text.extra:
         names = list(dict.fromkeys(names + text.extra.names))  # both may have a "bias"
         attributes = attributes.beside(text.extra.rows(KeyIndex(hash_names(names))))
 
-    # A token whose label the HMM pruned counts as unlabelled. Were the label put back, the CRF
-    # would learn that the least likely candidate is right.
-    owners = candidates.owners()
+    # A token whose label the HMM pruned counts as unlabelled, with the rest of its entity. Were the
+    # label put back, the CRF would learn that the least likely candidate is right.
+    owners, spans = candidates.owners(), np.cumsum(can_start)
     is_gold = candidates.ids == labels[owners]
-    agrees = is_gold | (np.bincount(owners, is_gold) == 0)[owners]
+    is_lost = np.bincount(spans, np.bincount(owners, is_gold) == 0)[spans] > 0
+    agrees = is_gold | is_lost[owners]
     data = TrainingData(np.flatnonzero(pieces > 0), attributes, candidates, agrees)
 
     part_names, parts = _number_parts(scheme.parts)
@@ -243,16 +254,26 @@ def fit_stack(
             recipe.settings,
             recipe.sharpness,
         )
-    hmm, hmm_weight = fit_hmm(labels), recipe.sharpness * recipe.hmm_weight
-    return StackedCRF(scheme, hmm, hmm_weight, recipe.templates, weights, part_names, name_weights)
+    below = scheme, fit_hmm(labels), recipe.sharpness * recipe.hmm_weight, prunes
+    return StackedCRF(*below, recipe.templates, weights, part_names, name_weights)
 
 
-def _candidates(posteriors: HMMPosteriors, scheme: LabelScheme, hmm_weight: float) -> Ragged:
+def _is_worth_pruning(scheme: LabelScheme, recipe: Recipe, text: FeatureInputs) -> bool:
+    """A few types of entity are cheap to score, and a listed name may be one that the HMM missed."""
+    keeps_all = scheme.forbidden is not None and (len(scheme.states) <= FEW_LABELS or text.gazetteer)
+    return recipe.hmm_weight > 0 and not keeps_all
+
+
+def _candidates(
+    posteriors: HMMPosteriors, scheme: LabelScheme, hmm_weight: float, prunes: bool
+) -> Ragged:
     """The labels to score at each token, with the HMM's share of their scores."""
-    prunes = hmm_weight and scheme.forbidden is None
-    candidates = (
-        posteriors.candidates if prunes else posteriors.for_every_label(len(scheme.states), FLOOR)
-    )
+    if not prunes:
+        candidates = posteriors.for_every_label(len(scheme.states), FLOOR)
+    elif scheme.forbidden is None:
+        candidates = posteriors.candidates
+    else:
+        candidates = posteriors.with_background(0, FLOOR)
     return candidates._replace(values=candidates.values * np.float32(hmm_weight))
 
 
