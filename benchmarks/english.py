@@ -5,14 +5,8 @@
 It needs en_core_web_sm installed, and also scores en_core_web_lg if that is.
 """
 
-import statistics
-import sys
-
 import spacy
 from spacy.tokens import Doc
-
-from .common import accuracy, bare, load, machine, print_table, seconds
-from .crf import train
 
 ROUNDS = 9
 PEERS = [name for name in ("en_core_web_sm", "en_core_web_lg") if spacy.util.is_package(name)]

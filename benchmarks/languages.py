@@ -12,9 +12,8 @@ import tempfile
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from tests.ud_tools import official_scores
-
 from spacy_hmm.cli import app
+from tests.ud_tools import official_scores
 
 from .common import CORPORA, corpus_path, machine, print_table, seconds
 

@@ -149,5 +149,5 @@ class WordHMM:
     ) -> "WordHMM":
         """Build the model that `to_payload` saved. Raises a ValueError if it is damaged."""
         counts = Counts.from_payload(payload["counts"])
-        settings = HMMSettings(**payload["settings"])
+        settings = HMMSettings(**{"stray_count": 0} | payload["settings"])  # 0.1 had no strays
         return cls(counts, settings, key_of, permitted, Guesser.from_payload(payload["guesser"]))

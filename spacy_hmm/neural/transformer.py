@@ -27,7 +27,7 @@ FETCH_CUDA_KERNELS = ("mra", "rwkv", "yoso")  # these do so whatever they are to
 
 
 def build_transformer(
-    name: str, width: int, depth: int | None, mixed_precision: bool
+    name: str, width: int, depth: int | None, mixed_precision: bool = False
 ) -> Model[WordSequences, Ragged]:
     """The lowest `depth` layers of the model `name`. A word is the mean of its pieces."""
     layer = wrap(Transformer(mixed_precision))

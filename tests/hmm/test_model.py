@@ -37,13 +37,18 @@ class Definition:
     def __init__(self, sentences, order, k):
         self.order, self.k, self.seen = order, k, defaultdict(Counter)
         self.n_words = len({word for line in sentences for word, _ in line})
+        pairs = Counter(pair for line in sentences for pair in line)
+        words = Counter(word for line in sentences for word, _ in line)
         for line in sentences:
             states = [EDGE, *(state for _, state in line), EDGE]
             for before, (word, state), after in zip(states, line, states[2:], strict=False):
+                is_stray = pairs[word, state] <= 2 and 4 * pairs[word, state] < words[word]
                 for context in self.contexts(before, state, word):
-                    self.seen[context][after] += 1
+                    if not (is_stray and context[0].endswith("w")):
+                        self.seen[context][after] += 1
                 self.seen["emit", state][word] += 1
-                self.seen["emit", before, state][word] += 1
+                if not is_stray:
+                    self.seen["emit", before, state][word] += 1
             self.seen["1",][states[1]] += 1
             self.seen["2", EDGE][states[1]] += 1
 

@@ -71,3 +71,12 @@ def test_an_architecture_that_always_fetches_kernels_is_refused(tmp_path, monkey
     monkeypatch.setattr("torch.cuda.is_available", lambda: True)
     with pytest.raises(ValueError, match="runs code from the model hub"):
         model.initialize()
+
+
+@pytest.mark.parametrize("has_bfloat16", [True, False])
+def test_mixed_precision_is_close_and_needs_the_hardware(tmp_path, monkeypatch, has_bfloat16):
+    monkeypatch.setattr("spacy_hmm.neural.transformer._has_bfloat16", lambda device: has_bfloat16)
+    mixed = build_transformer(pretrained(tmp_path, "bert"), 16, None, True).initialize()
+    ours, exact = mixed.predict(WORDS).data, reloaded(mixed).predict(WORDS).data
+    assert ours.dtype == np.float32 and np.array_equal(ours, exact) != has_bfloat16
+    np.testing.assert_allclose(ours, exact, atol=0.05)

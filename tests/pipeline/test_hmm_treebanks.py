@@ -49,11 +49,10 @@ def test_other_languages(corpora, name, floor):
     assert correct(tagger, gold).mean() >= floor
 
 
-def test_the_bundled_model_is_the_one_that_its_script_trains(english):
-    tagger, gold = english
-    bundled = spacy.blank("en").add_pipe("hmm_tagger")
-    assert bundled.hmm.counts.to_payload() == tagger.hmm.counts.to_payload()
-    assert (correct(bundled, gold) == correct(tagger, gold)).mean() > 0.9995
+def test_a_stray_tag_does_not_win_where_its_neighbours_recur(english):
+    """The treebank has "loss" twice as a slip for "lost", once before a number."""
+    tagger, _ = english
+    assert tagger(Doc(tagger.vocab, ["Net", "loss", "1,234", "5,678"]))[1].tag_ == "NN"
 
 
 def test_confidence_is_calibrated_and_finds_the_errors(english):

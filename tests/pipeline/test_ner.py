@@ -171,3 +171,26 @@ def test_a_second_recogniser_leaves_confidence_alone(nlp, name):
     doc = nlp("Zorb Vex met Tom in Quux.")
     before = [entity._.ent_confidence for entity in doc.ents]
     assert before and [e._.ent_confidence for e in nlp.get_pipe(name)(doc).ents] == before
+
+
+def with_six_types(nlp):
+    for number, doc in enumerate(sample(nlp)):
+        doc.ents = [Span(doc, e.start, e.end, f"{e.label_}{number % 2}") for e in doc.ents]
+        yield doc
+
+
+def test_a_crf_with_many_types_prunes_and_still_has_a_path_for_any_words():
+    nlp = trained("crf_ner", with_six_types, beam=2.0)
+    ner, rng = nlp.get_pipe("crf_ner"), np.random.default_rng(0)
+    found_types = [(text, label[:3]) for text, label in found(nlp("Anna Berg lives in Oslo."))]
+    assert found_types == [("Anna Berg", "PER"), ("Oslo", "LOC")]
+    assert ner.from_bytes(ner.to_bytes()).trained.crf.prunes
+    words = [token.text for doc in sample(nlp) for entity in doc.ents for token in entity]
+    for _ in range(100):
+        doc = Doc(nlp.vocab, rng.choice(words, 6).tolist(), sent_starts=[1, 0, 0, 1, 0, 0])
+        doc.set_ents([Span(doc, start := int(rng.integers(5)), start + 2, "LOC0")])
+        assert (start, start + 2, "LOC0") in [(e.start, e.end, e.label_) for e in ner(doc).ents]
+
+
+def test_a_crf_with_few_types_prunes_nothing():
+    assert not trained("crf_ner").get_pipe("crf_ner").trained.crf.prunes

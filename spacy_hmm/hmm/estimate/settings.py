@@ -19,6 +19,7 @@ class HMMSettings:
         rare_count: A word seen at most this often may take a state that it never had.
         case_prior: How many counts a state's usual letter case is worth against a word's own.
         history_count: How often two states and a word must be seen together to form a context.
+        stray_count: A word's unusual state, if seen at most this often, forms no context.
         unpunctuated_penalty: The nats that it costs to end a sentence with no stop in mid-line. It
             makes up for a corpus whose unpunctuated sentences were mostly lines of their own.
     """
@@ -30,6 +31,7 @@ class HMMSettings:
     rare_count: float = 50.0
     case_prior: float = 2.0
     history_count: float = 5.0
+    stray_count: float = 2.0
     unpunctuated_penalty: float = 0.0
 
     def __post_init__(self) -> None:
@@ -38,5 +40,6 @@ class HMMSettings:
             check_flag(name, getattr(self, name))
         for name in ("rare_count", "case_prior", "history_count"):
             check_number(name, getattr(self, name), most=10**9)
+        check_number("stray_count", self.stray_count, least=0, most=10**9)
         check_number("unpunctuated_penalty", self.unpunctuated_penalty, least=0, most=100)
         object.__setattr__(self, "smoothing", resolve(self.smoothing))

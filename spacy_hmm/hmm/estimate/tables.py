@@ -24,6 +24,7 @@ from .writing import quote_sides
 
 # What is left for unseen events where the smoothing leaves nothing, so that all text gets tags.
 LEAST_BACKOFF = 1e-20
+STRAY_SHARE = 0.25
 
 # These mirror the structs in search/records.pxd.
 ROW = np.dtype([("start", "i4"), ("size", "u2")])
@@ -103,7 +104,8 @@ def estimate(
     pairs = _filled((width, width), PAIR, (0, 1, NO_CONTEXT))
     pairs["transition"] = _bigrams(smooth, *steps, permitted, counts.states, settings.guesser)
 
-    second, lexical = settings.order == 2, settings.lexicalised
+    second = settings.order == 2
+    lexical = settings.lexicalised & ~_are_strays(vocabulary, settings.stray_count)[entry]
     trigrams = level("trigram", a * width + b, c, has_a & has_c & second)
     word_bigrams = level("word_bigram", entry, c, has_c & lexical)
     history = entry * width + a + 1
@@ -156,6 +158,15 @@ def estimate(
         state_counts,
         *_casings(counts, vocabulary, settings.case_prior),
     )
+
+
+def _are_strays(vocabulary: Vocabulary, most: float) -> np.ndarray:
+    """For each entry, whether it may well be a slip: a word's odd state, seen once or twice.
+
+    Were it given contexts, it would win whenever the word met the same neighbours again.
+    """
+    counts, frequency = vocabulary.entry_counts, vocabulary.frequency[vocabulary.entry_forms]
+    return (counts <= most) & (counts < STRAY_SHARE * frequency)
 
 
 def _smoothed(
