@@ -9,7 +9,7 @@ Two neighbouring bits are one BMES tag, so a label is three tags in a row, and a
 lattice over the 16 labels is a second-order one over BMES.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -45,12 +45,14 @@ class SegmentationModel:
         tables: One for each template.
         syllables: Whether a word may hold spaces.
         words: The words that it was trained on.
+        variants: Other forms that are read as a symbol, such as traditional Chinese characters.
     """
 
     symbols: list[str]
     tables: list[NgramTable]
     syllables: bool
     words: frozenset[str]
+    variants: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def splitting_everywhere(cls) -> "SegmentationModel":
@@ -64,6 +66,7 @@ class SegmentationModel:
             "symbols": self.symbols,
             "syllables": self.syllables,
             "words": sorted(self.words),
+            "variants": self.variants,
             "tables": [
                 {
                     "template": table.template,
@@ -80,6 +83,10 @@ class SegmentationModel:
         symbols, words = _check_strings(payload["symbols"]), _check_strings(payload["words"])
         if len(symbols) > MAX_SYMBOLS or len(payload["tables"]) > MAX_TABLES:
             raise ValueError("it is damaged (it has too many symbols or tables)")
+        variants = dict(payload["variants"])
+        _check_strings(list(variants))
+        if not set(variants.values()) <= set(symbols):
+            raise ValueError("it is damaged (a variant is of no symbol)")
         tables = []
         for table in payload["tables"]:
             keys = storage.unpack_array(table["key_steps"], np.int64).cumsum()
@@ -87,7 +94,7 @@ class SegmentationModel:
             if (keys[1:] <= keys[:-1]).any() or (keys & ~np.int64(table["template"])).any():
                 raise ValueError("it is damaged (a table's keys are out of order or range)")
             tables.append(NgramTable(int(table["template"]), keys, np.ascontiguousarray(scores.T)))
-        return cls(symbols, tables, bool(payload["syllables"]), frozenset(words))
+        return cls(symbols, tables, bool(payload["syllables"]), frozenset(words), variants)
 
 
 def _check_strings(items: object) -> list[str]:

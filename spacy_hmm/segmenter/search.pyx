@@ -150,6 +150,8 @@ cdef class WordSplitter:
         self.model, self.syllables = model, model.syllables
         for number, form in enumerate(model.symbols, constants.FIRST_SYMBOL):
             self.symbols.set(<int64_t>form_key(form), number)
+        for variant, form in model.variants.items():
+            self.symbols.set(<int64_t>form_key(variant), self.symbols.get(<int64_t>form_key(form)))
         for table in model.tables:
             keys = table.keys
             if table.scores.shape != (len(keys), N_LABELS):

@@ -43,6 +43,7 @@ FEATURES = [
     (UNIGRAM, 0b0011),
     (UNIGRAM, 0b0110),
     (_template(0, SYMBOL, 0), 0b0011),
+    (BIGRAM, 0b0010),
     (BIGRAM, 0b0111),
     (_template(0, KIND, SYMBOL), 0b0111),
     (_template(0, SYMBOL, KIND), 0b0111),

@@ -338,6 +338,12 @@ def test_the_saved_model_of_format_1_still_opens():
     assert words(nlp, "".join(expected)) == expected
 
 
+def test_the_saved_model_of_format_2_reads_variants_as_their_symbols():
+    nlp = blank("xx")
+    nlp.tokenizer.from_disk(ROOT / "tests/saved/segmenter-2")
+    assert words(nlp, "學習愛學生們") == ["學習", "愛", "學生們"]
+
+
 @pytest.mark.parametrize(
     "damage",
     [
@@ -345,6 +351,7 @@ def test_the_saved_model_of_format_1_still_opens():
         lambda payload: payload["model"]["tables"][0].update(template=1),
         lambda payload: payload["model"]["tables"][0].update(template=2**64 - 1),
         lambda payload: payload["model"].update(symbols=[1]),
+        lambda payload: payload["model"].update(variants={"學": "学"}),
         lambda payload: payload.update(user_words=[""], wanted=b"\1"),
         lambda payload: payload.pop("model"),
     ],
@@ -354,12 +361,12 @@ def test_a_damaged_model_is_refused_and_changes_nothing(vi, damage):
     damage(payload)
     nlp = blank()
     with pytest.raises(storage.ModelFileError):
-        nlp.tokenizer.from_bytes(storage.ModelFormat("segmenter", 1).dumps(payload))
+        nlp.tokenizer.from_bytes(storage.ModelFormat("segmenter", 2).dumps(payload))
     assert words(nlp, "我们喜欢") == ["我们", "喜欢"]
 
 
-def test_the_bundled_model_is_small():
-    assert BUNDLED.stat().st_size < 3_000_000
+def test_the_bundled_models_are_small():
+    assert sum(path.stat().st_size for path in BUNDLED.parent.glob("zh*")) < 4_000_000
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,9 @@ from .tagger import ASSIGNS, SCORE_WEIGHTS, TAGGER_CONFIG, Tagger
 
 BUNDLED_ENGLISH = Path(__file__).parents[2] / "data" / "en_ewt.hmm"
 BUNDLED_ENGLISH_MORPH = BUNDLED_ENGLISH.with_stem("en_ewt_morph")  # the same, with features
-BUNDLED_SETTINGS = {"unpunctuated_penalty": 2.5}  # its corpus is full of greetings and headings
+BUNDLED_CHINESE = BUNDLED_ENGLISH.with_name("zh_gsd.hmm")
+# The English corpus is full of greetings and headings.
+BUNDLED_SETTINGS = {"en": {"unpunctuated_penalty": 2.5}, "zh": {}}
 
 
 def _without_screen(payload: dict[str, Any]) -> dict[str, Any]:
@@ -91,7 +93,9 @@ def make_hmm_tagger(
 
 
 class HMMTagger(Tagger):
-    """A `Tagger` that holds an HMM. In English it uses the bundled one until trained or loaded.
+    """A `Tagger` that holds an HMM.
+
+    In English and Chinese it uses a bundled one until it is trained or loaded.
 
     Args:
         settings: How the HMM is estimated.
@@ -125,9 +129,7 @@ class HMMTagger(Tagger):
     def trained(self) -> ScreenedHMMModel:
         # The bundled model opens on first use, so that a pipeline with its own never pays for it.
         if self._awaits_bundled():
-            FORMAT.read(
-                BUNDLED_ENGLISH_MORPH if self.morph else BUNDLED_ENGLISH, self._load_bundled
-            )
+            FORMAT.read(self._bundled_path(), self._load_bundled)
         return super().trained  # type: ignore[return-value]
 
     @property
@@ -138,14 +140,21 @@ class HMMTagger(Tagger):
     @property
     def labels(self) -> tuple[str, ...]:
         """The tags, in the order of the columns of `marginals`. There are none before training."""
-        return _bundled_tags() if self._awaits_bundled() else super().labels
+        return _bundled_tags(self._bundled_path()) if self._awaits_bundled() else super().labels
 
     def _awaits_bundled(self) -> bool:
-        return self._model.label_set is None and self.vocab.lang == "en"
+        return self._model.label_set is None and self.vocab.lang in BUNDLED_SETTINGS
+
+    def _bundled_path(self) -> Path:
+        if self.vocab.lang == "zh":
+            return BUNDLED_CHINESE
+        return BUNDLED_ENGLISH_MORPH if self.morph else BUNDLED_ENGLISH
 
     def _load_bundled(self, payload: dict[str, Any]) -> None:
         """Unlike a user's model, it is estimated under the tagger's settings, not saved ones."""
-        payload["model"]["settings"] = vars(self._model.settings) | BUNDLED_SETTINGS
+        payload["model"]["settings"] = (
+            vars(self._model.settings) | BUNDLED_SETTINGS[self.vocab.lang]
+        )
         with self._lock.held:
             if self._awaits_bundled():  # or another thread got here first
                 self.from_payload(payload)
@@ -246,5 +255,5 @@ class HMMTagger(Tagger):
 
 
 @cache
-def _bundled_tags() -> tuple[str, ...]:
-    return FORMAT.read(BUNDLED_ENGLISH, lambda payload: Tagset(payload["states"]).tags)
+def _bundled_tags(path: Path) -> tuple[str, ...]:
+    return FORMAT.read(path, lambda payload: Tagset(payload["states"]).tags)

@@ -77,6 +77,10 @@ def use_segmenter(nlp: Language) -> None:
         nlp.tokenizer = make_segmenter()(nlp)
 
 
+def _without_variants(payload: dict[str, Any]) -> dict[str, Any]:
+    return payload | {"model": payload["model"] and payload["model"] | {"variants": {}}}
+
+
 class Segmenter(Saved):
     """A tokenizer that learns where words end, for text that does not mark them.
 
@@ -90,7 +94,7 @@ class Segmenter(Saved):
         ValueError: `n_threads` is not a positive whole number.
     """
 
-    format = ModelFormat("segmenter", 1)
+    format = ModelFormat("segmenter", 2, {1: _without_variants})
 
     def __init__(self, vocab: Vocab, *, lang: str | None = "zh", n_threads: int = 1) -> None:
         self.vocab = vocab
