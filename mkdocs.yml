@@ -47,6 +47,7 @@ nav:
   - Tutorial:
       - docs/tutorial/first-tagger.md
   - How-to guides:
+      - docs/guides/languages.md
       - docs/guides/choosing.md
       - docs/guides/training.md
       - docs/guides/existing-pipeline.md

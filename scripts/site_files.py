@@ -8,7 +8,8 @@ from pathlib import Path
 from mkdocs.structure.files import File, Files
 
 ROOT = Path(__file__).resolve().parent.parent
-PUBLISHED = ("*.md", "LICENSE", "corpus/*.md", "spacy_hmm/data/LICENSE*", "docs/**/*.*")
+DATA = ("spacy_hmm/data/LICENSE*", "spacy_hmm/data/treebanks.tsv")
+PUBLISHED = ("*.md", "LICENSE", "corpus/*.md", *DATA, "docs/**/*.*")
 
 
 def on_files(files, config):

@@ -15,18 +15,30 @@ from .core.storage import ModelFileError
 from .hmm import Rows, smoothers
 
 if TYPE_CHECKING:
+    from .cli.download import download
     from .crf.estimator import CRF
     from .hmm.discrete import HMM
     from .workflows.bundled import load
     from .workflows.distill.distillation import distill
 
-__all__ = ["CRF", "HMM", "ModelFileError", "NoPathError", "Rows", "distill", "load", "smoothers"]
+__all__ = [
+    "CRF",
+    "HMM",
+    "ModelFileError",
+    "NoPathError",
+    "Rows",
+    "distill",
+    "download",
+    "load",
+    "smoothers",
+]
 
 # spaCy imports this package whenever it makes a Language, so these load only when asked for.
 _HOMES = {
     "CRF": ".crf.estimator",
     "HMM": ".hmm.discrete",
     "distill": ".workflows.distill.distillation",
+    "download": ".cli.download",
     "load": ".workflows.bundled",
 }
 

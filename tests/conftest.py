@@ -21,3 +21,10 @@ def corpora():
     if not folder.is_dir():
         pytest.skip("set SPACY_HMM_CORPORA to a folder of treebanks (see corpus/README.md)")
     return folder
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """A cache of downloaded pipelines that is not the user's own, and does not exist yet."""
+    monkeypatch.setenv("SPACY_HMM_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"

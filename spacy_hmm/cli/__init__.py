@@ -6,7 +6,7 @@ from typing import Annotated
 import spacy.cli
 import typer
 
-from . import audit, convert, distill, evaluate, explain, learn, tag, train
+from . import audit, convert, distill, download, evaluate, explain, learn, tag, train
 from .console import GuardedGroup, guarded
 
 app = typer.Typer(
@@ -47,4 +47,5 @@ for command in (
     audit.audit,
 ):
     app.command()(guarded(command))
+app.command("download")(guarded(download.command))
 spacy.cli.app.add_typer(app)

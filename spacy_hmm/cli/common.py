@@ -6,7 +6,7 @@ import sys
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import spacy
 import typer
@@ -25,6 +25,10 @@ Model = Annotated[
     str | None,
     typer.Option(metavar="DIR", help="A spaCy pipeline. By default the bundled English one."),
 ]
+Lang = Annotated[
+    str | None,
+    typer.Option(metavar="CODE", help="Use this language's bundled or downloaded pipeline."),
+]
 Code = Annotated[
     list[Path] | None,
     typer.Option("--code", "-c", metavar="FILE", help="A Python file to import first. Repeatable."),
@@ -39,12 +43,15 @@ def say(message: str) -> None:
 
 
 def progress(items: Iterable[T], label: str, unit: str = "sentences") -> Iterable[T]:
-    """A progress bar, on a terminal only."""
+    """The items, with a progress bar."""
+    return progress_bar(iterable=items, desc=label, unit=f" {unit}")
+
+
+def progress_bar(**options: Any) -> tqdm:
+    """One that shows on a terminal only. It takes tqdm's options."""
     # tqdm draws nothing where a terminal gives its size as zero, as in some containers.
     columns = shutil.get_terminal_size().columns or 80
-    return tqdm(
-        items, label, unit=f" {unit}", disable=None, leave=False, ncols=columns - 1, nrows=24
-    )
+    return tqdm(**options, disable=None, leave=False, ncols=columns - 1, nrows=24)
 
 
 def import_code(files: Iterable[Path] | None) -> None:
@@ -69,10 +76,12 @@ def _import_once(file: Path) -> None:
     import_file("python_code", file)
 
 
-def load_pipeline(model: str | None) -> Language:
-    """The pipeline of that name or folder, or else the bundled English one."""
+def load_pipeline(model: str | None, lang: str | None = None) -> Language:
+    """The pipeline of that name or folder, or else that of the language, by default English."""
     if model is None:
-        return load("en")
+        return load("en" if lang is None else lang)
+    if lang is not None:
+        raise ValueError("--lang and --model each name a pipeline: give only one.")
     try:
         return spacy.load(model)
     except Exception as error:  # spaCy's loader passes on whatever a damaged file makes it raise

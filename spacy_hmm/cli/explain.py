@@ -3,11 +3,12 @@ from typing import Annotated, Any
 import typer
 
 from ..pipeline.traits import Ability, able_to
-from .common import Code, Html, Model, check_output, import_code, load_pipeline, write_file
+from .common import Code, Html, Lang, Model, check_output, import_code, load_pipeline, write_file
 
 
 def explain(
     text: Annotated[str, typer.Argument(metavar="TEXT", help="A sentence or a short text.")],
+    lang: Lang = None,
     model: Model = None,
     html: Html = None,
     code: Code = None,
@@ -25,7 +26,7 @@ def explain(
         raise ValueError("the text has no words.")
     check_output(html)
     import_code(code)
-    nlp = load_pipeline(model)
+    nlp = load_pipeline(model, lang)
     if not (names := able_to(nlp, Ability.EXPLAIN)):
         raise ValueError(f"{model} has no hmm_tagger, the one component that explains itself.")
     tagger: Any = nlp.get_pipe(names[0])

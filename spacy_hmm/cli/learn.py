@@ -15,7 +15,7 @@ from ..pipeline.traits import Ability, able_to, traits_of
 from ..workflows.save.folder import save_pipeline
 from ..workflows.save.overwriting import EarlierPipeline
 from ..workflows.train import correcting
-from .common import Code, Model, import_code, load_pipeline, say
+from .common import Code, Lang, Model, import_code, load_pipeline, say
 from .reading import read_corpus, with_reading_options
 
 
@@ -23,6 +23,7 @@ from .reading import read_corpus, with_reading_options
 def learn(
     fixes: Annotated[Path, typer.Argument(metavar="FIXES", help="Corrected sentences.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where to save.")],
+    lang: Lang = None,
     model: Model = None,
     corpus: Annotated[
         Path | None,
@@ -46,7 +47,7 @@ def learn(
       spacy-hmm learn fixes.jsonl --model ner --corpus train.jsonl --output ner
     """
     import_code(code)
-    nlp = load_pipeline(model)
+    nlp = load_pipeline(model, lang)
     source = Corpus(fixes, tokenizer=nlp.tokenizer, **reading)
     corrections = _read_for(nlp, source)
     pupils = correcting.pupils(nlp, corrections)
@@ -54,7 +55,8 @@ def learn(
         raise ValueError(f"{fixes} has no labels of a kind that this pipeline's models can learn.")
     retrained = [name for name in pupils if Ability.LEARN not in traits_of(nlp, name).can]
     if retrained and not corpus:
-        command = ["spacy-hmm", "learn", fixes, "--model", model, "--output", output]
+        choice = ["--model", model] if model else ["--lang", lang or "en"]
+        command = ["spacy-hmm", "learn", fixes, *choice, "--output", output]
         command += [f"--code={file}" for file in code or ()]
         raise ValueError(
             f"'{retrained[0]}' must be trained again to learn these. Name the corpus that it was "
@@ -67,8 +69,8 @@ def learn(
     earlier = EarlierPipeline(output)
     if earlier.nlp and not model:
         raise ValueError(
-            f"{output} holds a pipeline, which the bundled one would replace. To add to it, give "
-            f"--model {output}. Or choose another --output."
+            f"{output} holds a pipeline, which the one for '{lang or 'en'}' would replace. To add "
+            f"to it, give --model {output}. Or choose another --output."
         )
     earlier.plan(nlp, writes, "model")
     if lemmatizers:

@@ -12,7 +12,7 @@ import typer
 from ..formats import STANDARD_INPUT, Corpus, ReadingOptions
 from ..workflows.tag.tagging import OUTPUT_FORMATS, Annotator, Item, in_batches, read_items
 from ..workflows.workers import map_in_order
-from .common import Code, Model, import_code, load_pipeline, progress, say
+from .common import Code, Lang, Model, import_code, load_pipeline, progress, say
 from .console import GuardedStream, write_data
 from .reading import find_files, say_read, with_reading_options
 
@@ -29,6 +29,7 @@ def tag(
             show_default=False,
         ),
     ] = None,
+    lang: Lang = None,
     model: Model = None,
     output_format: Annotated[
         str | None,
@@ -60,6 +61,7 @@ def tag(
     \b
     Examples:
       echo "The cat sat on the mat." | spacy-hmm tag
+      spacy-hmm tag artikel.txt --lang de
       spacy-hmm tag novels/ --paragraphs --format conllu --workers 4 > novels.conllu
       spacy-hmm tag posts.jsonl --text-key body > tagged.jsonl
       spacy-hmm tag words.conllu --model czech > tagged.conllu
@@ -74,7 +76,7 @@ def tag(
     files = find_files(paths or [STANDARD_INPUT])
     if not (is_text or text_key or reading["input_format"] or reading["columns"]):
         _warn_of_json(files)
-    make_annotator = partial(_make_annotator, model, code)
+    make_annotator = partial(_make_annotator, model, lang, code)
     annotator = make_annotator()
     sources = [Corpus(file, tokenizer=annotator.nlp.tokenizer, **reading) for file in files]
     items: Iterable[Item] = read_items(
@@ -97,12 +99,12 @@ def tag(
             say_read(source)
 
 
-def _make_annotator(model: str | None, code: list[Path] | None) -> Annotator:
+def _make_annotator(model: str | None, lang: str | None, code: list[Path] | None) -> Annotator:
     """Runs in each worker too. One that is not forked has new streams, which need guarding."""
     if not isinstance(sys.stderr, GuardedStream):
         sys.stderr = GuardedStream(sys.stderr)
     import_code(code)
-    return Annotator(load_pipeline(model))
+    return Annotator(load_pipeline(model, lang))
 
 
 def _warn_of_json(files: list[Path]) -> None:

@@ -24,7 +24,8 @@ from .evaluate import score
 from .reading import read_corpus, with_reading_options
 
 SEGMENTER = "segmenter"
-TAGGERS = ("hmm_tagger", "crf_tagger", "neural_tagger")
+DEFAULT_COMPONENT = "hmm_tagger"
+TAGGERS = (DEFAULT_COMPONENT, "crf_tagger", "neural_tagger")
 COMPONENTS = (*TAGGERS, layers.LEMMATIZER, "hmm_ner", "crf_ner", SEGMENTER)
 
 _LEAST_SHARE = 0.1  # of a model's training words, for a corpus to replace its only copy
@@ -40,7 +41,7 @@ def train(
     ] = None,
     component: Annotated[
         str, typer.Option(metavar="NAME", help=f"One of {', '.join(COMPONENTS)}.")
-    ] = "hmm_tagger",
+    ] = DEFAULT_COMPONENT,
     base: Annotated[
         str | None, typer.Option(metavar="PIPELINE", help="Add to a copy of this pipeline.")
     ] = None,
@@ -74,6 +75,30 @@ def train(
     """
     import_code(code)
     settings = dict(map(_parse_setting, assignments or ()))
+    nlp, held_out = trained_pipeline(
+        corpus, output, dev, lang, component, base, raw, gazetteers, settings, without, reading
+    )
+    save_pipeline(nlp, output)
+    say(f"Saved the pipeline to {output}.")
+    if dev:
+        print(report.summary(score(nlp, held_out)))
+
+
+def trained_pipeline(
+    corpus: Path,
+    output: Path,
+    dev: Path | None = None,
+    lang: str | None = None,
+    component: str = DEFAULT_COMPONENT,
+    base: str | None = None,
+    raw: Path | None = None,
+    gazetteers: list[Path] | None = None,
+    settings: dict[str, Any] | None = None,
+    without: list[str] | None = None,
+    reading: ReadingOptions | None = None,
+) -> tuple[Language, list[Sentence]]:
+    """The pipeline that `train` saves to `output` given these options, and `dev`'s sentences."""
+    settings, reading = dict(settings or {}), reading or {}
     traits = _check_choices(component, raw, settings)
     if gazetteers and Ability.LIST_NAMES not in traits.can:
         raise ValueError(f"--gazetteer needs --component crf_ner or crf_tagger, not {component}.")
@@ -115,10 +140,7 @@ def train(
         earlier.hand_on_recognisers(nlp)
         learnt = layers.describe(trained)
     say(f"Trained {learnt} in {time.perf_counter() - start:.1f} s.")
-    save_pipeline(nlp, output)
-    say(f"Saved the pipeline to {output}.")
-    if dev:
-        print(report.summary(score(nlp, held_out)))
+    return nlp, held_out
 
 
 def _starting_point(

@@ -1,13 +1,16 @@
-"""`spacy_hmm.load`: the whole pipelines that come with the package."""
+"""`spacy_hmm.load`: the whole pipelines that come with the package, and the downloaded ones."""
 
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
 from spacy.language import Language
+from spacy.tokens import Doc
 from spacy.util import get_lang_class
 
-from ..pipeline.tokenizers.rule_based import NAME as RULES
-from ..pipeline.tokenizers.rule_based import Tokenizer
+from ..pipeline.tokenizers import rule_based, segmenter
+from .download.cache import load_cached
+from .download.catalogue import check_language, treebanks
 from .save.overwriting import mark_exceptions_as_learnt
 
 BUNDLED_TOKENIZER = Path(__file__).parents[1] / "data" / "en_ewt.tokenizer"
@@ -20,44 +23,50 @@ BATCH_SIZE = 256
 
 
 def load(lang: str) -> Language:
-    """Return a bundled pipeline, which finds tokens, sentences, tags, features and lemmas.
+    """Return a language's pipeline: tokens, sentences, tags, and any features and lemmas.
 
     It is an ordinary `Language`: add to it, save it with `to_disk`, and open that with
-    `spacy.load`. Nothing is downloaded, and each call gives a new one.
+    `spacy.load`. The network is never used, and each call gives a new one.
 
     Args:
-        lang: The language's code. "en" is bundled.
+        lang: The language's code. "en" and "zh" are bundled, and others need `download` first.
 
     Raises:
-        ValueError: No pipeline is bundled for that language.
+        ValueError: The code is unknown. The message lists the known ones.
+        OSError: The language is not downloaded, or its pipeline is damaged.
     """
-    if not isinstance(lang, str) or lang.lower() != "en":
-        raise ValueError(
-            f"No pipeline is bundled for {lang!r}, only for 'en'. Train one with `spacy-hmm "
-            "train CORPUS --output DIR`, and open that, or any saved pipeline, with `spacy.load`."
-        )
-    # `spacy.blank` would first compile the language's own rules, only for these to replace them.
-    nlp = get_lang_class("en")(
-        max_length=MAX_LENGTH,
-        batch_size=BATCH_SIZE,
-        create_tokenizer=lambda nlp: Tokenizer(nlp.vocab).from_disk(BUNDLED_TOKENIZER),
-        meta={
-            "name": "hmm_ewt",
-            "version": version("spacy_hmm"),
-            "description": "Tokens, sentences, tags, features and lemmas, from spacy_hmm.",
-            "license": "CC BY-SA 4.0",
-            "sources": [
-                {
-                    "name": "UD English EWT 2.16",
-                    "url": "https://github.com/UniversalDependencies/UD_English-EWT",
-                    "license": "CC BY-SA 4.0",
-                }
-            ],
-        },
+    lang = check_language(lang)
+    nlp = _english() if lang == "en" else _chinese() if lang == "zh" else load_cached(lang)
+    nlp.max_length = MAX_LENGTH
+    nlp.batch_size = nlp.config["nlp"]["batch_size"] = BATCH_SIZE
+    return nlp
+
+
+def _english() -> Language:
+    nlp = _blank(
+        "en",
+        rule_based.NAME,
+        lambda nlp: rule_based.Tokenizer(nlp.vocab).from_disk(BUNDLED_TOKENIZER),
+        "Tokens, sentences, tags, features and lemmas",
     )
-    nlp.config["nlp"]["tokenizer"] = {"@tokenizers": RULES}
-    nlp.config["nlp"]["batch_size"] = BATCH_SIZE
-    mark_exceptions_as_learnt(nlp)
     nlp.add_pipe("hmm_tagger", config={"morph": True, "sentences": True})
     nlp.add_pipe("hmm_lemmatizer")
+    return nlp
+
+
+def _chinese() -> Language:
+    nlp = _blank("zh", segmenter.NAME, segmenter.make_segmenter(), "Words, sentences and tags")
+    nlp.config["initialize"]["tokenizer"] = {}
+    nlp.add_pipe("hmm_tagger", config={"sentences": True})
+    return nlp
+
+
+def _blank(
+    lang: str, tokenizer: str, create: Callable[[Language], Callable[[str], Doc]], job: str
+) -> Language:
+    """`spacy.blank` would first compile the language's own rules, only to have them replaced."""
+    meta = {"version": version("spacy_hmm"), "description": f"{job}, from spacy_hmm."}
+    nlp = get_lang_class(lang)(create_tokenizer=create, meta=treebanks()[lang].meta() | meta)
+    nlp.config["nlp"]["tokenizer"] = {"@tokenizers": tokenizer}
+    mark_exceptions_as_learnt(nlp)
     return nlp

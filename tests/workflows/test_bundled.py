@@ -1,14 +1,20 @@
 """`spacy_hmm.load`."""
 
 import re
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import spacy
+from spacy.tokens import Doc
 
 import spacy_hmm
+from spacy_hmm.formats import Corpus
+from spacy_hmm.workflows.evaluate.evaluation import evaluate
 
+SAVED = Path(__file__).parents[1] / "saved"
 TEXT = "The mice weren't running. Mr. Smith sent two e-mails in 1990-1995!"
 
 
@@ -45,10 +51,42 @@ def test_its_exceptions_hold_nothing_of_anyones_own(nlp):
     assert added and [text for text in added if len(text) > 6 or re.search(r"[\d@/]", text)] == []
 
 
-@pytest.mark.parametrize("code", ["de", "en_core_web_sm", None])
+@pytest.mark.parametrize("code", ["tlh", "en_core_web_sm", "../en", None])
 def test_an_unknown_code_is_refused(code):
-    with pytest.raises(ValueError, match=f"No pipeline is bundled for {code!r}"):
+    with pytest.raises(ValueError, match=f"no pipeline for the language {code!r}.* af, ar, "):
         spacy_hmm.load(code)
+
+
+def test_a_cached_pipeline_of_an_earlier_release_opens(home):
+    with pytest.raises(FileNotFoundError, match="`spacy-hmm download de`"):
+        spacy_hmm.load("de")
+    shutil.copytree(SAVED / "pipelines-0.2.0" / "hmm", home / "pipelines" / "de")
+    assert spacy_hmm.load("de")("The dog")[0].tag_ == "DT"
+
+
+def test_chinese_in_either_script(tmp_path):
+    spacy_hmm.load("zh").to_disk(tmp_path)
+    nlp = spacy.load(tmp_path)
+    for words in ("我们 学习 历史 。 他 喜欢 音乐 。", "我們 學習 歷史 。 他 喜歡 音樂 。"):
+        doc = nlp(words.replace(" ", ""))
+        assert [token.text for token in doc] == words.split()
+        assert " ".join(token.tag_ for token in doc) == "PRP VV NN . PRP VV NN ."
+        assert [len(sentence) for sentence in doc.sents] == [4, 4]
+
+
+def test_a_bare_tagger_in_chinese_uses_the_bundled_model():
+    nlp = spacy.blank("zh")
+    assert "DEC" in nlp.add_pipe("hmm_tagger").labels
+    assert [t.pos_ for t in nlp(Doc(nlp.vocab, ["他", "喜欢", "音乐"]))] == ["PRON", "VERB", "NOUN"]
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "tags"), [("zh_gsdsimp", 0.95, 0.885), ("zh_gsd", 0.94, 0.875)]
+)
+def test_accuracy_in_chinese(corpora, name, words, tags):
+    gold = list(Corpus(corpora / f"{name}-ud-test.conllu"))
+    scores = evaluate(spacy_hmm.load("zh"), gold).scores["ud"]
+    assert scores["Words"]["f"] >= words and scores["XPOS"]["f"] >= tags
 
 
 def test_importing_the_package_does_not_import_spacy():

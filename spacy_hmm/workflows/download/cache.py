@@ -1,0 +1,61 @@
+"""The folder that keeps the downloaded pipelines."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+import spacy
+from spacy.language import Language
+
+
+def cache_folder() -> Path:
+    """It names no version, so that an upgrade finds what an earlier release downloaded."""
+    home = os.environ.get("SPACY_HMM_HOME") or platformdirs.user_cache_dir("spacy_hmm", False)
+    return Path(home).expanduser().absolute() / "pipelines"
+
+
+def cached_path(lang: str) -> Path:
+    """Where a language's pipeline is, or will be."""
+    return cache_folder() / lang
+
+
+def load_cached(lang: str) -> Language:
+    """Open a downloaded pipeline, or raise an OSError that names the command which makes one."""
+    path, command = cached_path(lang), f"`spacy-hmm download {lang}`"
+    if not path.exists():
+        raise FileNotFoundError(
+            f"The pipeline for '{lang}' is not downloaded yet. Run {command}, or in Python "
+            f'`spacy_hmm.download("{lang}")`.'
+        )
+    try:
+        return spacy.load(path)
+    except Exception as error:  # spaCy's loader passes on whatever a damaged file makes it raise
+        raise OSError(
+            f"The pipeline in {path} cannot be opened. Run {command} again. The cause: {error}"
+        ) from error
+
+
+@contextmanager
+def locked(lang: str, on_wait: Callable[[], None]) -> Iterator[None]:
+    """Keep other downloads of a language waiting. The system frees the lock of a killed one."""
+    import filelock  # which imports asyncio, and `load` has no use for either
+
+    folder = cache_folder()
+    lock = filelock.FileLock(folder / f".{lang}.lock")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire(blocking=False)
+        except filelock.Timeout:
+            on_wait()
+            lock.acquire()
+    except OSError as error:
+        raise OSError(
+            f"cannot write to {folder}: {error.strerror}. SPACY_HMM_HOME chooses another folder."
+        ) from error
+    try:
+        yield
+    finally:
+        lock.release()

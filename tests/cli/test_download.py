@@ -1,0 +1,171 @@
+"""`spacy-hmm download` and `--lang`, against a mirror on the loopback address."""
+
+import errno
+import os
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+import spacy
+from command_line import contents, write
+
+import spacy_hmm
+from spacy_hmm.workflows.download import catalogue, fetching
+
+CORPUS = Path(__file__).parents[2] / "corpus"
+FILES = {
+    "mt_toy-ud-dev.conllu": (CORPUS / "dev.conllu").read_bytes(),
+    "mt_toy-ud-test.conllu": (CORPUS / "dev.conllu").read_bytes(),
+    "mt_toy-ud-train.conllu": (CORPUS / "train.conllu").read_bytes(),
+}
+DEV, TEST, TRAIN = FILES
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.asked.append(self.path)
+        if (data := self.server.files.get(self.path.rpartition("/")[2])) is None:
+            return self.send_error(404)
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(data) + self.server.missing_bytes))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def mirror(monkeypatch, home):
+    """A server with a small treebank, which the catalogue lists for Maltese."""
+    for name in list(os.environ):
+        if name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    hashes = {name: fetching.git_blob_hash(data) for name, data in FILES.items()}
+    toy = catalogue.Treebank("UD_Maltese-Toy", "CC BY-NC-SA 4.0", 1, "c0ffee", hashes)
+    monkeypatch.setitem(catalogue.treebanks(), "mt", toy)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.files, server.asked, server.missing_bytes = dict(FILES), [], 0
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def dead_end():
+    """The URL of a port that is ours, and on which nothing listens."""
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{unused.getsockname()[1]}"
+
+
+def kept(home):
+    return sorted(path.name for path in (home / "pipelines").iterdir() if path.suffix != ".lock")
+
+
+def test_it_keeps_what_train_makes_and_the_commands_use_it(run, mirror, home):
+    result = run("download", "mt", "--mirror", f"{mirror.url}/ud/")
+    assert result.err.startswith("Licence: CC BY-NC-SA 4.0, which forbids commercial use.")
+    assert "From raw text" in result.out and kept(home) == ["mt"]
+    assert mirror.asked == [f"/ud/UD_Maltese-Toy/c0ffee/{name}" for name in FILES]
+
+    run("train", CORPUS / "train.conllu", "--dev", CORPUS / "dev.conllu", "--output", "own")
+    cached, own = contents(home / "pipelines" / "mt"), contents("own")
+    assert {name for name in own if cached[name] != own[name]} == {Path("meta.json")}
+    assert spacy_hmm.load("MT").meta["license"] == "CC BY-NC-SA 4.0"
+
+    text = "The dog runs."
+    assert run("tag", "--lang", "mt", stdin=text) == run("tag", "--model", "own", stdin=text)
+    assert run("explain", text, "--lang", "mt") == run("explain", text, "--model", "own")
+    run("learn", write("fixes.txt", "The/DT zorb/UH\n"), "--lang", "mt", "--output", "taught")
+    assert spacy.load("taught")("The zorb")[1].tag_ == "UH"
+    assert contents(home / "pipelines" / "mt") == cached and len(mirror.asked) == 3
+    assert "UD_Maltese-Toy" in next(x for x in run("download").out.split("\n") if "downloaded" in x)
+
+
+def test_a_treebank_needs_no_dev_set(mirror, home):
+    del catalogue.treebanks()["mt"].hashes[DEV]
+    assert spacy_hmm.download("mt", mirror.url) == home / "pipelines" / "mt"
+    assert len(mirror.asked) == 2 and spacy_hmm.load("mt")("The dog")[0].tag_ == "DT"
+
+
+def test_it_fetches_again_only_if_forced_or_damaged(run, mirror):
+    path = spacy_hmm.download("mt", mirror.url)
+    assert "--force" in run("download", "mt", "--mirror", mirror.url).err
+    assert len(mirror.asked) == 3
+    run("download", "mt", "--mirror", mirror.url, "--force")
+    assert len(mirror.asked) == 6
+    (path / "hmm_tagger" / "model").write_bytes(b"")
+    assert "`spacy-hmm download mt` again" in run("tag", "--lang", "mt", code=1).err
+    run("download", "mt", "--mirror", mirror.url)
+    assert spacy_hmm.load("mt")("The dog")[0].tag_ == "DT"
+
+
+def test_two_at_once_fetch_once(mirror, home):
+    with ThreadPoolExecutor(2) as threads:
+        first, second = threads.map(spacy_hmm.download, ["mt"] * 2, [mirror.url] * 2)
+    assert first == second and len(mirror.asked) == 3 and kept(home) == ["mt"]
+
+
+def test_it_honours_a_proxy(mirror, dead_end, monkeypatch):
+    monkeypatch.setenv("http_proxy", mirror.url)
+    spacy_hmm.download("mt", dead_end)
+    assert mirror.asked[0] == f"{dead_end}/UD_Maltese-Toy/c0ffee/{DEV}"
+
+
+def full_disk(*_):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        (lambda mirror, _: mirror.files.update({TRAIN: b"<html>"}), "is not the published file"),
+        (lambda mirror, _: mirror.files.pop(TEST), "answers 404 Not Found"),
+        (lambda mirror, _: setattr(mirror, "missing_bytes", 9), "cannot fetch"),
+        (lambda _, patch: patch.setattr(fetching, "MAX_BYTES", 5000), "exceeds 5,000 bytes"),
+        (lambda _, patch: patch.setattr(Path, "write_bytes", full_disk), "No space left"),
+        (lambda _, patch: patch.setattr(os, "fsync", full_disk), "No space left"),
+    ],
+)
+def test_a_failure_gets_one_message_and_leaves_nothing(
+    run, mirror, home, monkeypatch, fault, message
+):
+    fault(mirror, monkeypatch)
+    last = run("download", "mt", "--mirror", mirror.url, code=1).err.splitlines()[-1]
+    assert last.startswith("Error: ") and message in last and kept(home) == []
+
+
+def test_with_no_network_the_earlier_pipeline_stays(run, mirror, dead_end):
+    before = contents(path := spacy_hmm.download("mt", mirror.url))
+    private = dead_end.replace("//", "//me:secret@")
+    error = run("download", "mt", "--force", "--mirror", private, code=1).err
+    assert "refused" in error and "secret" not in error and contents(path) == before
+
+
+def test_what_is_refused_before_any_fetch(run, mirror, home, monkeypatch):
+    assert "af, ar, be, bg" in run("download", "tlh", "--mirror", mirror.url, code=1).err
+    assert "needs no download" in run("download", "zh", "--mirror", mirror.url).err
+    assert "--mirror must be a URL" in run("download", "mt", "--mirror", "folder", code=1).err
+    assert "Run `spacy-hmm download nb`" in run("tag", "--lang", "no", code=1).err
+    assert "only one" in run("tag", "--lang", "en", "--model", "own", code=1).err
+    monkeypatch.setenv("SPACY_HMM_HOME", write("file", ""))
+    assert "SPACY_HMM_HOME" in run("download", "mt", "--mirror", mirror.url, code=1).err
+    assert not mirror.asked and not home.exists()
+
+
+def test_the_catalogue_has_fifty_languages_and_gits_own_hashes(corpora):
+    treebanks = catalogue.treebanks()
+    assert len(treebanks) == 50
+    for name, expected in treebanks["mt"].hashes.items():
+        assert fetching.git_blob_hash((corpora / name).read_bytes()) == expected
+
+
+@pytest.mark.parametrize(("lang", "corpus"), [("ja", "zh-train"), ("ko", "train"), ("vi", "train")])
+def test_no_language_needs_the_packages_of_spacys_own_tokenizer(run, lang, corpus):
+    run("train", CORPUS / f"{corpus}.conllu", "--lang", lang, "--output", "model")
+    assert spacy.load("model")("我们 run")[0].tag_
