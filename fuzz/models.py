@@ -19,12 +19,13 @@ with atheris.instrument_imports(include=["spacy_hmm"], enable_loader_override=Fa
     from spacy_hmm import CRF, HMM, ModelFileError
     from spacy_hmm.core import storage
     from spacy_hmm.docio.examples import gold_example
-    from spacy_hmm.formats import read_docs
-    from spacy_hmm.pipeline import lemmatizer, neural_tagger  # noqa: F401
+    from spacy_hmm.formats import Corpus, read_docs
+    from spacy_hmm.pipeline import contractions, lemmatizer, neural_tagger  # noqa: F401
     from spacy_hmm.pipeline.ner import crf_ner, hmm_ner  # noqa: F401
     from spacy_hmm.pipeline.taggers import crf_tagger, hmm_tagger  # noqa: F401
     from spacy_hmm.pipeline.tokenizers.rule_based import Tokenizer
     from spacy_hmm.pipeline.tokenizers.segmenter import Segmenter
+    from spacy_hmm.workflows.written_text import all_as_written
 
 from .mutation import choices_from, mutated
 
@@ -83,6 +84,20 @@ def lemmatizer_target():
         for tag, pos in [("NNS", "NOUN"), ("VBD", ""), ("", "VERB"), ("other", "")]:
             doc = loaded(Doc(nlp.vocab, WORDS, tags=[tag] * len(WORDS), pos=[pos] * len(WORDS)))
             assert all(token.lemma_ for token in doc)
+        loaded.to_bytes()
+
+    return component.to_bytes(), component.from_bytes, use
+
+
+def contractions_target():
+    nlp = spacy.blank("xx")
+    component = nlp.add_pipe(contractions.NAME)
+    component.fit_sentences(list(all_as_written(list(Corpus(CORPUS / "pt-train.conllu")))))
+    component.add_word("pro", ["para", "o"])
+
+    def use(loaded):
+        doc = loaded(Doc(nlp.vocab, [*WORDS, "Do", "nos", "pro", "lavou-se"]))
+        doc.to_json(["words"])
         loaded.to_bytes()
 
     return component.to_bytes(), component.from_bytes, use
@@ -154,7 +169,7 @@ def altered(saved, choices):
 
 def make_test():
     targets = [component_target(*component) for component in COMPONENTS]
-    targets += [lemmatizer_target()]
+    targets += [lemmatizer_target(), contractions_target()]
     targets += [segmenter_target(), tokenizer_target(), hmm_target(), crf_target()]
     for saved, load, use in targets:
         use(load(saved))

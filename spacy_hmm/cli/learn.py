@@ -15,6 +15,7 @@ from ..pipeline.traits import Ability, able_to, traits_of
 from ..workflows.save.folder import save_pipeline
 from ..workflows.save.overwriting import EarlierPipeline
 from ..workflows.train import correcting
+from ..workflows.written_text import contraction_lessons
 from .common import Code, Lang, Model, import_code, load_pipeline, say
 from .reading import read_corpus, with_reading_options
 
@@ -50,6 +51,9 @@ def learn(
     nlp = load_pipeline(model, lang)
     source = Corpus(fixes, tokenizer=nlp.tokenizer, **reading)
     corrections = _read_for(nlp, source)
+    splitters = able_to(nlp, Ability.FIND_WORDS)
+    tokenized = correcting.as_tokenized(nlp, corrections) if splitters else []
+    corrections += contraction_lessons(tokenized)
     pupils = correcting.pupils(nlp, corrections)
     if not pupils:
         raise ValueError(f"{fixes} has no labels of a kind that this pipeline's models can learn.")
@@ -64,7 +68,7 @@ def learn(
         )
     # A lemmatizer takes over the exceptions of the one that it replaces, even if it learns nothing.
     lemmatizers = [n for n in able_to(nlp, Ability.LEARN) if "lemma" in traits_of(nlp, n).writes]
-    heirs = [name for name in nlp.pipe_names if name in pupils or name in lemmatizers[-1:]]
+    heirs = [name for name in nlp.pipe_names if name in (*pupils, *lemmatizers[-1:], *splitters)]
     writes = frozenset().union(*(traits_of(nlp, name).writes for name in heirs))
     earlier = EarlierPipeline(output)
     if earlier.nlp and not model:
@@ -97,6 +101,9 @@ def learn(
         new = ", ".join(sorted(set(component.labels) - known))
         say(f"Taught {name}{f', with the new labels {new}' * bool(new)}.")
         mistakes += wrong
+    for name in splitters:
+        component = nlp.get_pipe(name)
+        component.correct(tokenized)
     save_pipeline(nlp, output)
     n_wrong = len({(id(mistake.sentence), mistake.position) for mistake in mistakes})
     say(f"Saved the pipeline to {output}. Still wrong: {n_wrong:,} words.")

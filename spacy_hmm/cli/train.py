@@ -18,6 +18,7 @@ from ..workflows.save.folder import save_pipeline
 from ..workflows.save.overwriting import EarlierPipeline
 from ..workflows.train import correcting, layers, tokenizer_choice, training
 from ..workflows.train.corpus import tokenizer_for
+from ..workflows.written_text import contractions_in
 from . import report
 from .common import Code, import_code, load_pipeline, progress, say
 from .evaluate import score
@@ -58,7 +59,10 @@ def train(
     ] = None,
     without: Annotated[
         list[str] | None,
-        typer.Option(metavar="LAYER", help="Leave out features, lemmas or sentences. Repeatable."),
+        typer.Option(
+            metavar="LAYER",
+            help="Leave out features, lemmas, sentences or contractions. Repeatable.",
+        ),
     ] = None,
     code: Code = None,
     *,
@@ -110,12 +114,15 @@ def trained_pipeline(
     if layer == "lemma" and not nlp:
         raise ValueError(f"{component} follows a tagger: give --base, or leave out --component.")
     learns_all = layer == "tag" and not nlp
-    earlier.plan(nlp, traits.writes | {"lemma"} if learns_all else traits.writes)
+    earlier.plan(nlp, traits.writes | {"lemma", "words"} if learns_all else traits.writes)
 
     tokenizer = nlp.tokenizer if nlp else tokenizer_for(lang or "xx")
     source = Corpus(corpus, untagged=layer is None, tokenizer=tokenizer, **reading)
     sentences = _read_labelled(source, layer)
     held_out = _read_labelled(source.held_out(dev), layer, like=source) if dev else []
+    if not (with_contractions := "contractions" not in unwanted):
+        for sentence in sentences:  # so the tokenizer cuts all that it can
+            sentence.multiwords = contractions_in(sentence)
 
     start = time.perf_counter()
     lang = str(nlp.lang) if nlp else tokenizer_choice.choose_language(lang, sentences, say)
@@ -137,6 +144,7 @@ def trained_pipeline(
         training.train_component(nlp, trained[0], sentences, held_out, settings, raw_docs)
         if learns_all:
             trained += layers.add_lemmatizer(nlp, earlier, sentences, "lemmas" not in unwanted, say)
+            trained += layers.add_contractions(nlp, earlier, sentences, with_contractions)
         earlier.hand_on_recognisers(nlp)
         learnt = layers.describe(trained)
     say(f"Trained {learnt} in {time.perf_counter() - start:.1f} s.")

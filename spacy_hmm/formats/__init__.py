@@ -1,6 +1,6 @@
 """Corpus files to annotated Docs and back."""
 
-from . import entities
+from . import contractions, entities
 from .corpus import FORMATS, Corpus, ReadingOptions, read_docs
 from .dictionary import read_dictionary
 from .files import STANDARD_INPUT
@@ -8,7 +8,16 @@ from .gazetteer import read_gazetteer
 from .lines import MAX_LINE_CHARACTERS, CorpusError, CorpusWarning, error_at
 from .paragraphs import join_wrapped_lines, text_field
 from .readers import conllu, inline, jsonl
-from .sentence import LAYERS, WORD_LAYERS, Sentence, read_layers, sentences_of, sort_features
+from .sentence import (
+    LAYERS,
+    WORD_LAYERS,
+    Multiword,
+    Sentence,
+    Word,
+    read_layers,
+    sentences_of,
+    sort_features,
+)
 from .signature import with_options
 from .text import TextLine, read_input
 from .writers.annotations import read_annotations
@@ -24,10 +33,13 @@ __all__ = [
     "Corpus",
     "CorpusError",
     "CorpusWarning",
+    "Multiword",
     "ReadingOptions",
     "Sentence",
     "TextLine",
+    "Word",
     "conllu",
+    "contractions",
     "entities",
     "error_at",
     "inline",

@@ -30,6 +30,31 @@ class Multiword(NamedTuple):
     text: str
 
 
+class Word(NamedTuple):
+    """One word of a contraction. Each field is a string, which is empty if nothing set it.
+
+    `tag_`, `pos_` and `lemma_` are the same strings under the names that a `Token` gives them.
+    """
+
+    text: str
+    tag: str = ""
+    pos: str = ""
+    morph: str = ""
+    lemma: str = ""
+
+    @property
+    def tag_(self) -> str:
+        return self.tag
+
+    @property
+    def pos_(self) -> str:
+        return self.pos
+
+    @property
+    def lemma_(self) -> str:
+        return self.lemma
+
+
 @dataclass(slots=True)
 class Sentence:
     """Words with their annotations, and where they were read.
@@ -53,12 +78,17 @@ class Sentence:
     misc_entity: re.Pattern[str] | None = None  # finds the entity label in a MISC cell of `conllu`
     starts_paragraph: bool = False  # the file says that a paragraph or a document starts here
     has_gold_words: bool = True  # False where the file gave only a text, which a tokenizer cut
+    # Where `words` are a pipeline's tokens: the words of each that is a contraction, by its index.
+    contractions: dict[int, tuple[Word, ...]] = field(default_factory=dict)
 
     def layer(self, name: str) -> list[str]:
         return self.layers.get(name) or [""] * len(self.words)
 
     def has(self, name: str) -> bool:
         return any(self.layers.get(name, ()))
+
+    def annotated_words(self) -> list[Word]:
+        return list(map(Word, self.words, *map(self.layer, WORD_LAYERS)))
 
     def error(self, i: int, cause: str) -> CorpusError:
         return CorpusError(f"{self.file}, {self.unit} {self.lines[i]}: {cause}")

@@ -11,6 +11,7 @@ from spacy.vocab import Vocab
 
 from ..docio.counting import count
 from ..formats import Corpus, read_docs
+from ..formats.contractions import WORDS, contractions_of
 from ..formats.corpus import lacks_xpos
 from ..hmm import Counts
 from . import confidence
@@ -37,7 +38,8 @@ def tag(nlp: Language, texts: Bag) -> Bag:
         texts: A bag of strings.
 
     Returns:
-        A bag of `Doc.to_json()` dicts, one for each text, in order, with any confidences.
+        A bag of `Doc.to_json()` dicts, one for each text, in order, with any confidences and the
+        words of any contractions.
     """
     # Dask pickles all that it sends. `to_bytes` would lose `max_length` and a ruler's phrases.
     data = cloudpickle.dumps(nlp)
@@ -51,7 +53,10 @@ def _tag_partition(texts: Iterable[str], sent: tuple[str, bytes]) -> list[dict[s
     if getattr(_of_thread, "digest", None) != digest:  # threads cannot share a memory zone
         _of_thread.nlp, _of_thread.digest = cloudpickle.loads(data), digest
     with _of_thread.nlp.memory_zone():
-        return [doc.to_json(confidence.current(doc)) for doc in _of_thread.nlp.pipe(texts)]
+        return [
+            doc.to_json(confidence.current(doc) + [WORDS] * bool(contractions_of(doc)))
+            for doc in _of_thread.nlp.pipe(texts)
+        ]
 
 
 def train(tagger: HMMTagger, paths: Bag, **reading: Any) -> None:

@@ -19,6 +19,7 @@ class Ability(Flag):
     LEARN_RAW = auto()  # learn_raw
     WEIGH_FEATURES = auto()  # compress, top_features, top_transitions
     LIST_NAMES = auto()  # add_names, add_gazetteer, remove_names, list_names
+    FIND_WORDS = auto()  # group_tokens, correct
     UPDATE = auto()  # update, as a network learns in `spacy train`
 
 
@@ -27,7 +28,8 @@ class Traits(NamedTuple):
 
     Attributes:
         reads: The layers that earlier components must have set.
-        writes: The layers that it sets: "tag", "pos", "morph", "lemma", "dep", "ent" or "sent".
+        writes: The layers that it sets: "tag", "pos", "morph", "lemma", "dep", "ent", "sent", or
+            the "words" of contractions.
         can: Its abilities.
         fit_options: The keyword arguments that its `fit` takes.
         raw_options: Those that its `learn_raw` takes.

@@ -4,9 +4,14 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
-from typing import Literal
+from typing import Any, Literal
 
-from ..formats import Sentence, entities
+import regex
+from spacy.language import Language
+
+from ..formats import WORD_LAYERS, Multiword, Sentence, entities
+from ..formats.contractions import as_one, in_words
+from ..pipeline.traits import Ability, able_to
 
 Span = tuple[int, int]
 Spacing = Literal["words", "syllables", "nothing"]
@@ -14,50 +19,99 @@ Spacing = Literal["words", "syllables", "nothing"]
 # Thai, Lao, Tibetan, Myanmar; Khmer; kana; Han
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _LATIN_PAIR = re.compile("[A-Za-z0-9]{2}")
+_FUSED = regex.compile(r"[\p{L}\p{M}\p{N}]{2}")
+_CLITIC_SHARE = 0.15  # multiword tokens to a distinct word: Turkish has 0.04, and Hebrew 0.6
 
 
-def as_written(sentence: Sentence) -> Sentence:
-    """The sentence with each contraction that its parts do not spell, such as "del" for "de el",
-    as the one word that a tokenizer will find. It has the annotations of its first part."""
-    contractions = [token for token in sentence.multiwords if not sentence.is_spelt(token)]
-    if not contractions:
+def cuts_clitics(sentences: Sequence[Sentence]) -> bool:
+    """Whether a tokenizer should cut every multiword token that its words spell.
+
+    It should where clitics lean on all kinds of words, as in Hebrew, or are mostly marked off by
+    punctuation, as in English. Elsewhere "ao" for "a o" stays whole, as "do" for "de o" must.
+    """
+    found = {(t.text, tuple(s.words[t.start : t.end])) for s in sentences for t in s.multiwords}
+    spelt = [words for text, words in found if "".join(words) == text]
+    if 2 * sum(map(_is_marked, spelt)) > len(found):
+        return True
+    return len(spelt) >= _CLITIC_SHARE * len({word for s in sentences for word in s.words})
+
+
+def _is_marked(words: Sequence[str]) -> bool:
+    return not any(are_fused(left, right) for left, right in pairwise(words))
+
+
+def are_fused(left: str, right: str) -> bool:
+    """Whether no punctuation would show where these words meet."""
+    return _FUSED.fullmatch(left[-1:] + right[:1]) is not None
+
+
+def contractions_in(sentence: Sentence, cut_clitics: bool = True) -> list[Multiword]:
+    """The multiword tokens that a tokenizer leaves whole."""
+    return [
+        token
+        for token in sentence.multiwords
+        if not sentence.is_spelt(token)
+        or not (cut_clitics or _is_marked(sentence.words[token.start : token.end]))
+    ]
+
+
+def as_written(sentence: Sentence, whole: Sequence[Multiword] | None = None) -> Sentence:
+    """The sentence in a tokenizer's tokens: "del" for "de el" is one, among its `contractions`.
+
+    `whole` lists the multiword tokens that stay so: by default, those that cannot be cut.
+    """
+    if not (whole := contractions_in(sentence) if whole is None else whole):
         return sentence
-    words = list(sentence.words)
+    words, contractions = sentence.annotated_words(), {}
     kept = list(range(len(words)))
-    for start, end, text in reversed(contractions):
-        words[start:end] = [text]
+    for start, end, text in reversed(whole):
+        contractions[start] = tuple(words[start:end])
+        words[start:end] = [as_one(text, words[start:end])]
         del kept[start + 1 : end]
-    layers = {name: [values[i] for i in kept] for name, values in sentence.layers.items()}
-    if "ent" in layers:
-        layers["ent"] = entities.to_iob2(layers["ent"])
-    lines = [sentence.lines[i] for i in kept]
-    written = Sentence(words, layers, sentence.file, lines)
-    if sentence.text:
-        written.set_text(sentence.text)
+    texts, *columns = map(list, zip(*words, strict=True))
+    layers = {n: c for n, c in zip(WORD_LAYERS, columns, strict=True) if n in sentence.layers}
+    if labels := sentence.layers.get("ent"):
+        layers["ent"] = entities.to_iob2([labels[i] for i in kept])
+    written = Sentence(texts, layers, sentence.file, [sentence.lines[i] for i in kept])
+    written.contractions = {k: contractions[i] for k, i in enumerate(kept) if i in contractions}
+    written.multiwords = [
+        Multiword(kept.index(token.start), kept.index(token.end - 1) + 1, token.text)
+        for token in sentence.multiwords
+        if token not in whole
+    ]
+    if sentence.text and sentence.spaces:
+        written.text = sentence.text
+        written.spaces = [sentence.spaces[i - 1] for i in [*kept[1:], len(sentence.words)]]
     return written
 
 
+def all_as_written(sentences: Sequence[Sentence]) -> Iterator[Sentence]:
+    """A corpus in the tokens that a tokenizer is to learn of it."""
+    cut_clitics = not any(sentence.multiwords for sentence in sentences) or cuts_clitics(sentences)
+    return (as_written(each, contractions_in(each, cut_clitics)) for each in sentences)
+
+
 def contraction_lessons(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
-    """Copies, as written, of sentences with contractions, for a tagger to learn those from.
+    """Copies of those sentences `as_written` that have contractions, for a tagger to learn from.
 
     Only a contraction and its neighbours keep their tags, so the rest is not counted twice.
     """
-    for sentence in sentences:
-        written = as_written(sentence)
-        if written is sentence:
-            continue
-        shown: set[int] = set()
-        merged = 0
-        for token in sentence.multiwords:
-            if not sentence.is_spelt(token):
-                shown.update(range(token.start - merged - 1, token.start - merged + 2))
-                merged += token.end - token.start - 1
-        layers: dict[str, list[str]] = {
-            name: [value if i in shown else "" for i, value in enumerate(written.layer(name))]
-            for name in ("tag", "pos", "morph", "lemma")
-            if name in written.layers
-        }
-        yield replace(written, layers=layers)
+    for written in sentences:
+        if shown := {i + step for i in written.contractions for step in (-1, 0, 1)}:
+            layers: dict[str, list[str]] = {
+                name: [value if i in shown else "" for i, value in enumerate(written.layer(name))]
+                for name in WORD_LAYERS
+                if name in written.layers
+            }
+            yield replace(written, layers=layers)
+
+
+def in_corpus_words(nlp: Language, texts: Iterable[Sentence]) -> list[Sentence]:
+    """A pipeline's tokens of raw text as the words and multiword tokens of its corpus."""
+    for name in able_to(nlp, Ability.FIND_WORDS):
+        component: Any = nlp.get_pipe(name)
+        texts = [replace(text, multiwords=component.group_tokens(text)) for text in texts]
+    return list(map(in_words, texts))
 
 
 def find_spacing(sentences: Sequence[Sentence]) -> Spacing:

@@ -66,7 +66,7 @@ def test_raw_text_is_cut_and_tagged_as_in_the_corpus(run, component):
         "-o",
         "out",
     )
-    assert tags("out", "Dame q.b. del mar.") == "Da/v me/p q.b./r del/s mar/n ./f"
+    assert tags("out", "Dame q.b. del mar.") == "Dame/v q.b./r del/s mar/n ./f"
     assert spacy.load("out").get_pipe(component).knows("del")
     scores = json.loads(run("evaluate", "out", "a.conllu", "--json").out)
     assert scores["token_f"] == scores["raw_tag_f"] == 1

@@ -11,6 +11,7 @@ from spacy import attrs
 from spacy.strings import StringStore
 from spacy.tokens import Doc
 
+from ..contractions import contractions_of
 from ..sentence import Sentence
 
 _ATTRIBUTES = {
@@ -92,6 +93,10 @@ def read_annotations(
         if is_split:
             sentence.sentence_starts = [i - start for i in all_starts[first:after]]
         sentences.append(sentence)
+    for doc, sentence, first in zip(docs, sentences, token_offsets.tolist(), strict=False):
+        for i, parts in contractions_of(doc).items() if doc.user_data else ():
+            if is_word[first + i]:
+                sentence.contractions[int(words_before[first + i] - words_before[first])] = parts
     return sentences
 
 

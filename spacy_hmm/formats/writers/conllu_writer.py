@@ -97,13 +97,24 @@ def _with_entity(misc: str, label: str) -> str:
 
 
 def _new_blocks(sentence: Sentence, sent_id: str) -> str:
-    words, layers, text = sentence.words, sentence.layers, sentence.spelt_text()
-    starts, ends, gaps = locate(words, text)
+    words, layers = sentence.words, sentence.layers
+    multiwords = sentence.multiwords if sentence.text else []
+    text = (multiwords and sentence.text) or sentence.spelt_text()
+    tokens = sentence.tokens() if multiwords else ()
+    starts, ends, gaps = locate([token.text for token in tokens] or words, text)
     misc = list(map(_spacing, gaps))
     # The end of a paragraph is a break already, and stands for no space.
     misc[-1] = gaps[-1] and f"SpacesAfter={_escaped(gaps[-1])}"
     if starts[0]:
         misc[0] = f"{misc[0]}|SpacesBefore={_escaped(text[: starts[0]])}".removeprefix("|")
+    if multiwords:  # each word lies where its token does, and the range line tells of the spaces
+        owners = [i for i, token in enumerate(tokens) for _ in range(token.start, token.end)]
+        starts, ends = [starts[i] for i in owners], [ends[i] for i in owners]
+        misc = [misc[i] for i in owners]
+    ranges = {}
+    for start, end, form in multiwords:
+        ranges[start] = end, "\t".join([form, *"_" * 7, misc[start] or "_"])
+        misc[start:end] = [""] * (end - start)
     if not text.isprintable():
         text = _LINE_BREAK.sub(" ", text)
     heads = relations = None
@@ -119,11 +130,22 @@ def _new_blocks(sentence: Sentence, sent_id: str) -> str:
             heads[start:end], relations[start:end] = _syntax(sentence, start, end)
         if "ent" in layers:
             misc[start:end] = _with_entities(misc[start:end], layers["ent"][start:end], start)
+        rows = table_rows(columns, start, end)
         blocks.append(
             f"# sent_id = {sent_id if sentence.is_single else f'{sent_id}-{number}'}\n"
-            f"# text = {text[starts[start] : ends[end - 1]]}\n{table_rows(columns, start, end)}\n"
+            f"# text = {text[starts[start] : ends[end - 1]]}\n"
+            f"{_with_ranges(rows, ranges, start) if ranges else rows}\n"
         )
     return "".join(blocks)
+
+
+def _with_ranges(rows: str, ranges: dict[int, tuple[int, str]], first: int) -> str:
+    """A block's rows and range lines. `ranges` has the end and the cells of each, by its start."""
+    lines = rows.split("\n")
+    for i in filter(ranges.__contains__, range(first, first + len(lines) - 1)):
+        end, cells = ranges[i]
+        lines[i - first] = f"{i - first + 1}-{end - first}\t{cells}\n{lines[i - first]}"
+    return "\n".join(lines)
 
 
 @lru_cache(128)

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import pairwise
 from json.encoder import encode_basestring
 from typing import Any
 
 from ...core.printable import printable
 from .. import entities
-from ..sentence import WORD_LAYERS, Sentence
+from ..sentence import WORD_LAYERS, Sentence, Word
 from .rows import json_rows, locate
 
 ANNOTATION_KEYS = ("tokens", "ents", "sents")
@@ -40,6 +41,11 @@ def _fields(sentence: Sentence) -> dict[str, str]:
     columns |= {name: layers[name] for name in WORD_LAYERS if name in layers}
     if sentence.heads is not None:
         columns |= {"dep": sentence.layer("dep"), "head": sentence.heads}
+    if sentence.contractions:
+        names = "text", *(name for name in WORD_LAYERS if name in layers)
+        columns["words"] = [None] * len(words)
+        for i, parts in sentence.contractions.items():
+            columns["words"][i] = _words(parts, names)
     fields = {"text": encode_basestring(text), "tokens": json_rows(columns, len(words))}
     if "ent" in sentence.layers:
         fields["ents"] = _array(
@@ -54,6 +60,12 @@ def _fields(sentence: Sentence) -> dict[str, str]:
     if sentence.spaces is None and words:
         fields["has_unknown_spaces"] = "true"
     return fields
+
+
+@lru_cache(1024)
+def _words(words: tuple[Word, ...], names: tuple[str, ...]) -> bytes:
+    objects = [{name: getattr(word, name) for name in names} for word in words]
+    return json.dumps(objects, ensure_ascii=False).encode()
 
 
 def _array(items: Iterable[str]) -> str:

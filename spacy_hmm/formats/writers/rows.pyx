@@ -14,8 +14,11 @@ def locate(list words not None, str text not None):
     cdef list starts = [], ends = [], gaps = []
     cdef Py_ssize_t start, end = 0
     cdef str word
+    cdef bint skips
     for word in words:
-        start = PyUnicode_Find(text, word, end, len(text), 1)
+        # spaCy gives the first space after a word to that word, and not to a token of whitespace.
+        skips = end and word and word[0] == " " and text.startswith(f" {word}", end)
+        start = PyUnicode_Find(text, word, end + skips, len(text), 1)
         if start < 0:
             raise ValueError(f"The text lacks the word {word!r}.")
         if starts:
@@ -63,7 +66,8 @@ def table_rows(list columns not None, Py_ssize_t start, Py_ssize_t end):
 def json_rows(dict columns not None, Py_ssize_t n_rows):
     """A JSON array with an object for each row: its "id" from 0, and its value under each key.
 
-    A column is a list of strings, or of numbers that are not negative.
+    A column is a list of strings, or of numbers that are not negative. Bytes are JSON already, and
+    None leaves the key out.
     """
     cdef string out = b"["
     cdef vector[string] keys = [f', "{key}": '.encode() for key in columns]
@@ -75,10 +79,14 @@ def json_rows(dict columns not None, Py_ssize_t n_rows):
         out.append(b'{"id": ', 7)
         _append_number(out, row)
         for i in range(len(values)):
-            out.append(keys[i])
             value = values[i][row]
+            if value is None:
+                continue
+            out.append(keys[i])
             if isinstance(value, str):
                 _append_json_string(out, value)
+            elif isinstance(value, bytes):
+                out.append(<string>value)
             else:
                 _append_number(out, value)
         out.push_back(b"}")

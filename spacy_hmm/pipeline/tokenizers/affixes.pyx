@@ -2,9 +2,15 @@
 
 
 cdef class AffixRules:
-    """The five patterns of a rule-based tokenizer, each a function or None."""
+    """The five patterns of a rule-based tokenizer, each a function or None.
 
-    def __init__(self, prefix_search, suffix_search, infix_finditer, token_match, url_match):
+    `cut_clitics` gives the words of each token that the patterns leave of a stem.
+    """
+
+    def __init__(
+        self, prefix_search, suffix_search, infix_finditer, token_match, url_match, cut_clitics=None
+    ):
+        self.cut_clitics = cut_clitics
         self.prefix = FilteredRegex(prefix_search)
         self.suffix = FilteredRegex(suffix_search, backward=True)
         self.infix = FilteredRegex(infix_finditer)
@@ -45,7 +51,7 @@ cdef class AffixRules:
         if stem in special_cases:
             prefixes += special_cases[stem]
         elif stem:
-            prefixes += self.split_infixes(stem)
+            prefixes += self.split_clitics(self.split_infixes(stem))
         suffixes.reverse()
         return prefixes + suffixes
 
@@ -62,6 +68,14 @@ cdef class AffixRules:
                 done = end
         parts.append(stem[done:])
         return [part for part in parts if part]
+
+    cdef list split_clitics(self, list parts):
+        if self.cut_clitics is None:
+            return parts
+        cdef list words = []
+        for part in parts:
+            words += (part,) if self.token.run(part) or self.url.run(part) else self.cut_clitics(part)
+        return words
 
 
 cdef inline Py_ssize_t _length(match) except -1:

@@ -16,6 +16,7 @@ from spacy.vocab import Vocab
 
 from ...core.checks import check_flag, check_number
 from ...core.storage import ModelFileError, ModelFormat
+from ...segmenter.clitics import CliticSplitter
 from .affixes import AffixRules
 from .cutter import Cutter
 from .lexemes import use_compiled_getters
@@ -24,7 +25,7 @@ Method = Callable[..., Any] | None
 SpecialCase = Iterable[Mapping[Any, Any]]
 
 NAME = "spacy_hmm.Tokenizer.v1"
-FORMAT = ModelFormat("tokenizer", version=1)
+FORMAT = ModelFormat("tokenizer", 2, {1: lambda payload: payload | {"clitics": None}})
 
 # Each pattern, and the method of a compiled expression that usually serves as it.
 _PATTERNS = {
@@ -89,6 +90,7 @@ class Tokenizer(SpacyTokenizer):
         faster_heuristics: Whether the second pass looks only for the special cases that hold an
             affix or a space.
         max_cache_size: How many tokens the cache may hold, at about 60 bytes each.
+        clitics: Cuts further what the rules leave. `spacy-hmm train` learns one where it helps.
 
     Raises:
         ValueError: A special case or a setting is not valid.
@@ -101,6 +103,7 @@ class Tokenizer(SpacyTokenizer):
     url_match = _Setting()
     faster_heuristics = _Setting()
     max_cache_size = _Setting()
+    clitics = _Setting()
 
     def __init__(
         self,
@@ -113,6 +116,7 @@ class Tokenizer(SpacyTokenizer):
         url_match: Method = None,
         faster_heuristics: bool = True,
         max_cache_size: int = 1_000_000,
+        clitics: CliticSplitter | None = None,
     ) -> None:
         self._lock = threading.Lock()  # so that no change is lost while another thread compiles
         self._affix_rules: AffixRules | None = None
@@ -120,7 +124,7 @@ class Tokenizer(SpacyTokenizer):
         patterns = prefix_search, suffix_search, infix_finditer, token_match, url_match
         super().__init__(vocab, None, *patterns, faster_heuristics)
         self.max_cache_size = check_number("max_cache_size", max_cache_size, whole=True, least=0)
-        self.rules = rules or {}
+        self.rules, self.clitics = rules or {}, clitics
         use_compiled_getters(vocab)
 
     def __call__(self, string: str) -> Doc:
@@ -136,7 +140,8 @@ class Tokenizer(SpacyTokenizer):
 
     def _compile(self) -> Cutter:
         with self._lock:
-            rules = self._affix_rules or AffixRules(*self._patterns())
+            methods = [*self._patterns(), self.clitics and self.clitics.cut]
+            rules = self._affix_rules or AffixRules(*methods)
             settings = self.faster_heuristics, max(self.max_cache_size, 0)
             cutter = Cutter(self.vocab, rules, self._cases, *settings)
             self._affix_rules, self._cutter = rules, cutter
@@ -185,10 +190,14 @@ class Tokenizer(SpacyTokenizer):
         dense = "".join(text.split())
         rules = {s: tokens for s, tokens in self.rules.items() if "".join(s.split()) in dense}
         slow = SpacyTokenizer(Vocab(), rules, *self._patterns(), self.faster_heuristics)
-        return slow.explain(text)
+        explained = []
+        for kind, token in slow.explain(text):
+            words = self.clitics.cut(token) if self.clitics and kind == "TOKEN" else [token]
+            explained += [("CLITICS" if words[1:] else kind, word) for word in words]
+        return explained
 
     def __reduce__(self) -> tuple[Any, ...]:
-        settings = self.faster_heuristics, self.max_cache_size
+        settings = self.faster_heuristics, self.max_cache_size, self.clitics
         return type(self), (self.vocab, self.rules, *self._patterns(), *settings)
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
@@ -220,6 +229,7 @@ class Tokenizer(SpacyTokenizer):
             "patterns": {name: _pack_pattern(name, getattr(self, name)) for name in _PATTERNS},
             "special_cases": dict(sorted(self._cases.items())),
             "faster_heuristics": bool(self.faster_heuristics),
+            "clitics": self.clitics and self.clitics.to_payload(),
         }
 
     def _load(self, data: bytes, source: object) -> "Tokenizer":
@@ -230,11 +240,12 @@ class Tokenizer(SpacyTokenizer):
     def _restore(self, payload: dict[str, Any]) -> "Tokenizer":
         patterns = {name: _unpack_pattern(payload["patterns"][name]) for name in _PATTERNS}
         faster_heuristics = check_flag("faster_heuristics", payload["faster_heuristics"])
+        clitics = CliticSplitter.from_payload(payload["clitics"]) if payload["clitics"] else None
         self.rules = {
             string: [{ORTH: text, NORM: norm} if norm else {ORTH: text} for text, norm in tokens]
             for string, tokens in payload["special_cases"].items()
         }
-        self.faster_heuristics = faster_heuristics
+        self.faster_heuristics, self.clitics = faster_heuristics, clitics
         for name, method in patterns.items():
             setattr(self, name, method)
         return self
@@ -294,4 +305,5 @@ def _convert_from_spacy(data: bytes, vocab: Vocab, source: object) -> bytes:
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise ModelFileError(f"Cannot load tokenizer from {source}: it is damaged.") from error
     faster = saved.get("faster_heuristics", True)
-    return FORMAT.dumps({"patterns": patterns, "special_cases": cases, "faster_heuristics": faster})
+    payload = {"patterns": patterns, "special_cases": cases, "faster_heuristics": faster}
+    return FORMAT.dumps(payload | {"clitics": None})

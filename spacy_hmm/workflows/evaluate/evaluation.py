@@ -15,7 +15,7 @@ from ...docio.tagset import is_placeholder
 from ...formats import LAYERS, Sentence, entities, read_annotations
 from ...pipeline.tokenizers.segmenter import Segmenter
 from ...pipeline.traits import Ability, able_to, traits_of
-from ..written_text import Span, as_written, with_text, word_spans
+from ..written_text import Span, as_written, in_corpus_words, with_text, word_spans
 from .mistakes import KINDS, Confusions, Passage, entity_mistakes
 from .paragraphs import join_paragraphs
 from .ud_scores import ud_scores
@@ -89,6 +89,8 @@ def evaluate(
     if written := with_text(sentences):
         paragraphs = list(join_paragraphs(written, limit))
         pairs = run(paragraphs, [paragraph.text or "" for paragraph in paragraphs])
+        found = in_corpus_words(nlp, (predicted for _, predicted in pairs))
+        pairs = list(zip(paragraphs, found, strict=True))
         segmenter_knows = nlp.tokenizer.knows if isinstance(nlp.tokenizer, Segmenter) else None
         _score_tokens(result, pairs, tags, knows or segmenter_knows)
         result.scores["ud"] = {name: _prf("", score) for name, score in _ud_scores(pairs).items()}

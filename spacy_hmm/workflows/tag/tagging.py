@@ -30,6 +30,7 @@ from ...formats import (
 )
 from ...pipeline.tokenizers.segmenter import Segmenter
 from ...pipeline.traits import layers_set_by, traits_of
+from ..written_text import in_corpus_words
 from .scripts import ScriptCheck
 
 OUTPUT_FORMATS = ("slash", "conllu", "jsonl", "words")
@@ -177,6 +178,8 @@ class Annotator:
         # `Doc.from_json` needs a token for each stretch of whitespace beyond one space.
         keep_whitespace = output_format == "jsonl" or isinstance(contents[0], Sentence)
         found = read_annotations(docs, places, self._layers, keep_whitespace=keep_whitespace)
+        if output_format == "conllu" and isinstance(contents[0], TextLine):
+            found = in_corpus_words(self.nlp, found)
         sentences = [
             predicted if isinstance(given, TextLine) else _with_predictions(given, predicted)
             for given, predicted in zip(contents, found, strict=True)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from spacy.tokenizer import Tokenizer
 
 from ...formats import Sentence
-from ..written_text import as_written
+from ..written_text import all_as_written
 
 Chunk = tuple[str, ...]
 
@@ -29,7 +29,7 @@ class Chunks(NamedTuple):
     guessed: Counter[Chunk]
 
 
-def count_chunks(sentences: Iterable[Sentence], tokenizer: Tokenizer) -> Chunks:
+def count_chunks(sentences: Sequence[Sentence], tokenizer: Tokenizer) -> Chunks:
     """The corpus's chunks, each with both straight and curly apostrophes.
 
     Words are guessed to be written together if one is a clitic, or if `tokenizer` would part them
@@ -37,7 +37,7 @@ def count_chunks(sentences: Iterable[Sentence], tokenizer: Tokenizer) -> Chunks:
     """
     seen: Counter[Chunk] = Counter()
     neighbours: Counter[Chunk] = Counter()
-    for sentence in map(as_written, sentences):
+    for sentence in all_as_written(sentences):
         words = sentence.words
         if _shows_spacing(sentence):
             ends = [i + 1 for i, space in enumerate((sentence.spaces or [])[:-1]) if space]

@@ -12,6 +12,7 @@ from ...docio.examples import gold_example
 from ...formats import Sentence
 from ...formats.sentence import LAYERS, read_layers
 from ...pipeline.traits import Ability, Declaring, traits_of
+from ..written_text import as_written
 from .training import examples_of
 
 # A model that is trained anew meets each correction this often, and more while some are wrong.
@@ -46,6 +47,14 @@ def pupils(nlp: Language, corrections: Sequence[Sentence]) -> dict[str, list[str
         for name, layers in found.items()
         if Ability.LEARN in traits_of(nlp, name).can or any(_mistakes(nlp, name, corrections, docs))
     } or found
+
+
+def as_tokenized(nlp: Language, corrections: Sequence[Sentence]) -> list[Sentence]:
+    """The corrections with those multiword tokens whole that the pipeline's tokenizer leaves so."""
+    return [
+        as_written(sentence, [t for t in sentence.multiwords if len(nlp.tokenizer(t.text)) == 1])
+        for sentence in corrections
+    ]
 
 
 def without_stale_lemmas(nlp: Language, corrections: Sequence[Sentence]) -> list[Sentence]:

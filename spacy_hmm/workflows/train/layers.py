@@ -9,15 +9,17 @@ from ...core.checks import check_choice
 from ...core.options import option
 from ...core.states import MAX_STATES
 from ...formats import Sentence
+from ...pipeline.contractions import NAME as CONTRACTIONS
 from ...pipeline.traits import layers_set_by
 from ..save.overwriting import EarlierPipeline
+from ..written_text import all_as_written, contraction_lessons
 from . import training
 from .tokenizer_choice import Say
 
 LEMMATIZER = "hmm_lemmatizer"
 
 # The layers that can be turned off, each with the tagger's setting for it.
-OPTIONAL = {"features": "morph", "lemmas": None, "sentences": "sentences"}
+OPTIONAL = {"features": "morph", "lemmas": None, "sentences": "sentences", "contractions": None}
 
 _NAMES = {
     "tag": "tags",
@@ -25,6 +27,7 @@ _NAMES = {
     "lemma": "lemmas",
     "sent": "sentences",
     "ent": "entities",
+    "words": "multiword tokens",
 }
 
 
@@ -79,7 +82,7 @@ def _with_features(given: dict[str, Any], train: Sequence[Sentence], say: Say) -
 
 def _count_labels(train: Sequence[Sentence]) -> int:
     labels: set[tuple[str, str, str]] = set()
-    for sentence in train:
+    for sentence in (*train, *contraction_lessons(all_as_written(train))):
         none = "_" if "morph" in sentence.layers else ""  # no features, or unknown ones
         features = [value or none for value in sentence.layer("morph")]
         labels.update(zip(sentence.layer("tag"), sentence.layer("pos"), features, strict=True))
@@ -112,9 +115,29 @@ def add_lemmatizer(
     return []
 
 
+def add_contractions(
+    nlp: Language, earlier: EarlierPipeline, train: Sequence[Sentence], wanted: bool
+) -> list[Any]:
+    """Learn the multiword tokens if they are `wanted` and there are any. Returns as above.
+
+    The words that the earlier pipeline's owner gave to tokens are kept in any case.
+    """
+    learns = wanted and any(sentence.multiwords for sentence in train)
+    if not (learns or any("words" in o.traits.writes and o.list_rules() for o in earlier.replaced)):
+        return []
+    component, _ = training.add_component(nlp, CONTRACTIONS, {})
+    earlier.hand_on_to(component)
+    if not wanted:
+        nlp.disable_pipe(CONTRACTIONS)
+    if learns:
+        component.fit_sentences(list(all_as_written(train)))
+    return [component] * learns
+
+
 def describe(components: Sequence[Any]) -> str:
     """Each component with what it writes, as in "hmm_tagger (tags, sentences)"."""
-    return " and ".join(
+    *others, last = (
         f"{each.name} ({', '.join(_NAMES[n] for n in _NAMES if n in each.traits.writes)})"
         for each in components
     )
+    return f"{', '.join(others)} and {last}" if others else last

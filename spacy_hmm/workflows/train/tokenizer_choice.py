@@ -16,11 +16,13 @@ from ...pipeline.tokenizers.segmenter import NAME as SEGMENTER
 from ...pipeline.tokenizers.segmenter import use_segmenter
 from ..evaluate.evaluation import evaluate
 from ..written_text import as_written, find_spacing, with_text
-from .tokenizer_fitting import count_mistakes, fit_tokenizer
+from .clitic_fitting import fit_with_clitics, needs_clitics
+from .tokenizer_fitting import Changes, count_mistakes, fit_tokenizer
 
 Say = Callable[[str], None]
 
 _HELD_OUT_EVERY = 10
+_TRIAL_SENTENCES = 2000  # the most on which two ways to fit the rules are both tried
 _UD_NAME = re.compile(r"([a-z]{2,3})_[a-z0-9]+-ud-")
 # The treebanks and languages that spaCy has under another code than UD's.
 _SPACY_CODES = {"no_nynorsk": "nn", "no_nynorsklia": "nn", "no": "nb"}
@@ -82,18 +84,55 @@ def new_pipeline(
 ) -> Language:
     """A pipeline of no components, whose tokenizer finds the corpus's words in raw text."""
     if find_spacing(train) == "words":
-        nlp = with_tokenizer(lang, RULES)
-        rules, exceptions, dropped = fit_tokenizer(nlp.tokenizer, train)
-        changes = (
-            f", fitted to the corpus (rules learnt: {rules:,}; exceptions learnt: {exceptions:,}; "
-            f"special cases dropped: {dropped:,})"
-        )
-        say(f"Tokenizer: spaCy's rules for '{lang}'{changes * any((rules, exceptions, dropped))}.")
-        return nlp
+        return _fitted_rules(lang, train, dev, say)
     if lang != "zh":
         say("Tokenizer: a segmenter trained on the corpus, since spaces do not part its words.")
         return train_segmenter(with_tokenizer(lang, SEGMENTER), train)
     return _better_segmenter(with_tokenizer(lang, SEGMENTER), train, dev, say)
+
+
+def _fitted_rules(
+    lang: str, train: Sequence[Sentence], dev: Sequence[Sentence], say: Say
+) -> Language:
+    """spaCy's rules, fitted to the corpus, with a model of clitics if that cuts new text better."""
+
+    def fitted(fit: Callable, sentences: Sequence[Sentence]) -> tuple[Language, Changes]:
+        nlp = with_tokenizer(lang, RULES)
+        return nlp, fit(nlp.tokenizer, sentences)
+
+    fit: Callable = fit_tokenizer
+    held_out, rest = _hold_out(train, dev) if needs_clitics(train) else ([], [])
+    verdict = ""
+    if held_out and rest:
+        sample = rest[:: len(rest) // _TRIAL_SENTENCES + 1]
+        rules_f, clitics_f = (
+            evaluate(fitted(each, sample)[0], held_out).scores["token_f"]
+            for each in (fit_tokenizer, fit_with_clitics)
+        )
+        if clitics_f > rules_f:
+            fit = fit_with_clitics
+            verdict = (
+                f", and a model of where to cut off clitics. Word F1 on {len(held_out):,} held-out "
+                f"sentences: {100 * rules_f:.2f} without it, {100 * clitics_f:.2f} with it"
+            )
+    nlp, (rules, exceptions, dropped) = fitted(fit, train)
+    changes = (
+        f", fitted to the corpus (rules learnt: {rules:,}; exceptions learnt: {exceptions:,}; "
+        f"special cases dropped: {dropped:,})"
+    ) * any((rules, exceptions, dropped))
+    say(f"Tokenizer: spaCy's rules for '{lang}'{changes}{verdict}.")
+    return nlp
+
+
+def _hold_out(
+    train: Sequence[Sentence], dev: Sequence[Sentence]
+) -> tuple[list[Sentence], Sequence[Sentence]]:
+    """Sentences to test a tokenizer on, from `dev` or else a tenth of `train`, and the rest."""
+    if held_out := with_text(dev):
+        return held_out, train
+    distinct = list({tuple(sentence.words): sentence for sentence in train}.values())
+    rest = [sentence for i, sentence in enumerate(distinct) if i % _HELD_OUT_EVERY]
+    return with_text(distinct[::_HELD_OUT_EVERY]), rest
 
 
 def train_segmenter(nlp: Language, train: Sequence[Sentence]) -> Language:
@@ -112,11 +151,7 @@ def _better_segmenter(
     def trained_on(sentences: Sequence[Sentence]) -> Language:
         return train_segmenter(with_tokenizer(bundled.lang or "", SEGMENTER), sentences)
 
-    held_out, rest = with_text(dev), train
-    if not held_out:
-        distinct = list({tuple(sentence.words): sentence for sentence in train}.values())
-        held_out = with_text(distinct[::_HELD_OUT_EVERY])
-        rest = [sentence for i, sentence in enumerate(distinct) if i % _HELD_OUT_EVERY]
+    held_out, rest = _hold_out(train, dev)
     if not (held_out and rest):
         say("Tokenizer: the bundled segmenter, as the corpus marks too few words to test another.")
         return bundled

@@ -13,7 +13,7 @@ from thinc.api import Config
 from ...docio.examples import gold_example
 from ...formats import Sentence
 from ...pipeline.traits import Traits, traits_of
-from ..written_text import contraction_lessons
+from ..written_text import all_as_written, contraction_lessons
 
 
 def traits_with(factory: str, settings: dict[str, Any]) -> Traits:
@@ -77,7 +77,8 @@ def examples_of(sentences: Sequence[Sentence], vocab: Vocab, traits: Traits) -> 
 
     They have no syntax, and lemmas only if it writes those.
     """
-    lessons = contraction_lessons(sentences) if traits.writes & {"tag", "lemma"} else ()
+    written = all_as_written(sentences) if traits.writes & {"tag", "lemma"} else ()
+    lessons = contraction_lessons(written)
     layers = ("tag", "pos", "morph", "lemma" if "lemma" in traits.writes else "ent")
     return [gold_example(sentence.to_doc(vocab, layers)) for sentence in (*sentences, *lessons)]
 
@@ -88,10 +89,10 @@ def _place(nlp: Language, traits: Traits) -> dict[str, Any]:
     What maps that tagger's tags to UPOS, as en_core_web_sm's attribute ruler does, counts as part
     of it: the mapping would overwrite the UPOS that the new tagger has learnt.
     """
-    if "tag" not in traits.writes:
+    if not traits.writes & {"tag", "lemma"}:
         return {}
     others = {name: traits_of(nlp, name) for name in nlp.component_names}
-    if any("tag" in other.writes for other in others.values()):
+    if "tag" in traits.writes and any("tag" in other.writes for other in others.values()):
         names = [name for name, other in others.items() if "tag" in other.writes or other.maps_tags]
         return {"after": names[-1]}
     readers = [name for name, other in others.items() if other.reads & traits.writes]

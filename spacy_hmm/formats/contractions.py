@@ -1,0 +1,119 @@
+"""`token._.words`: the words of a contraction, which is one token to spaCy and several to UD.
+
+They lie in `doc.user_data` where spaCy keeps any extension's value, so they survive DocBin and
+`n_process`. Beside them lies their token's ORTH, so that they lapse if it is merged or split.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import accumulate
+from typing import Any
+
+from spacy.tokens import Doc, Token
+
+from .sentence import WORD_LAYERS, Multiword, Sentence, Word, sort_features
+
+WORDS = "words"
+_OWNER = "words_orth"
+_CONTENT_WORDS = {"NOUN", "PROPN", "VERB", "ADJ", "ADV", "NUM"}
+
+
+def record(doc: Doc, found: Iterable[tuple[int, int, Sequence[Word]]]) -> None:
+    """Store the words of each (token's first character, its ORTH, words)."""
+    data: Any = doc.user_data
+    for start, orth, words in found:
+        data["._.", WORDS, start, None], data["._.", _OWNER, start, None] = words, orth
+
+
+def forget(doc: Doc) -> None:
+    """Remove the words of every token."""
+    data: Any = doc.user_data
+    for key in [key for key in data if isinstance(key, tuple) and key[:2] == ("._.", _OWNER)]:
+        del data[key]
+        data.pop(("._.", WORDS, *key[2:]), None)
+
+
+def contractions_of(doc: Doc) -> dict[int, tuple[Word, ...]]:
+    """The words of each token that has some, by its index."""
+    data: Any = doc.user_data
+    owners = {k[2]: data[k] for k in data if isinstance(k, tuple) and k[:2] == ("._.", _OWNER)}
+    starts = doc.to_array("IDX").tolist() if owners else ()
+    return {i: w for i, start in enumerate(starts) if start in owners and (w := _get(doc[i]))}
+
+
+def _get(token: Token) -> tuple[Word, ...]:
+    data: Any = token.doc.user_data
+    if data.get(("._.", _OWNER, token.idx, None)) != token.orth:
+        return ()
+    return tuple(map(Word._make, data["._.", WORDS, token.idx, None]))
+
+
+def _set(token: Token, words: Iterable[str | Sequence[str]]) -> None:
+    given = tuple(Word(word) if isinstance(word, str) else Word(*word) for word in words)
+    if isinstance(words, str) or len(given) == 1 or not all(word.text for word in given):
+        raise ValueError(f"A token's words are a list of two or more, or of none; got {words!r}.")
+    record(token.doc, [(token.idx, token.orth, given)])
+
+
+if not Token.has_extension(WORDS):  # a user's own is spared
+    Token.set_extension(WORDS, getter=_get, setter=_set)
+
+
+def head_of(words: Sequence[Word]) -> int:
+    """The index of the word that stands for a contraction: the first with content, or else 0."""
+    return next((i for i, word in enumerate(words) if word.pos in _CONTENT_WORDS), 0)
+
+
+def as_one(text: str, words: Sequence[Word]) -> Word:
+    """A contraction's annotation as a token, which is that of its head.
+
+    Function words pool their features, so that "da" shows the gender of the noun to come.
+    """
+    head = words[head_of(words)]._replace(text=text)
+    if head.pos in _CONTENT_WORDS:
+        return head
+    features = {item.partition("=")[0]: item for w in words[::-1] for item in w.morph.split("|")}
+    return head._replace(morph=sort_features("|".join(filter(None, features.values()))))
+
+
+def in_words(tokens: Sentence) -> Sentence:
+    """A sentence with each of its `contractions` as a multiword token.
+
+    A contraction's head takes its place in the tree, and its other words hang from that as `dep`.
+    """
+    if not tokens.contractions:
+        return tokens
+    sizes = [1] * len(tokens.words)
+    for i, parts in tokens.contractions.items():
+        sizes[i] = len(parts)
+    firsts = list(accumulate(sizes, initial=0))
+    owners = [i for i, size in enumerate(sizes) for _ in range(size)]
+    places = firsts[:-1]  # of the word that stands for each token
+    words = [tokens.words[i] for i in owners]
+    layers = {name: [values[i] for i in owners] for name, values in tokens.layers.items()}
+    multiwords = [Multiword(firsts[a], firsts[b], text) for a, b, text in tokens.multiwords]
+    joined = {i for a, b, _ in tokens.multiwords for i in range(a, b)}
+    for i, parts in tokens.contractions.items():
+        start, end = firsts[i], firsts[i + 1]
+        words[start:end], *columns = zip(*parts, strict=True)
+        for name, column in zip(WORD_LAYERS, columns, strict=True):
+            if name in layers:
+                layers[name][start:end] = column
+        if "ent" in layers:
+            layers["ent"][start + 1 : end] = [layers["ent"][start].replace("B-", "I-", 1)] * (
+                end - start - 1
+            )
+        if i not in joined:
+            multiwords.append(Multiword(start, end, tokens.words[i]))
+        places[i] += head_of(parts)
+    sentence = replace(tokens, words=words, layers=layers, multiwords=sorted(multiwords))
+    sentence.contractions, sentence.lines = {}, [tokens.lines[i] for i in owners]
+    sentence.spaces = tokens.spaces and [tokens.spaces[i] for i in owners]
+    if tokens.sentence_starts:
+        sentence.sentence_starts = [firsts[i] for i in tokens.sentence_starts]
+    if tokens.heads is not None:
+        sentence.heads = [places[tokens.heads[i]] for i in owners]
+        for word, i in enumerate(owners):
+            if word != places[i]:
+                sentence.heads[word], layers["dep"][word] = places[i], "dep"
+    return sentence

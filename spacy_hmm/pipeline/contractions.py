@@ -1,0 +1,363 @@
+"""`hmm_contractions`: the words of tokens such as "do" for "de o", in `token._.words`.
+
+The tagger before it has chosen, in context, between the readings of a token such as "nos", since it
+learnt each contraction as one word. A reading that the corpus has is looked up. Any other is split
+by a `CliticSplitter`, and its words are tagged by the pipeline, among their neighbours.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+from spacy.attrs import ORTH
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
+
+from ..core.storage import ModelFormat
+from ..formats import (
+    WORD_LAYERS,
+    Multiword,
+    Sentence,
+    Word,
+    contractions,
+    read_annotations,
+    sort_features,
+)
+from ..segmenter.clitics import (
+    CliticSplitter,
+    checked_word,
+    checked_words,
+    fold,
+    lower,
+    written_like,
+)
+from .component import Component
+from .traits import Ability, Traits, traits_of
+
+NAME = "hmm_contractions"
+FORMAT = ModelFormat(NAME, 1)
+CONTEXT = 4  # tokens on each side of a new contraction, for the tagger to see
+MAX_CACHED = 200_000
+
+Reading = tuple[Word, ...]  # a token's words, or the token alone
+Counts = Mapping[tuple[str, Reading], int]  # how often each token has each reading
+Found = tuple[int, int, Reading]  # after a token's first character and its ORTH
+
+_Cached = tuple[Reading, bool]  # the words, and whether they are yet to be tagged
+
+
+class _Model(NamedTuple):
+    """What a corpus shows of its multiword tokens.
+
+    Attributes:
+        readings: Those of each folded token that is ever a contraction, the commonest first.
+        splitter: For the other tokens.
+        joints: Where tokens that the tokenizer has cut are one token to the corpus.
+    """
+
+    readings: dict[str, list[Reading]]
+    splitter: CliticSplitter
+    joints: frozenset[str]
+
+
+@Language.factory(NAME, assigns=["token._.words"])
+def make_hmm_contractions(nlp: Language, name: str) -> "Contractions":
+    """Make an `hmm_contractions`."""
+    return Contractions(nlp.vocab, name, tag=partial(_tag_with, nlp))
+
+
+def _tag_with(nlp: Language, docs: list[Doc]) -> list[Doc]:
+    """Run the components that label words, and those that they listen to."""
+    for name, component in nlp.pipeline:
+        traits = traits_of(nlp, name)
+        if traits.writes & {*WORD_LAYERS} or traits.maps_tags or hasattr(component, "listeners"):
+            docs = list(
+                component.pipe(docs) if hasattr(component, "pipe") else map(component, docs)
+            )
+    return docs
+
+
+class Contractions(Component):
+    """Sets `token._.words`, and changes nothing else. It follows the tagger and the lemmatizer.
+
+    Args:
+        vocab: The pipeline's vocabulary.
+        name: The component's name in the pipeline.
+        tag: Annotates Docs of words as the pipeline does.
+    """
+
+    format = FORMAT
+    batch_size = 256
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        name: str = NAME,
+        *,
+        tag: Callable[[list[Doc]], list[Doc]] = list,
+    ) -> None:
+        super().__init__(vocab, name, None)
+        self._tag = tag
+        self._finder = _Finder(_estimate(()), {})
+
+    @property
+    def traits(self) -> Traits:
+        """What the component reads, writes and can do."""
+        return Traits(frozenset(WORD_LAYERS), frozenset({"words"}), Ability.FIND_WORDS)
+
+    def train(self, docs: Iterator[Doc], nlp: Language | None) -> None:
+        """Learn from Docs whose contractions have their `token._.words`."""
+        sentences = [read_annotations([doc], [("", 0)])[0] for doc in docs]
+        if not any(sentence.contractions for sentence in sentences):
+            raise ValueError(
+                "The training data holds no contractions: token._.words is empty throughout. To "
+                f"keep '{self.name}' as it is, use `nlp.select_pipes`, or source and freeze it."
+            )
+        self.fit_sentences(sentences)
+
+    def fit_sentences(self, sentences: Sequence[Sentence]) -> None:
+        """Replace the model by that of a corpus in the tokenizer's tokens, and keep the rules."""
+        self._finder = _Finder(_estimate(sentences), self._finder.rules)
+
+    def correct(self, sentences: Sequence[Sentence]) -> None:
+        """Put first the readings that these sentences give to tokens which are or were split."""
+        model, counts = self._finder.model, _count_readings(sentences)
+        readings = _ranked(counts, lambda text: not self._finder.is_plain(text))
+        for token, own in readings.items():
+            own += [reading for reading in model.readings.get(token, ()) if reading not in own]
+        model = model._replace(readings=model.readings | readings)
+        self._finder = _Finder(model, self._finder.rules)
+
+    def predict(self, docs: Sequence[Doc]) -> list[list[Found]]:
+        finder = self._finder
+        found: list[list[Found]] = [[] for _ in docs]
+        waiting, windows = [], []
+        for doc, own in zip(docs, found, strict=True):
+            for i, start, orth, words, is_new in finder.find(doc):
+                if is_new:
+                    window, first = _window(self.vocab, doc, i, words)
+                    windows.append(window)
+                    waiting.append((own, start, orth, slice(first, first + len(words))))
+                else:
+                    own.append((start, orth, words))
+        tagged = read_annotations(
+            windows and self._tag(windows), [("", 0)] * len(windows), keep_whitespace=True
+        )
+        for (own, start, orth, place), sentence in zip(waiting, tagged, strict=True):
+            own.append((start, orth, tuple(map(_sorted, sentence.annotated_words()[place]))))
+        return found
+
+    def set_annotations(self, docs: Sequence[Doc], prediction: list[list[Found]]) -> None:
+        for doc, found in zip(docs, prediction, strict=True):
+            if doc.user_data:
+                contractions.forget(doc)
+            contractions.record(doc, found)
+
+    def group_tokens(self, sentence: Sentence) -> list[Multiword]:
+        """The runs of tokens that the corpus would write as one, as it does "do" and "n't"."""
+        joints, words = self._finder.model.joints, sentence.words
+        starts = set(sentence.sentence_starts or ())
+        runs: list[Multiword] = []
+        for i, has_space in enumerate((sentence.spaces or [])[:-1] if joints else (), 1):
+            if has_space or i in starts or joints.isdisjoint(_joint(words[i - 1], words[i])):
+                continue
+            start = runs.pop().start if runs and runs[-1].end == i else i - 1
+            runs.append(Multiword(start, i + 1, "".join(words[start : i + 1])))
+        return runs
+
+    def add_word(self, token: str, words: Sequence[str]) -> None:
+        """Give a token these words, whatever the model says. Saving and retraining keep them.
+
+        Args:
+            token: The token's text, which stands for any case.
+            words: Two or more words, or none for a token that is never to be split.
+
+        Raises:
+            ValueError: A string is empty or holds whitespace, or there is just one word.
+        """
+        self._use_rules(self._finder.rules | {fold(checked_word(token)): checked_words(words)})
+
+    def list_rules(self) -> dict[str, tuple[str, ...]]:
+        """Return the words that `add_word` gave to each token, which is in lower case."""
+        return dict(self._finder.rules)
+
+    def remove_rule(self, token: str) -> None:
+        """Undo `add_word` for a token.
+
+        Raises:
+            ValueError: It has no rule.
+        """
+        rules = self.list_rules()
+        if rules.pop(fold(token), None) is None:
+            raise ValueError(f"'{self.name}' has no rule for {token!r}. See `list_rules()`.")
+        self._use_rules(rules)
+
+    def inherit(self, earlier: Any) -> None:
+        """Take over the rules of the component that this one is to replace."""
+        self._use_rules(self._finder.rules | earlier.list_rules())
+
+    def _use_rules(self, rules: dict[str, tuple[str, ...]]) -> None:
+        self._finder = _Finder(self._finder.model, rules)
+
+    def to_payload(self) -> dict[str, Any]:
+        finder = self._finder
+        return {
+            "readings": finder.model.readings,
+            "splitter": finder.model.splitter.to_payload(),
+            "joints": sorted(finder.model.joints),
+            "rules": finder.rules,
+        }
+
+    def from_payload(self, payload: dict[str, Any]) -> None:
+        readings = {
+            token: [_checked_reading(reading) for reading in (first, *others)]
+            for token, (first, *others) in payload["readings"].items()
+        }
+        splitter = CliticSplitter.from_payload(payload["splitter"])
+        rules = {token: checked_words(words) for token, words in payload["rules"].items()}
+        self._finder = _Finder(_Model(readings, splitter, frozenset(payload["joints"])), rules)
+
+
+class _Finder:
+    """Finds contractions by a model and rules that never change, and caches what it works out."""
+
+    def __init__(self, model: _Model, rules: dict[str, tuple[str, ...]]) -> None:
+        self.model, self.rules = model, rules
+        self._is_idle = not (model.readings or rules)
+        self._plain: set[int] = set()  # the ORTH of tokens that are always one word
+        self._cache: dict[tuple[int, ...], _Cached] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Finder, (self.model, self.rules)
+
+    def find(self, doc: Doc) -> Iterator[tuple[int, int, int, Reading, bool]]:
+        """Each contraction's index, first character, ORTH and words, and whether those are new."""
+        if self._is_idle:
+            return
+        plain, cache = self._plain, self._cache
+        if len(plain) + len(cache) > MAX_CACHED:
+            plain, cache = self._plain, self._cache = set(), {}
+        for i in [i for i, orth in enumerate(doc.to_array(ORTH).tolist()) if orth not in plain]:
+            token: Any = doc[i]
+            orth = token.orth
+            key = orth, token.tag, token.pos, token.morph.key, token.lemma
+            if (entry := cache.get(key)) is None:
+                if self.is_plain(token.text):
+                    plain.add(orth)
+                    continue
+                morph = sort_features(str(token.morph)) if token.has_morph() else None
+                entry = cache[key] = self._read(
+                    token.text, token.tag_, token.pos_, morph, bool(token.lemma)
+                )
+            if entry[0]:
+                yield i, token.idx, orth, *entry
+
+    def is_plain(self, text: str) -> bool:
+        """Whether a token is one word in every context."""
+        folded = fold(text)
+        if folded in self.rules or folded in self.model.readings:
+            return False
+        return len(self.model.splitter(text)) == 1
+
+    def _read(self, text: str, tag: str, pos: str, morph: str | None, has_lemma: bool) -> _Cached:
+        """Choose the reading that agrees most with the token's annotation, as far as that goes."""
+
+        def agreement(reading: Reading) -> tuple[bool, ...]:
+            own = contractions.as_one(text, reading)
+            return pos in ("", own.pos), tag in ("", own.tag), morph in (None, own.morph)
+
+        folded = fold(text)
+        if folded in self.rules or folded not in self.model.readings:
+            forms = self.rules[folded] if folded in self.rules else self.model.splitter(text)
+            return tuple(map(Word, forms and written_like(text, forms))), True
+        best = max(self.model.readings[folded], key=agreement)
+        if len(best) == 1:
+            return (), False
+        forms = written_like(text, [word.text for word in best])
+        is_set = bool(tag), bool(pos), morph is not None, has_lemma
+        words = (
+            Word(form, *(value * keep for value, keep in zip(word[1:], is_set, strict=True)))
+            for form, word in zip(forms, best, strict=True)
+        )
+        return tuple(words), not all(agreement(best))
+
+
+def _estimate(sentences: Sequence[Sentence]) -> _Model:
+    counts = _count_readings(sentences) if any(s.contractions for s in sentences) else {}
+    return _Model(_ranked(counts), fit_splitter(counts), _find_joints(sentences))
+
+
+def _count_readings(sentences: Sequence[Sentence]) -> Counts:
+    return Counter(
+        (word.text, sentence.contractions.get(i) or (word,))
+        for sentence in sentences
+        for i, word in enumerate(sentence.annotated_words())
+    )
+
+
+def _ranked(
+    counts: Counts, is_wanted: Callable[[str], bool] = lambda text: False
+) -> dict[str, list[Reading]]:
+    """The readings of each token that is ever a contraction or `is_wanted`, the commonest first."""
+    wanted = {fold(text) for text, reading in counts if reading[1:] or is_wanted(text)}
+    readings: defaultdict[str, Counter[Reading]] = defaultdict(Counter)
+    for text, reading in sorted(key for key in counts if fold(key[0]) in wanted):
+        words = tuple(_sorted(word)._replace(text=lower(word.text)) for word in reading)
+        readings[fold(text)][words] += counts[text, reading]
+    return {token: [reading for reading, _ in own.most_common()] for token, own in readings.items()}
+
+
+def fit_splitter(counts: Counts) -> CliticSplitter:
+    """Train a splitter on a corpus's tokens."""
+    tokens: Counter[tuple[str, tuple[str, ...]]] = Counter()
+    classes: Counter[tuple[str, str]] = Counter()
+    for (text, reading), count in counts.items():
+        tokens[text, tuple(word.text for word in reading)] += count
+        for word in reading:
+            classes[fold(word.text), word.pos or word.tag] += count
+    return CliticSplitter.fit(tokens, dict(sorted(classes, key=lambda k: (classes[k], k))))
+
+
+def _joint(left: str, right: str) -> tuple[str, str]:
+    """Each of two tokens that touch, with whether the other is punctuation."""
+    marks = ["a" if any(map(str.isalnum, side)) else "." for side in (left, right)]
+    return f"{fold(left)}\t{marks[1]}", f"\t{marks[0]}{fold(right)}"
+
+
+def _find_joints(sentences: Iterable[Sentence]) -> frozenset[str]:
+    """Those that mostly lie inside a multiword token."""
+    votes: Counter[str] = Counter()
+    for sentence in sentences:
+        inside = {i for start, end, _ in sentence.multiwords for i in range(start + 1, end)}
+        for i, has_space in enumerate((sentence.spaces or [])[:-1], 1):
+            for joint in () if has_space else _joint(*sentence.words[i - 1 : i + 1]):
+                votes[joint] += 1 if i in inside else -1
+    return frozenset(+votes)
+
+
+def _checked_reading(words: Sequence[Sequence[str]]) -> Reading:
+    reading = tuple(map(Word._make, words))
+    is_text = all(isinstance(value, str) for word in reading for value in word)
+    if not (reading and is_text and all(word.text for word in reading)):
+        raise ValueError("it is damaged (a contraction's words are not valid)")
+    return reading
+
+
+def _sorted(word: Word) -> Word:
+    return word._replace(morph=sort_features(word.morph))
+
+
+def _window(vocab: Vocab, doc: Doc, i: int, words: Reading) -> tuple[Doc, int]:
+    """A sentence of token i's neighbours, with the words in its place. And where those start."""
+    start, end = i, i + 1
+    while start > max(i - CONTEXT, 0) and not doc[start].is_sent_start:
+        start -= 1
+    while end < min(i + 1 + CONTEXT, len(doc)) and not doc[end].is_sent_start:
+        end += 1
+    texts = [token.text for token in doc[start:end]]
+    spaces = [bool(token.whitespace_) for token in doc[start:end]]
+    texts[i - start : i - start + 1] = [word.text for word in words]
+    spaces[i - start : i - start] = [True] * (len(words) - 1)
+    return Sentence(texts, {}, "", (), spaces).to_plain_doc(vocab), i - start

@@ -1,0 +1,293 @@
+"""The words of a token such as Hebrew "ובבית" or Spanish "haciéndolo": a host and its clitics.
+
+A token is a short path: something at its start, a host, and something at its end. Each end is an
+`Affix` that the corpus has shown, or nothing. A log-linear model weighs the paths. Scoring the host
+whole, and not letter by letter, lets it ask whether the host is a known word, and respell it.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from difflib import SequenceMatcher
+from itertools import islice, product
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..crf.optimize import owlqn
+
+Words = tuple[str, ...]
+
+MAX_CHARACTERS = 60  # a longer token is one word
+MIN_HOST_CHARACTERS = 2
+MIN_AFFIX_SHARE = 0.005  # of the distinct tokens with an affix's letters, that must have the affix
+L1, L2, ITERATIONS = 0.02, 0.3, 60
+
+
+class Affix(NamedTuple):
+    """What one end of a token stands for. In "haciéndolo", "éndolo" is the host's "endo" and "lo".
+
+    Attributes:
+        written: The letters in the token, folded.
+        of_host: The letters that the host has in their place.
+        clitics: The other words.
+    """
+
+    written: str = ""
+    of_host: str = ""
+    clitics: Words = ()
+
+
+class _Path(NamedTuple):
+    prefix: Affix
+    host: str
+    suffix: Affix
+
+
+def lower(text: str) -> str:
+    """In lower case, and of the same length."""
+    return text.replace("İ", "i").lower()
+
+
+def fold(text: str) -> str:
+    """In lower case, with straight apostrophes, and of the same length."""
+    return lower(text).replace("’", "'").replace("ς", "σ")
+
+
+def written_like(token: str, words: Sequence[str]) -> Words:
+    """The words in the token's very letters where it has them, and else with its capitals."""
+    folded, written, done = fold(token), [], 0
+    for i, word in enumerate(words):
+        start = folded.find(fold(word), max(done, i))
+        if start == 0 or (start > 0 and i):
+            done = start + len(word)
+            written.append(token[start:done])
+        elif token.isupper() and len(token) > 1:
+            written.append(word.upper())
+        else:
+            written.append(word[0].upper() + word[1:] if token[0].isupper() and not i else word)
+    return tuple(written)
+
+
+class CliticSplitter:
+    """Splits a token as the corpus mostly did or, if it is new, as its likeliest path does.
+
+    It never changes, so threads may share it.
+
+    Args:
+        prefixes: The affixes that may start a token.
+        suffixes: Those that may end one.
+        seen: The words of the corpus's folded tokens. It is empty for a token of one word.
+        hosts: For each folded word, its commonest class, and how many distinct tokens it hosts.
+        weights: Those of the features.
+    """
+
+    def __init__(
+        self,
+        prefixes: Iterable[Affix],
+        suffixes: Iterable[Affix],
+        seen: dict[str, Words],
+        hosts: dict[str, tuple[str, int]],
+        weights: dict[str, float],
+    ) -> None:
+        self.prefixes, self.suffixes = sorted(prefixes), sorted(suffixes)
+        self.seen, self.hosts, self.weights = seen, hosts, weights
+        self._starts, self._ends = _by_letters(self.prefixes), _by_letters(self.suffixes)
+        self._start_sizes = sorted(set(map(len, self._starts)))
+        self._end_sizes = sorted(set(map(len, self._ends)))
+        self._pieces: Counter[str] = Counter()
+        for host, (_, count) in hosts.items() if self.prefixes or self.suffixes else ():
+            for piece in _pieces_of(host):
+                self._pieces[piece] += count
+
+    def __call__(self, token: str) -> Words:
+        """The token's words, or the token alone."""
+        folded = fold(token)
+        if (words := self.seen.get(folded)) is not None:
+            return written_like(token, words) if words else (token,)
+        if len(paths := self._paths(folded)) == 1:
+            return (token,)
+        weight = self.weights.get
+        prefix, _, suffix = max(
+            paths, key=lambda path: sum([weight(name, 0.0) for name in self._features(token, path)])
+        )
+        core = token[len(prefix.written) : len(token) - len(suffix.written)]
+        host = prefix.of_host + core + suffix.of_host
+        return written_like(token, (*prefix.clitics, host, *suffix.clitics))
+
+    def cut(self, token: str) -> Words:
+        """The token's words if they spell it, as a tokenizer needs, or else the token alone."""
+        words = self(token)
+        return words if "".join(words) == token else (token,)
+
+    def _paths(self, folded: str) -> list[_Path]:
+        """The first is the token as one word."""
+        n = len(folded)
+        if n > MAX_CHARACTERS:
+            return [_Path(Affix(), folded, Affix())]
+        starts = [a for k in self._start_sizes for a in self._starts.get(folded[:k], ())]
+        ends = [a for k in self._end_sizes for a in self._ends.get(folded[n - k :], ())]
+        return [_Path(Affix(), folded, Affix())] + [
+            _Path(start, start.of_host + core + end.of_host, end)
+            for start, end in islice(product([Affix(), *starts], [Affix(), *ends]), 1, None)
+            if len(core := folded[len(start.written) : max(n - len(end.written), 0)])
+            >= MIN_HOST_CHARACTERS
+        ]
+
+    def _features(self, token: str, path: _Path, own_host: str = "") -> list[str]:
+        """In training, the token's `own_host` is left out of the counts, as if it were new."""
+        prefix, host, suffix = path
+        own = _pieces_of(own_host) if own_host else ()
+        kind, count = self.hosts.get(host, ("", 0))
+        count -= host == own_host
+        known = f"{kind} {min(count, 2)}" if count else ""
+        pieces = [(self._pieces[piece] - (piece in own)).bit_length() for piece in _pieces_of(host)]
+        size = min(len(host), 8)
+        shape = "A" if token[0].isupper() else "a" if token.isalpha() else "-"
+        names = [f"k{bool(count)}{size}", f"b{host[:1]}{size}", f"b{host[:2]}", f"e{host[-2:]}"]
+        names += [f"p{i} {bits}" for i, bits in enumerate(pieces)]
+        names.append(f"w{host[:1]} {host[-2:]} {size}")
+        for side, affix in ("<", prefix), (">", suffix):
+            if affix.written:
+                near = side + (affix.clitics[-1 if side == "<" else 0] if affix.clitics else "")
+                inner = host if side == "<" else host[::-1]
+                names += [
+                    f"{side}{affix.written} {affix.of_host}",
+                    f"{side}k{known}",
+                    f"{side}s{shape}",
+                    f"{side}n{size}",
+                    f"{near} k{known}",
+                    f"{near} o{inner[-2:]}",
+                    f"{near} o{inner[-1:]}",
+                    *(f"{near} i{inner[:k]}" for k in (0, 1, 2, 3)),
+                    *(f"{side}i{inner[:k]}" for k in (1, 2, 3)),
+                ]
+        if not (prefix.written or suffix.written):
+            names.append(f"=k{known}")
+        return names
+
+    @classmethod
+    def fit(
+        cls, tokens: Mapping[tuple[str, Words], int], classes: Mapping[str, str]
+    ) -> "CliticSplitter":
+        """Learn from each distinct token once, since new tokens are like the rare ones.
+
+        Args:
+            tokens: How often the corpus has each token with each sequence of words.
+            classes: The commonest part of speech of any of the folded words.
+        """
+        votes: defaultdict[str, Counter[Words]] = defaultdict(Counter)
+        spelling: dict[str, str] = {}
+        for (token, words), count in sorted(tokens.items()):
+            spelling[fold(token)] = token
+            votes[fold(token)][tuple(map(lower, words)) if words[1:] else ()] += count
+        usual = {folded: counts.most_common(1)[0][0] for folded, counts in votes.items()}
+        gold = {folded: _path_of(folded, words) for folded, words in usual.items()}
+        hosts = Counter(path.host for path in gold.values())
+        prefixes = _likely((path.prefix for path in gold.values()), gold, lambda n: slice(n))
+        suffixes = _likely((path.suffix for path in gold.values()), gold, lambda n: slice(-n, None))
+        lexicon = {host: (classes.get(host, ""), count) for host, count in hosts.items()}
+        splitter = cls(prefixes, suffixes, {}, lexicon, {})
+        examples = []
+        for folded, words in usual.items():
+            paths = splitter._paths(folded)
+            if words or paths[1:]:
+                splitter.seen[folded] = words
+            if paths[1:] and gold[folded] in paths:
+                examples.append((spelling[folded], paths, paths.index(gold[folded])))
+        splitter.weights = splitter._fit_weights(examples) if examples else {}
+        return splitter
+
+    def _fit_weights(self, examples: list[tuple[str, list[_Path], int]]) -> dict[str, float]:
+        """Maximise the likelihood of each token's right path."""
+        numbers: dict[str, int] = {}
+        rows = [
+            [numbers.setdefault(n, len(numbers)) for n in self._features(token, p, paths[i].host)]
+            for token, paths, i in examples
+            for p in paths
+        ]
+        features, lengths = np.concatenate(rows), np.array(list(map(len, rows)))
+        sizes = np.array([len(paths) for _, paths, _ in examples])
+        row_starts, firsts = lengths.cumsum() - lengths, sizes.cumsum() - sizes
+        right = firsts + [i for _, _, i in examples]
+
+        def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+            scores = np.add.reduceat(weights[features], row_starts)
+            scores -= np.logaddexp.reduceat(scores, firsts).repeat(sizes)
+            errors = np.exp(scores)
+            errors[right] -= 1
+            return -scores[right].sum(), np.bincount(features, errors.repeat(lengths))
+
+        weights = np.zeros(len(numbers))
+        for weights, _ in islice(owlqn(loss, len(numbers), L1, L2), ITERATIONS):  # noqa: B007
+            pass
+        return {name: w for name, w in zip(numbers, weights.round(3).tolist(), strict=True) if w}
+
+    def to_payload(self) -> dict[str, Any]:
+        """The model as plain data."""
+        names = "prefixes", "suffixes", "seen", "hosts", "weights"
+        return {name: getattr(self, name) for name in names}
+
+    @classmethod
+    def from_payload(cls, payload: dict[str, Any]) -> "CliticSplitter":
+        """Check and rebuild what `to_payload` gave."""
+        prefixes, suffixes = (
+            [
+                Affix(checked_word(written), "" + of_host, tuple(map(checked_word, clitics)))
+                for written, of_host, clitics in payload[name]
+            ]
+            for name in ("prefixes", "suffixes")
+        )
+        seen = {token: checked_words(words) for token, words in payload["seen"].items()}
+        hosts = {host: (str(kind), int(n)) for host, (kind, n) in payload["hosts"].items()}
+        weights = {name: float(weight) for name, weight in payload["weights"].items()}
+        return cls(prefixes, suffixes, seen, hosts, weights)
+
+
+def checked_words(words: Sequence[str]) -> Words:
+    """The words of a contraction, or none, as a tuple. Anything else raises a ValueError."""
+    if isinstance(words, str) or len(words) == 1:
+        raise ValueError(f"Expected a list of two words or more, or an empty one; got {words!r}.")
+    return tuple(map(checked_word, words))
+
+
+def checked_word(word: str) -> str:
+    """The word, or a ValueError if it is none."""
+    if not (isinstance(word, str) and word and word == " ".join(word.split())):
+        raise ValueError(f"Expected a word, with no whitespace around it; got {word!r}.")
+    return word
+
+
+def _likely(
+    affixes: Iterable[Affix], tokens: Collection[str], end: Callable[[int], slice]
+) -> list[Affix]:
+    """Without those that a slip or an irregular form shows, which would only slow the search."""
+    counts = Counter(affix for affix in affixes if affix.written)
+    ends = map(end, {len(affix.written) for affix in counts})
+    matches = Counter(token[part] for part in ends for token in tokens)
+    return [affix for affix, n in counts.items() if n >= MIN_AFFIX_SHARE * matches[affix.written]]
+
+
+def _by_letters(affixes: Iterable[Affix]) -> dict[str, list[Affix]]:
+    found = defaultdict(list)
+    for affix in affixes:
+        found[affix.written].append(affix)
+    return dict(found)
+
+
+def _pieces_of(host: str) -> tuple[str, ...]:
+    """What a new word may share with known ones: its stem, or its ending."""
+    return f"3{host[:3]}", f"4{host[:4]}", f"s{host[:-2]}", f"e{host[-3:]}", f"f{host[-4:]}"
+
+
+def _path_of(folded: str, words: Words) -> _Path:
+    """The longest word is the host. It keeps the longest stretch that it shares with the token."""
+    if not words:
+        return _Path(Affix(), folded, Affix())
+    i = words.index(max(words, key=len))
+    host = fold(words[i])
+    if fold("".join(words)) == folded:
+        start, at, size = sum(map(len, words[:i])), 0, len(host)
+    else:
+        start, at, size = SequenceMatcher(None, folded, host).find_longest_match()
+    prefix = Affix(folded[:start], host[:at], words[:i])
+    return _Path(prefix, host, Affix(folded[start + size :], host[at + size :], words[i + 1 :]))
