@@ -10,12 +10,19 @@ cdef struct TaggedWord:
     Annotation state
 
 
+cdef struct Piece:  # of a text, which is to be a token
+    const void* lexeme  # from `lexeme_of`, or NULL to have it looked up
+    int32_t start, end
+
+
 cdef enum:  # a token's flags
     WHITESPACE = 1
     HAS_SPACE_AFTER = 2
     IS_ORDINARY = 4  # it is alphabetic, ASCII or punctuation, and so cannot be invisible
 
 
+cdef const void* lexeme_of(vocab, str word) except? NULL
+cdef object make_doc(vocab, str text, Py_ssize_t n, const Piece* pieces)
 cdef int read_tokens(doc, Py_ssize_t n, uint64_t* keys, int8_t* starts, uint8_t* flags) except -1
 cdef int write_starts(doc, Py_ssize_t n, const int8_t* starts) except -1
 cdef int write_tokens(

@@ -11,8 +11,9 @@ from ..core.prefetch cimport prefetch
 
 import numpy as np
 from spacy.attrs import (
-    IS_ALPHA, IS_ASCII, IS_PUNCT, IS_SPACE, LEMMA, MORPH, ORTH, POS, SENT_START, SPACY, TAG,
+    IDX, IS_ALPHA, IS_ASCII, IS_PUNCT, IS_SPACE, LEMMA, MORPH, ORTH, POS, SENT_START, SPACY, TAG,
 )
+from spacy.lexeme import Lexeme
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
@@ -28,7 +29,7 @@ cdef struct TokenC:
     uint64_t morph
     int pos, spacy
     uint64_t tag
-    int _idx
+    int idx
     uint64_t lemma
     uint64_t _before_sent_start[5]
     int sent_start, _ent_iob
@@ -41,6 +42,12 @@ cdef struct DocC:
     TokenC* tokens
 
 
+cdef struct LexemeObjectC:
+    PyObject _base
+    void* _methods
+    const LexemeC* lex
+
+
 cdef enum:
     AHEAD = 32
 
@@ -48,6 +55,44 @@ cdef int SPACE_BIT = IS_SPACE
 cdef list ORDINARY = [IS_ALPHA, IS_ASCII, IS_PUNCT]
 cdef uint64_t ORDINARY_BITS = sum([1 << flag for flag in ORDINARY])
 cdef list ANNOTATIONS = [TAG, POS, MORPH]
+
+
+cdef const void* lexeme_of(vocab, str word) except? NULL:
+    """Where the word's lexeme lies, or NULL if that is not known.
+
+    One that is first made in a memory zone is freed with it. Any other lasts as long as the Vocab.
+    """
+    lexeme = vocab[word]
+    return (<LexemeObjectC*>lexeme).lex if in_place and type(lexeme) is Lexeme else NULL
+
+
+cdef object make_doc(vocab, str text, Py_ssize_t n, const Piece* pieces):
+    """A Doc of the text, whose pieces leave out nothing but single spaces.
+
+    spaCy would wait for memory twice at each word, to find its lexeme and to read its length. So it
+    is given one word in place of all whose lexemes are known, and those are written afterwards.
+    """
+    cdef list words = [None] * n, spaces = [False] * n
+    cdef bint writes = in_place
+    cdef Py_ssize_t i
+    stand_in = None
+    for i in range(n):
+        if writes and pieces[i].lexeme:
+            if stand_in is None:
+                stand_in = (<const LexemeC*>pieces[i].lexeme).orth
+            words[i] = stand_in
+        else:
+            words[i] = text[pieces[i].start:pieces[i].end]
+        if pieces[i].end < (pieces[i + 1].start if i + 1 < n else len(text)):
+            spaces[i] = True
+    doc = Doc(vocab, words, spaces)
+    if stand_in is not None:
+        tokens = (<DocC*>doc).tokens
+        for i in range(n):
+            tokens[i].idx = pieces[i].start
+            if pieces[i].lexeme:
+                tokens[i].lex = <const LexemeC*>pieces[i].lexeme
+    return doc
 
 
 cdef int read_tokens(doc, Py_ssize_t n, uint64_t* keys, int8_t* starts, uint8_t* flags) except -1:
@@ -189,14 +234,19 @@ def has_expected_layout(doc):
     blocks = getattr(doc.mem, "addresses", {}).items()
     if not any([start <= first and last <= start + size for start, size in blocks]):
         return False
-    rows = doc.to_array([TAG, POS, MORPH, SENT_START, LEMMA, SPACY, ORTH, IS_SPACE]).tolist()
+    rows = doc.to_array([TAG, POS, MORPH, SENT_START, LEMMA, SPACY, IDX, ORTH, IS_SPACE]).tolist()
     cdef Py_ssize_t i
     for i, row in enumerate(rows):
         found = [tokens[i].tag, tokens[i].pos, tokens[i].morph, <uint64_t>tokens[i].sent_start]
-        if row[:6] != [*found, tokens[i].lemma, tokens[i].spacy]:
+        if row[:7] != [*found, tokens[i].lemma, tokens[i].spacy, tokens[i].idx]:
             return False
     for i, row in enumerate(rows):
-        if row[6:] != [tokens[i].lex.orth, tokens[i].lex.flags >> SPACE_BIT & 1]:
+        if row[7:] != [tokens[i].lex.orth, tokens[i].lex.flags >> SPACE_BIT & 1]:
+            return False
+        lexeme = doc.vocab[row[7]]
+        if type(lexeme).__basicsize__ < sizeof(LexemeObjectC):
+            return False
+        if (<LexemeObjectC*>lexeme).lex != tokens[i].lex:
             return False
     return True
 

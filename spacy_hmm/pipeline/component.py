@@ -3,13 +3,13 @@
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from spacy.language import Language
 from spacy.pipeline import Pipe
 from spacy.tokens import Doc
 from spacy.training import Example
-from spacy.util import minibatch
 from spacy.vocab import Vocab
 
 from ..docio.examples import training_docs
@@ -78,13 +78,17 @@ class Component(Saved, Pipe):
             The same Docs, in order.
         """
         handle_error = self.get_error_handler()
-        for docs in minibatch(stream, size=batch_size or self.batch_size):
+        stream = iter(stream)
+        while docs := list(islice(stream, batch_size or self.batch_size)):
             try:
                 self.set_annotations(docs, self.predict(docs))
             except Exception as error:
                 handle_error(self.name, self, docs, error)
             else:
-                yield from docs
+                # Docs that were held until the next batch would set off full garbage collections.
+                docs.reverse()
+                while docs:
+                    yield docs.pop()
 
     def initialize(
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None

@@ -12,15 +12,16 @@ from libcpp.vector cimport vector
 
 from ...core.hash_map cimport HashMap
 from ...core.prefetch cimport prefetch
+from ...docio.tokens cimport Piece, lexeme_of, make_doc
 from .affixes cimport AffixRules
 
 import secrets
 
-from spacy.tokens import Doc
+from ...docio import tokens as docio
 
 
 cdef struct Token:
-    uint64_t orth  # its key in the Vocab, or 0 if it was cut in a memory zone, which drops keys
+    const void* lexeme  # NULL if it was cut in a memory zone, which frees the lexemes made in it
     int32_t start, length  # in characters; in the cache, `start` counts from the chunk's
     int32_t norm  # an index into `norms`, or 0
     int32_t symbol  # the number of its text in the second pass's trie, or 0
@@ -45,10 +46,12 @@ cdef class Cutter:
     """Makes a Doc of a text, by rules that never change.
 
     `special_cases` gives each string's tokens as pairs of text and norm, which may be empty. The
-    cache holds no pointer into the Vocab, and is emptied when it has `max_cached_tokens`.
+    cache is emptied when it has `max_cached_tokens`.
     """
 
-    cdef object vocab, add_string
+    cdef object vocab
+    cdef str witness  # a word whose lexeme moves if the Vocab is loaded anew, as they all then do
+    cdef const void* witness_lexeme
     cdef AffixRules rules
     cdef dict special_cases, symbols
     cdef list norms
@@ -67,7 +70,6 @@ cdef class Cutter:
         size_t max_cached_tokens,
     ):
         self.vocab, self.rules, self.max_cached_tokens = vocab, rules, max_cached_tokens
-        self.add_string = vocab.strings.add
         numbers = {"": 0}
         self.special_cases = {
             string: [(text, numbers.setdefault(norm, len(numbers))) for text, norm in tokens]
@@ -87,11 +89,19 @@ cdef class Cutter:
         if len(text) >= 1 << 30:
             raise ValueError(f"A text of {len(text):,} characters is too long. The limit is 2**30.")
         cdef vector[Token] tokens
-        cdef bint in_zone = self.vocab.in_memory_zone
+        if self.witness is not None and lexeme_of(self.vocab, self.witness) != self.witness_lexeme:
+            self.witness = None
+            self.clear_cache()
+        cdef bint in_zone = self.vocab.in_memory_zone or not docio.in_place  # so keep no lexeme
         tokens.reserve(len(text) // 4)
         self.cut_chunks(tokens, text, in_zone)
         self.apply_special_cases(tokens, text, in_zone)
-        return self.make_doc(tokens, text)
+        return self.to_doc(tokens, text)
+
+    cdef int clear_cache(self) except -1:
+        self.cache = HashMap[uint64_t]()
+        self.cached.clear()
+        return 0
 
     cdef int cut_chunks(self, vector[Token]& tokens, str text, bint in_zone) except -1:
         """The first pass. Chunks are looked up in blocks, so that waits for memory overlap."""
@@ -115,7 +125,7 @@ cdef class Cutter:
         cdef Py_ssize_t start = chunk.start, end = chunk.end
         cdef uint64_t entry = self.cache.get(chunk.key)
         cdef size_t i, first = entry >> COUNT_BITS, known = tokens.size()
-        if entry and (self.cached[first].orth or in_zone):
+        if entry and (self.cached[first].lexeme or in_zone):
             for i in range(first, first + (entry & MAX_CACHED_LENGTH)):
                 tokens.push_back(_shifted(self.cached[i], start))
             return 0
@@ -124,8 +134,7 @@ cdef class Cutter:
         if end - start <= MAX_CACHED_LENGTH and tokens.size() - known <= self.max_cached_tokens:
             # No Python code runs from here on, so no other thread sees half an entry.
             if self.cached.size() + tokens.size() - known > self.max_cached_tokens:
-                self.cache = HashMap[uint64_t]()
-                self.cached.clear()
+                self.clear_cache()
             first = self.cached.size()
             for i in range(known, tokens.size()):
                 self.cached.push_back(_shifted(tokens[i], -start))
@@ -139,7 +148,11 @@ cdef class Cutter:
         cdef Token token
         for part in parts:
             text, token.norm = part if type(part) is tuple else (part, 0)
-            token.orth = 0 if in_zone else self.add_string(text)
+            token.lexeme = NULL
+            if not in_zone:
+                token.lexeme = lexeme_of(self.vocab, text)
+            if token.lexeme and self.witness is None:
+                self.witness, self.witness_lexeme = text, token.lexeme
             token.start, token.length = start, len(text)
             token.symbol = self.symbols.get(text, 0)
             tokens.push_back(token)
@@ -209,18 +222,12 @@ cdef class Cutter:
             tokens.swap(result)
         return 0
 
-    cdef object make_doc(self, vector[Token]& tokens, str text):
-        """A Doc is made four times as fast from keys as from strings."""
+    cdef object to_doc(self, vector[Token]& tokens, str text):
         cdef Py_ssize_t i, n = tokens.size()
-        cdef list words = [None] * n, spaces = [False] * n
+        cdef vector[Piece] pieces = vector[Piece](n)
         for i in range(n):
-            if tokens[i].orth:
-                words[i] = tokens[i].orth
-            else:
-                words[i] = text[tokens[i].start:_end(tokens[i])]
-            if _end(tokens[i]) < (tokens[i + 1].start if i + 1 < n else len(text)):
-                spaces[i] = True
-        doc = Doc(self.vocab, words, spaces)
+            pieces[i] = Piece(tokens[i].lexeme, tokens[i].start, _end(tokens[i]))
+        doc = make_doc(self.vocab, text, n, pieces.data())
         for i in range(n):
             if tokens[i].norm:
                 doc[i].norm_ = self.norms[tokens[i].norm]

@@ -7,6 +7,7 @@ takes longer than cutting it. Most of them need no Python frame.
 from functools import partial
 from operator import getitem, itemgetter
 
+from spacy import util
 from spacy.lang import lex_attrs
 
 
@@ -40,6 +41,35 @@ cdef class _IsStop(_StandIn):
         return text.lower() in self.getter.keywords["stops"]
 
 
+cdef class _Norm(_StandIn):
+    """The norm in spaCy's one table of exceptions, or else the lower case."""
+
+    cdef dict exceptions
+
+    def __init__(self, getter):
+        self.getter, self.exceptions = getter, getter.args[1][0]
+
+    def __call__(self, str text not None):
+        return self.exceptions[text] if text in self.exceptions else text.lower()
+
+
+cdef class _LikeNumber(_StandIn):
+    """A word of letters alone is no number unless it starts as one in the getter's lists does."""
+
+    cdef frozenset starts
+    cdef Py_ssize_t length
+
+    def __init__(self, getter, Py_ssize_t length):
+        lists = [words for name, words in getter.__globals__.items() if name.endswith("_words")]
+        self.getter, self.length = getter, length
+        self.starts = frozenset([word[:length].lower() for words in lists for word in words])
+
+    def __call__(self, str text not None):
+        if text.isalpha() and text.lower()[:self.length] not in self.starts:
+            return False
+        return self.getter(text)
+
+
 cdef class _Shape(_StandIn):
     """X, x or d for each letter or digit, and no character more than four times in a row."""
 
@@ -71,6 +101,8 @@ _MARK_TESTS = (
     lex_attrs.like_email,
     lex_attrs.like_url,
 )
+# The modules whose `like_num` has that property, and the length of their shortest number.
+_NUMBER_MODULES = {"spacy.lang.en.lex_attrs": 3, "spacy.lang.zh.lex_attrs": 1}
 _EQUALS = [
     (lex_attrs.lower, str.lower),
     (lex_attrs.prefix, itemgetter(0)),
@@ -98,4 +130,10 @@ def _compiled(getter):
             return _Language(getter)
         if getter.func is lex_attrs.is_stop and "stops" in getter.keywords:
             return _IsStop(getter)
+        if getter.func is util._get_attr_unless_lookup and getter.args[0] is lex_attrs.lower:
+            if [type(table) for table in getter.args[1]] == [dict]:
+                return _Norm(getter)
+    module = getattr(getter, "__module__", None)
+    if module in _NUMBER_MODULES and getter.__name__ == "like_num":
+        return _LikeNumber(getter, _NUMBER_MODULES[module])
     return next((equal for own, equal in _EQUALS if own is getter), getter)

@@ -62,11 +62,13 @@ class Automaton:
         entry = self._sequence(parse(regex.pattern, regex.flags), self._accept, opens=True)
         self.start = _closure([entry], at_start=True)
         self._restart = _closure([entry], at_start=False)  # a match may begin anywhere
+        self._restarted: dict[str, State] = {}  # what each character makes of those nodes
 
     def step(self, state: State, character: str) -> State:
         """The state after one more character."""
-        passed = [node for node in state if node.reads and node.reads(character)]
-        return self._restart | _closure((node.following[0] for node in passed), at_start=False)
+        if character not in self._restarted:
+            self._restarted[character] = self._restart | _after(self._restart, character)
+        return self._restarted[character] | _after(state - self._restart, character)
 
     def accepts(self, state: State) -> bool:
         """Whether what has been read might end with a match."""
@@ -115,6 +117,11 @@ class Automaton:
         any_text = _Node(then)
         any_text.following.append(_Node(any_text, reads=lambda character: True))
         return any_text
+
+
+def _after(nodes: State, character: str) -> State:
+    passed = [node for node in nodes if node.reads and node.reads(character)]
+    return _closure((node.following[0] for node in passed), at_start=False)
 
 
 def _closure(nodes: Iterable[_Node], at_start: bool) -> State:

@@ -25,6 +25,7 @@ from ...formats.lines import error_at
 from ...lattice.threads import in_pieces
 from ...segmenter import SegmentationModel, UserWords, WordSplitter
 from ..saving import Saved
+from .lexemes import use_compiled_getters
 
 BUNDLED = Path(__file__).parents[2] / "data" / "zh.segmenter"
 NAME = "spacy_hmm.Segmenter.v1"
@@ -104,6 +105,7 @@ class Segmenter(Saved):
         self._is_bundled = lang == "zh"
         self._is_training = False
         self._user_words = UserWords()
+        use_compiled_getters(vocab)
 
     @property
     def is_bundled(self) -> bool:
@@ -127,7 +129,9 @@ class Segmenter(Saved):
 
     def __call__(self, text: str) -> Doc:
         """Return a Doc of the words of `text`, whose own text is the same. It raises as `split`."""
-        return Doc(self.vocab, *self.split(text))
+        words, spaces = self.split(text)
+        # A Doc is made much faster from keys than from strings.
+        return Doc(self.vocab, list(map(self.vocab.strings.add, words)), spaces)  # type: ignore[arg-type]
 
     def pipe(self, texts: Iterable[str], batch_size: int = 1000) -> Iterator[Doc]:
         """Yield a Doc for each of `texts`. `batch_size`, which spaCy passes, has no effect."""
@@ -286,6 +290,7 @@ class Segmenter(Saved):
         self.vocab, self.lang, self.n_threads, payload = state
         self._is_training = False
         self.from_payload(payload)
+        use_compiled_getters(self.vocab)
 
 
 def _dictionary_entries(path: str | Path, encoding: str) -> list[tuple[str, bool]]:

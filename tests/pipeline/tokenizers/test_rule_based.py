@@ -1,12 +1,15 @@
 import pickle
 import re
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 
 import pytest
 import spacy
 from spacy.attrs import IDS
+from spacy.lang.norm_exceptions import BASE_NORMS
 from spacy.tokenizer import Tokenizer as SpacyTokenizer
 from spacy.util import compile_infix_regex, compile_prefix_regex, compile_suffix_regex
+from spacy.vocab import Vocab
 from tokenizing import (
     LANGUAGES,
     annotations,
@@ -17,6 +20,8 @@ from tokenizing import (
 )
 
 from spacy_hmm import ModelFileError
+from spacy_hmm.docio import tokens as docio_tokens
+from spacy_hmm.pipeline.tokenizers.lexemes import use_compiled_getters
 from spacy_hmm.pipeline.tokenizers.rule_based import FORMAT, Tokenizer
 
 CONFIG = {"nlp": {"tokenizer": {"@tokenizers": "spacy_hmm.Tokenizer.v1"}}}
@@ -57,6 +62,33 @@ def test_lexemes_are_spacys(english, texts):
     ours, theirs = (tokenizer(" ".join(texts)).to_array(attrs) for tokenizer in english)
     assert ours.tolist() == theirs.tolist()
     assert b"spacy_hmm" not in pickle.dumps(english[0]("A pickled Doc needs only spaCy."))
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+def test_compiled_getters_agree_on_number_words_and_their_neighbours(lang):
+    theirs, ours = (spacy.util.get_lang_class(lang)(create_tokenizer=id).vocab for _ in range(2))
+    use_compiled_getters(ours)
+    listed = vars(import_module(f"spacy.lang.{lang}.lex_attrs"))
+    words = [word for name in listed if name.endswith("_words") for word in listed[name]]
+    words += [*BASE_NORMS, "3rd", "1,000", "三百五十", "İ", "猫"]
+    for word in (form for w in words for form in (w, w.upper(), f"{w}十", f"-{w}")):
+        for attr, getter in theirs.lex_attr_getters.items():
+            assert ours.lex_attr_getters[attr](word) == getter(word), word
+
+
+@pytest.mark.parametrize("in_place", [True, False])
+def test_cached_words_follow_a_vocab_that_is_loaded_anew(monkeypatch, in_place):
+    monkeypatch.setattr(docio_tokens, "in_place", in_place)
+    vocab = Vocab()
+    tokenizer = Tokenizer(vocab)
+    for _ in range(2):
+        tokenizer("a zorb  b")
+        vocab.from_bytes(vocab.to_bytes())
+    vocab["zorb"].is_stop = True
+    with vocab.memory_zone():
+        assert [token.idx for token in tokenizer("zorb new b")] == [0, 5, 9]
+    found = [(token.text, token.idx, token.is_stop) for token in tokenizer("new zorb")]
+    assert found == [("new", 0, False), ("zorb", 4, True)]
 
 
 def test_a_users_own_rules_count_at_once(texts):
