@@ -2,7 +2,10 @@
 """Finding a lemma. Indices are checked here, since the tables may come from a file."""
 
 cimport cython
+from libc.stdint cimport int32_t, uint64_t
+from libcpp.vector cimport vector
 
+from ..core.hash_map cimport HashMap
 from .spelling cimport first_prefix, fold, recase, shape_of
 
 from collections import Counter
@@ -36,6 +39,9 @@ cdef class LemmaModel:
     cdef dict parts_of_speech  # lower-case lemma: [UPOS, ...]
     cdef list edits, by_frequency
     cdef tuple prefixes
+    cdef dict seeds  # context: {prefix: the key of its empty suffix}
+    cdef HashMap[int32_t] suffixes  # a suffix's key: its place in `votes`
+    cdef vector[int32_t] votes  # for each suffix: how many numbers follow, then edit, vote, ...
 
     def __init__(self, dict tables not None):
         self.tables = tables
@@ -57,21 +63,50 @@ cdef class LemmaModel:
             if self.states[state][1] not in listed:
                 listed.append(self.states[state][1])
         self.by_frequency = [s for s, _ in Counter(dict(zip(self.states, totals))).most_common()]
-        self._check_guessing_tables()
+        self._read_guessing_tables()
 
-    cdef _check_guessing_tables(self):
-        cdef list votes
-        cdef int vote
-        for by_prefix in self.tables["votes"].values():
-            for by_suffix in by_prefix.values():
-                for votes in by_suffix.values():
-                    _check(len(votes) % 2 == 0)
-                    for i in range(0, len(votes), 2):
-                        vote = votes[i + 1]
-                        _check(type(votes[i]) is int and 0 <= votes[i] < len(self.edits))
+    cdef _read_guessing_tables(self):
+        self.seeds = {}
+        self.votes.push_back(0)  # the place of a suffix that is not listed
+        for context, by_prefix in self.tables["votes"].items():
+            self.seeds[context] = {
+                prefix: self._add_votes(by_suffix)
+                for prefix, by_suffix in by_prefix.items() if by_suffix
+            }
         for casings in self.tables["casings"].values():
             _check(type(casings) is list and len(casings) == N_SHAPES)
             _check(all([c is None or (type(c) is int and 0 <= c < N_CASINGS) for c in casings]))
+
+    cdef uint64_t _add_votes(self, dict by_suffix) except 0:
+        """Lay a table out flat, since its dicts are slow to reach. Returns its seed."""
+        cdef uint64_t key, seed = _extended(<uint64_t>self.votes.size() << 32, 0)
+        cdef str suffix
+        cdef list votes
+        cdef Py_ssize_t i
+        for suffix, votes in by_suffix.items():
+            key = seed
+            for i in range(len(suffix) - 1, -1, -1):
+                key = _extended(key, suffix[i])
+            self.suffixes.set(key, self.votes.size())
+            self.votes.push_back(len(votes))
+            _check(len(votes) % 2 == 0)
+            for i in range(0, len(votes), 2):
+                _check(type(votes[i]) is int and 0 <= votes[i] < len(self.edits))
+                self.votes.push_back(votes[i])
+                self.votes.push_back(votes[i + 1])
+        return seed
+
+    cdef const int32_t* _longest_suffix(self, str word, uint64_t key) noexcept:
+        """Its votes, in the table of this seed. Each shorter suffix of a listed one is listed."""
+        cdef int32_t place = 0, longer = self.suffixes.get(key)
+        cdef Py_ssize_t start = len(word)
+        while longer:
+            place, start = longer, start - 1
+            if start < 0:
+                break
+            key = _extended(key, word[start])
+            longer = self.suffixes.get(key)
+        return &self.votes[place]
 
     def __reduce__(self):
         return LemmaModel, (self.tables,)
@@ -94,6 +129,12 @@ cdef class LemmaModel:
         return _StateLemmatizer(self, self.complete(state))
 
 
+cdef inline uint64_t _extended(uint64_t key, Py_UCS4 letter) noexcept:
+    """The key of a suffix with one more letter before it."""
+    key = (key ^ <uint64_t>letter) * 0x9E3779B97F4A7C15ULL + 1
+    return key ^ key >> 29
+
+
 cdef tuple _strings(values, Py_ssize_t n):
     _check(len(values) == n and all([type(value) is str for value in values]))
     return tuple(values)
@@ -111,11 +152,11 @@ cdef class _StateLemmatizer:
     cdef LemmaModel model
     cdef str pos
     cdef list closeness  # of each of the model's states to this one
-    cdef list voters  # (a context's votes by prefix and suffix, its weight)
+    cdef list voters  # (a context's seeds by prefix, its weight)
     cdef list casings  # for each shape of word
 
     def __init__(self, LemmaModel model not None, tuple state not None):
-        votes, casings = model.tables["votes"], model.tables["casings"]
+        votes, casings = model.seeds, model.tables["casings"]
         contexts = [(name, weight) for name, weight in contexts_of(state) if name in votes]
         self.model, self.pos = model, state[1]
         self.closeness = [
@@ -161,16 +202,17 @@ cdef class _StateLemmatizer:
     cdef str _guess(self, str word):
         """The result of the edits for which the word's longest known suffixes vote."""
         cdef dict scores = {}, by_prefix
-        cdef list votes, listed
+        cdef list listed
+        cdef const int32_t* votes
         cdef str prefix = first_prefix(word, self.model.prefixes)
         cdef double weight, score, most = 0
         cdef Py_ssize_t i
         for by_prefix, weight in self.voters:
-            votes = _longest_suffix(word, by_prefix.get(prefix) or by_prefix.get("") or {})
-            for i in range(0, len(votes), 2):
+            votes = self.model._longest_suffix(word, by_prefix.get(prefix) or by_prefix.get("", 0))
+            for i in range(1, votes[0], 2):
                 lemma = _edited(word, self.model.edits[votes[i]])
                 if lemma is not None:
-                    scores[lemma] = <double>scores.get(lemma, 0.0) + weight * <int>votes[i + 1]
+                    scores[lemma] = <double>scores.get(lemma, 0.0) + weight * votes[i + 1]
         best = word
         for lemma, score in scores.items():
             listed = self.model.parts_of_speech.get(lemma)
@@ -181,18 +223,6 @@ cdef class _StateLemmatizer:
             if score > most:
                 best, most = lemma, score
         return best
-
-
-cdef list _longest_suffix(str word, dict by_suffix):
-    """Its votes. Each shorter suffix of a listed one is listed too."""
-    cdef list votes = []
-    cdef Py_ssize_t start
-    for start in range(len(word), -1, -1):
-        longer = by_suffix.get(word[start:])
-        if longer is None:
-            break
-        votes = longer
-    return votes
 
 
 cdef str _edited(str word, tuple edit):

@@ -12,16 +12,15 @@ from libcpp.vector cimport vector
 
 from ...core.hash_map cimport HashMap
 from ...core.prefetch cimport prefetch
-from ...docio.tokens cimport Piece, lexeme_of, make_doc
+from ...docio.tokens cimport Piece, make_doc
 from .affixes cimport AffixRules
+from .doc_maker cimport DocMaker
 
 import secrets
 
-from ...docio import tokens as docio
-
 
 cdef struct Token:
-    const void* lexeme  # NULL if it was cut in a memory zone, which frees the lexemes made in it
+    const void* lexeme  # or NULL if it was new in a memory zone
     int32_t start, length  # in characters; in the cache, `start` counts from the chunk's
     int32_t norm  # an index into `norms`, or 0
     int32_t symbol  # the number of its text in the second pass's trie, or 0
@@ -49,9 +48,7 @@ cdef class Cutter:
     cache is emptied when it has `max_cached_tokens`.
     """
 
-    cdef object vocab
-    cdef str witness  # a word whose lexeme moves if the Vocab is loaded anew, as they all then do
-    cdef const void* witness_lexeme
+    cdef DocMaker maker
     cdef AffixRules rules
     cdef dict special_cases, symbols
     cdef list norms
@@ -69,7 +66,7 @@ cdef class Cutter:
         bint faster_heuristics,
         size_t max_cached_tokens,
     ):
-        self.vocab, self.rules, self.max_cached_tokens = vocab, rules, max_cached_tokens
+        self.maker, self.rules, self.max_cached_tokens = DocMaker(vocab), rules, max_cached_tokens
         numbers = {"": 0}
         self.special_cases = {
             string: [(text, numbers.setdefault(norm, len(numbers))) for text, norm in tokens]
@@ -89,13 +86,12 @@ cdef class Cutter:
         if len(text) >= 1 << 30:
             raise ValueError(f"A text of {len(text):,} characters is too long. The limit is 2**30.")
         cdef vector[Token] tokens
-        if self.witness is not None and lexeme_of(self.vocab, self.witness) != self.witness_lexeme:
-            self.witness = None
+        if self.maker.forget_if_reloaded():
             self.clear_cache()
-        cdef bint in_zone = self.vocab.in_memory_zone or not docio.in_place  # so keep no lexeme
+        cdef bint can_keep = self.maker.can_keep()
         tokens.reserve(len(text) // 4)
-        self.cut_chunks(tokens, text, in_zone)
-        self.apply_special_cases(tokens, text, in_zone)
+        self.cut_chunks(tokens, text, can_keep)
+        self.apply_special_cases(tokens, text, can_keep)
         return self.to_doc(tokens, text)
 
     cdef int clear_cache(self) except -1:
@@ -103,7 +99,7 @@ cdef class Cutter:
         self.cached.clear()
         return 0
 
-    cdef int cut_chunks(self, vector[Token]& tokens, str text, bint in_zone) except -1:
+    cdef int cut_chunks(self, vector[Token]& tokens, str text, bint can_keep) except -1:
         """The first pass. Chunks are looked up in blocks, so that waits for memory overlap."""
         cdef Chunk[BLOCK] block
         cdef Py_ssize_t start = 0, i, n
@@ -117,20 +113,20 @@ cdef class Cutter:
             for i in range(n):
                 prefetch(self.cached.data() + (self.cache.get(block[i].key) >> COUNT_BITS))
             for i in range(n):
-                self.add_chunk(tokens, text, block[i], in_zone)
+                self.add_chunk(tokens, text, block[i], can_keep)
         return 0
 
-    cdef int add_chunk(self, vector[Token]& tokens, str text, Chunk chunk, bint in_zone) except -1:
+    cdef int add_chunk(self, vector[Token]& tokens, str text, Chunk chunk, bint can_keep) except -1:
         """Append a chunk's tokens from the cache, or else cut it and put them there."""
         cdef Py_ssize_t start = chunk.start, end = chunk.end
         cdef uint64_t entry = self.cache.get(chunk.key)
         cdef size_t i, first = entry >> COUNT_BITS, known = tokens.size()
-        if entry and (self.cached[first].lexeme or in_zone):
+        if entry and (self.cached[first].lexeme or not can_keep):
             for i in range(first, first + (entry & MAX_CACHED_LENGTH)):
                 tokens.push_back(_shifted(self.cached[i], start))
             return 0
         parts = self.rules.split(text[start:end], self.special_cases)
-        self.add_parts(tokens, parts, start, in_zone)
+        self.add_parts(tokens, parts, start, can_keep)
         if end - start <= MAX_CACHED_LENGTH and tokens.size() - known <= self.max_cached_tokens:
             # No Python code runs from here on, so no other thread sees half an entry.
             if self.cached.size() + tokens.size() - known > self.max_cached_tokens:
@@ -142,17 +138,13 @@ cdef class Cutter:
         return 0
 
     cdef int add_parts(
-        self, vector[Token]& tokens, list parts, Py_ssize_t start, bint in_zone
+        self, vector[Token]& tokens, list parts, Py_ssize_t start, bint can_keep
     ) except -1:
         """Append a token for each part: a string, or a special case's pair of string and norm."""
         cdef Token token
         for part in parts:
             text, token.norm = part if type(part) is tuple else (part, 0)
-            token.lexeme = NULL
-            if not in_zone:
-                token.lexeme = lexeme_of(self.vocab, text)
-            if token.lexeme and self.witness is None:
-                self.witness, self.witness_lexeme = text, token.lexeme
+            token.lexeme = self.maker.find(text, can_keep)
             token.start, token.length = start, len(text)
             token.symbol = self.symbols.get(text, 0)
             tokens.push_back(token)
@@ -205,7 +197,7 @@ cdef class Cutter:
         sort(kept.begin(), kept.end())
         return kept
 
-    cdef int apply_special_cases(self, vector[Token]& tokens, str text, bint in_zone) except -1:
+    cdef int apply_special_cases(self, vector[Token]& tokens, str text, bint can_keep) except -1:
         """The second pass: a run whose text is a special case gives way to its tokens."""
         cdef vector[Pair] runs = self.find_special_cases(tokens)
         cdef vector[Token] result
@@ -215,7 +207,7 @@ cdef class Cutter:
             parts = self.special_cases.get(text[start:_end(tokens[run.second])])
             if parts is not None:
                 result.insert(result.end(), tokens.begin() + done, tokens.begin() + run.first)
-                self.add_parts(result, parts, start, in_zone)
+                self.add_parts(result, parts, start, can_keep)
                 done = run.second + 1
         if done:
             result.insert(result.end(), tokens.begin() + done, tokens.end())
@@ -227,7 +219,7 @@ cdef class Cutter:
         cdef vector[Piece] pieces = vector[Piece](n)
         for i in range(n):
             pieces[i] = Piece(tokens[i].lexeme, tokens[i].start, _end(tokens[i]))
-        doc = make_doc(self.vocab, text, n, pieces.data())
+        doc = make_doc(self.maker.vocab, text, n, pieces.data())
         for i in range(n):
             if tokens[i].norm:
                 doc[i].norm_ = self.norms[tokens[i].norm]

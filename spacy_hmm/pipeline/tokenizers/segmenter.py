@@ -25,6 +25,7 @@ from ...formats.lines import error_at
 from ...lattice.threads import in_pieces
 from ...segmenter import SegmentationModel, UserWords, WordSplitter
 from ..saving import Saved
+from .doc_maker import DocMaker
 from .lexemes import use_compiled_getters
 
 BUNDLED = Path(__file__).parents[2] / "data" / "zh.segmenter"
@@ -96,6 +97,7 @@ class Segmenter(Saved):
     """
 
     format = ModelFormat("segmenter", 2, {1: _without_variants})
+    _maker: DocMaker | None = None
 
     def __init__(self, vocab: Vocab, *, lang: str | None = "zh", n_threads: int = 1) -> None:
         self.vocab = vocab
@@ -105,7 +107,6 @@ class Segmenter(Saved):
         self._is_bundled = lang == "zh"
         self._is_training = False
         self._user_words = UserWords()
-        use_compiled_getters(vocab)
 
     @property
     def is_bundled(self) -> bool:
@@ -129,9 +130,10 @@ class Segmenter(Saved):
 
     def __call__(self, text: str) -> Doc:
         """Return a Doc of the words of `text`, whose own text is the same. It raises as `split`."""
-        words, spaces = self.split(text)
-        # A Doc is made much faster from keys than from strings.
-        return Doc(self.vocab, list(map(self.vocab.strings.add, words)), spaces)  # type: ignore[arg-type]
+        if self._maker is None or self._maker.vocab is not self.vocab:
+            use_compiled_getters(self.vocab)
+            self._maker = DocMaker(self.vocab)
+        return self._maker(text, *self.split(text))
 
     def pipe(self, texts: Iterable[str], batch_size: int = 1000) -> Iterator[Doc]:
         """Yield a Doc for each of `texts`. `batch_size`, which spaCy passes, has no effect."""
@@ -290,7 +292,6 @@ class Segmenter(Saved):
         self.vocab, self.lang, self.n_threads, payload = state
         self._is_training = False
         self.from_payload(payload)
-        use_compiled_getters(self.vocab)
 
 
 def _dictionary_entries(path: str | Path, encoding: str) -> list[tuple[str, bool]]:

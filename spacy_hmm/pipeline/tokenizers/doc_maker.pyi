@@ -1,0 +1,7 @@
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
+
+class DocMaker:
+    vocab: Vocab
+    def __init__(self, vocab: Vocab) -> None: ...
+    def __call__(self, text: str, words: list[str], spaces: list[bool]) -> Doc: ...
