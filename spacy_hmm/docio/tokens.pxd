@@ -22,7 +22,7 @@ cdef enum:  # a token's flags
 
 
 cdef const void* lexeme_of(vocab, str word) except? NULL
-cdef object make_doc(vocab, str text, Py_ssize_t n, const Piece* pieces)
+cdef object make_doc(vocab, str text, Py_ssize_t n, Piece* pieces)
 cdef int read_tokens(doc, Py_ssize_t n, uint64_t* keys, int8_t* starts, uint8_t* flags) except -1
 cdef int write_starts(doc, Py_ssize_t n, const int8_t* starts) except -1
 cdef int write_tokens(

@@ -66,11 +66,12 @@ cdef const void* lexeme_of(vocab, str word) except? NULL:
     return (<LexemeObjectC*>lexeme).lex if in_place and type(lexeme) is Lexeme else NULL
 
 
-cdef object make_doc(vocab, str text, Py_ssize_t n, const Piece* pieces):
+cdef object make_doc(vocab, str text, Py_ssize_t n, Piece* pieces):
     """A Doc of the text, whose pieces leave out nothing but single spaces.
 
     spaCy would wait for memory twice at each word, to find its lexeme and to read its length. So it
     is given one word in place of all whose lexemes are known, and those are written afterwards.
+    The other pieces are given the lexemes that spaCy found, as `lexeme_of` would give them.
     """
     cdef list words = [None] * n, spaces = [False] * n
     cdef bint writes = in_place
@@ -86,12 +87,13 @@ cdef object make_doc(vocab, str text, Py_ssize_t n, const Piece* pieces):
         if pieces[i].end < (pieces[i + 1].start if i + 1 < n else len(text)):
             spaces[i] = True
     doc = Doc(vocab, words, spaces)
-    if stand_in is not None:
+    if writes:
         tokens = (<DocC*>doc).tokens
         for i in range(n):
             tokens[i].idx = pieces[i].start
             if pieces[i].lexeme:
                 tokens[i].lex = <const LexemeC*>pieces[i].lexeme
+            pieces[i].lexeme = tokens[i].lex
     return doc
 
 

@@ -3,16 +3,16 @@
 A loop over `Token` objects would take several times as long as the tagging did.
 """
 
-from collections.abc import Callable, Collection, Sequence
-from itertools import pairwise
+from collections.abc import Collection, Sequence
+from itertools import compress, pairwise
 
 import numpy as np
 from spacy import attrs
-from spacy.strings import StringStore
 from spacy.tokens import Doc
 
 from ..contractions import contractions_of
 from ..sentence import Sentence
+from .rows import Spellings
 
 _ATTRIBUTES = {
     "word": attrs.ORTH,
@@ -55,24 +55,21 @@ def read_annotations(
     is_word = (tokens["is_space"] == 0) | keep_whitespace
     words_before = np.append(0, np.cumsum(is_word))
     strings = docs[0].vocab.strings
-    label = strings.__getitem__
-
-    def features(key: int) -> str:
-        return strings[key].removeprefix("_")  # which is how spaCy spells no features
-
-    forms = _decode(tokens["word"], label)
+    spell = Spellings(strings.__getitem__)
+    features = Spellings(lambda key: strings[key].removeprefix("_"))  # spaCy's "no features"
+    forms = spell(tokens["word"])
     texts = _texts(forms, tokens["space"], token_offsets)
-    words = forms[is_word].tolist()
+    words = forms if is_word.all() else list(compress(forms, is_word.tolist()))
     spaces = _spaces(tokens["space"], is_word, token_offsets)
     layers = {
-        name: _decode(tokens[name][is_word], features if name == "morph" else label).tolist()
+        name: (features if name == "morph" else spell)(tokens[name][is_word])
         for name in ("tag", "pos", "morph", "lemma", "dep")
         if name in declared or tokens[name].any()
     }
     if not keep_whitespace and "SPACE" in layers.get("pos", ()):  # a token that shows nothing
         layers["pos"] = ["X" if pos == "SPACE" else pos for pos in layers["pos"]]
     if "ent" in declared or tokens["ent"].any():
-        layers["ent"] = _entity_labels(tokens["ent"], tokens["ent_type"], is_word, strings)
+        layers["ent"] = _entity_labels(tokens["ent"], tokens["ent_type"], is_word, spell)
     heads = _heads(tokens["head"], is_word, words_before) if "dep" in layers else None
     # spaCy marks the first token of every Doc, whether or not anything looked for sentences.
     is_split = "sent" in declared or np.count_nonzero(tokens["sent"]) > sum(map(bool, docs))
@@ -100,17 +97,10 @@ def read_annotations(
     return sentences
 
 
-def _decode(keys: np.ndarray, decode: Callable[[int], str]) -> np.ndarray:
-    """The string for each key, of which each distinct one is looked up once."""
-    distinct, indices = np.unique(keys, return_inverse=True)
-    return np.array(list(map(decode, distinct.tolist())), object)[indices]
-
-
-def _texts(forms: np.ndarray, has_space: np.ndarray, offsets: np.ndarray) -> list[str]:
-    pieces = np.empty(2 * len(forms), object)
-    pieces[::2], pieces[1::2] = forms, np.array(["", " "], object)[has_space]
-    listed = pieces.tolist()
-    return ["".join(listed[start:end]) for start, end in pairwise((2 * offsets).tolist())]
+def _texts(forms: list[str], has_space: np.ndarray, offsets: np.ndarray) -> list[str]:
+    pieces = 2 * forms
+    pieces[::2], pieces[1::2] = forms, np.array(["", " "], object)[has_space].tolist()
+    return ["".join(pieces[start:end]) for start, end in pairwise((2 * offsets).tolist())]
 
 
 def _spaces(has_space: np.ndarray, is_word: np.ndarray, offsets: np.ndarray) -> list[bool]:
@@ -121,7 +111,7 @@ def _spaces(has_space: np.ndarray, is_word: np.ndarray, offsets: np.ndarray) -> 
 
 
 def _entity_labels(
-    iob: np.ndarray, types: np.ndarray, is_word: np.ndarray, strings: StringStore
+    iob: np.ndarray, types: np.ndarray, is_word: np.ndarray, spell: Spellings
 ) -> list[str]:
     """IOB2 labels. An entity that starts with whitespace starts at its first word instead."""
     entity_numbers = np.cumsum(iob != _INSIDE)[is_word]
@@ -129,7 +119,7 @@ def _entity_labels(
     iob, types = iob[is_word], types[is_word]
     labels = np.array(["", "O"], object)[(iob > 0).astype(int)]
     for prefix, chosen in (("B-", is_first & (types > 0)), ("I-", ~is_first & (types > 0))):
-        labels[chosen] = prefix + _decode(types[chosen], strings.__getitem__)
+        labels[chosen] = prefix + np.array(spell(types[chosen]), object)
     return labels.tolist()
 
 

@@ -1,12 +1,39 @@
 """The writers' loops over words, which in Python would take longer than the tagging did."""
 
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8, PyUnicode_Find
+from libc.stdint cimport int32_t, uint64_t
 from libcpp.string cimport string
 from libcpp.vector cimport vector
+
+from ...core.hash_map cimport HashMap
 
 
 class UnwritableCell(ValueError):
     """A cell that a table cannot hold. Its arguments are the index of its row, and its text."""
+
+
+cdef class Spellings:
+    """Turns columns of keys into strings, and calls `spell` once for each distinct key."""
+
+    cdef object spell
+    cdef list strings
+    cdef HashMap[int32_t] numbers  # of each key's string, from 1
+
+    def __init__(self, spell):
+        self.spell, self.strings = spell, [None]
+
+    def __call__(self, const uint64_t[::1] keys not None):
+        cdef list column = [None] * keys.shape[0]
+        cdef Py_ssize_t i
+        cdef int32_t number
+        for i in range(keys.shape[0]):
+            number = self.numbers.get(keys[i])
+            if not number:
+                number = len(self.strings)
+                self.strings.append(self.spell(keys[i]))
+                self.numbers.set(keys[i], number)
+            column[i] = self.strings[number]
+        return column
 
 
 def locate(list words not None, str text not None):

@@ -9,3 +9,4 @@ cdef class DocMaker:
     cdef bint forget_if_reloaded(self) except -1
     cdef bint can_keep(self) except -1
     cdef const void* find(self, str word, bint can_keep) except? NULL
+    cdef int keep(self, str word, const void* lexeme) except -1

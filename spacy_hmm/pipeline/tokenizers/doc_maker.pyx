@@ -18,17 +18,24 @@ cdef class DocMaker:
     def __call__(self, str text not None, list words not None, list spaces not None):
         """What `Doc(vocab, words, spaces)` gives, for words and spaces that spell the text."""
         cdef vector[Piece] pieces
+        cdef vector[size_t] new
         cdef Py_ssize_t start = 0
+        cdef bint has_space
         cdef str word
         self.forget_if_reloaded()
-        cdef bint can_keep = self.can_keep(), has_space
         pieces.reserve(len(words))
         for word, has_space in zip(words, spaces, strict=True):
-            pieces.push_back(Piece(self.find(word, can_keep), start, start + len(word)))
+            pieces.push_back(Piece(self.find(word, False), start, start + len(word)))
+            if not pieces.back().lexeme:
+                new.push_back(pieces.size() - 1)
             start += len(word) + has_space
         if start != len(text):
             raise ValueError("The words and spaces do not spell the text.")
-        return make_doc(self.vocab, text, pieces.size(), pieces.data())
+        doc = make_doc(self.vocab, text, pieces.size(), pieces.data())
+        if not new.empty() and self.can_keep():
+            for i in new:
+                self.keep(words[i], pieces[i].lexeme)
+        return doc
 
     cdef bint forget_if_reloaded(self) except -1:
         """Call it before each text. Returns whether all that `find` has given is out of date."""
@@ -44,12 +51,20 @@ cdef class DocMaker:
 
     cdef const void* find(self, str word, bint can_keep) except? NULL:
         """The word's lexeme, which lasts as long as the Vocab, or else NULL."""
-        cdef const void* lexeme = <const void*>self.lexemes.get(hash(word))
-        if lexeme or not can_keep:
-            return lexeme
-        lexeme = lexeme_of(self.vocab, word)
+        cdef const void* lexeme = <const void*>self.lexemes.get(_key(word))
+        if can_keep and not lexeme:
+            lexeme = lexeme_of(self.vocab, word)
+            self.keep(word, lexeme)
+        return lexeme
+
+    cdef int keep(self, str word, const void* lexeme) except -1:
         if lexeme:
-            self.lexemes.set(hash(word), <size_t>lexeme)
+            self.lexemes.set(_key(word), <size_t>lexeme)
             if self.witness is None:
                 self.witness = word
-        return lexeme
+        return 0
+
+
+cdef inline size_t _key(str word) except? 0:
+    """Python hashes a string's bytes, which are the same for "no" and "潮"."""
+    return <size_t>hash(word) + len(word)

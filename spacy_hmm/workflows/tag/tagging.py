@@ -220,7 +220,7 @@ class Annotator:
                 warnings[script] = (
                     f"{file}, {own[0].unit} {own[0].lines[0]}: this text is in {script} script, "
                     f"but the pipeline is for {' and '.join(sorted(self._scripts.scripts))}. "
-                    f"Choose one for its language with {option('model')}."
+                    f"Choose one for its language with {option('lang')} or {option('model')}."
                 )
         return warnings
 

@@ -23,6 +23,7 @@ from spacy_hmm import ModelFileError
 from spacy_hmm.docio import tokens as docio_tokens
 from spacy_hmm.pipeline.tokenizers.lexemes import use_compiled_getters
 from spacy_hmm.pipeline.tokenizers.rule_based import FORMAT, Tokenizer
+from spacy_hmm.pipeline.tokenizers.segmenter import Segmenter
 
 CONFIG = {"nlp": {"tokenizer": {"@tokenizers": "spacy_hmm.Tokenizer.v1"}}}
 TEXTS = ["", " ", "\n", " a  b \n", "I can't (won't!) go:) to N.Y.C.", "a" * 300 + "-b" * 20 + "!"]
@@ -77,10 +78,11 @@ def test_compiled_getters_agree_on_number_words_and_their_neighbours(lang):
 
 
 @pytest.mark.parametrize("in_place", [True, False])
-def test_cached_words_follow_a_vocab_that_is_loaded_anew(monkeypatch, in_place):
+@pytest.mark.parametrize("make", [Tokenizer, Segmenter])
+def test_cached_words_follow_a_vocab_that_is_loaded_anew(monkeypatch, make, in_place):
     monkeypatch.setattr(docio_tokens, "in_place", in_place)
     vocab = Vocab()
-    tokenizer = Tokenizer(vocab)
+    tokenizer = make(vocab)
     for _ in range(2):
         tokenizer("a zorb  b")
         vocab.from_bytes(vocab.to_bytes())
@@ -89,6 +91,12 @@ def test_cached_words_follow_a_vocab_that_is_loaded_anew(monkeypatch, in_place):
         assert [token.idx for token in tokenizer("zorb new b")] == [0, 5, 9]
     found = [(token.text, token.idx, token.is_stop) for token in tokenizer("new zorb")]
     assert found == [("new", 0, False), ("zorb", 4, True)]
+
+
+@pytest.mark.parametrize("make", [Tokenizer, Segmenter])
+def test_words_that_python_hashes_alike_stay_apart(make):
+    tokenizer, texts = make(Vocab()), ["no", "潮", "  ", "†"] * 2
+    assert [tokenizer(text).text for text in texts] == texts
 
 
 def test_a_users_own_rules_count_at_once(texts):
