@@ -61,3 +61,15 @@ def completed(states: Sequence[State], labels: np.ndarray) -> tuple[list[State],
     """The states that `complete` leaves, and the labels as indices among them."""
     kept, numbers = np.unique(complete(states, labels), return_inverse=True)
     return [states[k] for k in kept], np.append(numbers, UNLABELLED).astype(np.int32)[labels]
+
+
+def features_of(state: State) -> dict[str, str]:
+    """The value of each of a state's morphological features."""
+    pairs = (feature.partition("=") for feature in "".join(state[2:]).split("|"))
+    return {name: value for name, _, value in pairs if value}
+
+
+def pieces_of(state: State) -> list[str]:
+    """The tags of a word's morphemes, where its tag joins them as Korean's "ncn+jxt" does."""
+    pieces = state[0].split("+")
+    return pieces if all(pieces) else [state[0]]

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstring>
 
 #include "spacy_hmm/core/simd.h"
 
@@ -35,6 +36,8 @@ inline double quick_log(double x) {
 
 // The rows below have room for a multiple of this, so that their loops vectorise with no remainder.
 constexpr int FLOATS = 8;
+constexpr int LONGEST_ROW = 4096;
+constexpr float NEVER = -1e30f;  // a log score, as of the padding
 
 inline int padded(int n) { return (n + FLOATS - 1) & -FLOATS; }
 
@@ -58,9 +61,9 @@ inline float row_sum(const float* row, int n) {
 
 // Replace a row by its softmax.
 // exp(x) = 2^k 2^r with |r| <= 1/2, to a few parts in a million. No result is under about 2^-44.
-inline void softmax(float* row, int n) {
+inline void plain_softmax(float* row, int n) {
     constexpr float ROUNDER = 0x1.8p23f;  // adding it leaves the nearest integer in the low bits
-    for (int j = n; j < padded(n); j++) row[j] = -1e30f;
+    for (int j = n; j < padded(n); j++) row[j] = NEVER;
     const float top = row_max(row, n);
     for (int j = 0; j < padded(n); j++) {
         const float x = (row[j] - top) * 1.44269504f;
@@ -75,8 +78,12 @@ inline void softmax(float* row, int n) {
     for (int j = 0; j < padded(n); j++) row[j] *= share;
 }
 
-// out = softmax(out + the sum of `rows`), where `n_rows` is a multiple of four.
-inline void softmax_of_sum(const float** rows, int n_rows, float* out, int n) {
+inline void softmax(float* row, int n) {
+    vectorised([=] { plain_softmax(row, n); });
+}
+
+// Add `rows` to `out`, and set its padding to NEVER. `n_rows` is a multiple of four.
+inline void add_rows(const float** rows, int n_rows, float* out, int n) {
     vectorised([=] {
         float* __restrict sum = out;
         for (int k = 0; k < n_rows; k += 4) {
@@ -84,8 +91,12 @@ inline void softmax_of_sum(const float** rows, int n_rows, float* out, int n) {
 #pragma GCC ivdep
             for (int j = 0; j < padded(n); j++) sum[j] += (a[j] + b[j]) + (c[j] + d[j]);
         }
-        softmax(sum, n);
     });
+    for (int j = n; j < padded(n); j++) out[j] = NEVER;
+}
+
+inline float highest(const float* row, int n) {
+    return vectorised([=] { return row_max(row, n); });
 }
 
 // For each state, emission = guess * scale + floor, and rank = emission * prior.
@@ -100,17 +111,50 @@ inline void weigh(const float* guess, const float* scale, float floor, const flo
     });
 }
 
-// List the places whose value is at least `share` of the highest, and not below zero.
-// Returns how many there are.
-inline int32_t list_near_top(const float* row, int n, double share, int32_t* places) {
-    const float least = std::max(vectorised([=] { return row_max(row, n); }), 0.f) * share;
-    int64_t n_listed = 0;
-#pragma GCC unroll 4
-    for (int j = 0; j < n; j++) {
-        places[n_listed] = j;
-        n_listed += row[j] >= least;
+// List the places whose value is at least `least`, and return how many there are.
+// They are few, so the blocks that hold any are found first. `places` has room for padded(n).
+inline int32_t list_at_least(const float* row, int n, float least, int32_t* places) {
+    uint8_t flags[LONGEST_ROW];
+    int32_t blocks[LONGEST_ROW / FLOATS];
+    vectorised([&flags, row, n, least] {
+        const int size = padded(n);
+#pragma GCC ivdep
+        for (int j = 0; j < size; j++) flags[j] = row[j] >= least;
+    });
+    for (int j = n; j < padded(n); j++) flags[j] = 0;
+    int64_t n_blocks = 0, n_listed = 0;
+    for (int j = 0; j < n; j += FLOATS) {
+        uint64_t any;
+        std::memcpy(&any, flags + j, FLOATS);
+        blocks[n_blocks] = j;
+        n_blocks += any != 0;
+    }
+    for (int k = 0; k < n_blocks; k++) {
+        const int first = blocks[k];
+        for (int j = 0; j < FLOATS; j++) {
+            places[n_listed] = first + j;
+            n_listed += flags[first + j];
+        }
     }
     return n_listed;
+}
+
+// The least value within `beam` of a row's highest. If more than `most` reach it, the beam is
+// narrowed by bisection until about so many do. The row's padding must be NEVER.
+inline float cutoff(const float* row, int n, float beam, int most) {
+    return vectorised([=] {
+        const float top = row_max(row, n);
+        auto too_many = [=](float least) {
+            int32_t count = 0;
+            for (int j = 0; j < padded(n); j++) count += row[j] >= least;
+            return count > most;
+        };
+        if (n <= most || !too_many(top - beam)) return top - beam;
+        float width = beam / 2;
+        for (float step = beam / 4; step > beam / 32; step /= 2)
+            width += too_many(top - width) ? -step : step;
+        return top - width;
+    });
 }
 
 }  // namespace spacy_hmm

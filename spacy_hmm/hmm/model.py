@@ -8,15 +8,19 @@ from typing import Any
 
 import numpy as np
 
+from ..core.states import features_of
+from .estimate.analogy import with_new_states
 from .estimate.counts import Counts
 from .estimate.forms import casing, fold
 from .estimate.neighbours import neighbours
 from .estimate.settings import HMMSettings
+from .estimate.syncretism import syncretism
 from .estimate.tables import estimate
+from .estimate.tag_similarity import views_of
 from .estimate.vocabulary import MIXED, Vocabulary
 from .estimate.writing import capital_evidence, emoticon
 from .guess.char_lm import CharLM
-from .guess.guesser import Guesser
+from .guess.guesser import Guesser, number_parts
 from .guess.lexicon import Lexicon
 from .search.arcs import ArcTables
 from .search.candidates import Shortlists
@@ -24,6 +28,8 @@ from .search.orthography import Orthography
 from .search.screen import Screen
 from .search.screened_scores import ScreenedScores
 from .search.word_scores import WordScores
+
+AS_IN_0_1 = {"stray_count": 0, "legacy": True}  # the settings that its files lack
 
 
 class WordHMM:
@@ -47,19 +53,31 @@ class WordHMM:
         self.counts, self.settings = counts, settings
         self.key_of, self.permitted = key_of, permitted
         completed = counts.completed()
+        if settings.new_states and settings.guesser:
+            completed = with_new_states(completed)
         self.states = completed.states
         self.vocabulary = Vocabulary(completed, settings.guesser)
         self._lexicon = Lexicon(
             self.vocabulary.forms, self.vocabulary.usual_states, settings.guesser
         )
-        tables = estimate(completed, self.vocabulary, settings, permitted)
+        views = views_of(self.states, not settings.is_plain) if settings.guesser else []
+        tables = estimate(completed, self.vocabulary, settings, permitted, views)
         self._completed, self._transitions = completed, tables.pairs["transition"]
         if not settings.guesser:
             guesser = Guesser.uniform()
-        self.guesser = guesser or Guesser.fit(self.vocabulary, self._lexicon)
+        parts = number_parts(self.states, settings.is_plain)
+        self.guesser = guesser or Guesser.fit(self.vocabulary, self._lexicon, parts)
         keys = np.array([key_of(word) for word in counts.words], np.uint64)
-        softmax = self.guesser.compile(len(self.states))
-        shortlists = Shortlists(self.vocabulary, self._lexicon, tables, softmax, settings, keys)
+        inflects = not settings.is_plain and any(map(features_of, self.states))
+        shortlists = Shortlists(
+            self.vocabulary,
+            self._lexicon,
+            tables,
+            self.guesser.compile(parts),
+            settings,
+            keys,
+            syncretism(self.vocabulary, views) if inflects else None,
+        )
         orthography = Orthography(
             self._lexicon,
             capital_evidence(completed, self.vocabulary),
@@ -149,5 +167,5 @@ class WordHMM:
     ) -> "WordHMM":
         """Build the model that `to_payload` saved. Raises a ValueError if it is damaged."""
         counts = Counts.from_payload(payload["counts"])
-        settings = HMMSettings(**{"stray_count": 0} | payload["settings"])  # 0.1 had no strays
+        settings = HMMSettings(**AS_IN_0_1 | payload["settings"])
         return cls(counts, settings, key_of, permitted, Guesser.from_payload(payload["guesser"]))

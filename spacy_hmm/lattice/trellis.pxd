@@ -70,6 +70,9 @@ cdef class Scores:
     # sentence there. NULL if it is 0 throughout.
     cdef const float* boundary_bias
 
+    # Where there are n arcs to choose from, their beam narrows by this share of itself times log n.
+    cdef float crowding
+
     # Token i's likely labels among those allowed (all, if NULL): in `out`, or in the model's memory
     # until the next call. `out` has room for n_labels, and `scratch` for scratch_size(n_labels).
     cdef Candidates candidates(

@@ -15,7 +15,7 @@ The inner loops select with arithmetic, not branches: which way they go cannot b
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, logf
 from libc.stdint cimport INT32_MAX
 from libcpp.algorithm cimport nth_element
 from libcpp.utility cimport pair
@@ -27,6 +27,9 @@ cdef extern from "spacy_hmm/lattice/ranking.h" namespace "spacy_hmm" nogil:
 
 cdef enum:
     STEPS_AT_ONCE = 64
+    FEW_ARCS = 8
+
+cdef double NARROWEST = 0.4  # of the beam, however many arcs crowd it
 
 cdef Pruning OFF = Pruning(INFINITY, INT32_MAX)
 cdef Beams UNLIMITED = Beams(INFINITY, INFINITY, INFINITY, INFINITY)
@@ -257,12 +260,14 @@ cdef class Trellis:
         cdef Py_ssize_t j, n_steps, n_touched = 0, last = self.n_nodes
         cdef Py_ssize_t leading = self.nodes[self.leader].label
         cdef const float* row = self.scores.arc_estimate + leading * (self.scores.n_labels + 1)
-        cdef double least = -INFINITY
+        cdef double least = -INFINITY, beam = beams.arc
+        if self.scores.crowding and n * (last - first) > FEW_ARCS:
+            beam *= max(1 - self.scores.crowding * logf(n * (last - first)), NARROWEST)
         self._make_room((self.n_sources + 1) * stride + n)
         for j in range(n):
             self.best_of[j] = -INFINITY
             least = max(least, <double>targets[j].rank + row[targets[j].label])
-        least, self.top = max(least - beams.arc, -1e300), -INFINITY
+        least, self.top = max(least - beam, -1e300), -INFINITY
         while first < last:
             n_steps = self._list_steps(&first, targets, n, least)
             # A lone arc wins whatever its score is.

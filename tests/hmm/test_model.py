@@ -217,17 +217,19 @@ def test_a_registered_smoothing_is_used_saved_and_checked():
 
 
 def test_the_guesser_descends_the_gradient_of_cross_entropy():
-    features, states = np.uint32([5, 5, 5, 9]), np.int16([0, 1, 2, 1])
-    values, rate, damping = np.float32([0.3, -0.2, 0.5, 1.0]), 1e4, 1e12
+    features, units = np.uint32([5, 5, 5, 5, 9, 9, 9]), np.int16([0, 1, 2, 4, 1, 4, 5])
+    values, rate, damping = np.float32([0.3, -0.2, 0.5, 0.1, 1.0, -0.4, 0.7]), 1e4, 1e12
+    parts = np.int16([[1, 2], [1, 0], [0, 0]])
 
     def loss(weights):
-        logits = np.bincount(states, weights)
+        sums = np.bincount(units, weights)
+        logits = sums[:3] + sums[3:][parts].sum(axis=1)
         return logsumexp(logits) - 0.25 * logits[0] - 0.75 * logits[2]
 
     example = np.intp([0, 2]), np.uint32([5, 9]), np.int64([0, 2]), np.int64([0, 2])
-    softmax = Softmax(features, states, values, 3)
-    stepped = softmax.fit(*example, np.array([0.25, 0.75]), np.int64([0]), rate, damping)
-    numeric = [(loss(values + step) - loss(values - step)) / 2e-4 for step in 1e-4 * np.eye(4)]
+    softmax = Softmax(features, units, values, parts)
+    stepped = softmax.fit(*example, np.array([0.25, 0.75]), np.int64([0]), rate, rate, damping)
+    numeric = [(loss(values + step) - loss(values - step)) / 2e-4 for step in 1e-4 * np.eye(7)]
     assert (values - stepped) * damping**0.5 / rate == pytest.approx(numeric, abs=1e-4)
 
 

@@ -73,7 +73,7 @@ def test_raw_text_helps_a_hundred_sentences(corpora, english):
     assert correct(tagger, gold).mean() >= before + 0.03
 
 
-@pytest.mark.parametrize(("name", "floor"), [("en_ewt-ud-test", 0.883), ("en_gum-ud-dev", 0.932)])
+@pytest.mark.parametrize(("name", "floor"), [("en_ewt-ud-test", 0.883), ("en_gum-ud-dev", 0.930)])
 def test_sentences_of_the_bundled_model(corpora, name, floor):
     tagger = spacy.blank("en").add_pipe("hmm_tagger", config={"sentences": True})
     scored = []

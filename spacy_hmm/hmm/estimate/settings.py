@@ -22,6 +22,8 @@ class HMMSettings:
         stray_count: A word's unusual state, if seen at most this often, forms no context.
         unpunctuated_penalty: The nats that it costs to end a sentence with no stop in mid-line. It
             makes up for a corpus whose unpunctuated sentences were mostly lines of their own.
+        new_states: Whether to add combinations of features that the counts lack, by analogy.
+        legacy: Whether to estimate and prune as release 0.1 did, which its saved models need.
     """
 
     order: int = 2
@@ -33,13 +35,20 @@ class HMMSettings:
     history_count: float = 5.0
     stray_count: float = 2.0
     unpunctuated_penalty: float = 0.0
+    new_states: bool = False
+    legacy: bool = False
 
     def __post_init__(self) -> None:
         check_choice("order", self.order, (1, 2))
-        for name in ("lexicalised", "guesser"):
+        for name in ("lexicalised", "guesser", "new_states", "legacy"):
             check_flag(name, getattr(self, name))
         for name in ("rare_count", "case_prior", "history_count"):
             check_number(name, getattr(self, name), most=10**9)
         check_number("stray_count", self.stray_count, least=0, most=10**9)
         check_number("unpunctuated_penalty", self.unpunctuated_penalty, least=0, most=100)
         object.__setattr__(self, "smoothing", resolve(self.smoothing))
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether a state is taken as a whole, with no regard to its UPOS and features."""
+        return self.legacy or not self.guesser

@@ -12,20 +12,20 @@ State number `n_states` is the sentence boundary.
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from ...core.states import UNLABELLED, State
+from ...core.states import UNLABELLED
 from .counts import EDGE, Counts
 from .settings import HMMSettings
 from .smoothing import Rows, Smoother, smoother
 from .sparse_rows import row_sizes
-from .tag_similarity import by_tag_similarity
+from .tag_similarity import View, by_tag_similarity
 from .vocabulary import N_CASINGS, UNCASED, Vocabulary
 from .writing import quote_sides
 
 # What is left for unseen events where the smoothing leaves nothing, so that all text gets tags.
 LEAST_BACKOFF = 1e-20
 STRAY_SHARE = 0.25
-
 # These mirror the structs in search/records.pxd.
 ROW = np.dtype([("start", "i4"), ("size", "u2")])
 CONTEXT = np.dtype([("backoff", "f4"), ("row", ROW)])
@@ -78,7 +78,11 @@ class Level(NamedTuple):
 
 
 def estimate(
-    counts: Counts, vocabulary: Vocabulary, settings: HMMSettings, permitted: np.ndarray | None
+    counts: Counts,
+    vocabulary: Vocabulary,
+    settings: HMMSettings,
+    permitted: np.ndarray | None,
+    views: list[View],
 ) -> Tables:
     """Smooth the counts. `permitted[b, c]`, if given, is False where c can never follow b."""
     edge, smooth = len(counts.states), smoother(settings.smoothing)
@@ -102,7 +106,7 @@ def estimate(
         np.r_[np.where(c == edge, labelled * weights, weights)[has_c], weights[opens]],
     )
     pairs = _filled((width, width), PAIR, (0, 1, NO_CONTEXT))
-    pairs["transition"] = _bigrams(smooth, *steps, permitted, counts.states, settings.guesser)
+    pairs["transition"] = _bigrams(smooth, *steps, permitted, width, views)
 
     second = settings.order == 2
     lexical = settings.lexicalised & ~_are_strays(vocabulary, settings.stray_count)[entry]
@@ -144,6 +148,10 @@ def estimate(
     histories["context"][places[keys[order].searchsorted(word_trigrams.keys)]] = contexts[2]
 
     state_counts = np.bincount(b, weights, edge) + 0.1
+    if settings.new_states:  # they count as often as the transitions expect them
+        is_new = np.bincount(b, minlength=edge) == 0
+        expected = np.r_[state_counts, weights[opens].sum()] @ pairs["transition"][:, :edge]
+        state_counts[is_new] = expected[is_new].clip(0.01)
     with np.errstate(divide="ignore"):
         arc_estimate = np.log(pairs["transition"] / np.r_[state_counts / state_counts.sum(), 1])
 
@@ -201,11 +209,10 @@ def _bigrams(
     c: np.ndarray,
     weights: np.ndarray,
     permitted: np.ndarray | None,
-    states: list[State],
-    reads_tags: bool,
+    width: int,
+    views: list[View],
 ) -> np.ndarray:
     """P(c | b) as a full table, from the steps b to c."""
-    width = len(states) + 1
 
     def over(lower: np.ndarray, level: Level) -> np.ndarray:
         """The level's probabilities, plus what it leaves over spread as in `lower`."""
@@ -219,9 +226,8 @@ def _bigrams(
     if permitted is not None:
         base *= permitted
     base /= base.sum(axis=1, keepdims=True).clip(1e-300)
-    if reads_tags:
-        seen = np.bincount(b * width + c, weights, width * width).reshape(width, width)
-        base = by_tag_similarity(base, seen, states)
+    if views:
+        base = by_tag_similarity(base, csr_array((weights, (b, c)), (width, width)), views)
     possible = base > 0  # single precision must keep it so
     return over(base, _smoothed(smooth, "bigram", b, c, weights, width)).clip(1e-36) * possible
 

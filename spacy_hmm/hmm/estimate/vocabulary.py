@@ -17,6 +17,7 @@ class Vocabulary:
     form_of, casing_of                        for each of `counts.words`
     frequency, usual_states, entry_starts     for each form
     entry_forms, entry_states, entry_counts   for each entry
+    entry_shares                              likewise: its share of its form, or of a count of 1
     event_entries                             for each of `counts.events`
     """
 
@@ -37,6 +38,7 @@ class Vocabulary:
         entries, self.event_entries = np.unique(keys, return_inverse=True)
         self.entry_forms, self.entry_states = np.divmod(entries, self.n_states)
         self.entry_counts = np.bincount(self.event_entries, counts.weights)
+        self.entry_shares = self.entry_counts / self.frequency.clip(1)[self.entry_forms]
         self.entry_starts = np.searchsorted(self.entry_forms, np.arange(len(self.forms) + 1))
         usual = np.lexsort((-self.entry_counts, self.entry_forms))[self.entry_starts[:-1]]
         self.usual_states = self.entry_states[usual].astype(np.int32)

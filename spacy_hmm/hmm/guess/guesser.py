@@ -1,10 +1,14 @@
 """P(state given spelling), fitted with each form counted once, so that rare ones dominate."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
+from ...core.states import State, features_of, pieces_of
 from ...core.storage import pack_array, unpack_array
 from ..estimate.vocabulary import Vocabulary
 from .lexicon import Lexicon
@@ -13,8 +17,11 @@ from .softmax import Softmax
 COMMON_COUNT = 1000  # a form seen more often is unlike any unknown word
 DENSE_SHARE = 0.1  # of the states. A feature that is seen with more has a weight for all
 EPOCHS = 5
+LEAST_WEIGHT = 0.05  # a smaller one in a sparse row is not worth its time
 MAX_STEPS = 400_000
 LEARNING_RATE = 0.3
+RATES_WITH_PARTS = 0.2, 0.06  # of states and of parts, whose steps add up
+MOST_PARTS, MOST_PARTS_OF_STATE = 1000, 12
 DAMPING = 2.0  # where AdaGrad's sums of squared gradients start
 
 
@@ -23,7 +30,7 @@ class Guesser:
     """The fitted weights, laid out as `Softmax` takes them. With none, every state is as likely."""
 
     features: np.ndarray
-    states: np.ndarray
+    units: np.ndarray
     values: np.ndarray
 
     @classmethod
@@ -31,37 +38,45 @@ class Guesser:
         return cls(np.empty(0, np.uint32), np.empty(0, np.int16), np.empty(0, np.float32))
 
     @classmethod
-    def fit(cls, vocabulary: Vocabulary, lexicon: Lexicon) -> "Guesser":
-        """Learn each form's shares of its states from its features, but for the commonest forms."""
-        frequency, n_states = vocabulary.frequency, vocabulary.n_states
-        first = vocabulary.first_rare(COMMON_COUNT)
-        n_forms = len(frequency) - first
+    def fit(cls, vocabulary: Vocabulary, lexicon: Lexicon, parts: np.ndarray) -> "Guesser":
+        """Learn each form's shares of its states from its features, but for the commonest forms.
+
+        A state that no form has takes no part, and so is judged by its parts alone.
+        """
+        first, n_states = vocabulary.first_rare(COMMON_COUNT), vocabulary.n_states
+        seen, targets = np.unique(vocabulary.entry_states, return_inverse=True)
         starts, features = lexicon.feature_table(first)
         target_starts = vocabulary.entry_starts[first:].astype(np.int64)
-        shares = vocabulary.entry_counts / frequency.clip(1)[vocabulary.entry_forms]
-        cells = _weight_cells(starts, features, target_starts, vocabulary.entry_states, n_states)
+        examples = starts, features, target_starts, targets.astype(np.int64)
+        keys, units, is_full = _weight_cells(*examples, _members(parts[seen]))
         shuffle = np.random.RandomState(0).permutation
-        order = np.concatenate([shuffle(n_forms) for _ in range(EPOCHS)])[:MAX_STEPS]
-        values = Softmax(*cells, np.zeros(len(cells[0]), np.float32), n_states).fit(
-            starts,
-            features,
-            target_starts,
-            vocabulary.entry_states,
-            shares,
-            order.astype(np.int64),
-            LEARNING_RATE,
-            DAMPING,
+        order = np.concatenate([shuffle(len(starts) - 1) for _ in range(EPOCHS)])[:MAX_STEPS]
+        rates = RATES_WITH_PARTS if parts.size else (LEARNING_RATE, 0.0)
+        values = Softmax(keys, units, np.zeros(len(keys), np.float32), parts[seen]).fit(
+            *examples, vocabulary.entry_shares, order.astype(np.int64), *rates, DAMPING
         )
-        return cls(*cells, values.astype(np.float16).astype(np.float32))
 
-    def compile(self, n_states: int) -> Softmax:
-        """The compiled classifier with these weights."""
-        return Softmax(self.features, self.states, self.values, n_states)
+        # A full row holds its parts' weights within those of the states, where they cost nothing.
+        members = _members(parts)
+        units = np.r_[seen, n_states : members.shape[1]][units]
+        full, rows = np.unique(keys[is_full], return_inverse=True)
+        weights = np.zeros((members.shape[1], len(full)))
+        weights[units[is_full], rows] = values[is_full]
+        kept = ~is_full & (np.abs(values) >= LEAST_WEIGHT)
+        keys = np.r_[keys[kept], full.repeat(n_states)]
+        units = np.r_[units[kept], np.tile(np.arange(n_states), len(full))].astype(np.int16)
+        values = np.r_[values[kept], (members @ weights).T.ravel()].astype(np.float16)
+        order = np.argsort(keys, kind="stable")
+        return cls(keys[order], units[order], values[order].astype(np.float32))
+
+    def compile(self, parts: np.ndarray) -> Softmax:
+        """The compiled classifier with these weights, for the `number_parts` of their states."""
+        return Softmax(self.features, self.units, self.values, parts)
 
     def to_payload(self) -> dict[str, Any]:
         return {
             "feature_steps": pack_array(np.diff(self.features, prepend=0), np.uint32),
-            "states": pack_array(self.states, np.int16),
+            "states": pack_array(self.units, np.int16),
             "values": pack_array(self.values, np.float16),
         }
 
@@ -74,26 +89,52 @@ class Guesser:
         )
 
 
+def number_parts(states: Sequence[State], plain: bool) -> np.ndarray:
+    """What states have in common, as `Softmax` takes it: UPOS, features and the pieces of a tag.
+
+    Saved weights follow this numbering, so a change here needs a new format version.
+    """
+    named = [[] if plain else _parts_of(state) for state in states]
+    counts = Counter(part for own in named for part in own)
+    shared = [part for part, n in counts.most_common(MOST_PARTS) if n > 1]
+    numbers = {part: number for number, part in enumerate(shared, 1)}
+    rows = [sorted(numbers[part] for part in own if part in numbers) for own in named]
+    width = min(-(-max(map(len, rows)) // 2) * 2, MOST_PARTS_OF_STATE)
+    return np.array([(row + width * [0])[:width] for row in rows], np.int16)
+
+
+def _parts_of(state: State) -> list[tuple[str, ...]]:
+    first, *rest = pieces_of(state)
+    parts = [("pos", pos) for pos in state[1:2] if pos] + [*features_of(state).items()]
+    return [*parts, ("first", first), *([("rest", *rest), ("last", rest[-1])] if rest else [])]
+
+
+def _members(parts: np.ndarray) -> csr_array:
+    """[state, unit]: 1 where the unit is the state itself or one of its parts."""
+    n, (states, places) = len(parts), parts.nonzero()
+    cells = np.r_[:n, states], np.r_[:n, n + parts[states, places]]
+    return csr_array((np.ones(len(cells[0])), cells), (n, n + 1 + parts.max(initial=0)))
+
+
 def _weight_cells(
     starts: np.ndarray,
     features: np.ndarray,
     target_starts: np.ndarray,
     targets: np.ndarray,
-    n_states: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The (feature, state) pairs that get a weight.
+    members: csr_array,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The (feature, unit) pairs that get a weight, and whether each is in a full row.
 
-    A feature of two forms or more has one for each of their states, or for all if those are many.
+    A feature of two forms or more has one for each of their units, or for all if those are many.
     """
-    _, numbers, n_forms = np.unique(features, return_inverse=True, return_counts=True)
-    forms = np.repeat(np.arange(len(starts) - 1), np.diff(starts))[n_forms[numbers] > 1]
-    n_targets = np.diff(target_starts)[forms]
-    entries = np.repeat(target_starts[forms] - n_targets.cumsum() + n_targets, n_targets)
-    entries += np.arange(len(entries))
-    shared = np.repeat(features[n_forms[numbers] > 1].astype(np.int64), n_targets)
-    cells, _ = np.unique(shared * n_states + targets[entries], return_counts=True)
-    keys, n_seen = np.unique(cells // n_states, return_counts=True)
-    full = n_seen > DENSE_SHARE * n_states
-    dense = keys[full, None] * n_states + np.arange(n_states)
-    cells = np.sort(np.r_[cells[~np.repeat(full, n_seen)], dense.ravel()])
-    return (cells // n_states).astype(np.uint32), (cells % n_states).astype(np.int16)
+    n_states, n_units = members.shape
+    keys, numbers, n_forms = np.unique(features, return_inverse=True, return_counts=True)
+    has = csr_array((np.ones(len(numbers)), numbers, starts), (len(starts) - 1, len(keys)))
+    entries = np.ones(len(targets)), targets, np.r_[0, target_starts]  # row 0: the commonest forms
+    seen = csr_array(has[:, n_forms > 1].T @ csr_array(entries, (len(starts), n_states))[1:])
+    is_full = np.diff(seen.indptr) > DENSE_SHARE * n_states
+    rows, units = (seen @ members).nonzero()
+    dense = np.flatnonzero(is_full)[:, None] * n_units + np.r_[:n_states, n_states + 1 : n_units]
+    sparse = (rows.astype(np.int64) * n_units + units)[~is_full[rows]]
+    rows, units = np.divmod(np.sort(np.r_[sparse, dense.ravel()]), n_units)
+    return keys[n_forms > 1][rows], units.astype(np.int16), is_full[rows]

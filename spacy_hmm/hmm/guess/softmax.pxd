@@ -11,10 +11,21 @@ ctypedef pair[int32_t, int32_t] Range
 @cython.final
 cdef class Softmax:
     cdef readonly int n_states
+    cdef int n_parts
+    cdef const int16_t[:, ::1] parts
     cdef HashMap[Range] rows
-    cdef vector[int16_t] states
+    cdef vector[int16_t] units
     cdef vector[float] values
 
     cdef void prefetch(self, const uint32_t* features, int n_features) noexcept nogil
     cdef void find(self, const uint32_t* features, int n_features, Range* rows) noexcept nogil
     cdef void predict(self, const Range* rows, int n_features, float* out) noexcept nogil
+    cdef int32_t near_best(
+        self, const Range* rows, int n_features, const float* prior, float beam, int most,
+        float* scores, int32_t* states,
+    ) noexcept nogil
+    cdef void _sum(
+        self, const Range* rows, int n_features, const float* prior, float* out, float* of_parts
+    ) noexcept nogil
+    cdef bint _is_full(self, Range row) noexcept nogil
+    cdef float _sum_of_parts(self, Py_ssize_t state, const float* of_parts) noexcept nogil

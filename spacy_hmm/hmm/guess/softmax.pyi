@@ -3,7 +3,7 @@ import numpy as np
 class Softmax:
     n_states: int
     def __init__(
-        self, features: np.ndarray, states: np.ndarray, values: np.ndarray, n_states: int
+        self, features: np.ndarray, units: np.ndarray, values: np.ndarray, parts: np.ndarray
     ) -> None: ...
     def fit(
         self,
@@ -14,5 +14,6 @@ class Softmax:
         shares: np.ndarray,
         order: np.ndarray,
         rate: float,
+        part_rate: float,
         damping: float,
     ) -> np.ndarray: ...

@@ -2,43 +2,55 @@
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport sqrtf
+from libc.math cimport fabsf, sqrtf
 from libc.stdint cimport int64_t
 from libc.string cimport memset
 
 from ...core.prefetch cimport prefetch
-from ..arithmetic cimport padded, softmax_of_sum
+from ..arithmetic cimport LONGEST_ROW, add_rows, cutoff, list_at_least, padded, softmax
 from .lexicon cimport MAX_FEATURES
 
 import numpy as np
 
+cdef float REACH = 9  # nats behind the best, beyond which a state's parts are not worth adding
+cdef float NEGLIGIBLE = 1e-5
+
 
 @cython.final
 cdef class Softmax:
-    """`values[k]` is the weight of `features[k]` for `states[k]`, sorted by feature, then state."""
+    """A state's score is the sum, over the features, of their weights for it and for its parts.
+
+    `values[k]` is the weight of `features[k]` for `units[k]`, sorted by feature, then unit. The
+    units are the states and then the parts. Row s of `parts` numbers those of state s from 1, and
+    is padded with 0 to an even length. Part p is unit `n_states + p`.
+    """
 
     def __init__(
-        self, const uint32_t[::1] features, const int16_t[::1] states, const float[::1] values,
-        int n_states,
+        self, const uint32_t[::1] features, const int16_t[::1] units, const float[::1] values,
+        const int16_t[:, ::1] parts,
     ):
         cdef Py_ssize_t n = features.shape[0], k, first = 0
+        self.parts, self.n_states, self.n_parts = parts, len(parts), 1 + np.max(parts, initial=0)
+        cdef int n_units = self.n_states + self.n_parts
         if (
-            states.shape[0] != n or values.shape[0] != n or n_states < 1
-            or np.min(states, initial=0) < 0 or np.max(states, initial=0) >= n_states
-            or np.any(np.diff(np.asarray(features, np.int64) * n_states + states) <= 0)
+            units.shape[0] != n or values.shape[0] != n or np.min(parts, initial=0) < 0
+            or not 0 < self.n_states <= LONGEST_ROW or self.n_parts > LONGEST_ROW
+            or parts.shape[1] % 2
+            or np.min(units, initial=0) < 0 or np.max(units, initial=0) >= n_units
+            or np.any(np.asarray(units) == self.n_states)
+            or np.any(np.diff(np.asarray(features, np.int64) * n_units + units) <= 0)
             or not np.all(np.abs(values) < 1000)
         ):
             raise ValueError("the guesser's weights are damaged")
-        self.n_states = n_states
         n_features = 1 + np.count_nonzero(np.diff(features))
         self.rows = HashMap[Range](Range(0, 0), 2 * n_features)  # sparse, for few probes
         for k in range(n):
-            self.states.push_back(states[k])
+            self.units.push_back(units[k])
             self.values.push_back(values[k])
             if k + 1 == n or features[k + 1] != features[k]:
                 self.rows.set(features[k], Range(first, k + 1))
                 first = k + 1
-        self.values.resize(n + padded(n_states))  # a row of zeros, which also pads the last
+        self.values.resize(n + padded(self.n_states))  # a row of zeros, which also pads the last
 
     # A prediction calls `prefetch`, `find` and `predict`, so that cache misses can overlap.
 
@@ -53,45 +65,92 @@ cdef class Softmax:
         for j in range(n_features):
             rows[j] = self.rows.get(features[j])
             prefetch(self.values.data() + rows[j].first)
-            prefetch(self.states.data() + rows[j].first)
+            prefetch(self.values.data() + rows[j].first + 16)
+            prefetch(self.units.data() + rows[j].first)
 
     cdef void predict(self, const Range* rows, int n_features, float* out) noexcept nogil:
-        """P(state | features) = softmax of the sum of their rows, in padded(n_states) floats.
+        """P(state | features), in padded(n_states) floats."""
+        cdef int32_t[LONGEST_ROW] states
+        if self.n_parts > 1:
+            self.near_best(rows, n_features, NULL, REACH, self.n_states, out, states)
+        else:
+            self._sum(rows, n_features, NULL, out, NULL)
+        softmax(out, self.n_states)
+
+    cdef int32_t near_best(
+        self, const Range* rows, int n_features, const float* prior, float beam, int most,
+        float* scores, int32_t* states,
+    ) noexcept nogil:
+        """List the states within `beam` of the best by their own weights and `prior`, if given.
+
+        The beam narrows to leave about `most`. Only their `scores` are completed with the weights of
+        their parts. Returns how many they are.
+        """
+        cdef float[LONGEST_ROW] of_parts
+        cdef int32_t k, n = self.n_states
+        self._sum(rows, n_features, prior, scores, of_parts)
+        n = list_at_least(scores, n, cutoff(scores, n, beam, most), states)
+        for k in range(n):
+            scores[states[k]] += self._sum_of_parts(states[k], of_parts)
+        return n
+
+    cdef void _sum(
+        self, const Range* rows, int n_features, const float* prior, float* out, float* of_parts
+    ) noexcept nogil:
+        """Sum the rows for each state, and for each part unless there are none.
 
         Sparse rows are added weight by weight, and full ones as vectors, four at a time.
         """
-        cdef const int16_t* states = self.states.data()
+        cdef const int16_t* units = self.units.data()
         cdef const float* values = self.values.data()
-        cdef const float* full[MAX_FEATURES + 3]
-        cdef Py_ssize_t j, k, first, n_full = 0, n = self.n_states
+        cdef const float* full[MAX_FEATURES + 4]
+        cdef Py_ssize_t j, k, first, n_full = prior != NULL, n = self.n_states
+        cdef float* sums[2]
+        sums[0], sums[1], full[0] = out, of_parts, prior
         memset(out, 0, padded(n) * sizeof(float))
+        if of_parts:
+            memset(of_parts, 0, self.n_parts * sizeof(float))
         for j in range(n_features):
             first = rows[j].first
-            if rows[j].second - first == n:
+            if self._is_full(rows[j]):
                 full[n_full] = values + first
-                n_full += 1
-            else:
-                for k in range(first, rows[j].second):
-                    out[states[k]] += values[k]
-        full[n_full] = full[n_full + 1] = full[n_full + 2] = values + self.states.size()
-        softmax_of_sum(full, (n_full + 3) & -4, out, n)
+                n_full, first = n_full + 1, first + n
+            for k in range(first, rows[j].second):
+                sums[units[k] >= n][units[k] - n * (units[k] >= n)] += values[k]
+        full[n_full] = full[n_full + 1] = full[n_full + 2] = values + self.units.size()
+        add_rows(full, (n_full + 3) & -4, out, n)
+
+    cdef inline bint _is_full(self, Range row) noexcept nogil:
+        """Whether a row begins with a weight for every state."""
+        cdef int32_t last = self.n_states - 1
+        return row.second - row.first > last and self.units[row.first + last] == last
+
+    cdef inline float _sum_of_parts(self, Py_ssize_t state, const float* of_parts) noexcept nogil:
+        cdef const int16_t* parts = &self.parts[state, 0]
+        cdef float total = 0
+        cdef Py_ssize_t k
+        for k in range(0, self.parts.shape[1], 2):
+            total += of_parts[parts[k]] + of_parts[parts[k + 1]]
+        return total
 
     def fit(
         self, const Py_ssize_t[::1] feature_starts, const uint32_t[::1] features,
         const int64_t[::1] target_starts, const int64_t[::1] targets, const double[::1] shares,
-        const int64_t[::1] order, float rate, float damping,
+        const int64_t[::1] order, float rate, float part_rate, float damping,
     ):
         """AdaGrad on cross-entropy, over the examples in `order`. Returns the new values.
 
         An example's `shares` of its `targets` sum to the example's weight. The gradient for a state,
         in each of the example's features, is that weight times P(state), less the state's share.
+        That for a part is the sum over its states.
         """
+        cdef Py_ssize_t step, example, j, k, first, n_features, n = self.n_states
         cdef vector[float] history = vector[float](self.values.size(), damping)
-        cdef vector[float] errors = vector[float](padded(self.n_states))
-        cdef float* error = errors.data()
+        cdef vector[float] errors = vector[float](padded(n) + self.n_parts)
+        cdef float[LONGEST_ROW] of_parts
+        cdef float* error = errors.data()  # of each unit
         cdef float* values = self.values.data()
         cdef float* squares = history.data()
-        cdef Py_ssize_t step, example, j, k, first, n_features, n = self.n_states
         cdef Range rows[MAX_FEATURES]
         cdef float total
         for step in range(order.shape[0]):
@@ -100,22 +159,33 @@ cdef class Softmax:
             n_features = feature_starts[example + 1] - feature_starts[example]
             self.prefetch(&features[feature_starts[example]], n_features)
             self.find(&features[feature_starts[example]], n_features, rows)
-            self.predict(rows, n_features, error)
+            self._sum(rows, n_features, NULL, error, of_parts)
+            for k in range(n):
+                error[k] += self._sum_of_parts(k, of_parts)
+            softmax(error, n)
             for k in range(target_starts[example], target_starts[example + 1]):
                 total += shares[k]
             for k in range(n):
                 error[k] *= total
             for k in range(target_starts[example], target_starts[example + 1]):
                 error[targets[k]] -= shares[k]
+            memset(error + n, 0, self.n_parts * sizeof(float))
+            for k in range(n):
+                if fabsf(error[k]) > NEGLIGIBLE:
+                    for j in range(self.parts.shape[1]):
+                        error[n + self.parts[k, j]] += error[k]
             for j in range(n_features):
                 first = rows[j].first
-                if rows[j].second - first == n:
+                if self._is_full(rows[j]):
                     for k in range(n):
                         _descend(&values[first + k], &squares[first + k], error[k], rate)
-                else:
-                    for k in range(first, rows[j].second):
-                        _descend(&values[k], &squares[k], error[self.states[k]], rate)
-        return np.array(self.values, np.float32)[:self.states.size()]
+                    first += n
+                for k in range(first, rows[j].second):
+                    _descend(
+                        &values[k], &squares[k], error[self.units[k]],
+                        rate if self.units[k] < n else part_rate,
+                    )
+        return np.array(self.values, np.float32)[:self.units.size()]
 
 
 cdef inline void _descend(float* value, float* squares, float gradient, float rate) noexcept nogil:

@@ -4,8 +4,8 @@ from libcpp.vector cimport vector
 
 from ...core.hash_map cimport HashMap
 from ...lattice.trellis cimport Candidate, Pruning
-from ..guess.lexicon cimport Lexicon
-from ..guess.softmax cimport Softmax
+from ..guess.lexicon cimport MAX_FEATURES, Lexicon
+from ..guess.softmax cimport Range, Softmax
 from .records cimport Entry
 
 
@@ -24,11 +24,17 @@ cdef struct Word:
     int32_t length    # 0 for a known form with no ready candidates
 
 
+cdef struct Evidence:  # the guesser's rows for a word's features
+    int n
+    Range rows[MAX_FEATURES]
+
+
 @cython.final
 cdef class Shortlists:
     cdef readonly double unknown_forms
     cdef int32_t n_states
     cdef int32_t first_rare
+    cdef bint is_plain                          # as `HMMSettings.is_plain`
     cdef Lexicon lexicon
     cdef Softmax guesser
     cdef HashMap[int32_t] by_key                # to a place in `words`
@@ -42,16 +48,25 @@ cdef class Shortlists:
     cdef const float[:, :, ::1] entry_casings   # [entry, opens, casing]
     cdef const float[:, :, ::1] state_casings   # [casing, opens, state]
     cdef const float[:, ::1] priors             # [casing, state]: a guess's rank over its emission
+    cdef const float[:, ::1] log_priors         # [casing, state]: the log of its rank over itself
     cdef const float[::1] state_counts
     cdef const float[::1] guess_scale
+    cdef const float[:, ::1] syncretism         # [state, state], or None
+    cdef const float[::1] entry_shares
 
-    cdef void guess(
-        self, const Word* words, Py_ssize_t n_words, const uint32_t* letters, float* out
+    cdef void look_up(
+        self, const Word* words, Py_ssize_t n_words, const uint32_t* letters, Evidence* out
+    ) noexcept nogil
+    cdef void guess(self, const Word* word, const Evidence* evidence, float* out) noexcept nogil
+    cdef int32_t quick_list(
+        self, const Word* word, const Evidence* evidence, Pruning pruning, Candidate* out,
+        float* scratch,
     ) noexcept nogil
     cdef int32_t shortlist(
         self, const Word* word, const float* guess, const uint8_t* allowed, Pruning pruning,
         Candidate* out, float* scratch,
     ) noexcept nogil
+    cdef void _relate(self, int32_t form, float* guess) noexcept nogil
     cdef _sum_guesses(self)
     cdef _list_in_advance(self, const Py_ssize_t[::1] by_form)
     cdef int32_t _rate(

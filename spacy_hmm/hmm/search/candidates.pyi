@@ -16,4 +16,5 @@ class Shortlists:
         guesser: Softmax,
         settings: HMMSettings,
         keys: np.ndarray,
+        syncretism: np.ndarray | None,
     ) -> None: ...

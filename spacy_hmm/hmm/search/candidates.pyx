@@ -3,15 +3,16 @@
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport exp
-from libc.stdint cimport INT32_MAX, uint64_t
+from libc.stdint cimport uint64_t
 from libc.string cimport memset
 from libcpp.algorithm cimport fill_n
 
 from ...lattice.trellis cimport keep_best, scratch_size
-from ..arithmetic cimport list_near_top, padded, quick_log, weigh
-from ..guess.softmax cimport Range
+from ..arithmetic cimport (
+    LONGEST_ROW, NEVER, cutoff, highest, list_at_least, padded, quick_log, row_sum, softmax,
+    weigh,
+)
 from ..estimate.forms cimport CLOSING, OPENING, UNCASED, mark_of
-from ..guess.lexicon cimport MAX_FEATURES
 
 import numpy as np
 
@@ -19,9 +20,14 @@ from ..estimate.writing import QUOTES
 
 cdef enum:
     LONGEST_READY_LIST = 32
+    LONGEST_QUICK_LIST = 24
+    MOST_RESCORED = 64           # of an unknown word's states, by their parts
 
 cdef double READY_BEAM = 8.0
 cdef double UNKNOWN_BEAM = 0.75  # a guess spreads so thinly that its tail is long and useless
+cdef double QUICK_BEAM = 0.6     # the same for `quick_list`
+cdef float PARTS_MARGIN = 2      # nats by which its parts may bring a state into that beam
+cdef double NEW_STATE_RANK = 0.6  # over its guess. That of any other state is about half
 cdef float TINY = 1e-30          # keeps single precision from making a possible state impossible
 cdef float INNER_WORDS = 9       # for each that opens a sentence, roughly
 
@@ -32,16 +38,20 @@ cdef class Shortlists:
 
     A known word's list is made in advance, and is then called ready. That of an unknown word, or
     of a word under a rule, is made when it is needed. `keys[k]` is the key by which
-    `vocabulary.words[k]` will be looked up.
+    `vocabulary.words[k]` will be looked up. `syncretism` is as estimate/syncretism.py gives it.
     """
 
     def __init__(
         self, vocabulary, Lexicon lexicon not None, tables, Softmax guesser not None, settings,
-        const uint64_t[::1] keys,
+        const uint64_t[::1] keys, syncretism,
     ):
         if guesser.n_states != vocabulary.n_states or keys.shape[0] != len(vocabulary.words):
             raise ValueError("Expected a guesser for these states, and a key for each word.")
+        if syncretism is not None and syncretism.shape != (guesser.n_states, guesser.n_states):
+            raise ValueError("Expected the syncretism of these states.")
         self.n_states, self.lexicon, self.guesser = guesser.n_states, lexicon, guesser
+        self.is_plain, self.syncretism = settings.is_plain, syncretism
+        self.entry_shares = np.r_[0, vocabulary.entry_shares].astype(np.float32)
         self.entries, self.entry_casings = tables.entries, tables.entry_casings
         self.entry_starts = 1 + vocabulary.entry_starts.astype(np.int64)
         self.state_counts = tables.state_counts.astype(np.float32)
@@ -54,10 +64,13 @@ cdef class Shortlists:
         # taken to be as many unknown forms as rare ones, and to resemble them.
         n_forms = len(self.lexicon)
         self.first_rare = vocabulary.first_rare(settings.rare_count) if settings.guesser else 0
-        n_rare = n_forms - self.first_rare
-        self.unknown_forms = n_rare if settings.guesser else 1
-        total = self._sum_guesses() * (1 + self.unknown_forms / n_rare)
-        self.guess_scale = np.pad(tables.emission_backoff / total, padding).astype(np.float32)
+        self.unknown_forms = n_forms - self.first_rare if settings.guesser else 1
+        scale = tables.emission_backoff / self._sum_guesses()
+        if settings.new_states and settings.guesser:  # their faint guesses must not sum to 1
+            is_new = np.bincount(vocabulary.entry_states, minlength=self.n_states) == 0
+            scale[is_new] = NEW_STATE_RANK / tables.state_counts[is_new]
+        self.guess_scale = np.pad(scale, padding).astype(np.float32)
+        self.log_priors = np.log(np.multiply(self.priors, self.guess_scale).clip(TINY))
 
         cdef const int32_t[::1] form_of = vocabulary.form_of, casing_of = vocabulary.casing_of
         cdef Py_ssize_t k
@@ -81,10 +94,10 @@ cdef class Shortlists:
         forms = np.r_[np.sort(form_of), :n_forms, np.repeat(quotes, 2)]
         self._list_in_advance(np.argsort(forms, kind="stable"))
 
-    cdef void guess(
-        self, const Word* words, Py_ssize_t n_words, const uint32_t* letters, float* out
+    cdef void look_up(
+        self, const Word* words, Py_ssize_t n_words, const uint32_t* letters, Evidence* out
     ) noexcept nogil:
-        """A padded row of P(state | spelling) for each of up to GUESSES_AT_ONCE words.
+        """The Evidence of each of up to GUESSES_AT_ONCE words.
 
         The words go through each step together, so that their cache misses overlap.
         """
@@ -92,8 +105,6 @@ cdef class Shortlists:
         cdef Py_ssize_t[GUESSES_AT_ONCE] lengths
         cdef Py_ssize_t k
         cdef uint32_t features[GUESSES_AT_ONCE][MAX_FEATURES]
-        cdef Range rows[GUESSES_AT_ONCE][MAX_FEATURES]
-        cdef int n_features[GUESSES_AT_ONCE]
         for k in range(n_words):
             if words[k].form < 0:
                 spelt[k], lengths[k] = letters + words[k].start, words[k].length
@@ -102,12 +113,62 @@ cdef class Shortlists:
                 lengths[k] = self.lexicon.letters_of(words[k].form + 1) - spelt[k]
             self.lexicon.prefetch(spelt[k], lengths[k])
         for k in range(n_words):
-            n_features[k] = self.lexicon.features(spelt[k], lengths[k], features[k])
-            self.guesser.prefetch(features[k], n_features[k])
+            out[k].n = self.lexicon.features(spelt[k], lengths[k], features[k])
+            self.guesser.prefetch(features[k], out[k].n)
         for k in range(n_words):
-            self.guesser.find(features[k], n_features[k], rows[k])
-        for k in range(n_words):
-            self.guesser.predict(rows[k], n_features[k], out + k * padded(self.n_states))
+            self.guesser.find(features[k], out[k].n, out[k].rows)
+
+    cdef void guess(self, const Word* word, const Evidence* evidence, float* out) noexcept nogil:
+        """A padded row of P(state | the word's spelling, and any states that it has had)."""
+        self.guesser.predict(evidence.rows, evidence.n, out)
+        self._relate(word.form, out)
+
+    cdef void _relate(self, int32_t form, float* guess) noexcept nogil:
+        """Lean the guess for a known form towards the states that share forms with its own."""
+        if form < 0 or self.syncretism is None:
+            return
+        cdef float[LONGEST_ROW] related
+        cdef const float* row
+        cdef float share
+        cdef Py_ssize_t k, state, n = self.n_states
+        memset(related, 0, padded(n) * sizeof(float))
+        for k in range(self.entry_starts[form], self.entry_starts[form + 1]):
+            row, share = &self.syncretism[self.entries[k].state, 0], self.entry_shares[k]
+            for state in range(n):
+                related[state] += share * row[state] * guess[state]
+        share = 1 / max(row_sum(related, n), TINY)
+        for state in range(n):
+            guess[state] = share * related[state]
+
+    cdef int32_t quick_list(
+        self, const Word* word, const Evidence* evidence, Pruning pruning, Candidate* out,
+        float* scratch,
+    ) noexcept nogil:
+        """Make an unknown word's list, for the best path alone, and return its length.
+
+        That path is the same if all the word's emissions are scaled alike. So the guess is never
+        normalised, and only the listed states leave the log domain.
+        """
+        cdef int32_t* states = <int32_t*><void*>(scratch + padded(self.n_states))
+        cdef float least, beam = QUICK_BEAM * pruning.beam
+        cdef int32_t k, n_scored, state, casing = word.casing, n = self.guesser.near_best(
+            evidence.rows, evidence.n, &self.log_priors[casing, 0], beam + PARTS_MARGIN,
+            MOST_RESCORED, scratch, states,
+        )
+        for k in range(n):  # states[k] >= k, so no score is overwritten before it is read
+            scratch[k] = scratch[states[k]]
+        fill_n(scratch + n, padded(n) - n, NEVER)
+        least, n_scored, n = cutoff(scratch, n, beam, LONGEST_QUICK_LIST), n, 0
+        for k in range(n_scored):
+            out[n].label, out[n].rank, scratch[n] = states[k], scratch[k], scratch[k]
+            n += out[n].rank >= least
+        softmax(scratch, n)
+        for k in range(n):
+            state, out[k].entry = out[k].label, 0
+            out[k].values[<int>EMISSION] = scratch[k] / max(self.priors[casing, state], TINY)
+            out[k].values[<int>CASING] = self.state_casings[casing, 0, state]
+            out[k].values[<int>OPENING_CASING] = self.state_casings[casing, 1, state]
+        return n if n <= pruning.max_states else keep_best(out, n, pruning)
 
     cdef int32_t shortlist(
         self, const Word* word, const float* guess, const uint8_t* allowed, Pruning pruning,
@@ -122,37 +183,45 @@ cdef class Shortlists:
         return keep_best(out, n, pruning)
 
     cdef _sum_guesses(self):
-        """For each state, the sum of P(state | spelling) over the rare forms."""
+        """For each state, the sum of its guesses over the rare forms and the unknown ones."""
         cdef vector[float] guess = vector[float](padded(self.n_states))
-        cdef double[::1] total = np.zeros(self.n_states)
+        cdef double[::1] known = np.zeros(self.n_states), unknown = np.zeros(self.n_states)
         cdef int32_t form, state
         cdef Word word
+        cdef Evidence evidence
         for form in range(self.first_rare, len(self.lexicon)):
             PyErr_CheckSignals()
             word.form = form
-            self.guess(&word, 1, NULL, guess.data())
+            self.look_up(&word, 1, NULL, &evidence)
+            self.guesser.predict(evidence.rows, evidence.n, guess.data())
             for state in range(self.n_states):
-                total[state] += guess[state]
-        return total.base
+                unknown[state] += guess[state]
+            self._relate(form, guess.data())
+            for state in range(self.n_states):
+                known[state] += guess[state]
+        n_rare = len(self.lexicon) - self.first_rare
+        return known.base + unknown.base * self.unknown_forms / n_rare
 
     cdef _list_in_advance(self, const Py_ssize_t[::1] by_form):
         """Make the ready lists. In the order `by_form`, a form's words share one guess."""
         cdef vector[float] scratch = vector[float](scratch_size(self.n_states))
         cdef vector[float] guess = vector[float](padded(self.n_states))
         cdef vector[Candidate] found = vector[Candidate](self.n_states)
-        cdef Pruning pruning = Pruning(READY_BEAM, INT32_MAX)
+        cdef Pruning pruning = Pruning(READY_BEAM, LONGEST_READY_LIST)
         cdef int32_t guessed = -1, n
         cdef Py_ssize_t k
         cdef Word* word
+        cdef Evidence evidence
         for k in range(by_form.shape[0]):
             PyErr_CheckSignals()
             word = &self.words[by_form[k]]
             if self.is_guessed(word, NULL) and word.form != guessed:
-                self.guess(word, 1, NULL, guess.data())
+                self.look_up(word, 1, NULL, &evidence)
+                self.guess(word, &evidence, guess.data())
                 guessed = word.form
             n = self._rate(word, guess.data(), NULL, pruning, found.data(), scratch.data())
-            if n <= LONGEST_READY_LIST:
-                keep_best(found.data(), n, pruning)
+            if n <= LONGEST_READY_LIST or not self.is_plain:
+                n = keep_best(found.data(), n, pruning)
                 word.start, word.length = self.ready.size(), n
                 self.ready.insert(self.ready.end(), found.begin(), found.begin() + n)
         self.ready.resize(self.ready.size() + 1)  # so that there is always one to look ahead to
@@ -188,7 +257,7 @@ cdef class Shortlists:
             )
         for state in range(size if allowed != NULL else 0):
             rank[state] = rank[state] if allowed[state] else -1
-        n = list_near_top(rank, size, exp(-pruning.beam), chosen)
+        n = list_at_least(rank, size, max(highest(rank, size), 0) * exp(-pruning.beam), chosen)
 
         # The chosen states and the form's entries are both in order, so one pass pairs them.
         for k in range(n):

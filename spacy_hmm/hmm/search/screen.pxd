@@ -19,7 +19,7 @@ cdef struct Summary:   # a word's candidates, and what the words beside it learn
 cdef class Screen:
     cdef ArcTables arcs
     cdef int32_t n_states
-    cdef double breadth
+    cdef vector[double] reaches      # by how many candidates a word has: a share of the beam
     cdef const int8_t[:, ::1] following, preceding
     cdef const float[::1] ending, inner, opening
     cdef vector[Summary] summaries   # of the words in `shortlists.words`

@@ -15,6 +15,7 @@ import numpy as np
 from ..estimate.neighbours import STEPS_PER_NAT
 
 cdef double SHARE_OF_BEAM = 0.6
+cdef double WIDEST = 0.75, CROWDING = 0.075  # with n candidates, it is at most WIDEST - that log n
 cdef float USUAL = 1.5  # nats behind a known word's best. Such a state stays, so corrections hold
 cdef float NATS_PER_STEP = 1 / STEPS_PER_NAT
 
@@ -36,7 +37,10 @@ cdef class Screen:
             raise ValueError("Expected the Neighbours of these tables' states.")
         self.edge = Summary(0, 0, self.n_states, NATS_PER_STEP, 0)
         # The more states, the more a neighbour says, and the further it can mislead.
-        self.breadth = max(1.0, log10(self.n_states) / 2) ** 2
+        reach = SHARE_OF_BEAM * max(1.0, log10(self.n_states) / 2) ** 2
+        # Of many candidates, those at the margin are each less likely, and cost the search more.
+        crowded = WIDEST - CROWDING * np.log(np.arange(self.n_states + 1).clip(1))
+        self.reaches = np.minimum(reach, crowded + (INFINITY if lists.is_plain else 0))
         self.summaries.reserve(lists.words.size())
         for word in lists.words:
             self.summaries.push_back(
@@ -77,7 +81,7 @@ cdef class Screen:
         the word. If a sentence is unlikely to end there, the second is changed from 0 to -1.
         `bias` is that of the second.
         """
-        cdef float width = SHARE_OF_BEAM * beam, reach = width * self.breadth, top = -INFINITY
+        cdef float width = SHARE_OF_BEAM * beam, top = -INFINITY
         cdef Py_ssize_t k, n = summary.length, n_kept = 0
         if boundaries[1] == 0:
             boundaries[1] -= self.ending[summary.row] + summary[1].opening + bias < -width
@@ -94,7 +98,7 @@ cdef class Screen:
                 before.trust * following[found[k].label] + after.trust * preceding[found[k].label]
             )
             top = max(scores[k], top)
-        cdef float least = top - reach, usual = found[0].rank - USUAL
+        cdef float least = top - <float>(beam * self.reaches[n]), usual = found[0].rank - USUAL
         for k in range(n):
             kept[n_kept] = found[k]
             n_kept += (scores[k] >= least) | ((found[k].entry > 0) & (found[k].rank >= usual))

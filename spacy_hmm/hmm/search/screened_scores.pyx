@@ -11,7 +11,7 @@ from ...core.hash_map cimport HashMap
 from ...core.prefetch cimport prefetch
 from ...lattice.trellis cimport Candidate, Candidates, Pruning, Trellis, check_size
 from ..arithmetic cimport padded
-from .candidates cimport GUESSES_AT_ONCE, Word
+from .candidates cimport GUESSES_AT_ONCE, Evidence, Word
 from .arcs cimport ArcScores, TableView, prefetch_arc
 from .screen cimport Summary
 
@@ -21,6 +21,9 @@ cdef enum:
     BLOCK_CANDIDATES = 512  # after which a block ends early. A short stretch has room for fewer
     SUMMARIES_AHEAD = 32    # words by which a prefetch runs ahead
     LISTS_AHEAD = 12
+    MOST_ARCS_AHEAD = 12    # of a word. Where there are more, the search scores few of them
+
+cdef float CROWDING = 0.1   # as Scores takes it
 
 
 @cython.final
@@ -47,6 +50,7 @@ cdef class ScreenedScores(WordScores):
             trellis.scores = stretch = ScreenedStretch.__new__(ScreenedStretch)
             stretch.use(self.arcs, end, self.order)
             stretch.words, stretch.screen, stretch.first = self, self.screen, start
+            stretch.crowding = 0 if self.shortlists.is_plain else CROWDING
             stretch.boundary_bias = self.boundary_bias
             stretch.boundaries, stretch.beam = &boundaries[start], pruning.beam
             stretch.kept.resize(min(4 * (end - start), BLOCK_CANDIDATES) + self.n_labels)
@@ -119,19 +123,25 @@ cdef class ScreenedStretch(ArcScores):
         """Make the lists and Summaries of the first few of these words. Returns of how many."""
         n_places = min(n_places, GUESSES_AT_ONCE)
         cdef Word[GUESSES_AT_ONCE] words
-        cdef Py_ssize_t k, n, size = padded(self.n_labels)
-        cdef vector[float] guesses
+        cdef Evidence[GUESSES_AT_ONCE] evidence
+        cdef Py_ssize_t k, n
         cdef Candidate* found = self.kept.data()
+        cdef float* scratch = trellis.scratch.data()
         cdef const uint8_t* allowed
         for k in range(n_places):
             words[k] = self.words.word(self.first + places[k])[0]
-        guesses.resize(n_places * size)
-        self.words.shortlists.guess(words, n_places, self.words.letters.data(), guesses.data())
+        self.words.shortlists.look_up(words, n_places, self.words.letters.data(), evidence)
         for k in range(n_places):
             allowed = trellis.allowed_at(self.first + places[k])
-            n = self.words.shortlists.shortlist(
-                &words[k], &guesses[k * size], allowed, pruning, found, trellis.scratch.data()
-            )
+            if words[k].form < 0 and not allowed and not self.words.shortlists.is_plain:
+                n = self.words.shortlists.quick_list(
+                    &words[k], &evidence[k], pruning, found, scratch
+                )
+            else:
+                self.words.shortlists.guess(&words[k], &evidence[k], scratch)
+                n = self.words.shortlists.shortlist(
+                    &words[k], scratch, allowed, pruning, found, scratch + padded(self.n_labels)
+                )
             self.summaries[places[k]] = self.screen.summarise(
                 found, ~<int32_t>self.worked_out.size(), n, -1 if allowed else words[k].form
             )
@@ -184,12 +194,14 @@ cdef class ScreenedStretch(ArcScores):
         cdef TableView tables = self.arcs.view
         cdef const Candidate* kept = self.kept.data()
         cdef const Py_ssize_t* starts = self.starts
-        cdef Py_ssize_t i, j, k, before, n_words = self.block_stop - self.block_start
+        cdef Py_ssize_t i, j, k, before, n_arcs, n_words = self.block_stop - self.block_start
         for k in range(starts[n_words]):
             prefetch(tables.entries + kept[k].entry)
         for i in range(1, n_words):
             before = starts[max(i - 2, 0)]
-            if starts[i + 1] - before > 3:  # three words with one state each are not scored
+            n_arcs = (starts[i] - starts[i - 1]) * (starts[i + 1] - starts[i])
+            # Three words with one state each are not scored.
+            if (starts[i + 1] - before > 3) & (n_arcs <= MOST_ARCS_AHEAD):
                 for j in range(starts[i - 1], starts[i]):
                     for k in range(starts[i], starts[i + 1]):
                         prefetch_arc(tables, kept[before].label, kept + j, kept + k)

@@ -9,6 +9,7 @@ from ...lattice.trellis cimport Candidates, Pruning, scratch_size
 from ..arithmetic cimport padded
 from ..estimate.forms cimport CLOSING, LOWER, UNCASED, UPPER, append_form, casing, mark_of
 from .arcs cimport ArcTables, emission, transition
+from .candidates cimport Evidence
 from .orthography cimport Text
 from .records cimport Entry
 
@@ -182,10 +183,12 @@ cdef class WordScores(ArcScores):
         """The word's ready list if that will do, or else one that is made now."""
         cdef const Word* word = self.word(i)
         cdef int32_t n
+        cdef Evidence evidence
         _prefetch_after(self, i)
         if word.form < 0 or not word.length or allowed or pruning.beam > self.shortlists.ready_beam:
             if self.shortlists.is_guessed(word, allowed):
-                self.shortlists.guess(word, 1, self.letters.data(), scratch)
+                self.shortlists.look_up(word, 1, self.letters.data(), &evidence)
+                self.shortlists.guess(word, &evidence, scratch)
             n = self.shortlists.shortlist(
                 word, scratch, allowed, pruning, out, scratch + padded(self.n_labels)
             )

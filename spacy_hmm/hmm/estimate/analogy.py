@@ -1,0 +1,94 @@
+"""States that a corpus is too small to have shown, made by analogy with those that it has.
+
+If nouns of one gender come in the dative and the genitive, a genitive of another gender implies its
+dative. The tag changes as it does in the known pair, so that it still agrees with the features.
+
+A saved model holds only its counts, so a change to what is made needs a new format version.
+"""
+
+from collections import Counter, defaultdict
+from itertools import combinations, permutations
+from os.path import commonprefix
+
+import numpy as np
+
+from ...core.states import State, features_of
+from .counts import Counts
+
+RARE_COUNT = 3  # a state is open to new words if it had one that was seen no more often
+LEAST_SHARE = 0.002  # of the words, that must be expected to have a new state
+MOST_STATES = 1500  # beyond which new ones cost more memory than they are worth
+MOST_PAIRED = 30  # of the states that differ in one feature alone, which bounds the time
+
+# A UPOS, the name of one feature, and all the features with that one's value left blank.
+Frame = tuple[str, str, tuple[tuple[str, str], ...]]
+TagEdit = tuple[int, str, str]  # at this place, these letters become those
+
+
+def with_new_states(counts: Counts) -> Counts:
+    """The same counts, over their own states and the likeliest of those that they lack.
+
+    As in Good-Turing, the states that were seen once tell how many more there are to come.
+    """
+    word, _, state, _ = counts.events.T
+    is_rare = np.bincount(word, counts.weights)[word] <= RARE_COUNT
+    totals, rare = (
+        np.bincount(state, weights, len(counts.states))
+        for weights in (counts.weights, counts.weights * is_rare)
+    )
+    n_new = min(int(((totals <= 1) & (rare > 0)).sum()), MOST_STATES - len(counts.states))
+    if n_new < LEAST_SHARE * totals.sum():
+        return counts
+    known = {state[1:] for state in counts.states}
+    found = _analogues({counts.states[k]: rare[k] for k in np.flatnonzero(rare)})
+    states = counts.states + [state for state in found if state[1:] not in known][:n_new]
+    return Counts.of_events(counts.words, states, counts.events, counts.weights)
+
+
+def _analogues(counts: dict[State, float]) -> list[State]:
+    """The states that changing one feature gives, by how often they would be seen if it were free.
+
+    Each two of a state's features must have been seen together with its UPOS.
+    """
+    frames: defaultdict[Frame, list[tuple[State, str]]] = defaultdict(list)
+    totals: defaultdict[tuple[str, str, str], float] = defaultdict(float)
+    for state, count in counts.items():
+        features = features_of(state)
+        for name, value in features.items():
+            frames[state[1], name, (*(features | {name: ""}).items(),)].append((state, value))
+            totals[state[1], name, value] += count
+    together = {(s[1], *pair) for s in counts for pair in combinations(features_of(s).items(), 2)}
+    edits = _edits(frames)
+    tags: defaultdict[State, Counter[str]] = defaultdict(Counter)
+    expected: defaultdict[State, dict[str, float]] = defaultdict(dict)
+    for (pos, name, others), members in frames.items():
+        share = sum(counts[s] for s, _ in members) / sum(totals[pos, name, v] for _, v in members)
+        for (tag, *_), old in members:
+            for (new, (place, cut, added)), n_pairs in edits[pos, name, old].items():
+                changed = (dict(others) | {name: new}).items()
+                if tag.startswith(cut, place) and together.issuperset(
+                    (pos, *pair) for pair in combinations(changed, 2)
+                ):
+                    key = pos, "|".join(map("=".join, changed))
+                    tags[key][tag[:place] + added + tag[place + len(cut) :]] += n_pairs
+                    expected[key][name] = share * totals[pos, name, new]
+    ranked = sorted(tags, key=lambda key: -sum(expected[key].values()))
+    return [(tags[key].most_common(1)[0][0], *key) for key in ranked]
+
+
+def _edits(
+    frames: dict[Frame, list[tuple[State, str]]],
+) -> defaultdict[tuple[str, str, str], Counter[tuple[str, TagEdit]]]:
+    """For a UPOS, a feature and its value: the other values, with what each does to the tag."""
+    edits: defaultdict[tuple[str, str, str], Counter[tuple[str, TagEdit]]] = defaultdict(Counter)
+    for (pos, name, _), members in frames.items():
+        for (state, old), (other, new) in permutations(members[:MOST_PAIRED], 2):
+            if old != new:
+                edits[pos, name, old][new, _tag_edit(state[0], other[0])] += 1
+    return edits
+
+
+def _tag_edit(tag: str, other: str) -> TagEdit:
+    start = len(commonprefix([tag, other]))  # noqa: RUF071
+    end = len(commonprefix([tag[start:][::-1], other[start:][::-1]]))  # noqa: RUF071
+    return start, tag[start : len(tag) - end], other[start : len(other) - end]
