@@ -1,6 +1,10 @@
 from libc.stdint cimport int8_t, int32_t, uint8_t, uint64_t
 
 
+cdef struct LexemeC:
+    uint64_t flags, lang, _id, _length, orth, lower, norm, shape, prefix, suffix
+
+
 cdef struct Annotation:
     uint64_t tag, pos, morph
 
@@ -11,7 +15,7 @@ cdef struct TaggedWord:
 
 
 cdef struct Piece:  # of a text, which is to be a token
-    const void* lexeme  # from `lexeme_of`, or NULL to have it looked up
+    const LexemeC* lexeme  # from `lexeme_of`, or NULL to have it looked up
     int32_t start, end
 
 
@@ -21,8 +25,8 @@ cdef enum:  # a token's flags
     IS_ORDINARY = 4  # it is alphabetic, ASCII or punctuation, and so cannot be invisible
 
 
-cdef const void* lexeme_of(vocab, str word) except? NULL
-cdef object make_doc(vocab, str text, Py_ssize_t n, Piece* pieces)
+cdef LexemeC* lexeme_of(vocab, word) except? NULL
+cdef object make_doc(vocab, str text, Py_ssize_t n, const Piece* pieces)
 cdef int read_tokens(doc, Py_ssize_t n, uint64_t* keys, int8_t* starts, uint8_t* flags) except -1
 cdef int write_starts(doc, Py_ssize_t n, const int8_t* starts) except -1
 cdef int write_tokens(

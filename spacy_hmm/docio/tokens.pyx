@@ -11,17 +11,12 @@ from ..core.prefetch cimport prefetch
 
 import numpy as np
 from spacy.attrs import (
-    IDX, IS_ALPHA, IS_ASCII, IS_PUNCT, IS_SPACE, LEMMA, MORPH, ORTH, POS, SENT_START, SPACY, TAG,
+    IDS, IDX, IS_ALPHA, IS_ASCII, IS_PUNCT, IS_SPACE, LEMMA, MORPH, ORTH, POS, SENT_START, SPACY,
+    TAG,
 )
 from spacy.lexeme import Lexeme
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
-
-
-cdef struct LexemeC:
-    uint64_t flags
-    uint64_t _before_orth[3]
-    uint64_t orth
 
 
 cdef struct TokenC:
@@ -45,7 +40,7 @@ cdef struct DocC:
 cdef struct LexemeObjectC:
     PyObject _base
     void* _methods
-    const LexemeC* lex
+    LexemeC* lex
 
 
 cdef enum:
@@ -54,11 +49,12 @@ cdef enum:
 cdef int SPACE_BIT = IS_SPACE
 cdef list ORDINARY = [IS_ALPHA, IS_ASCII, IS_PUNCT]
 cdef uint64_t ORDINARY_BITS = sum([1 << flag for flag in ORDINARY])
+cdef list SPELLINGS = ["lang", "lower", "norm", "shape", "prefix", "suffix"]
 cdef list ANNOTATIONS = [TAG, POS, MORPH]
 
 
-cdef const void* lexeme_of(vocab, str word) except? NULL:
-    """Where the word's lexeme lies, or NULL if that is not known.
+cdef LexemeC* lexeme_of(vocab, word) except? NULL:
+    """Where the lexeme of a string or a key lies, or NULL if that is not known.
 
     One that is first made in a memory zone is freed with it. Any other lasts as long as the Vocab.
     """
@@ -66,12 +62,11 @@ cdef const void* lexeme_of(vocab, str word) except? NULL:
     return (<LexemeObjectC*>lexeme).lex if in_place and type(lexeme) is Lexeme else NULL
 
 
-cdef object make_doc(vocab, str text, Py_ssize_t n, Piece* pieces):
+cdef object make_doc(vocab, str text, Py_ssize_t n, const Piece* pieces):
     """A Doc of the text, whose pieces leave out nothing but single spaces.
 
     spaCy would wait for memory twice at each word, to find its lexeme and to read its length. So it
     is given one word in place of all whose lexemes are known, and those are written afterwards.
-    The other pieces are given the lexemes that spaCy found, as `lexeme_of` would give them.
     """
     cdef list words = [None] * n, spaces = [False] * n
     cdef bint writes = in_place
@@ -80,20 +75,19 @@ cdef object make_doc(vocab, str text, Py_ssize_t n, Piece* pieces):
     for i in range(n):
         if writes and pieces[i].lexeme:
             if stand_in is None:
-                stand_in = (<const LexemeC*>pieces[i].lexeme).orth
+                stand_in = pieces[i].lexeme.orth
             words[i] = stand_in
         else:
             words[i] = text[pieces[i].start:pieces[i].end]
         if pieces[i].end < (pieces[i + 1].start if i + 1 < n else len(text)):
             spaces[i] = True
     doc = Doc(vocab, words, spaces)
-    if writes:
+    if stand_in is not None:
         tokens = (<DocC*>doc).tokens
         for i in range(n):
             tokens[i].idx = pieces[i].start
             if pieces[i].lexeme:
-                tokens[i].lex = <const LexemeC*>pieces[i].lexeme
-            pieces[i].lexeme = tokens[i].lex
+                tokens[i].lex = pieces[i].lexeme
     return doc
 
 
@@ -248,14 +242,19 @@ def has_expected_layout(doc):
         lexeme = doc.vocab[row[7]]
         if type(lexeme).__basicsize__ < sizeof(LexemeObjectC):
             return False
-        if (<LexemeObjectC*>lexeme).lex != tokens[i].lex:
+        lex = (<LexemeObjectC*>lexeme).lex
+        if lex != tokens[i].lex:
+            return False
+        found = [lex.lang, lex.lower, lex.norm, lex.shape, lex.prefix, lex.suffix]
+        if found != [getattr(lexeme, name) for name in SPELLINGS]:
             return False
     return True
 
 
 def _sample():
+    getters = {IDS[name.upper()]: name.__add__ for name in SPELLINGS}
     return Doc(
-        Vocab(lex_attr_getters={IS_SPACE: str.isspace}),
+        Vocab(lex_attr_getters={IS_SPACE: str.isspace, **getters}),
         words=["Two", " ", "words"],
         spaces=[False, False, True],
         tags=["a", "b", "c"],

@@ -161,8 +161,11 @@ cdef class WordSplitter:
             for at in range(len(keys)):
                 self.tables.rows.back().set(keys[at], row + at)
             row += len(keys)
-        tables = [table.scores for table in model.tables]
-        self.scores = np.concatenate([np.zeros((1, N_LABELS), np.int16), *tables])
+        # Aligned, so that no row lies across two cache lines, of which only one is prefetched.
+        room = np.zeros((row + 1) * N_LABELS, np.int16)
+        scores = room[-room.ctypes.data // 2 % N_LABELS:][:row * N_LABELS].reshape(row, N_LABELS)
+        np.concatenate([scores[:0], *[table.scores for table in model.tables]], out=scores[1:])
+        self.scores = scores
         self.tables.scores = &self.scores[0, 0]
 
     def split(self, str text not None, UserWords user_words=None):

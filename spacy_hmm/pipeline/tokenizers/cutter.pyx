@@ -12,7 +12,7 @@ from libcpp.vector cimport vector
 
 from ...core.hash_map cimport HashMap
 from ...core.prefetch cimport prefetch
-from ...docio.tokens cimport Piece, make_doc
+from ...docio.tokens cimport LexemeC, Piece, make_doc
 from .affixes cimport AffixRules
 from .doc_maker cimport DocMaker
 
@@ -20,7 +20,7 @@ import secrets
 
 
 cdef struct Token:
-    const void* lexeme  # or NULL if it was new in a memory zone
+    const LexemeC* lexeme  # or NULL if it was new in a memory zone
     int32_t start, length  # in characters; in the cache, `start` counts from the chunk's
     int32_t norm  # an index into `norms`, or 0
     int32_t symbol  # the number of its text in the second pass's trie, or 0

@@ -4,6 +4,7 @@ cimport cython
 from libcpp.vector cimport vector
 
 from ...docio.tokens cimport Piece, lexeme_of, make_doc
+from .lexemes cimport add_lexeme
 
 from ...docio import tokens
 
@@ -13,56 +14,46 @@ cdef class DocMaker:
     """Remembers where a Vocab keeps each word's lexeme."""
 
     def __init__(self, vocab):
-        self.vocab = vocab
+        self.vocab, self.keys = vocab, {}
 
     def __call__(self, str text not None, list words not None, list spaces not None):
         """What `Doc(vocab, words, spaces)` gives, for words and spaces that spell the text."""
         cdef vector[Piece] pieces
-        cdef vector[size_t] new
         cdef Py_ssize_t start = 0
-        cdef bint has_space
         cdef str word
         self.forget_if_reloaded()
+        cdef bint can_keep = self.can_keep(), has_space
         pieces.reserve(len(words))
         for word, has_space in zip(words, spaces, strict=True):
-            pieces.push_back(Piece(self.find(word, False), start, start + len(word)))
-            if not pieces.back().lexeme:
-                new.push_back(pieces.size() - 1)
+            pieces.push_back(Piece(self.find(word, can_keep), start, start + len(word)))
             start += len(word) + has_space
         if start != len(text):
             raise ValueError("The words and spaces do not spell the text.")
-        doc = make_doc(self.vocab, text, pieces.size(), pieces.data())
-        if not new.empty() and self.can_keep():
-            for i in new:
-                self.keep(words[i], pieces[i].lexeme)
-        return doc
+        return make_doc(self.vocab, text, pieces.size(), pieces.data())
 
     cdef bint forget_if_reloaded(self) except -1:
         """Call it before each text. Returns whether all that `find` has given is out of date."""
         witness = self.witness
         if witness is None or lexeme_of(self.vocab, witness) == self.find(witness, False):
             return False
-        self.lexemes, self.witness = HashMap[size_t](), None
+        self.lexemes, self.keys, self.witness = HashMap[size_t](), {}, None
         return True
 
     cdef bint can_keep(self) except -1:
         """Whether new lexemes can be kept. A memory zone frees those that are made in it."""
         return tokens.in_place and not self.vocab.in_memory_zone
 
-    cdef const void* find(self, str word, bint can_keep) except? NULL:
+    cdef const LexemeC* find(self, str word, bint can_keep) except? NULL:
         """The word's lexeme, which lasts as long as the Vocab, or else NULL."""
-        cdef const void* lexeme = <const void*>self.lexemes.get(_key(word))
+        cdef const LexemeC* lexeme = <const LexemeC*>self.lexemes.get(_key(word))
         if can_keep and not lexeme:
-            lexeme = lexeme_of(self.vocab, word)
-            self.keep(word, lexeme)
-        return lexeme
-
-    cdef int keep(self, str word, const void* lexeme) except -1:
-        if lexeme:
+            lexeme = add_lexeme(self.vocab, word, self.keys)
+            if not self.can_keep():  # a getter let another thread open a zone
+                return NULL
             self.lexemes.set(_key(word), <size_t>lexeme)
             if self.witness is None:
                 self.witness = word
-        return 0
+        return lexeme
 
 
 cdef inline size_t _key(str word) except? 0:

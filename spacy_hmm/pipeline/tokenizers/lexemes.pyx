@@ -4,11 +4,88 @@ spaCy calls two dozen Python functions for each word that a Vocab has not met, a
 takes longer than cutting it. Most of them need no Python frame.
 """
 
+from libc.stdint cimport uint64_t
+
+from ...docio.tokens cimport lexeme_of
+
 from functools import partial
 from operator import getitem, itemgetter
 
-from spacy import util
+from spacy import attrs, util
 from spacy.lang import lex_attrs
+from spacy.vectors import Vectors
+from spacy.vocab import Vocab
+
+cdef extern from "Python.h":
+    bint PyGC_Disable()
+    bint PyGC_Enable()
+
+cdef int LANG = attrs.LANG, LOWER = attrs.LOWER, NORM = attrs.NORM
+cdef int SHAPE = attrs.SHAPE, PREFIX = attrs.PREFIX, SUFFIX = attrs.SUFFIX
+
+
+cdef const LexemeC* add_lexeme(vocab, str word, dict keys) except? NULL:
+    """As `lexeme_of`, where that is not NULL, and outside a memory zone.
+
+    This is spaCy's own loop over the getters, with fewer calls and fewer strings added. `keys`
+    remembers those that many words share.
+    """
+    getters, add = vocab.lex_attr_getters, vocab.strings.add
+    key = orth = add(word)
+    is_plain = type(vocab) is Vocab and type(vocab.vectors) is Vectors and type(getters) is dict
+    if not is_plain or orth in vocab:
+        return lexeme_of(vocab, orth)
+    cdef LexemeC new = LexemeC(0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+    cdef int attr
+    last = word
+    for attr, getter in (<dict>getters).items():
+        value = (<_StandIn>getter).get(word) if isinstance(getter, _StandIn) else getter(word)
+        if isinstance(value, str):
+            if attr == LANG or attr == SHAPE or attr == PREFIX:
+                value = keys.get(value) or keys.setdefault(value, add(value))
+            else:
+                if value != last:
+                    last, key = value, orth if value == word else add(value)
+                value = key
+        if value is not None and not _set(&new, attr, value):
+            return lexeme_of(vocab, orth)
+    cdef LexemeC* lexeme = _bare_lexeme(vocab, orth)
+    new._id, new._length, new.orth = lexeme._id, lexeme._length, lexeme.orth
+    lexeme[0] = new
+    return lexeme
+
+
+cdef LexemeC* _bare_lexeme(vocab, orth) except? NULL:
+    """With the collector off no Python code can run, so no other thread finds the getters gone."""
+    getters, collects = vocab.lex_attr_getters, PyGC_Disable()
+    try:
+        vocab.lex_attr_getters = None
+        return lexeme_of(vocab, orth)
+    finally:
+        vocab.lex_attr_getters = getters
+        if collects:
+            PyGC_Enable()
+
+
+cdef bint _set(LexemeC* lexeme, int attr, uint64_t value) noexcept:
+    """Returns whether the attribute is one of those known here."""
+    if 0 <= attr < 64:
+        lexeme.flags |= <uint64_t>(value != 0) << attr
+    elif attr == LANG:
+        lexeme.lang = value
+    elif attr == LOWER:
+        lexeme.lower = value
+    elif attr == NORM:
+        lexeme.norm = value
+    elif attr == SHAPE:
+        lexeme.shape = value
+    elif attr == PREFIX:
+        lexeme.prefix = value
+    elif attr == SUFFIX:
+        lexeme.suffix = value
+    else:
+        return False
+    return True
 
 
 cdef class _StandIn:
@@ -19,6 +96,12 @@ cdef class _StandIn:
     def __init__(self, getter):
         self.getter = getter
 
+    def __call__(self, str text not None):
+        return self.get(text)
+
+    cdef object get(self, str text):
+        return self.getter(text)
+
     def __reduce__(self):
         """As the getter itself, so that a pickled Doc opens without this package."""
         return getitem, ((self.getter,), 0)
@@ -27,17 +110,17 @@ cdef class _StandIn:
 cdef class _FalseIfAlphanumeric(_StandIn):
     """For a test, such as `is_punct`, that no run of letters and digits passes."""
 
-    def __call__(self, str text not None):
+    cdef object get(self, str text):
         return False if text.isalnum() else self.getter(text)
 
 
 cdef class _Language(_StandIn):
-    def __call__(self, text):
+    cdef object get(self, str text):
         return self.getter.keywords["lang"]
 
 
 cdef class _IsStop(_StandIn):
-    def __call__(self, str text not None):
+    cdef object get(self, str text):
         return text.lower() in self.getter.keywords["stops"]
 
 
@@ -49,7 +132,7 @@ cdef class _Norm(_StandIn):
     def __init__(self, getter):
         self.getter, self.exceptions = getter, getter.args[1][0]
 
-    def __call__(self, str text not None):
+    cdef object get(self, str text):
         return self.exceptions[text] if text in self.exceptions else text.lower()
 
 
@@ -64,7 +147,7 @@ cdef class _LikeNumber(_StandIn):
         self.getter, self.length = getter, length
         self.starts = frozenset([word[:length].lower() for words in lists for word in words])
 
-    def __call__(self, str text not None):
+    cdef object get(self, str text):
         if text.isalpha() and text.lower()[:self.length] not in self.starts:
             return False
         return self.getter(text)
@@ -73,7 +156,7 @@ cdef class _LikeNumber(_StandIn):
 cdef class _Shape(_StandIn):
     """X, x or d for each letter or digit, and no character more than four times in a row."""
 
-    def __call__(self, str text not None):
+    cdef object get(self, str text):
         cdef Py_UCS4 character, last = 0
         cdef int repeats = 0
         cdef list shape = []

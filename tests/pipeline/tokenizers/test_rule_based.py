@@ -1,11 +1,13 @@
+import gc
 import pickle
 import re
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 
+import numpy as np
 import pytest
 import spacy
-from spacy.attrs import IDS
+from spacy.attrs import ID, IDS, LOWER, NORM
 from spacy.lang.norm_exceptions import BASE_NORMS
 from spacy.tokenizer import Tokenizer as SpacyTokenizer
 from spacy.util import compile_infix_regex, compile_prefix_regex, compile_suffix_regex
@@ -97,6 +99,23 @@ def test_cached_words_follow_a_vocab_that_is_loaded_anew(monkeypatch, make, in_p
 def test_words_that_python_hashes_alike_stay_apart(make):
     tokenizer, texts = make(Vocab()), ["no", "潮", "  ", "†"] * 2
     assert [tokenizer(text).text for text in texts] == texts
+
+
+def test_lexemes_follow_a_users_getters_and_vectors():
+    def fail(word):
+        raise RuntimeError(word)
+
+    vocab = Vocab({NORM: lambda word: word[::-1], LOWER: lambda word: None})
+    vocab.set_vector("cat", np.ones(2, "f"))
+    tokenizer, is_long = Tokenizer(vocab), vocab.add_flag(lambda word: len(word) > 3)
+    found = [(t.norm_, t.lower, t.check_flag(is_long), t.has_vector) for t in tokenizer("cat dogs")]
+    assert found == [("tac", 0, False, True), ("sgod", 0, True, False)]
+    vocab.lex_attr_getters[ID] = len
+    assert tokenizer("mice")[0].rank == 4
+    vocab.lex_attr_getters[NORM] = fail
+    with pytest.raises(RuntimeError):
+        tokenizer("half")
+    assert "half" not in vocab and gc.isenabled()
 
 
 def test_a_users_own_rules_count_at_once(texts):
