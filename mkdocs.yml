@@ -70,6 +70,7 @@ nav:
       - docs/reference/crf-tagger.md
       - docs/reference/neural-tagger.md
       - docs/reference/lemmatizer.md
+      - docs/reference/contractions.md
       - docs/reference/ner.md
       - docs/reference/tokenizer.md
       - docs/reference/segmenter.md

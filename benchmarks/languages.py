@@ -44,7 +44,7 @@ def spacy_hmm(*arguments: object) -> str:
 def raw_text(conllu: str) -> str:
     """Each sentence's text, joined by spaces within a paragraph, with a paragraph to a line."""
     paragraphs = re.split(r"(?m)^# new(?:par|doc)\b", conllu)
-    lines = (" ".join(re.findall(r"(?m)^# text = (.*)", each)) for each in paragraphs)
+    lines = (" ".join(re.findall(r"(?m)^# text = ?(.*)", each)) for each in paragraphs)
     return "".join(f"{line}\n" for line in lines if line)
 
 

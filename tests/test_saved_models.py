@@ -49,6 +49,23 @@ def test_tokenizer():
     assert doc[3].norm_ == "give"
 
 
+def test_tokenizer_with_clitics():
+    config = {"nlp": {"tokenizer": {"@tokenizers": "spacy_hmm.Tokenizer.v1"}}}
+    tokenizer = spacy.blank("xx", config=config).tokenizer.from_disk(SAVED / "tokenizer-2")
+    doc = tokenizer("mirarlo pagarlo Pintarlo abuelo Carlo")
+    assert "|".join(token.text for token in doc) == "mirar|lo|pagar|lo|Pintar|lo|abuelo|Carlo"
+
+
+def test_contractions():
+    nlp = spacy.blank("xx")
+    nlp.add_pipe("hmm_contractions").from_disk(SAVED / "hmm_contractions-1")
+    words = ["nos", "nos", "Do", "lavou-se", "guarda-chuva", "pro"]
+    doc = nlp(Doc(nlp.vocab, words, pos=["PRON", "ADP", "ADP", "VERB", "NOUN", "ADP"]))
+    found = [" ".join(word.text for word in token._.words) for token in doc]
+    assert found == ["", "em os", "De o", "lavou se", "", "para o"]
+    assert [word.pos for word in doc[1]._.words] == ["ADP", "DET"]
+
+
 def test_recogniser_with_a_gazetteer():
     _, exact = opened("crf_ner", "crf_ner-2-gazetteer")
     assert [(e.text, e.label_, e._.ent_confidence) for e in exact.ents] == [

@@ -101,9 +101,11 @@ class Sentence:
     def tokens(self) -> list[Multiword]:
         """The tokens as the text has them: multiword tokens, and the words outside those."""
         tokens = [Multiword(i, i + 1, word) for i, word in enumerate(self.words)]
-        for multiword in reversed(self.multiwords):
-            tokens[multiword.start : multiword.end] = [multiword]
-        return tokens
+        for multiword in self.multiwords:
+            tokens[multiword.start : multiword.end] = [multiword] * (
+                multiword.end - multiword.start
+            )
+        return [token for i, token in enumerate(tokens) if token.start == i]
 
     def spelt_text(self) -> str:
         """A text that consists of the words: the real one, unless it is unknown or contracted."""

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from spacy.attrs import ORTH
+from spacy.attrs import IDX, LEMMA, MORPH, ORTH, POS, TAG
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
@@ -45,6 +45,7 @@ Reading = tuple[Word, ...]  # a token's words, or the token alone
 Counts = Mapping[tuple[str, Reading], int]  # how often each token has each reading
 Found = tuple[int, int, Reading]  # after a token's first character and its ORTH
 
+_ATTRS = [ORTH, TAG, POS, MORPH, LEMMA, IDX]
 _Cached = tuple[Reading, bool]  # the words, and whether they are yet to be tagged
 
 
@@ -124,7 +125,7 @@ class Contractions(Component):
     def correct(self, sentences: Sequence[Sentence]) -> None:
         """Put first the readings that these sentences give to tokens which are or were split."""
         model, counts = self._finder.model, _count_readings(sentences)
-        readings = _ranked(counts, lambda text: not self._finder.is_plain(text))
+        readings = _ranked(counts, self._finder.may_split)
         for token, own in readings.items():
             own += [reading for reading in model.readings.get(token, ()) if reading not in own]
         model = model._replace(readings=model.readings | readings)
@@ -226,7 +227,7 @@ class _Finder:
     def __init__(self, model: _Model, rules: dict[str, tuple[str, ...]]) -> None:
         self.model, self.rules = model, rules
         self._is_idle = not (model.readings or rules)
-        self._plain: set[int] = set()  # the ORTH of tokens that are always one word
+        self._may_split: dict[int, bool] = {}  # by ORTH
         self._cache: dict[tuple[int, ...], _Cached] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -236,30 +237,29 @@ class _Finder:
         """Each contraction's index, first character, ORTH and words, and whether those are new."""
         if self._is_idle:
             return
-        plain, cache = self._plain, self._cache
-        if len(plain) + len(cache) > MAX_CACHED:
-            plain, cache = self._plain, self._cache = set(), {}
-        for i in [i for i, orth in enumerate(doc.to_array(ORTH).tolist()) if orth not in plain]:
-            token: Any = doc[i]
-            orth = token.orth
-            key = orth, token.tag, token.pos, token.morph.key, token.lemma
-            if (entry := cache.get(key)) is None:
-                if self.is_plain(token.text):
-                    plain.add(orth)
-                    continue
-                morph = sort_features(str(token.morph)) if token.has_morph() else None
-                entry = cache[key] = self._read(
-                    token.text, token.tag_, token.pos_, morph, bool(token.lemma)
-                )
+        if len(self._may_split) + len(self._cache) > MAX_CACHED:
+            self._may_split, self._cache = {}, {}
+        may_split, cache, strings = self._may_split, self._cache, doc.vocab.strings
+        rows = doc.to_array(_ATTRS)
+        for i, orth in enumerate(rows[:, 0].tolist()):
+            if (is_open := may_split.get(orth)) is None:
+                is_open = may_split[orth] = self.may_split(strings[orth])
+            if not is_open:
+                continue
+            _, tag, pos, morph, lemma, start = rows[i].tolist()
+            if (entry := cache.get(key := (orth, tag, pos, morph, bool(lemma)))) is None:
+                features = sort_features(strings[morph].removeprefix("_")) if morph else None
+                entry = self._read(strings[orth], strings[tag], strings[pos], features, bool(lemma))
+                cache[key] = entry
             if entry[0]:
-                yield i, token.idx, orth, *entry
+                yield i, start, orth, *entry
 
-    def is_plain(self, text: str) -> bool:
-        """Whether a token is one word in every context."""
-        folded = fold(text)
+    def may_split(self, text: str) -> bool:
+        """Whether a token is a contraction in any context."""
+        folded, splitter = fold(text), self.model.splitter
         if folded in self.rules or folded in self.model.readings:
-            return False
-        return len(self.model.splitter(text)) == 1
+            return True
+        return splitter.has_affix(folded) and len(splitter(text)) > 1
 
     def _read(self, text: str, tag: str, pos: str, morph: str | None, has_lemma: bool) -> _Cached:
         """Choose the reading that agrees most with the token's annotation, as far as that goes."""
@@ -356,8 +356,8 @@ def _window(vocab: Vocab, doc: Doc, i: int, words: Reading) -> tuple[Doc, int]:
         start -= 1
     while end < min(i + 1 + CONTEXT, len(doc)) and not doc[end].is_sent_start:
         end += 1
-    texts = [token.text for token in doc[start:end]]
-    spaces = [bool(token.whitespace_) for token in doc[start:end]]
+    tokens = list(doc[start:end])
+    texts, spaces = [t.text for t in tokens], [bool(t.whitespace_) for t in tokens]
     texts[i - start : i - start + 1] = [word.text for word in words]
     spaces[i - start : i - start] = [True] * (len(words) - 1)
     return Sentence(texts, {}, "", (), spaces).to_plain_doc(vocab), i - start

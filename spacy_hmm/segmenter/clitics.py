@@ -20,6 +20,7 @@ Words = tuple[str, ...]
 MAX_CHARACTERS = 60  # a longer token is one word
 MIN_HOST_CHARACTERS = 2
 MIN_AFFIX_SHARE = 0.005  # of the distinct tokens with an affix's letters, that must have the affix
+MAX_EXAMPLES = 25_000  # distinct tokens to fit the weights to, which bounds the time
 L1, L2, ITERATIONS = 0.02, 0.3, 60
 
 
@@ -37,6 +38,9 @@ class Affix(NamedTuple):
     clitics: Words = ()
 
 
+_NONE = Affix()
+
+
 class _Path(NamedTuple):
     prefix: Affix
     host: str
@@ -50,7 +54,7 @@ def lower(text: str) -> str:
 
 def fold(text: str) -> str:
     """In lower case, with straight apostrophes, and of the same length."""
-    return lower(text).replace("’", "'").replace("ς", "σ")
+    return text.replace("İ", "i").replace("’", "'").lower().replace("ς", "σ")
 
 
 def written_like(token: str, words: Sequence[str]) -> Words:
@@ -91,9 +95,9 @@ class CliticSplitter:
     ) -> None:
         self.prefixes, self.suffixes = sorted(prefixes), sorted(suffixes)
         self.seen, self.hosts, self.weights = seen, hosts, weights
-        self._starts, self._ends = _by_letters(self.prefixes), _by_letters(self.suffixes)
-        self._start_sizes = sorted(set(map(len, self._starts)))
-        self._end_sizes = sorted(set(map(len, self._ends)))
+        self._starts, self._ends = _by_letter(self.prefixes, 0), _by_letter(self.suffixes, -1)
+        self._heads = tuple(affix.written for affix in self.prefixes)
+        self._tails = tuple(affix.written for affix in self.suffixes)
         self._pieces: Counter[str] = Counter()
         for host, (_, count) in hosts.items() if self.prefixes or self.suffixes else ():
             for piece in _pieces_of(host):
@@ -119,19 +123,24 @@ class CliticSplitter:
         words = self(token)
         return words if "".join(words) == token else (token,)
 
+    def has_affix(self, folded: str) -> bool:
+        """Whether a folded token has the letters of some affix, as a new one must to be split."""
+        return folded.startswith(self._heads) or folded.endswith(self._tails)
+
     def _paths(self, folded: str) -> list[_Path]:
         """The first is the token as one word."""
-        n = len(folded)
-        if n > MAX_CHARACTERS:
-            return [_Path(Affix(), folded, Affix())]
-        starts = [a for k in self._start_sizes for a in self._starts.get(folded[:k], ())]
-        ends = [a for k in self._end_sizes for a in self._ends.get(folded[n - k :], ())]
-        return [_Path(Affix(), folded, Affix())] + [
-            _Path(start, start.of_host + core + end.of_host, end)
-            for start, end in islice(product([Affix(), *starts], [Affix(), *ends]), 1, None)
-            if len(core := folded[len(start.written) : max(n - len(end.written), 0)])
-            >= MIN_HOST_CHARACTERS
-        ]
+        paths, n = [_Path(_NONE, folded, _NONE)], len(folded)
+        if n > MAX_CHARACTERS or not self.has_affix(folded):
+            return paths
+        starts, ends = self._starts.get(folded[:1], ()), self._ends.get(folded[-1:], ())
+        for start, end in product(
+            [_NONE, *(affix for affix in starts if folded.startswith(affix.written))],
+            [_NONE, *(affix for affix in ends if folded.endswith(affix.written))],
+        ):
+            first, last = len(start.written), n - len(end.written)
+            if MIN_HOST_CHARACTERS <= last - first < n:
+                paths.append(_Path(start, start.of_host + folded[first:last] + end.of_host, end))
+        return paths
 
     def _features(self, token: str, path: _Path, own_host: str = "") -> list[str]:
         """In training, the token's `own_host` is left out of the counts, as if it were new."""
@@ -183,8 +192,13 @@ class CliticSplitter:
         usual = {folded: counts.most_common(1)[0][0] for folded, counts in votes.items()}
         gold = {folded: _path_of(folded, words) for folded, words in usual.items()}
         hosts = Counter(path.host for path in gold.values())
-        prefixes = _likely((path.prefix for path in gold.values()), gold, lambda n: slice(n))
-        suffixes = _likely((path.suffix for path in gold.values()), gold, lambda n: slice(-n, None))
+        regular = [  # unlike "pelo" for "por o", which has too little of its host to show an affix
+            path
+            for folded, path in gold.items()
+            if len(folded) - len(path.prefix.written + path.suffix.written) >= MIN_HOST_CHARACTERS
+        ]
+        prefixes = _likely((path.prefix for path in regular), gold, lambda n: slice(n))
+        suffixes = _likely((path.suffix for path in regular), gold, lambda n: slice(-n, None))
         lexicon = {host: (classes.get(host, ""), count) for host, count in hosts.items()}
         splitter = cls(prefixes, suffixes, {}, lexicon, {})
         examples = []
@@ -194,6 +208,7 @@ class CliticSplitter:
                 splitter.seen[folded] = words
             if paths[1:] and gold[folded] in paths:
                 examples.append((spelling[folded], paths, paths.index(gold[folded])))
+        examples = examples[:: len(examples) // MAX_EXAMPLES + 1]
         splitter.weights = splitter._fit_weights(examples) if examples else {}
         return splitter
 
@@ -267,10 +282,10 @@ def _likely(
     return [affix for affix, n in counts.items() if n >= MIN_AFFIX_SHARE * matches[affix.written]]
 
 
-def _by_letters(affixes: Iterable[Affix]) -> dict[str, list[Affix]]:
+def _by_letter(affixes: Iterable[Affix], i: int) -> dict[str, list[Affix]]:
     found = defaultdict(list)
     for affix in affixes:
-        found[affix.written].append(affix)
+        found[affix.written[i]].append(affix)
     return dict(found)
 
 
@@ -282,7 +297,7 @@ def _pieces_of(host: str) -> tuple[str, ...]:
 def _path_of(folded: str, words: Words) -> _Path:
     """The longest word is the host. It keeps the longest stretch that it shares with the token."""
     if not words:
-        return _Path(Affix(), folded, Affix())
+        return _Path(_NONE, folded, _NONE)
     i = words.index(max(words, key=len))
     host = fold(words[i])
     if fold("".join(words)) == folded:

@@ -1,6 +1,7 @@
 """How a corpus's sentences look as raw text: their contractions, their spacing, their offsets."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
@@ -20,6 +21,7 @@ Spacing = Literal["words", "syllables", "nothing"]
 _UNSPACED_SCRIPT = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _LATIN_PAIR = re.compile("[A-Za-z0-9]{2}")
 _FUSED = regex.compile(r"[\p{L}\p{M}\p{N}]{2}")
+_COMMON_COUNT = 40
 _CLITIC_SHARE = 0.15  # multiword tokens to a distinct word: Turkish has 0.04, and Hebrew 0.6
 
 
@@ -62,22 +64,23 @@ def as_written(sentence: Sentence, whole: Sequence[Multiword] | None = None) -> 
     """
     if not (whole := contractions_in(sentence) if whole is None else whole):
         return sentence
-    words, contractions = sentence.annotated_words(), {}
-    kept = list(range(len(words)))
-    for start, end, text in reversed(whole):
-        contractions[start] = tuple(words[start:end])
-        words[start:end] = [as_one(text, words[start:end])]
-        del kept[start + 1 : end]
-    texts, *columns = map(list, zip(*words, strict=True))
+    words = sentence.annotated_words()
+    inner = {i for start, end, _ in whole for i in range(start + 1, end)}
+    kept = [i for i in range(len(words)) if i not in inner]
+    place = {word: token for token, word in enumerate(kept)}
+    contractions = {place[start]: tuple(words[start:end]) for start, end, _ in whole}
+    for start, end, text in whole:
+        words[start] = as_one(text, words[start:end])
+    texts, *columns = map(list, zip(*(words[i] for i in kept), strict=True))
     layers = {n: c for n, c in zip(WORD_LAYERS, columns, strict=True) if n in sentence.layers}
     if labels := sentence.layers.get("ent"):
         layers["ent"] = entities.to_iob2([labels[i] for i in kept])
-    written = Sentence(texts, layers, sentence.file, [sentence.lines[i] for i in kept])
-    written.contractions = {k: contractions[i] for k, i in enumerate(kept) if i in contractions}
+    lines = [sentence.lines[i] for i in kept]
+    written = Sentence(texts, layers, sentence.file, lines, contractions=contractions)
     written.multiwords = [
-        Multiword(kept.index(token.start), kept.index(token.end - 1) + 1, token.text)
-        for token in sentence.multiwords
-        if token not in whole
+        Multiword(place[start], place[end - 1] + 1, text)
+        for start, end, text in sentence.multiwords
+        if place[start] not in contractions
     ]
     if sentence.text and sentence.spaces:
         written.text = sentence.text
@@ -104,6 +107,20 @@ def contraction_lessons(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
                 if name in written.layers
             }
             yield replace(written, layers=layers)
+
+
+def in_both_ways(sentences: Sequence[Sentence]) -> Iterator[Sentence]:
+    """What a tagger learns from, so as to tag both a corpus's words and raw text's contractions.
+
+    A sentence with only common contractions comes in one way or the other, to count just once.
+    """
+    written = list(all_as_written(sentences))
+    counts = Counter(words for each in written for words in each.contractions.values())
+    for sentence, tokens in zip(sentences, written, strict=True):
+        if all(counts[words] > _COMMON_COUNT for words in tokens.contractions.values()):
+            yield tokens if len(sentence.words) % 2 else sentence
+        else:
+            yield from (sentence, *contraction_lessons([tokens]))
 
 
 def in_corpus_words(nlp: Language, texts: Iterable[Sentence]) -> list[Sentence]:
@@ -150,6 +167,11 @@ def with_text(sentences: Sequence[Sentence]) -> list[Sentence]:
         if sentence.text is not None:
             found.append(sentence)
     return found
+
+
+def without_repeats(sentences: Iterable[Sentence]) -> list[Sentence]:
+    """Each sequence of words once. Repeats would make a corpus's words seem easy to foresee."""
+    return list({tuple(sentence.words): sentence for sentence in sentences}.values())
 
 
 def word_spans(words: Iterable[str]) -> list[Span]:

@@ -9,10 +9,11 @@ from spacy.attrs import ORTH  # type: ignore[attr-defined]
 from ...formats import Sentence
 from ...pipeline.contractions import Reading, fit_splitter
 from ...pipeline.tokenizers.rule_based import Tokenizer
-from ..written_text import all_as_written, are_fused
+from ..written_text import all_as_written, are_fused, without_repeats
 from .tokenizer_fitting import Changes, fit_tokenizer
 
 _LEAST_NEW_SHARE = 0.002
+_LEAST_NEW_RUNS = 50  # fewer can neither train a model nor test it
 
 
 def needs_clitics(sentences: Sequence[Sentence]) -> bool:
@@ -20,6 +21,7 @@ def needs_clitics(sentences: Sequence[Sentence]) -> bool:
 
     By Good and Turing, they are about as common as those that the corpus has once.
     """
+    sentences = without_repeats(sentences)
     runs = Counter(
         tuple(written.words[start:end])
         for written in all_as_written(sentences)
@@ -27,7 +29,8 @@ def needs_clitics(sentences: Sequence[Sentence]) -> bool:
         if end - start > 1
     )
     n_words = sum(len(sentence.words) for sentence in sentences)
-    return sum(count == 1 for count in runs.values()) > _LEAST_NEW_SHARE * n_words
+    n_new = sum(count == 1 for count in runs.values())
+    return n_new >= max(_LEAST_NEW_SHARE * n_words, _LEAST_NEW_RUNS)
 
 
 def fit_with_clitics(tokenizer: Tokenizer, sentences: Sequence[Sentence]) -> Changes:

@@ -12,7 +12,7 @@ from ...formats import Sentence
 from ...pipeline.contractions import NAME as CONTRACTIONS
 from ...pipeline.traits import layers_set_by
 from ..save.overwriting import EarlierPipeline
-from ..written_text import all_as_written, contraction_lessons
+from ..written_text import all_as_written, in_both_ways
 from . import training
 from .tokenizer_choice import Say
 
@@ -82,7 +82,7 @@ def _with_features(given: dict[str, Any], train: Sequence[Sentence], say: Say) -
 
 def _count_labels(train: Sequence[Sentence]) -> int:
     labels: set[tuple[str, str, str]] = set()
-    for sentence in (*train, *contraction_lessons(all_as_written(train))):
+    for sentence in in_both_ways(train):
         none = "_" if "morph" in sentence.layers else ""  # no features, or unknown ones
         features = [value or none for value in sentence.layer("morph")]
         labels.update(zip(sentence.layer("tag"), sentence.layer("pos"), features, strict=True))

@@ -15,7 +15,7 @@ from ...pipeline.tokenizers.rule_based import NAME as RULES
 from ...pipeline.tokenizers.segmenter import NAME as SEGMENTER
 from ...pipeline.tokenizers.segmenter import use_segmenter
 from ..evaluate.evaluation import evaluate
-from ..written_text import as_written, find_spacing, with_text
+from ..written_text import as_written, find_spacing, with_text, without_repeats
 from .clitic_fitting import fit_with_clitics, needs_clitics
 from .tokenizer_fitting import Changes, count_mistakes, fit_tokenizer
 
@@ -130,7 +130,7 @@ def _hold_out(
     """Sentences to test a tokenizer on, from `dev` or else a tenth of `train`, and the rest."""
     if held_out := with_text(dev):
         return held_out, train
-    distinct = list({tuple(sentence.words): sentence for sentence in train}.values())
+    distinct = without_repeats(train)
     rest = [sentence for i, sentence in enumerate(distinct) if i % _HELD_OUT_EVERY]
     return with_text(distinct[::_HELD_OUT_EVERY]), rest
 

@@ -13,7 +13,7 @@ from thinc.api import Config
 from ...docio.examples import gold_example
 from ...formats import Sentence
 from ...pipeline.traits import Traits, traits_of
-from ..written_text import all_as_written, contraction_lessons
+from ..written_text import in_both_ways
 
 
 def traits_with(factory: str, settings: dict[str, Any]) -> Traits:
@@ -77,10 +77,9 @@ def examples_of(sentences: Sequence[Sentence], vocab: Vocab, traits: Traits) -> 
 
     They have no syntax, and lemmas only if it writes those.
     """
-    written = all_as_written(sentences) if traits.writes & {"tag", "lemma"} else ()
-    lessons = contraction_lessons(written)
+    shown = in_both_ways(sentences) if traits.writes & {"tag", "lemma"} else sentences
     layers = ("tag", "pos", "morph", "lemma" if "lemma" in traits.writes else "ent")
-    return [gold_example(sentence.to_doc(vocab, layers)) for sentence in (*sentences, *lessons)]
+    return [gold_example(sentence.to_doc(vocab, layers)) for sentence in shown]
 
 
 def _place(nlp: Language, traits: Traits) -> dict[str, Any]:
