@@ -7,9 +7,8 @@ from typing import Annotated, Any
 
 import typer
 from spacy.language import Language
-from spacy.parts_of_speech import IDS as UPOS
 
-from ..formats import Corpus, ReadingOptions, Sentence
+from ..formats import Corpus, ReadingOptions, Sentence, are_upos
 from ..pipeline.models.model import AUTO
 from ..pipeline.traits import Ability, able_to, traits_of
 from ..workflows.save.folder import save_pipeline
@@ -117,10 +116,10 @@ def _read_for(nlp: Language, source: Corpus) -> list[Sentence]:
     tags = set(nlp.pipe_labels.get(taggers[-1], ())) if taggers else set()
     sentences = read_corpus(source)
     given = {tag for sentence in sentences for tag in sentence.layer("tag") if tag}
-    gives_upos = source.upos_is_tag or (given <= {*UPOS} and len(given - tags) > 1)
+    gives_upos = source.upos_is_tag or (are_upos(given) and len(given - tags) > 1)
     for sentence in sentences if tags else ():
-        if tags <= {"_SP", *UPOS} and sentence.has("pos"):
+        if are_upos(tags) and sentence.has("pos"):
             sentence.layers["tag"] = sentence.layers["pos"]
-        elif not tags <= {"_SP", *UPOS} and gives_upos and "tag" in sentence.layers:
+        elif not are_upos(tags) and gives_upos and "tag" in sentence.layers:
             sentence.layers.setdefault("pos", sentence.layers.pop("tag"))
     return sentences

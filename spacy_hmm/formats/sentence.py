@@ -1,7 +1,7 @@
 """What every reader gives and every writer takes, and its conversion to and from a Doc."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
@@ -244,6 +244,12 @@ def read_layers(doc: Doc, names: Sequence[str]) -> dict[str, list[str]]:
                 values = list(map(sort_features, values))
             layers[name] = ["" if value == "_" else value for value in values]
     return layers
+
+
+def are_upos(tags: Iterable[str]) -> bool:
+    """Whether there are some tags, and all are universal ones. Blanks and whitespace aside."""
+    given = set(tags) - {"", "_SP"}
+    return bool(given) and given <= UPOS.keys()
 
 
 @lru_cache(maxsize=1 << 14)

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 from spacy.attrs import intify_attr
 from spacy.language import Language
 
+from ..formats import WORD_LAYERS
+
 
 class Ability(Flag):
     """Something that only some components can do. Each comment names the methods it promises."""
@@ -93,8 +95,7 @@ def layers_set_by(nlp: Language, name: str) -> set[str]:
     component: Any = nlp.get_pipe(name)
     rules = component.patterns if traits.maps_tags else ()
     ruled = {intify_attr(key) for rule in rules for key in rule["attrs"]}
-    settable = ("tag", "pos", "morph", "lemma")
-    return {layer for layer in settable if intify_attr(layer) in ruled} | traits.writes
+    return {layer for layer in WORD_LAYERS if intify_attr(layer) in ruled} | traits.writes
 
 
 def able_to(nlp: Language, ability: Ability) -> list[str]:

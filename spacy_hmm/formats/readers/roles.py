@@ -4,11 +4,10 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from spacy.parts_of_speech import IDS as UPOS
-
 from ...core.options import option
 from ..entities import MISSING, look_like_entities
 from ..lines import CorpusError, quote
+from ..sentence import are_upos
 
 IGNORED = "_"
 LAYER_OF_ROLE = {"tag": "tag", "upos": "pos", "morph": "morph", "lemma": "lemma", "ent": "ent"}
@@ -61,7 +60,7 @@ def settle_pos(roles: list[str], values: Sequence[Sequence[str]]) -> list[str]:
     column, role = roles.index("pos"), "pos"
     if "tag" not in roles:
         role = "tag"
-    elif "upos" not in roles and set(values[column]) <= {"_", *UPOS}:
+    elif "upos" not in roles and are_upos(set(values[column]) - {"_"}):
         role = "upos"
     return [*roles[:column], role, *roles[column + 1 :]]
 
@@ -93,4 +92,4 @@ def role_by_content(values: Sequence[str], words: Sequence[str]) -> str:
     alike = sum(value[:2] == word[:2].lower() or value == word for word, value in pairs)
     if 2 * alike > len(pairs) > 1:
         return "lemma"
-    return "upos" if set(given) <= UPOS.keys() else "tag"
+    return "upos" if are_upos(given) else "tag"

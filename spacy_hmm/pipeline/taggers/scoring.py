@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from spacy.parts_of_speech import IDS as UPOS
 from spacy.scorer import Scorer
 from spacy.tokens import Doc, Token
 from spacy.training import Example
 from spacy.util import registry
 
 from ...docio.tagset import is_placeholder
+from ...formats import are_upos
 
 
 def score_tags(examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
@@ -41,8 +41,7 @@ def score_tags(examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
 
 
 def _tags_are_upos(docs: Iterable[Doc]) -> bool:
-    tags = (token.tag_ for doc in docs for token in doc if token.tag and not token.is_space)
-    return next(tags, None) in UPOS and all(tag in UPOS for tag in tags)
+    return are_upos(token.tag_ for doc in docs for token in doc if not token.is_space)
 
 
 def _has_sentences(doc: Doc) -> bool:

@@ -7,12 +7,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from spacy.language import Language
-from spacy.parts_of_speech import IDS as UPOS
 from spacy.scorer import PRFScore
 from spacy.tokens import Doc
 
 from ...docio.tagset import is_placeholder
-from ...formats import LAYERS, Sentence, entities, read_annotations
+from ...formats import LAYERS, Sentence, are_upos, entities, read_annotations
 from ...pipeline.tokenizers.segmenter import Segmenter
 from ...pipeline.traits import Ability, able_to, traits_of
 from ..written_text import Span, as_written, in_corpus_words, with_text, word_spans
@@ -136,7 +135,7 @@ class _TagLayers(NamedTuple):
 def _tag_columns(sentences: Sequence[Sentence]) -> tuple[str | None, str | None]:
     """The layers that hold XPOS and UPOS, if any do. The tags may be either."""
     tags = {tag for sentence in sentences for tag in sentence.layer("tag")} - {""}
-    if tags and tags <= UPOS.keys():
+    if are_upos(tags):
         return None, "tag"
     return "tag" if tags else None, "pos" if any(s.has("pos") for s in sentences) else None
 
