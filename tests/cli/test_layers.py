@@ -4,7 +4,7 @@ import pytest
 import spacy
 from command_line import ENTITIES, TAGGED, write
 
-from spacy_hmm.workflows.train import layers
+from spacy_hmm.workflows.train import layers, rare_labels
 
 WORDS = [
     "The the DET DT _",
@@ -56,6 +56,15 @@ def test_too_many_features_are_left_out(run, monkeypatch):
     monkeypatch.setattr(layers, "MAX_STATES", 3)
     assert "Features are left out" in run("train", write("f.conllu", FULL), "--output", "out").err
     assert layers_of("out") == {"TAG", "LEMMA", "SENT_START"}
+
+
+def test_the_rarest_labels_count_towards_the_nearest_and_features_stay(run, monkeypatch):
+    monkeypatch.setattr(rare_labels, "MOST_LABELS", 4)
+    monkeypatch.setattr(layers, "MAX_STATES", 4)
+    odd = "1\toxen\tox\tNOUN\tNNS\tAnimacy=Anim|Number=Plur\t_\t_\t_\t_\n\n"
+    assert "nearest" in run("train", write("f.conllu", 3 * FULL + odd), "--output", "out").err
+    token = spacy.load("out")("oxen")[0]
+    assert (token.tag_, str(token.morph), token.lemma_) == ("NNS", "Number=Plur", "ox")
 
 
 def test_a_base_gains_only_the_one_component(run, model):

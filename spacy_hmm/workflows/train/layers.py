@@ -12,8 +12,9 @@ from ...formats import Sentence
 from ...pipeline.contractions import NAME as CONTRACTIONS
 from ...pipeline.traits import layers_set_by
 from ..save.overwriting import EarlierPipeline
-from ..written_text import all_as_written, in_both_ways
+from ..written_text import all_as_written
 from . import training
+from .rare_labels import MOST_LABELS, count_labels, merge_rare_labels
 from .tokenizer_choice import Say
 
 LEMMATIZER = "hmm_lemmatizer"
@@ -70,23 +71,20 @@ def settings_beside(
 
 
 def _with_features(given: dict[str, Any], train: Sequence[Sentence], say: Say) -> dict[str, Any]:
-    if "morph" in given or not any(sentence.has("morph") for sentence in train):
+    has_features = any(sentence.has("morph") for sentence in train)
+    if (given.get("morph", True) or not has_features) and (n_words := merge_rare_labels(train)):
+        say(
+            f"Only the {MOST_LABELS:,} commonest labels are learnt. The {n_words:,} words with "
+            "another count towards the nearest of those."
+        )
+    if "morph" in given or not has_features:
         return given
-    if (n_labels := _count_labels(train)) > MAX_STATES:
+    if (n_labels := len(count_labels(train))) > MAX_STATES:
         say(
             f"Features are left out: with them there would be {n_labels:,} distinct labels, "
             f"and the limit is {MAX_STATES:,}."
         )
     return {"morph": n_labels <= MAX_STATES} | given
-
-
-def _count_labels(train: Sequence[Sentence]) -> int:
-    labels: set[tuple[str, str, str]] = set()
-    for sentence in in_both_ways(train):
-        none = "_" if "morph" in sentence.layers else ""  # no features, or unknown ones
-        features = [value or none for value in sentence.layer("morph")]
-        labels.update(zip(sentence.layer("tag"), sentence.layer("pos"), features, strict=True))
-    return len(labels)
 
 
 def add_lemmatizer(
