@@ -66,7 +66,7 @@ def train_tnt(nlp, examples):
     return of_lists(lambda lists: [[tag for _, tag in peer.tag(each)] for each in lists])
 
 
-def train_spacy(nlp, examples):
+def train_spacy(nlp, examples, epochs=None):
     """That of `spacy init config -p tagger -o efficiency`, with its own training settings."""
     config = init_config(lang="en", pipeline=["tagger"], optimize="efficiency", silent=True)
     peer = load_model_from_config(config, vocab=nlp.vocab, auto_fill=True)
@@ -75,7 +75,7 @@ def train_spacy(nlp, examples):
     fix_random_seed(0)
     examples = list(examples)
     optimizer = peer.initialize(lambda: examples)
-    for _ in range(max(SPACY_EPOCHS, SPACY_WORDS // sum(map(len, examples)))):
+    for _ in range(epochs or max(SPACY_EPOCHS, SPACY_WORDS // sum(map(len, examples)))):
         random.shuffle(examples)
         for batch in batches(examples):
             peer.update(batch, drop=training["dropout"], sgd=optimizer)

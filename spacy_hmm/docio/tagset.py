@@ -109,13 +109,15 @@ class Tagset:
 
     def write(self, batch: Batch, path: np.ndarray, overwrite: bool) -> None:
         """Give each word its state on the path. Unless `overwrite`, what is set already stays."""
+        is_interned = True
         for doc in batch.docs:
             if doc.vocab is not self._interned_in:
                 self.intern(doc.vocab)
+                is_interned = False
         if batch.token_indices is not None and POS not in self.attrs:
             for token in (token for doc in batch.docs for token in doc if token.is_space):
                 token.pos_ = "SPACE" if overwrite or not token.pos else token.pos_
-        if MORPH in self.attrs:
+        if MORPH in self.attrs and not is_interned:
             used = np.flatnonzero(np.bincount(path)).tolist()
             features = {SPACE_STATE[2], *(self.states[state][2] for state in used)}
             for vocab, string in product({doc.vocab for doc in batch.docs}, features):
@@ -127,7 +129,10 @@ class Tagset:
         for string in {part for state in self.written for part in state}:
             vocab.strings.add(string, allow_transient=False)  # type: ignore[call-arg]
         # In a zone, a string that was first seen as a word is dropped all the same at its end.
-        self._interned_in = None if vocab.in_memory_zone else vocab  # type: ignore[attr-defined]
+        lasts = not vocab.in_memory_zone  # type: ignore[attr-defined]
+        for features in {state[2] for state in self.written if lasts and MORPH in self.attrs}:
+            vocab.morphology.add(features)
+        self._interned_in = vocab if lasts else None
 
 
 def _is_state(state: State) -> bool:

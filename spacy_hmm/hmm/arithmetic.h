@@ -82,7 +82,10 @@ inline void softmax(float* row, int n) {
     vectorised([=] { plain_softmax(row, n); });
 }
 
-// Add `rows` to `out`, and set its padding to NEVER. `n_rows` is a multiple of four.
+// The room for a row that `list_best` reads, as FLOATS padded rows of equal length.
+inline int foldable(int n) { return FLOATS * padded(padded(n) / FLOATS); }
+
+// Add `rows` to `out`, and fill it up to foldable(n) with NEVER. `n_rows` is a multiple of four.
 inline void add_rows(const float** rows, int n_rows, float* out, int n) {
     vectorised([=] {
         float* __restrict sum = out;
@@ -92,7 +95,7 @@ inline void add_rows(const float** rows, int n_rows, float* out, int n) {
             for (int j = 0; j < padded(n); j++) sum[j] += (a[j] + b[j]) + (c[j] + d[j]);
         }
     });
-    for (int j = n; j < padded(n); j++) out[j] = NEVER;
+    std::fill(out + n, out + foldable(n), NEVER);
 }
 
 inline float highest(const float* row, int n) {
@@ -155,6 +158,35 @@ inline float cutoff(const float* row, int n, float beam, int most) {
             width += too_many(top - width) ? -step : step;
         return top - width;
     });
+}
+
+// List, in no order, about the `most` highest places within `beam` of the top, and return how many.
+// The row is folded onto an eighth of its length by maxima, so it is read whole only once.
+// It is as `add_rows` leaves it, and `places` has room for n + 1.
+inline int32_t list_best(const float* row, int n, float beam, int most, int32_t* places) {
+    const int stride = foldable(n) / FLOATS;
+    float tops[LONGEST_ROW / FLOATS];
+    vectorised([&tops, row, stride] {
+#pragma GCC ivdep
+        for (int j = 0; j < (stride & -FLOATS); j++) {
+            float top = row[j];
+            for (int k = 1; k < FLOATS; k++) top = std::max(top, row[k * stride + j]);
+            tops[j] = top;
+        }
+    });
+    const float least = cutoff(tops, stride, beam, most);
+    int32_t columns[LONGEST_ROW / FLOATS + 1];
+    int64_t n_columns = 0, n_listed = 0;
+    for (int j = 0; j < stride; j++) {
+        columns[n_columns] = j;
+        n_columns += tops[j] >= least;
+    }
+    for (int c = 0; c < n_columns; c++)
+        for (int k = 0, j = columns[c]; k < FLOATS; k++, j += stride) {
+            places[n_listed] = j;
+            n_listed += row[j] >= least;
+        }
+    return n_listed;
 }
 
 }  // namespace spacy_hmm

@@ -16,7 +16,8 @@ from ...core.states import State, features_of
 from .counts import Counts
 
 RARE_COUNT = 3  # a state is open to new words if it had one that was seen no more often
-LEAST_SHARE = 0.002  # of the words, that must be expected to have a new state
+AMPLE_COUNT = 200  # words for each state, in a corpus that has shown nearly all that matter
+FEWEST_NEW = 16
 MOST_STATES = 1500  # beyond which new ones cost more memory than they are worth
 MOST_PAIRED = 30  # of the states that differ in one feature alone, which bounds the time
 
@@ -36,8 +37,9 @@ def with_new_states(counts: Counts) -> Counts:
         np.bincount(state, weights, len(counts.states))
         for weights in (counts.weights, counts.weights * is_rare)
     )
-    n_new = min(int(((totals <= 1) & (rare > 0)).sum()), MOST_STATES - len(counts.states))
-    if n_new < LEAST_SHARE * totals.sum():
+    n_singletons = int(((totals <= 1) & (rare > 0)).sum())
+    n_new = min(max(n_singletons // 2, FEWEST_NEW), MOST_STATES - len(counts.states))
+    if n_new < 1 or not any(map(features_of, counts.states)) or totals.mean() > AMPLE_COUNT:
         return counts
     known = {state[1:] for state in counts.states}
     found = _analogues({counts.states[k]: rare[k] for k in np.flatnonzero(rare)})
@@ -48,7 +50,7 @@ def with_new_states(counts: Counts) -> Counts:
 def _analogues(counts: dict[State, float]) -> list[State]:
     """The states that changing one feature gives, by how often they would be seen if it were free.
 
-    Each two of a state's features must have been seen together with its UPOS.
+    One comes last if two of its features were never seen together, since they may not fit.
     """
     frames: defaultdict[Frame, list[tuple[State, str]]] = defaultdict(list)
     totals: defaultdict[tuple[str, str, str], float] = defaultdict(float)
@@ -57,7 +59,6 @@ def _analogues(counts: dict[State, float]) -> list[State]:
         for name, value in features.items():
             frames[state[1], name, (*(features | {name: ""}).items(),)].append((state, value))
             totals[state[1], name, value] += count
-    together = {(s[1], *pair) for s in counts for pair in combinations(features_of(s).items(), 2)}
     edits = _edits(frames)
     tags: defaultdict[State, Counter[str]] = defaultdict(Counter)
     expected: defaultdict[State, dict[str, float]] = defaultdict(dict)
@@ -65,15 +66,17 @@ def _analogues(counts: dict[State, float]) -> list[State]:
         share = sum(counts[s] for s, _ in members) / sum(totals[pos, name, v] for _, v in members)
         for (tag, *_), old in members:
             for (new, (place, cut, added)), n_pairs in edits[pos, name, old].items():
-                changed = (dict(others) | {name: new}).items()
-                if tag.startswith(cut, place) and together.issuperset(
-                    (pos, *pair) for pair in combinations(changed, 2)
-                ):
-                    key = pos, "|".join(map("=".join, changed))
+                if tag.startswith(cut, place):
+                    key = pos, "|".join(map("=".join, (dict(others) | {name: new}).items()))
                     tags[key][tag[:place] + added + tag[place + len(cut) :]] += n_pairs
                     expected[key][name] = share * totals[pos, name, new]
-    ranked = sorted(tags, key=lambda key: -sum(expected[key].values()))
+    seen = {pair for state in counts for pair in _pairs(*state[1:])}
+    ranked = sorted(tags, key=lambda key: (not _pairs(*key) <= seen, -sum(expected[key].values())))
     return [(tags[key].most_common(1)[0][0], *key) for key in ranked]
+
+
+def _pairs(pos: str, features: str) -> set[tuple[str, ...]]:
+    return {(pos, *pair) for pair in combinations(features.split("|"), 2)}
 
 
 def _edits(

@@ -41,7 +41,7 @@ class Guesser:
     def fit(cls, vocabulary: Vocabulary, lexicon: Lexicon, parts: np.ndarray) -> "Guesser":
         """Learn each form's shares of its states from its features, but for the commonest forms.
 
-        A state that no form has takes no part, and so is judged by its parts alone.
+        A state that no form has takes no part, and is judged by its parts and by states like it.
         """
         first, n_states = vocabulary.first_rare(COMMON_COUNT), vocabulary.n_states
         seen, targets = np.unique(vocabulary.entry_states, return_inverse=True)
@@ -62,6 +62,7 @@ class Guesser:
         full, rows = np.unique(keys[is_full], return_inverse=True)
         weights = np.zeros((members.shape[1], len(full)))
         weights[units[is_full], rows] = values[is_full]
+        _impute(weights[:n_states], seen, members[:, n_states:])
         kept = ~is_full & (np.abs(values) >= LEAST_WEIGHT)
         keys = np.r_[keys[kept], full.repeat(n_states)]
         units = np.r_[units[kept], np.tile(np.arange(n_states), len(full))].astype(np.int16)
@@ -114,6 +115,15 @@ def _members(parts: np.ndarray) -> csr_array:
     n, (states, places) = len(parts), parts.nonzero()
     cells = np.r_[:n, states], np.r_[:n, n + parts[states, places]]
     return csr_array((np.ones(len(cells[0])), cells), (n, n + 1 + parts.max(initial=0)))
+
+
+def _impute(weights: np.ndarray, seen: np.ndarray, has_parts: csr_array) -> None:
+    """Give the states that were not `seen` weights of their own, by kernel ridge regression."""
+    unseen = np.setdiff1d(np.arange(len(weights)), seen)
+    if len(unseen) and has_parts.nnz:
+        kernel = (has_parts @ has_parts[seen].T).toarray() ** 2  # parts, and pairs of them
+        fitted = np.linalg.solve(kernel[seen] + np.eye(len(seen)), weights[seen])
+        weights[unseen] = kernel[unseen] @ fitted
 
 
 def _weight_cells(

@@ -12,6 +12,7 @@ ctypedef pair[int32_t, int32_t] Range
 cdef class Softmax:
     cdef readonly int n_states
     cdef int n_parts
+    cdef int first_part  # where the parts start in an array of sums, and so in `units`
     cdef const int16_t[:, ::1] parts
     cdef HashMap[Range] rows
     cdef vector[int16_t] units
@@ -25,7 +26,7 @@ cdef class Softmax:
         float* scores, int32_t* states,
     ) noexcept nogil
     cdef void _sum(
-        self, const Range* rows, int n_features, const float* prior, float* out, float* of_parts
+        self, const Range* rows, int n_features, const float* prior, float* sums
     ) noexcept nogil
     cdef bint _is_full(self, Range row) noexcept nogil
-    cdef float _sum_of_parts(self, Py_ssize_t state, const float* of_parts) noexcept nogil
+    cdef float _sum_of_parts(self, Py_ssize_t state, const float* sums) noexcept nogil

@@ -4,10 +4,10 @@ cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport fabsf, sqrtf
 from libc.stdint cimport int64_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from ...core.prefetch cimport prefetch
-from ..arithmetic cimport LONGEST_ROW, add_rows, cutoff, list_at_least, padded, softmax
+from ..arithmetic cimport LONGEST_ROW, add_rows, foldable, list_best, padded, softmax
 from .lexicon cimport MAX_FEATURES
 
 import numpy as np
@@ -34,7 +34,7 @@ cdef class Softmax:
         cdef int n_units = self.n_states + self.n_parts
         if (
             units.shape[0] != n or values.shape[0] != n or np.min(parts, initial=0) < 0
-            or not 0 < self.n_states <= LONGEST_ROW or self.n_parts > LONGEST_ROW
+            or not 0 < self.n_states < LONGEST_ROW or self.n_parts > LONGEST_ROW
             or parts.shape[1] % 2
             or np.min(units, initial=0) < 0 or np.max(units, initial=0) >= n_units
             or np.any(np.asarray(units) == self.n_states)
@@ -44,8 +44,10 @@ cdef class Softmax:
             raise ValueError("the guesser's weights are damaged")
         n_features = 1 + np.count_nonzero(np.diff(features))
         self.rows = HashMap[Range](Range(0, 0), 2 * n_features)  # sparse, for few probes
+        self.first_part = foldable(self.n_states)
+        cdef int gap = self.first_part - self.n_states
         for k in range(n):
-            self.units.push_back(units[k])
+            self.units.push_back(units[k] + gap * (units[k] >= self.n_states))
             self.values.push_back(values[k])
             if k + 1 == n or features[k + 1] != features[k]:
                 self.rows.set(features[k], Range(first, k + 1))
@@ -70,34 +72,34 @@ cdef class Softmax:
 
     cdef void predict(self, const Range* rows, int n_features, float* out) noexcept nogil:
         """P(state | features), in padded(n_states) floats."""
+        cdef float[2 * LONGEST_ROW] sums
         cdef int32_t[LONGEST_ROW] states
-        if self.n_parts > 1:
-            self.near_best(rows, n_features, NULL, REACH, self.n_states, out, states)
-        else:
-            self._sum(rows, n_features, NULL, out, NULL)
-        softmax(out, self.n_states)
+        cdef int32_t k, n = self.n_states
+        self._sum(rows, n_features, NULL, sums)
+        memcpy(out, sums, n * sizeof(float))
+        for k in range(list_best(sums, n, REACH, n, states) if self.n_parts > 1 else 0):
+            out[states[k]] += self._sum_of_parts(states[k], sums)
+        softmax(out, n)
 
     cdef int32_t near_best(
         self, const Range* rows, int n_features, const float* prior, float beam, int most,
         float* scores, int32_t* states,
     ) noexcept nogil:
-        """List the states within `beam` of the best by their own weights and `prior`, if given.
+        """List about the `most` best states within `beam`, by their own weights and their `prior`.
 
-        The beam narrows to leave about `most`. Only their `scores` are completed with the weights of
-        their parts. Returns how many they are.
+        Their `scores` have the weights of their parts too. Returns how many they are.
         """
-        cdef float[LONGEST_ROW] of_parts
-        cdef int32_t k, n = self.n_states
-        self._sum(rows, n_features, prior, scores, of_parts)
-        n = list_at_least(scores, n, cutoff(scores, n, beam, most), states)
+        cdef float[2 * LONGEST_ROW] sums
+        self._sum(rows, n_features, prior, sums)
+        cdef int32_t k, n = list_best(sums, self.n_states, beam, most, states)
         for k in range(n):
-            scores[states[k]] += self._sum_of_parts(states[k], of_parts)
+            scores[k] = sums[states[k]] + self._sum_of_parts(states[k], sums)
         return n
 
     cdef void _sum(
-        self, const Range* rows, int n_features, const float* prior, float* out, float* of_parts
+        self, const Range* rows, int n_features, const float* prior, float* sums
     ) noexcept nogil:
-        """Sum the rows for each state, and for each part unless there are none.
+        """Sum the rows, and `prior` unless it is NULL, for each state and each part.
 
         Sparse rows are added weight by weight, and full ones as vectors, four at a time.
         """
@@ -105,27 +107,25 @@ cdef class Softmax:
         cdef const float* values = self.values.data()
         cdef const float* full[MAX_FEATURES + 4]
         cdef Py_ssize_t j, k, first, n_full = prior != NULL, n = self.n_states
-        cdef float* sums[2]
-        sums[0], sums[1], full[0] = out, of_parts, prior
-        memset(out, 0, padded(n) * sizeof(float))
-        if of_parts:
-            memset(of_parts, 0, self.n_parts * sizeof(float))
+        full[0] = prior
+        memset(sums, 0, (self.first_part + self.n_parts) * sizeof(float))
         for j in range(n_features):
             first = rows[j].first
             if self._is_full(rows[j]):
                 full[n_full] = values + first
                 n_full, first = n_full + 1, first + n
             for k in range(first, rows[j].second):
-                sums[units[k] >= n][units[k] - n * (units[k] >= n)] += values[k]
+                sums[units[k]] += values[k]
         full[n_full] = full[n_full + 1] = full[n_full + 2] = values + self.units.size()
-        add_rows(full, (n_full + 3) & -4, out, n)
+        add_rows(full, (n_full + 3) & -4, sums, n)
 
     cdef inline bint _is_full(self, Range row) noexcept nogil:
         """Whether a row begins with a weight for every state."""
         cdef int32_t last = self.n_states - 1
         return row.second - row.first > last and self.units[row.first + last] == last
 
-    cdef inline float _sum_of_parts(self, Py_ssize_t state, const float* of_parts) noexcept nogil:
+    cdef inline float _sum_of_parts(self, Py_ssize_t state, const float* sums) noexcept nogil:
+        cdef const float* of_parts = sums + self.first_part
         cdef const int16_t* parts = &self.parts[state, 0]
         cdef float total = 0
         cdef Py_ssize_t k
@@ -146,8 +146,7 @@ cdef class Softmax:
         """
         cdef Py_ssize_t step, example, j, k, first, n_features, n = self.n_states
         cdef vector[float] history = vector[float](self.values.size(), damping)
-        cdef vector[float] errors = vector[float](padded(n) + self.n_parts)
-        cdef float[LONGEST_ROW] of_parts
+        cdef vector[float] errors = vector[float](self.first_part + self.n_parts)
         cdef float* error = errors.data()  # of each unit
         cdef float* values = self.values.data()
         cdef float* squares = history.data()
@@ -159,9 +158,9 @@ cdef class Softmax:
             n_features = feature_starts[example + 1] - feature_starts[example]
             self.prefetch(&features[feature_starts[example]], n_features)
             self.find(&features[feature_starts[example]], n_features, rows)
-            self._sum(rows, n_features, NULL, error, of_parts)
+            self._sum(rows, n_features, NULL, error)
             for k in range(n):
-                error[k] += self._sum_of_parts(k, of_parts)
+                error[k] += self._sum_of_parts(k, error)
             softmax(error, n)
             for k in range(target_starts[example], target_starts[example + 1]):
                 total += shares[k]
@@ -169,11 +168,11 @@ cdef class Softmax:
                 error[k] *= total
             for k in range(target_starts[example], target_starts[example + 1]):
                 error[targets[k]] -= shares[k]
-            memset(error + n, 0, self.n_parts * sizeof(float))
+            memset(error + self.first_part, 0, self.n_parts * sizeof(float))
             for k in range(n):
                 if fabsf(error[k]) > NEGLIGIBLE:
                     for j in range(self.parts.shape[1]):
-                        error[n + self.parts[k, j]] += error[k]
+                        error[self.first_part + self.parts[k, j]] += error[k]
             for j in range(n_features):
                 first = rows[j].first
                 if self._is_full(rows[j]):

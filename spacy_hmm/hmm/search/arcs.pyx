@@ -4,6 +4,9 @@ cimport cython
 
 from ..arithmetic cimport quick_log
 
+cdef enum:
+    MANY_STATES = 500  # whose table of pairs outgrows the caches
+
 
 @cython.final
 cdef class ArcTables:
@@ -41,6 +44,9 @@ cdef class ArcScores(Scores):
         cdef const Node* node
         cdef const Candidate* target
         cdef Py_ssize_t k
+        for k in range(n_steps if self.n_labels > MANY_STATES else 0):
+            node, target = nodes + steps[k].source, targets + steps[k].target
+            prefetch(tables.pairs + node.label * tables.width + target.label)
         for k in range(n_steps):
             node, target = nodes + steps[k].source, targets + steps[k].target
             scores[k] = (

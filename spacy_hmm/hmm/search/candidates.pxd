@@ -62,6 +62,7 @@ cdef class Shortlists:
         self, const Word* word, const Evidence* evidence, Pruning pruning, Candidate* out,
         float* scratch,
     ) noexcept nogil
+    cdef int32_t recased_list(self, const Word* word, Pruning pruning, Candidate* out) noexcept nogil
     cdef int32_t shortlist(
         self, const Word* word, const float* guess, const uint8_t* allowed, Pruning pruning,
         Candidate* out, float* scratch,

@@ -21,7 +21,7 @@ from ..estimate.writing import QUOTES
 cdef enum:
     LONGEST_READY_LIST = 32
     LONGEST_QUICK_LIST = 24
-    MOST_RESCORED = 64           # of an unknown word's states, by their parts
+    MOST_RESCORED = 40           # of an unknown word's states, by their parts
 
 cdef double READY_BEAM = 8.0
 cdef double UNKNOWN_BEAM = 0.75  # a guess spreads so thinly that its tail is long and useless
@@ -150,25 +150,43 @@ cdef class Shortlists:
         normalised, and only the listed states leave the log domain.
         """
         cdef int32_t* states = <int32_t*><void*>(scratch + padded(self.n_states))
+        cdef float* ranks = scratch
         cdef float least, beam = QUICK_BEAM * pruning.beam
         cdef int32_t k, n_scored, state, casing = word.casing, n = self.guesser.near_best(
             evidence.rows, evidence.n, &self.log_priors[casing, 0], beam + PARTS_MARGIN,
-            MOST_RESCORED, scratch, states,
+            MOST_RESCORED, ranks, states,
         )
-        for k in range(n):  # states[k] >= k, so no score is overwritten before it is read
-            scratch[k] = scratch[states[k]]
-        fill_n(scratch + n, padded(n) - n, NEVER)
-        least, n_scored, n = cutoff(scratch, n, beam, LONGEST_QUICK_LIST), n, 0
+        fill_n(ranks + n, padded(n) - n, NEVER)
+        least, n_scored, n = cutoff(ranks, n, beam, LONGEST_QUICK_LIST), n, 0
         for k in range(n_scored):
-            out[n].label, out[n].rank, scratch[n] = states[k], scratch[k], scratch[k]
+            out[n].label, out[n].rank, ranks[n] = states[k], ranks[k], ranks[k]
             n += out[n].rank >= least
-        softmax(scratch, n)
+        softmax(ranks, n)
         for k in range(n):
             state, out[k].entry = out[k].label, 0
-            out[k].values[<int>EMISSION] = scratch[k] / max(self.priors[casing, state], TINY)
+            out[k].values[<int>EMISSION] = ranks[k] / max(self.priors[casing, state], TINY)
             out[k].values[<int>CASING] = self.state_casings[casing, 0, state]
             out[k].values[<int>OPENING_CASING] = self.state_casings[casing, 1, state]
         return n if n <= pruning.max_states else keep_best(out, n, pruning)
+
+    cdef int32_t recased_list(self, const Word* word, Pruning pruning, Candidate* out) noexcept nogil:
+        """Make the list of a known form in a new casing from its caseless one. Returns its length."""
+        cdef const Word* caseless = &self.words[self.first_caseless + word.form]
+        cdef int32_t k, opens
+        cdef float* casings
+        for k in range(caseless.length):
+            out[k] = self.ready[caseless.start + k]
+            casings = out[k].values + <int>CASING
+            for opens in range(2):
+                casings[opens] = (
+                    self.entry_casings[out[k].entry, opens, word.casing] if out[k].entry
+                    else self.state_casings[word.casing, opens, out[k].label]
+                )
+            out[k].rank += quick_log(INNER_WORDS * casings[0] + casings[1] + TINY)
+        k = keep_best(out, caseless.length, pruning)
+        while k > 1 and out[k - 1].rank < out[0].rank - pruning.beam:
+            k -= 1
+        return k
 
     cdef int32_t shortlist(
         self, const Word* word, const float* guess, const uint8_t* allowed, Pruning pruning,

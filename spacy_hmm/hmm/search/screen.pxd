@@ -33,8 +33,12 @@ cdef class Screen:
         double beam, float* scores, Candidate* kept,
     ) noexcept nogil
 
-    cdef inline void prefetch(self, const Summary* summary) noexcept nogil:
-        prefetch(&self.following[summary.row, 0])
-        prefetch(&self.following[summary.row, self.n_states - 1])
-        prefetch(&self.preceding[summary.row, 0])
-        prefetch(&self.preceding[summary.row, self.n_states - 1])
+    cdef inline void prefetch(self, const Candidate* found, const Summary* summary) noexcept nogil:
+        """Prefetch the votes on a few of a word's candidates. The others mostly lie near those."""
+        cdef const int8_t* following = &self.following[(summary - 1).row, 0]
+        cdef const int8_t* preceding = &self.preceding[summary[1].row, 0]
+        cdef size_t k, label
+        for k in range(4):
+            label = found[summary.length * k // 4].label
+            prefetch(following + label)
+            prefetch(preceding + label)

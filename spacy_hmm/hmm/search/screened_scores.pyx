@@ -21,9 +21,10 @@ cdef enum:
     BLOCK_CANDIDATES = 512  # after which a block ends early. A short stretch has room for fewer
     SUMMARIES_AHEAD = 32    # words by which a prefetch runs ahead
     LISTS_AHEAD = 12
+    VOTES_AHEAD = 5
     MOST_ARCS_AHEAD = 12    # of a word. Where there are more, the search scores few of them
 
-cdef float CROWDING = 0.1   # as Scores takes it
+cdef float CROWDING = 0.125 # as Scores takes it
 
 
 @cython.final
@@ -133,14 +134,16 @@ cdef class ScreenedStretch(ArcScores):
         self.words.shortlists.look_up(words, n_places, self.words.letters.data(), evidence)
         for k in range(n_places):
             allowed = trellis.allowed_at(self.first + places[k])
-            if words[k].form < 0 and not allowed and not self.words.shortlists.is_plain:
-                n = self.words.shortlists.quick_list(
-                    &words[k], &evidence[k], pruning, found, scratch
-                )
-            else:
+            if allowed or self.words.shortlists.is_plain:
                 self.words.shortlists.guess(&words[k], &evidence[k], scratch)
                 n = self.words.shortlists.shortlist(
                     &words[k], scratch, allowed, pruning, found, scratch + padded(self.n_labels)
+                )
+            elif words[k].form >= 0:
+                n = self.words.shortlists.recased_list(&words[k], pruning, found)
+            else:
+                n = self.words.shortlists.quick_list(
+                    &words[k], &evidence[k], pruning, found, scratch
                 )
             self.summaries[places[k]] = self.screen.summarise(
                 found, ~<int32_t>self.worked_out.size(), n, -1 if allowed else words[k].form
@@ -167,6 +170,8 @@ cdef class ScreenedStretch(ArcScores):
         cdef Candidate* kept = self.kept.data()
         while i <= min(last, first + BLOCK - 1) and n <= room:
             self._prefetch_list(min(i + LISTS_AHEAD, last))
+            if i + VOTES_AHEAD < last and self.summaries[i + VOTES_AHEAD].length > 1:
+                self.screen.prefetch(self._list(i + VOTES_AHEAD), &self.summaries[i + VOTES_AHEAD])
             n += self.screen.sift(
                 self._list(i), &self.summaries[i], self.boundaries + i,
                 self.bias_at(self.first + i + 1), self.beam, scratch, kept + n,
@@ -182,12 +187,11 @@ cdef class ScreenedStretch(ArcScores):
         return self.worked_out.data() + ~start
 
     cdef inline void _prefetch_list(self, Py_ssize_t i) noexcept nogil:
-        """Prefetch what the screen will read of word i: its list, and its rows of neighbours."""
+        """Prefetch word i's list."""
         cdef const char* found = <const char*>self._list(i)
         cdef size_t k, quarter = self.summaries[i].length * sizeof(Candidate) // 4
         for k in range(5):
             prefetch(found + k * quarter)
-        self.screen.prefetch(&self.summaries[i])
 
     cdef void _prefetch_arcs(self) noexcept nogil:
         """Prefetch the table rows for this block's arcs. The state two words back is guessed."""
