@@ -92,6 +92,7 @@ def _make_pipeline(lang: str, treebank: Treebank, base: str, path: Path) -> None
         scratch.mkdir(exist_ok=True)
         say(f"Fetching {len(treebank.hashes)} files.")
         files = fetch(treebank, base, scratch, _with_progress)
+        say(f"Training on {treebank.train_words:,} words. The largest treebanks take a minute.")
         nlp, _ = trained_pipeline(files["train"], scratch / lang, files.get("dev"), lang)
         test = read_corpus(Corpus(files["test"]))
     finally:
