@@ -14,7 +14,7 @@ import spacy
 from spacy.training import Example
 from threadpoolctl import threadpool_limits
 
-from spacy_hmm.formats import CorpusWarning
+from spacy_hmm.formats import CorpusWarning, are_upos
 from spacy_hmm.hmm import HMMSettings
 from spacy_hmm.pipeline.taggers.hmm_tagger import HMMTagger
 
@@ -43,6 +43,9 @@ def measure(treebank, with_peer):
     examples = list(map(Example, bare(train), train))
     seen = {token.lower_ for doc in train for token in doc}
     is_unknown = np.array([token.lower_ not in seen for doc in test for token in doc])
+    has_features = any(len(token.morph) for doc in test for token in doc)
+    has_xpos = not are_upos(token.tag_ for doc in test for token in doc)
+    shown = [has_xpos, True, has_features, has_features]
     contestants, accuracy = {}, []
     for name, settings in MODELS.items():
         tagger = HMMTagger(nlp.vocab, settings=settings, morph=True)
@@ -50,9 +53,8 @@ def measure(treebank, with_peer):
         contestants[name] = of_docs(tagger, None)
         right = annotations(tagger.pipe(bare(test))) == annotations(test)
         shares = [*right.mean(axis=0), right[is_unknown, 2].mean()]
-        accuracy.append(
-            [treebank, name, len(tagger.hmm.states), *(f"{100 * x:.2f}" for x in shares)]
-        )
+        cells = [f"{100 * share:.2f}" * has for share, has in zip(shares, shown, strict=True)]
+        accuracy.append([treebank, name, len(tagger.hmm.states), *cells])
     if not with_peer:
         return accuracy, []
     timed = [contestants["as in 0.1"], contestants["default"], train_spacy(nlp, examples, epochs=1)]

@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from .tag_similarity import View, by_tag_similarity
 from .vocabulary import Vocabulary
 
-PRIOR_COUNT = 5  # what similar states are worth against a state's own record
+PRIOR_COUNT = 2  # what similar states are worth against a state's own record
 POWER = 0.75  # the guesser has already drawn much of the same from the spelling
 
 

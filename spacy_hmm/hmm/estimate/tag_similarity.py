@@ -67,7 +67,12 @@ def _by_letters(states: Sequence[State], classes: list[str]) -> Iterator[View]:
 
 
 def _by_features(states: Sequence[State], classes: list[str]) -> Iterator[View]:
+    """First by the tag whatever its features, if it says more than the class, then by each one."""
     features = [features_of(state) for state in states]
+    tags = [state[0] for state in states]
+    if any(features) and len(set(tags)) > len(set(classes)):
+        kinds, (tag,) = _kinds(tags)
+        yield View(kinds, [_paired(tag, tag)])
     for name in sorted({name for own in features for name in own}):
         values = [own.get(name, "") for own in features]
         kinds, (pos, value) = _kinds(classes, values)
