@@ -43,10 +43,12 @@ cdef class ArcScores(Scores):
         cdef TableView tables = self.arcs.view
         cdef const Node* node
         cdef const Candidate* target
+        cdef Candidate source
         cdef Py_ssize_t k
         for k in range(n_steps if self.n_labels > MANY_STATES else 0):
             node, target = nodes + steps[k].source, targets + steps[k].target
-            prefetch(tables.pairs + node.label * tables.width + target.label)
+            source.label, source.entry = node.label, node.entry
+            prefetch_arc(tables, node.before, &source, target)
         for k in range(n_steps):
             node, target = nodes + steps[k].source, targets + steps[k].target
             scores[k] = (

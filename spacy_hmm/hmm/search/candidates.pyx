@@ -21,6 +21,8 @@ from ..estimate.writing import QUOTES
 cdef enum:
     LONGEST_READY_LIST = 32
     LONGEST_QUICK_LIST = 24
+    SHORTER_QUICK_LIST = 14
+    MANY_STATES = 800            # from which each arc waits for memory, and that one is used
     MOST_RESCORED = 40           # of an unknown word's states, by their parts
 
 cdef double READY_BEAM = 8.0
@@ -152,12 +154,13 @@ cdef class Shortlists:
         cdef int32_t* states = <int32_t*><void*>(scratch + padded(self.n_states))
         cdef float* ranks = scratch
         cdef float least, beam = QUICK_BEAM * pruning.beam
+        cdef int most = LONGEST_QUICK_LIST if self.n_states < MANY_STATES else SHORTER_QUICK_LIST
         cdef int32_t k, n_scored, state, casing = word.casing, n = self.guesser.near_best(
             evidence.rows, evidence.n, &self.log_priors[casing, 0], beam + PARTS_MARGIN,
             MOST_RESCORED, ranks, states,
         )
         fill_n(ranks + n, padded(n) - n, NEVER)
-        least, n_scored, n = cutoff(ranks, n, beam, LONGEST_QUICK_LIST), n, 0
+        least, n_scored, n = cutoff(ranks, n, beam, most), n, 0
         for k in range(n_scored):
             out[n].label, out[n].rank, ranks[n] = states[k], ranks[k], ranks[k]
             n += out[n].rank >= least
