@@ -259,10 +259,9 @@ def fit_stack(
 
 
 def _is_worth_pruning(scheme: LabelScheme, recipe: Recipe, text: FeatureInputs) -> bool:
-    """A few types of entity are cheap to score, and a listed name may be one that the HMM missed."""
-    keeps_all = scheme.forbidden is not None and (
-        len(scheme.states) <= FEW_LABELS or text.gazetteer
-    )
+    """A few entity types are cheap to score, and a listed name may be one that the HMM missed."""
+    of_entities = scheme.forbidden is not None
+    keeps_all = of_entities and (len(scheme.states) <= FEW_LABELS or text.gazetteer)
     return recipe.hmm_weight > 0 and not keeps_all
 
 

@@ -16,7 +16,7 @@ from spacy.training.batchers import minibatch_by_words
 from ...core.storage import replacing
 from ..workers import map_in_order
 
-SHARD_CHARACTERS = 100_000
+SHARD_CHARACTERS, BATCH_CHARACTERS = 100_000, 4_000
 LONGEST_TEXT = 5_000  # characters. A parser's or a transformer's memory follows the longest text
 
 _ATTRS = ["TAG", "POS", "MORPH", "LEMMA", "SENT_START", "ENT_IOB", "ENT_TYPE"]
@@ -51,8 +51,10 @@ class Teacher:
     def label(self, texts: Sequence[str]) -> list[Doc]:
         """A Doc for each text, in order. Those of one length go together, which saves padding."""
         order = sorted(range(len(texts)), key=lambda i: len(texts[i]))
-        docs = self.nlp.pipe((texts[i] for i in order), disable=self.skipped, batch_size=64)
-        labelled = dict(zip(order, docs, strict=True))
+        labelled: dict[int, Doc] = {}
+        for batch in minibatch_by_words(order, BATCH_CHARACTERS, get_length=lambda i: len(texts[i])):
+            docs = self.nlp.pipe([texts[i] for i in batch], disable=self.skipped)
+            labelled.update(zip(batch, docs, strict=True))
         return [labelled[i] for i in range(len(texts))]
 
     def fingerprint(self, sample: Sequence[Doc]) -> str:

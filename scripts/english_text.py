@@ -1,0 +1,30 @@
+"""The raw text that the teachers of the bundled English models label."""
+
+import random
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+# A passage that fits one of a transformer's windows is read once, and not again where they overlap.
+PASSAGE_CHARACTERS = 300
+SURE_SENTENCE_END = re.compile(r"(?<=[a-z]{3}[.!?]) (?=[A-Z])")
+
+
+def passages(path: Path) -> Iterator[str]:
+    """A file's lines, with the long ones cut between sentences."""
+    for line in path.read_text("utf-8").splitlines():
+        passage, *sentences = SURE_SENTENCE_END.split(line)
+        for sentence in sentences:
+            if len(passage) + len(sentence) > PASSAGE_CHARACTERS:
+                yield passage
+                passage = sentence
+            else:
+                passage += f" {sentence}"
+        yield passage
+
+
+def shuffled(sources: Iterable[tuple[Iterable[str], float]]) -> list[str]:
+    """The distinct texts of (texts, weight) pairs, so that any start is a sample by those weights."""
+    rng = random.Random(0)
+    keyed = sorted((rng.random() / weight, text) for texts, weight in sources for text in texts)
+    return list(dict.fromkeys(text for _, text in keyed))
