@@ -37,6 +37,7 @@ Kind = TypeVar("Kind", bound=Model)
 Self = TypeVar("Self", bound="LatticeComponent")
 
 SEARCH_CONFIG = {"beam": AUTO, "max_states": AUTO, "confidence": False, "n_threads": 1}
+FEW_WORDS = 1000  # `learn` takes so few for corrections, and more for a corpus
 
 
 def reading_verbatim(payload: dict[str, Any]) -> dict[str, Any]:
@@ -226,7 +227,7 @@ class LatticeComponent(Component):
     def train(self, docs: Iterator[Doc], nlp: Language | None, labels: Sequence[Any] = ()) -> None:
         """Replace the model by one that is trained on annotated Docs, or fail and keep it."""
         with self._replacing_model() as model:
-            model.verbatim = False
+            model.verbatim = model.distilled = False
             gold = self.read_gold(Batch(docs), labels)
             if model.reads_docs:
                 predicted = as_at_run_time(gold.batch.docs, self.name, nlp, model.reads)
@@ -272,7 +273,7 @@ class LatticeComponent(Component):
         with self._lock.held, self._model.restored_on_failure():
             self._hold(train_network(start, examples, score if held_out else None, **options))
 
-    def learn(self, docs: Iterable[Doc], weight: float | str = 1) -> list[Token]:
+    def learn(self, docs: Iterable[Doc], weight: float | str | None = None) -> list[Token]:
         """Add corrected Docs to the counts of `hmm_tagger` or `hmm_ner`, new labels included.
 
         It is enough to correct one of a word's tag, UPOS and features: the rest follow.
@@ -281,7 +282,8 @@ class LatticeComponent(Component):
             docs: The annotated Docs, which are not changed.
             weight: How many times over they count. At 1, training on one corpus and learning
                 another gives the same model as training on both. At "auto", a word that is still
-                wrong counts more and more until it comes right.
+                wrong counts more and more until it comes right. The default is 1, but "auto" where
+                a distilled model, such as the bundled English one, gets up to 1,000 words.
 
         Returns:
             The tokens of these Docs that the component still gets wrong.
@@ -291,7 +293,9 @@ class LatticeComponent(Component):
             ValueError: The Docs are not annotated, or seem to follow another tag set.
         """
         docs = listed_docs(docs)
-        self._trained_as(HMMModel, "learn")
+        is_distilled = self._trained_as(HMMModel, "learn").distilled
+        if weight is None:
+            weight = AUTO if is_distilled and sum(map(len, docs)) <= FEW_WORDS else 1
         with self._lock.held:
             taught, wrong = teach(self, self.corrected(docs), weight)
             self._hold(taught.trained)
@@ -454,7 +458,8 @@ class LatticeComponent(Component):
 
     def _model_payload(self, model: Model) -> dict[str, Any]:
         pruning = {"beam": self.beam, "max_states": self.max_states}
-        return {"pruning": pruning, "verbatim": model.verbatim, "model": model.to_payload()}
+        flags = {"verbatim": model.verbatim} | ({"distilled": True} if model.distilled else {})
+        return {"pruning": pruning, **flags, "model": model.to_payload()}
 
     def _load_model(self, payload: dict[str, Any], label_set: Any) -> None:
         """Load the search settings and the model of a payload. No labels means it was untrained."""
@@ -468,6 +473,7 @@ class LatticeComponent(Component):
         pruning = self._resolve_pruning(saved["beam"], saved["max_states"])
         with self._replacing_model() as model:
             model.verbatim = check_flag("verbatim", payload["verbatim"])
+            model.distilled = check_flag("distilled", payload.get("distilled", False))
             model.from_payload(payload["model"], label_set)
             self.beam, self.max_states = pruning
 

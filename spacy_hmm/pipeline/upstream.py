@@ -12,7 +12,9 @@ from spacy.tokens import Doc
 from ..crf import folds
 from .traits import Ability, traits_of
 
-KNOWN_SHARE = 0.95  # of a corpus's distinct words: a tagger that knows as many has learnt from it
+# A tagger that knows this share of a corpus's distinct words has learnt from it. One that has read
+# ten times as much may know that many anyway, and must know nearly all.
+KNOWN_SHARE, WELL_READ_SHARE = 0.95, 0.999
 
 
 def as_at_run_time(
@@ -61,7 +63,9 @@ def as_at_run_time(
 
 def _has_learnt_from(tagger: Any, docs: list[Doc]) -> bool:
     words = {token.text for doc in docs for token in doc if not token.is_space}
-    return sum(map(tagger.knows, words)) >= KNOWN_SHARE * len(words)
+    is_well_read = tagger.trained.word_hmm.counts.weights.sum() > 10 * sum(map(len, docs))
+    share = WELL_READ_SHARE if is_well_read else KNOWN_SHARE
+    return sum(map(tagger.knows, words)) >= share * len(words)
 
 
 def _jackknifed(tagger: Any, docs: list[Doc], nlp: Language) -> Iterator[Doc]:

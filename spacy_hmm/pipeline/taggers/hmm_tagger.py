@@ -178,7 +178,7 @@ class HMMTagger(Tagger):
         """Replace the model by that of a corpus which is already counted."""
         check_has_tags(counts.states)
         with self._replacing_model() as model:
-            model.verbatim = False
+            model.verbatim = model.distilled = False
             model.choose_screen(True)
             hmm = WordHMM(counts, model.settings, get_string_id)
             model.use(hmm, Tagset(hmm.states))
