@@ -17,8 +17,11 @@ from spacy.vocab import Vocab
 from spacy_hmm import segmenter
 from spacy_hmm.docio.counting import count
 from spacy_hmm.formats import Corpus
-from spacy_hmm.pipeline.taggers.hmm_tagger import BUNDLED_CHINESE, HMMTagger
+from spacy_hmm.pipeline.bundled_models import bundled_path
+from spacy_hmm.pipeline.taggers.hmm_tagger import HMMTagger
 from spacy_hmm.pipeline.tokenizers.segmenter import BUNDLED, Segmenter
+
+BUNDLED_TAGGER = bundled_path("zh", "hmm_tagger")
 
 
 def character_map(sources: list[list[str]], targets: list[list[str]]) -> dict[str, str]:
@@ -56,8 +59,8 @@ def main(train_path: Path, traditional_path: Path, dev_path: Path) -> None:
         for each, words in zip(sentences, traditional, strict=True)
     ]
     tagger.fit_counts(count(s.to_doc(tagger.vocab, ("tag", "pos")) for s in (*sentences, *twins)))
-    BUNDLED_CHINESE.write_bytes(tagger.to_bytes())
-    for path in (BUNDLED, BUNDLED_CHINESE):
+    BUNDLED_TAGGER.write_bytes(tagger.to_bytes())
+    for path in (BUNDLED, BUNDLED_TAGGER):
         print(f"{path}: {path.stat().st_size:,} bytes")
 
 

@@ -24,7 +24,7 @@ def passages(path: Path) -> Iterator[str]:
 
 
 def shuffled(sources: Iterable[tuple[Iterable[str], float]]) -> list[str]:
-    """The distinct texts of (texts, weight) pairs, so that any start is a sample by those weights."""
+    """The distinct texts of (texts, weight) pairs, so that any start is a weighted sample."""
     rng = random.Random(0)
     keyed = sorted((rng.random() / weight, text) for texts, weight in sources for text in texts)
     return list(dict.fromkeys(text for _, text in keyed))

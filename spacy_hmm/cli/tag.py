@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from ..formats import STANDARD_INPUT, Corpus, ReadingOptions
+from ..workflows.bundled import add_entities
 from ..workflows.tag.tagging import OUTPUT_FORMATS, Annotator, Item, in_batches, read_items
 from ..workflows.workers import map_in_order
 from .common import Code, Lang, Model, import_code, load_pipeline, progress, say
@@ -31,6 +32,9 @@ def tag(
     ] = None,
     lang: Lang = None,
     model: Model = None,
+    entities: Annotated[
+        bool, typer.Option("--entities", help="Also find entities. English has a model for that.")
+    ] = False,
     output_format: Annotated[
         str | None,
         typer.Option(
@@ -76,7 +80,7 @@ def tag(
     files = find_files(paths or [STANDARD_INPUT])
     if not (is_text or text_key or reading["input_format"] or reading["columns"]):
         _warn_of_json(files)
-    make_annotator = partial(_make_annotator, model, lang, code)
+    make_annotator = partial(_make_annotator, model, lang, entities, code)
     annotator = make_annotator()
     sources = [Corpus(file, tokenizer=annotator.nlp.tokenizer, **reading) for file in files]
     items: Iterable[Item] = read_items(
@@ -99,12 +103,17 @@ def tag(
             say_read(source)
 
 
-def _make_annotator(model: str | None, lang: str | None, code: list[Path] | None) -> Annotator:
+def _make_annotator(
+    model: str | None, lang: str | None, entities: bool, code: list[Path] | None
+) -> Annotator:
     """Runs in each worker too. One that is not forked has new streams, which need guarding."""
     if not isinstance(sys.stderr, GuardedStream):
         sys.stderr = GuardedStream(sys.stderr)
     import_code(code)
-    return Annotator(load_pipeline(model, lang))
+    nlp = load_pipeline(model, lang)
+    if entities:
+        add_entities(nlp)
+    return Annotator(nlp)
 
 
 def _warn_of_json(files: list[Path]) -> None:

@@ -22,6 +22,7 @@ from ..docio.batch import Batch, plain_spelling
 from ..docio.examples import gold_example, listed_docs, training_docs
 from ..docio.gold import Gold
 from ..docio.masks import Masks
+from .bundled_models import find_bundled
 from .component import Component, PicklableLock
 from .corrections import flagged_tokens, teach
 from .models.crf import CRFModel
@@ -140,12 +141,26 @@ class LatticeComponent(Component):
     @property
     def trained(self) -> Model:
         """The held model. It is not called `model`, which spaCy takes for a Thinc network."""
+        # A bundled model opens on first use, so that a pipeline with its own never pays for it.
+        if path := self._awaited_file():
+            self.format.read(path, self._load_bundled)
         if self._model.label_set is None:
             raise ValueError(
                 f"'{self.name}' has no model for the language '{self.vocab.lang}'. Train it with "
                 "`initialize(lambda: examples, nlp=nlp)`, `spacy train` or `spacy-hmm train`."
             )
         return self._model
+
+    def _awaited_file(self, morph: bool = False) -> Path | None:
+        """The bundled model that stands in while the component has none, if there is one."""
+        if self._model.label_set is None:
+            return find_bundled(self.vocab.lang, self.format.kind, morph)
+        return None
+
+    def _load_bundled(self, payload: dict[str, Any]) -> None:
+        with self._lock.held:
+            if self._model.label_set is None:  # or another thread got here first
+                self.from_payload(payload)
 
     @contextmanager
     def _replacing_model(self) -> Iterator[Any]:

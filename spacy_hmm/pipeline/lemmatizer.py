@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,12 +21,13 @@ from ..core.storage import ModelFormat
 from ..docio.examples import listed_docs
 from ..docio.lemmas import LemmaCache, count_lemmas, is_lemma, lookup_form, write_lemmas
 from ..lemmas import Exceptions, LemmaModel, LemmaRule, estimate
+from .bundled_models import bundled_path
 from .component import Component, PicklableLock
 from .tokenizers.whole_words import keep_whole
 from .traits import Ability, Traits
 
-BUNDLED_ENGLISH = Path(__file__).parents[1] / "data" / "en_ewt.lemmas"
 FORMAT = ModelFormat("hmm_lemmatizer", 1)
+BUNDLED_ENGLISH = bundled_path("en", FORMAT.kind)
 
 NO_LEMMAS = (
     "The training data holds no lemmas: token.lemma_ is empty throughout. To keep the lemmatizer "

@@ -2,18 +2,20 @@
 
 from collections.abc import Callable
 from importlib.metadata import version
-from pathlib import Path
 
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import get_lang_class
 
+from ..core.checks import check_flag
+from ..pipeline.bundled_models import bundled_path, find_bundled
 from ..pipeline.tokenizers import rule_based, segmenter
+from ..pipeline.traits import traits_of
 from .download.cache import load_cached
 from .download.catalogue import check_language, treebanks
 from .save.overwriting import mark_exceptions_as_learnt
 
-BUNDLED_TOKENIZER = Path(__file__).parents[1] / "data" / "en_ewt.tokenizer"
+BUNDLED_TOKENIZER = bundled_path("en", "tokenizer")
 
 # spaCy's limit of a million characters is for the memory that its parser and recogniser need.
 MAX_LENGTH = 10_000_000
@@ -22,7 +24,7 @@ MAX_LENGTH = 10_000_000
 BATCH_SIZE = 256
 
 
-def load(lang: str) -> Language:
+def load(lang: str, *, entities: bool = False) -> Language:
     """Return a language's pipeline: tokens, sentences, tags, and any features and lemmas.
 
     It is an ordinary `Language`: add to it, save it with `to_disk`, and open that with
@@ -30,16 +32,32 @@ def load(lang: str) -> Language:
 
     Args:
         lang: The language's code. "en" and "zh" are bundled, and others need `download` first.
+        entities: Whether to add `crf_ner`, for which only English has a model.
 
     Raises:
-        ValueError: The code is unknown. The message lists the known ones.
+        ValueError: The code is unknown. The message lists the known ones. Or the language has no
+            model of entities.
         OSError: The language is not downloaded, or its pipeline is damaged.
     """
     lang = check_language(lang)
     nlp = _english() if lang == "en" else _chinese() if lang == "zh" else load_cached(lang)
+    if check_flag("entities", entities):
+        add_entities(nlp)
     nlp.max_length = MAX_LENGTH
     nlp.batch_size = nlp.config["nlp"]["batch_size"] = BATCH_SIZE
     return nlp
+
+
+def add_entities(nlp: Language) -> None:
+    """Add the bundled recogniser, unless the pipeline has one. Raises a ValueError if none is."""
+    if any("ent" in traits_of(nlp, name).writes for name in nlp.pipe_names):
+        return
+    if not find_bundled(nlp.lang, "crf_ner"):
+        raise ValueError(
+            f"Only English comes with a model of entities, and this pipeline is for '{nlp.lang}'. "
+            "Train one with `spacy-hmm train CORPUS --component crf_ner --output DIR`."
+        )
+    nlp.add_pipe("crf_ner")
 
 
 def _english() -> Language:

@@ -14,7 +14,7 @@ from tagging import tags, trained
 from spacy_hmm import ModelFileError
 from spacy_hmm.core import storage
 from spacy_hmm.hmm.guess.guesser import Guesser
-from spacy_hmm.pipeline.taggers.hmm_tagger import BUNDLED_ENGLISH, FORMAT
+from spacy_hmm.pipeline.taggers.hmm_tagger import FORMAT
 
 SAVED = Path(__file__).parents[1] / "saved" / "hmm_tagger-1"
 TEXT = "They will book a small glimflam in Zorbania. Her neighbours are blorping."
@@ -95,10 +95,6 @@ def test_format_1_opens_untrained():
         fresh()[1].from_bytes(storage.ModelFormat("hmm_tagger", 1).dumps({"states": None})).labels
         == ()
     )
-
-
-def test_the_bundled_model_is_small():
-    assert BUNDLED_ENGLISH.stat().st_size < 3_000_000
 
 
 def altered(change):

@@ -63,7 +63,7 @@ class Model:
     Attributes:
         label_set: The labels, once it is trained.
         verbatim: Whether it was saved by 0.1, and so takes words and empty lines as they are.
-        distilled: Whether it learnt from a teacher's labels, which are so many as to swamp a few more.
+        distilled: Whether it learnt from a teacher, whose many labels swamp a few more.
         abilities: What it lets its component do.
         reads: The layers that it needs earlier components to have set.
         reads_docs: Whether it looks at more of a Doc than the words.

@@ -24,6 +24,7 @@ from ...docio.gold import Gold
 from ...hmm import Counts
 from ...lattice import Lattice, span_probabilities
 from .. import confidence as confidences
+from ..bundled_models import bundled_labels
 from ..corrections import warn_of_typos
 from ..lattice_component import SEARCH_CONFIG, LatticeComponent, Prediction
 from ..models.model import Name
@@ -60,13 +61,12 @@ class Recognizer(LatticeComponent):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """The entity types, with any that only listed names have. There are none untrained."""
+        """The entity types, with any that only listed names have. With no model there are none."""
         model = self._model
-        return (
-            tuple(sorted({*model.label_set.types, *model.certain_labels}))
-            if model.label_set
-            else ()
-        )
+        types = model.label_set.types if model.label_set else ()
+        if path := self._awaited_file():
+            types = bundled_labels(path, self.format, lambda saved: tuple(saved["types"]))
+        return tuple(sorted({*types, *model.certain_labels})) if types else ()
 
     @property
     def label_data(self) -> list[str] | None:
@@ -151,9 +151,9 @@ class Recognizer(LatticeComponent):
             confidences.record(doc, confidences.ENT_CONFIDENCE, found)
 
     def to_payload(self) -> dict[str, Any]:
-        model = self._model
-        if model.label_set is None:
-            return {"types": None, **model.names_payload()}
+        if not self.labels:
+            return {"types": None, **self._model.names_payload()}
+        model = self.trained
         return {"types": model.label_set.types, **self._model_payload(model)}
 
     def from_payload(self, payload: dict[str, Any]) -> None:

@@ -1,8 +1,7 @@
 """`hmm_tagger`: the tagger that is trained by counting, and can learn more and explain itself."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -28,12 +27,6 @@ from . import learning
 from .explanation import Explanation, explain
 from .tagger import ASSIGNS, SCORE_WEIGHTS, TAGGER_CONFIG, Tagger
 
-BUNDLED_ENGLISH = Path(__file__).parents[2] / "data" / "en_ewt.hmm"
-BUNDLED_ENGLISH_MORPH = BUNDLED_ENGLISH.with_stem("en_ewt_morph")  # the same, with features
-BUNDLED_CHINESE = BUNDLED_ENGLISH.with_name("zh_gsd.hmm")
-# The English corpus is full of greetings and headings.
-BUNDLED_SETTINGS = {"en": {"unpunctuated_penalty": 2.5}, "zh": {}}
-
 
 def _without_screen(payload: dict[str, Any]) -> dict[str, Any]:
     """Format 1 had no screen, and a saved model keeps its tags."""
@@ -41,16 +34,14 @@ def _without_screen(payload: dict[str, Any]) -> dict[str, Any]:
 
 
 FORMAT = ModelFormat("hmm_tagger", 3, {1: _without_screen, 2: reading_verbatim})
+HMM_CONFIG = {"order": 2, "lexicalised": True, "guesser": True, "smoothing": "witten_bell"}
 
 
 @Language.factory(
     "hmm_tagger",
     assigns=ASSIGNS,
     default_config={
-        "order": 2,
-        "lexicalised": True,
-        "guesser": True,
-        "smoothing": "witten_bell",
+        **HMM_CONFIG,
         "new_states": True,
         "screen": AUTO,
         "sentences": False,
@@ -129,9 +120,6 @@ class HMMTagger(Tagger):
 
     @property
     def trained(self) -> ScreenedHMMModel:
-        # The bundled model opens on first use, so that a pipeline with its own never pays for it.
-        if self._awaits_bundled():
-            FORMAT.read(self._bundled_path(), self._load_bundled)
         return super().trained  # type: ignore[return-value]
 
     @property
@@ -139,27 +127,11 @@ class HMMTagger(Tagger):
         """The counts and tables of the trained model."""
         return self.trained.hmm
 
-    @property
-    def labels(self) -> tuple[str, ...]:
-        """The tags, in the order of the columns of `marginals`. There are none before training."""
-        return _bundled_tags(self._bundled_path()) if self._awaits_bundled() else super().labels
-
-    def _awaits_bundled(self) -> bool:
-        return self._model.label_set is None and self.vocab.lang in BUNDLED_SETTINGS
-
-    def _bundled_path(self) -> Path:
-        if self.vocab.lang == "zh":
-            return BUNDLED_CHINESE
-        return BUNDLED_ENGLISH_MORPH if self.morph else BUNDLED_ENGLISH
-
     def _load_bundled(self, payload: dict[str, Any]) -> None:
-        """Unlike a user's model, it is estimated under the tagger's settings, not saved ones."""
-        payload["model"]["settings"] = (
-            vars(self._model.settings) | BUNDLED_SETTINGS[self.vocab.lang]
-        )
-        with self._lock.held:
-            if self._awaits_bundled():  # or another thread got here first
-                self.from_payload(payload)
+        """Unlike a user's model, it is estimated under the settings that the tagger was given."""
+        given = {name: getattr(self._model.settings, name) for name in HMM_CONFIG}
+        payload["model"]["settings"] |= given
+        super()._load_bundled(payload)
 
     def predict(self, docs: Sequence[Doc]) -> Prediction:
         model, rules = self._snapshot or self._take_snapshot()
@@ -254,8 +226,3 @@ class HMMTagger(Tagger):
             ValueError: The Doc has more than 10,000 words.
         """
         return explain(self.problem([doc]))
-
-
-@cache
-def _bundled_tags(path: Path) -> tuple[str, ...]:
-    return FORMAT.read(path, lambda payload: Tagset(payload["states"]).tags)

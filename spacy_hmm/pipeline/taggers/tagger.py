@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import repeat
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from ...docio.masks import Masks, grouped
 from ...docio.tagset import SPACE_TAG, Tagset, gold_states, gold_tags
 from ...lattice import Lattice, Scores, alternatives
 from .. import confidence as confidences
+from ..bundled_models import bundled_labels
 from ..lattice_component import SEARCH_CONFIG, LatticeComponent, Prediction
 from ..models.model import Model, Name, Search
 from ..traits import Ability, Traits
@@ -116,9 +118,14 @@ class Tagger(LatticeComponent):
 
     @property
     def labels(self) -> tuple[str, ...]:
-        """The tags, in the order of the columns of `marginals`. There are none before training."""
+        """The tags, in the order of the columns of `marginals`. With no model there are none."""
+        if path := self._awaited_file():
+            return bundled_labels(path, self.format, lambda saved: Tagset(saved["states"]).tags)
         tagset = self._model.label_set
         return tagset.tags if tagset else ()
+
+    def _awaited_file(self, morph: bool = False) -> Path | None:
+        return super()._awaited_file(self.morph)
 
     @property
     def label_data(self) -> list[State] | None:

@@ -52,7 +52,9 @@ class Teacher:
         """A Doc for each text, in order. Those of one length go together, which saves padding."""
         order = sorted(range(len(texts)), key=lambda i: len(texts[i]))
         labelled: dict[int, Doc] = {}
-        for batch in minibatch_by_words(order, BATCH_CHARACTERS, get_length=lambda i: len(texts[i])):
+        for batch in minibatch_by_words(
+            order, BATCH_CHARACTERS, get_length=lambda i: len(texts[i])
+        ):
             docs = self.nlp.pipe([texts[i] for i in batch], disable=self.skipped)
             labelled.update(zip(batch, docs, strict=True))
         return [labelled[i] for i in range(len(texts))]
