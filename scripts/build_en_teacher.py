@@ -2,21 +2,19 @@
 
     python scripts/build_en_teacher.py en_ewt-ud-train.conllu en_ewt-ud-dev.conllu FOLDER
 
-It is `configs/transformer.cfg` with features, and with spaCy's `senter` on the same encoder.
+It is `configs/transformer.cfg` with features, and with spaCy's `senter` on the same encoder. The
+result is FOLDER/model-last.
 """
 
 import sys
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import spacy
 from spacy.training.initialize import init_nlp
 from spacy.training.loop import train
 
-import spacy_hmm
-
 CONFIG = Path(__file__).parents[1] / "configs" / "transformer.cfg"
-STEPS = 750  # about three passes
+STEPS = 420  # about 1.7 passes
 
 if __name__ == "__main__":
     if len(sys.argv) != 4:
@@ -37,7 +35,5 @@ if __name__ == "__main__":
         "model": {"@architectures": "spacy.Tagger.v2", "tok2vec": dict(listener)},
     }
     config["corpora"]["train"]["sentences_per_doc"] = 3
-    with TemporaryDirectory() as scratch:
-        teacher, _ = train(init_nlp(config), Path(scratch))
-    teacher.tokenizer.from_bytes(spacy_hmm.load("en").tokenizer.to_bytes(), exclude=["vocab"])
-    teacher.to_disk(sys.argv[3])
+    (folder := Path(sys.argv[3])).mkdir(parents=True, exist_ok=True)
+    train(init_nlp(config), folder)
