@@ -1,6 +1,8 @@
 """The options, messages and files that the commands share."""
 
+import contextlib
 import functools
+import json
 import shutil
 import sys
 import traceback
@@ -33,6 +35,10 @@ Code = Annotated[
     list[Path] | None,
     typer.Option("--code", "-c", metavar="FILE", help="A Python file to import first. Repeatable."),
 ]
+Assignments = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="NAME=VALUE", help="A setting of the component. Repeatable."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a web page.")]
 
@@ -52,6 +58,17 @@ def progress_bar(**options: Any) -> tqdm:
     # tqdm draws nothing where a terminal gives its size as zero, as in some containers.
     columns = shutil.get_terminal_size().columns or 80
     return tqdm(**options, disable=None, leave=False, ncols=columns - 1, nrows=24)
+
+
+def parse_setting(assignment: str) -> tuple[str, Any]:
+    """The name and the value of one `--set`."""
+    name, equals, value = assignment.partition("=")
+    if not (name and equals):
+        raise ValueError(f"--set {assignment}: write NAME=VALUE, as in --set order=1.")
+    python_words = {"True": "true", "False": "false", "None": "null"}
+    with contextlib.suppress(json.JSONDecodeError):
+        return name.strip(), json.loads(python_words.get(value, value))
+    return name.strip(), value
 
 
 def import_code(files: Iterable[Path] | None) -> None:

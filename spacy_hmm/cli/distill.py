@@ -15,7 +15,7 @@ from ..workflows.save.overwriting import EarlierPipeline
 from ..workflows.tag.tagging import read_items
 from ..workflows.train import training
 from . import report
-from .common import Code, import_code, load_pipeline, say
+from .common import Assignments, Code, import_code, load_pipeline, parse_setting, say
 from .reading import find_files, read_corpus, with_reading_options
 from .tag import MAX_WORKERS
 
@@ -37,6 +37,7 @@ def distill(
     component: Annotated[
         str, typer.Option(metavar="NAME", help=f"One of {', '.join(distillation.STUDENTS)}.")
     ] = "hmm_tagger",
+    assignments: Assignments = None,
     gold: Annotated[
         Path | None, typer.Option(metavar="FILE", help="An annotated corpus, which weighs more.")
     ] = None,
@@ -64,6 +65,7 @@ def distill(
     """
     import_code(code)
     check_choice("--component", component, distillation.STUDENTS)
+    settings = dict(map(parse_setting, assignments or ()))
     files = find_files(raw)
     writes = training.traits_with(component, {}).writes
     earlier = EarlierPipeline(output)
@@ -82,6 +84,7 @@ def distill(
         nlp,
         (c.text if isinstance(c, TextLine) else c.text or " ".join(c.words) for c in contents),
         component=component,
+        config=settings,
         gold=[sentence.to_doc(nlp.vocab) for sentence in annotated],
         workers=workers,
         work_dir=folder,

@@ -1,7 +1,5 @@
 """`spacy-hmm train`: make a pipeline from a corpus, with no config file."""
 
-import contextlib
-import json
 import time
 from pathlib import Path
 from typing import Annotated, Any
@@ -20,7 +18,7 @@ from ..workflows.train import correcting, layers, tokenizer_choice, training
 from ..workflows.train.corpus import tokenizer_for
 from ..workflows.written_text import contractions_in
 from . import report
-from .common import Code, import_code, load_pipeline, progress, say
+from .common import Assignments, Code, import_code, load_pipeline, parse_setting, progress, say
 from .evaluate import score
 from .reading import read_corpus, with_reading_options
 
@@ -53,10 +51,7 @@ def train(
         list[Path] | None,
         typer.Option("--gazetteer", metavar="FILE", help="Names for a CRF to weigh. Repeatable."),
     ] = None,
-    assignments: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="A setting of the component. Repeatable."),
-    ] = None,
+    assignments: Assignments = None,
     without: Annotated[
         list[str] | None,
         typer.Option(
@@ -78,7 +73,7 @@ def train(
       spacy-hmm train tagged.txt --set order=1 --raw untagged.txt --output model
     """
     import_code(code)
-    settings = dict(map(_parse_setting, assignments or ()))
+    settings = dict(map(parse_setting, assignments or ()))
     nlp, held_out = trained_pipeline(
         corpus, output, dev, lang, component, base, raw, gazetteers, settings, without, reading
     )
@@ -231,16 +226,6 @@ def _check_replacement(
         raise ValueError(f"This would replace {message} Or choose another --output.")
     if is_small or base:
         say(f"Replacing {message}")
-
-
-def _parse_setting(assignment: str) -> tuple[str, Any]:
-    name, equals, value = assignment.partition("=")
-    if not (name and equals):
-        raise ValueError(f"--set {assignment}: write NAME=VALUE, as in --set order=1.")
-    python_words = {"True": "true", "False": "false", "None": "null"}
-    with contextlib.suppress(json.JSONDecodeError):
-        return name.strip(), json.loads(python_words.get(value, value))
-    return name.strip(), value
 
 
 def _check_labels(source: Corpus, sentences: list[Sentence], layer: str | None) -> None:

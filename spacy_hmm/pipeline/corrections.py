@@ -42,17 +42,21 @@ def teach(component: Pupil, docs: list[Doc], weight: float | str) -> tuple[Pupil
     if weight == AUTO and wrong.any():
         # Weight must go to one path. Left to itself, each count would fill its gaps its own way.
         batch = taught.trained.read(taught.filled_in(docs))
-    goes_on = batch.boundaries[1:-1] <= 0
     for extra in EXTRA_WEIGHTS if weight == AUTO else ():
         if not wrong.any():
             break
-        near = wrong | np.r_[False, wrong[:-1] & goes_on] | np.r_[wrong[1:] & goes_on, False]
-        taught = taught.having_counted(batch, near * float(extra))
+        taught = taught.having_counted(batch, and_beside(wrong, batch) * float(extra))
         wrong = taught.mistakes(docs)
         # Weight cannot settle corrections that contradict each other or a rule, and only does harm.
         if wrong.sum() < best[1].sum():
             best = taught, wrong
     return best
+
+
+def and_beside(flags: np.ndarray, batch: Batch) -> np.ndarray:
+    """Flags for the flagged words of a batch, and for their neighbours within a sentence."""
+    goes_on = batch.boundaries[1:-1] <= 0
+    return flags | np.r_[False, flags[:-1] & goes_on] | np.r_[flags[1:] & goes_on, False]
 
 
 def warn_of_typos(new_labels: Iterable[str], known: Sequence[str]) -> None:

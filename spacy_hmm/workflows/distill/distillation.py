@@ -3,7 +3,7 @@
 import tempfile
 import time
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
@@ -23,7 +23,7 @@ from ...docio.examples import listed_docs
 from ...formats.sentence import read_layers
 from ...pipeline.tokenizers.rule_based import NAME as FAST_TOKENIZER
 from ...pipeline.traits import traits_of
-from ..train.training import traits_with
+from ..train.training import add_component, check_settings, traits_with
 from .labelling import Teacher, in_pieces, label_shards
 
 STUDENTS = ("hmm_tagger", "crf_tagger", "hmm_ner", "crf_ner")
@@ -40,6 +40,7 @@ def distill(
     texts: Iterable[str],
     *,
     component: str = "hmm_tagger",
+    config: Mapping[str, Any] | None = None,
     gold: Iterable[Doc] = (),
     workers: int = 1,
     work_dir: str | Path | None = None,
@@ -51,6 +52,7 @@ def distill(
         texts: Raw text like that which the result is to read. It is streamed, once.
         component: `hmm_tagger` or `crf_tagger`, which also learn whichever of features, sentences
             and lemmas the teacher gives; or `hmm_ner` or `crf_ner`, for entities.
+        config: Settings of that component, such as `{"compress": True}`.
         gold: Annotated Docs with the teacher's kind of labels. Each counts four times.
         workers: The processes that run the teacher.
         work_dir: A folder in which to keep the teacher's labels, so that a later call with the
@@ -61,11 +63,15 @@ def distill(
         it learnt from, its `agreement` with the teacher on held-out text, and its `speed_up`.
 
     Raises:
-        ValueError: The teacher sets nothing for the component to learn, the text is too short, or
-            `gold` has another kind of labels. These are found before the long work starts.
+        ValueError: The teacher sets nothing for the component to learn, the text is too short, a
+            setting is wrong, or `gold` has another kind of labels. These are found before the long
+            work starts.
     """
     check_number("workers", workers, whole=True)
-    of_entities = "ent" in traits_with(check_choice("component", component, STUDENTS), {}).writes
+    settings = dict(config or {})
+    traits = traits_with(check_choice("component", component, STUDENTS), settings)
+    check_settings(component, settings, traits, has_raw=False)
+    of_entities = "ent" in traits.writes
     unwanted = {"lemma"} if of_entities else {"ent"}
     skipped = [name for name in teacher.pipe_names if traits_of(teacher, name).writes == unwanted]
     labeller, gold = Teacher(teacher, skipped), listed_docs(gold)
@@ -88,7 +94,7 @@ def distill(
             labeller, kept, folder, labeller.fingerprint(sample), workers, bar.update
         )
         bar.close()
-        n_words = _train(student, component, layers, shards, gold)
+        n_words = _train(student, component, settings, layers, shards, gold)
         seen = [doc.text for doc in DocBin().from_disk(shards[0]).get_docs(Vocab())]
     student.meta["distillation"] = {"words": n_words, **_compare(student, labeller, held_out, seen)}
     return student
@@ -169,7 +175,12 @@ def _with_tokenizer_of(teacher: Language) -> Language:
 
 
 def _train(
-    student: Language, component: str, layers: set[str], shards: list[Path], gold: list[Doc]
+    student: Language,
+    component: str,
+    settings: dict[str, Any],
+    layers: set[str],
+    shards: list[Path],
+    gold: list[Doc],
 ) -> int:
     """Add the components and train them, reading a shard at a time. Returns the teacher's words."""
     vocab = create_vocab(student.lang, student.Defaults)  # whose strings are not saved
@@ -181,16 +192,14 @@ def _train(
         for doc in gold:  # copies stay together, so that a CRF's folds do not part them
             yield from [doc] * GOLD_WEIGHT
 
-    config: dict[str, Any] = {}
     if "ent" not in layers:
-        config = {
-            "morph": "morph" in layers and _features_fit(docs()),
-            "sentences": "sent" in layers,
-        }
-    added: list[Any] = [student.add_pipe(component, config=config)]
+        morph = "morph" in layers and _features_fit(docs())
+        settings = {"morph": morph, "sentences": "sent" in layers} | settings
+    added: list[Any] = [add_component(student, component, settings)[0]]
     added += [student.add_pipe("hmm_lemmatizer")] if "lemma" in layers else []
     for each in added:
         each.initialize(lambda: (Example(doc, doc) for doc in docs()), nlp=student)
+    added[0].trained.distilled = True
     return sum(len(rows) for shard in shards for rows in DocBin().from_disk(shard).tokens)
 
 
