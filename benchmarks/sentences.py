@@ -1,4 +1,4 @@
-"""Sentences, features and headlines: python -m benchmarks.sentences"""
+"""Sentences and headlines: python -m benchmarks.sentences"""
 
 import textwrap
 from itertools import pairwise
@@ -10,7 +10,7 @@ from spacy.util import get_words_and_spaces
 
 from spacy_hmm.formats import Corpus
 
-from .common import accuracy, bare, corpus_path, load, machine, print_table
+from .common import accuracy, corpus_path, load, machine, print_table
 from .hmm import trained
 
 TEST_SETS = [
@@ -91,16 +91,6 @@ def sentences():
     print_table(["Sentence F1", "As written", "No spaces known", "Wrapped", "Sentencizer"], rows)
 
 
-def features():
-    nlp, rows = spacy.blank("en"), []
-    test = load("en_ewt", "test", nlp.vocab)
-    for morph in (False, True):
-        docs = list(nlp.create_pipe("hmm_tagger", config={"morph": morph}).pipe(bare(test)))
-        scores = [f"{accuracy(docs, test, attr):.2f}" for attr in ("tag_", "pos_", "morph")]
-        rows.append([f"`morph = {morph}`".lower(), *scores[:2], scores[2] if morph else ""])
-    print_table(["en_ewt test", "XPOS", "UPOS", "Features"], rows)
-
-
 def capitalised(word):
     return word[0].upper() + word[1:]
 
@@ -123,5 +113,4 @@ def headlines():
 if __name__ == "__main__":
     print(machine(), end="\n\n")
     sentences()
-    features()
     headlines()

@@ -7,10 +7,12 @@ TEXT is a folder of the raw text that spacy_hmm/data/LICENSE-en.txt lists, and W
 the teacher's labels. The TEACHER of tags comes from build_en_teacher.py.
 """
 
+import re
 import sys
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import spacy
 import torch
 from english_text import passages, shuffled
@@ -25,12 +27,30 @@ from spacy_hmm.pipeline.corrections import and_beside
 from spacy_hmm.pipeline.tokenizers.rule_based import NAME, Tokenizer
 from spacy_hmm.workflows.bundled import BUNDLED_TOKENIZER
 
-N_PASSAGES = {"tags": 100_000, "entities": 65_272}
+N_PASSAGES = {"tags": 123_712, "entities": 65_272}
 LIKE_THE_WEB = ("masc", "news", "reddit-comments", "wikipedia")  # these files are sampled more
 
-CRF_TAGGER = {"compress": True, "c1": 1.0, "max_iterations": 3}
+# With so much text, the HMM knows most words, and context is worth more than spelling.
+TEMPLATES = [
+    "word[0]", "lower[-2]", "lower[-1]", "lower[0]", "lower[1]", "lower[2]",
+    "lower[-1] + lower[0]", "lower[0] + lower[1]", "shape[-1]", "shape[0]", "shape[1]",
+    "short_shape[-1] + short_shape[0] + short_shape[1]",
+    "prefix3[0]", "suffix1[0]", "suffix2[0]", "suffix3[0]", "suffix4[0]",
+    "hmm[-3]", "hmm[-2]", "hmm[-1]", "hmm[0]", "hmm[1]", "hmm[2]",
+    "hmm[-2] + hmm[-1] + hmm[0]", "hmm[0] + hmm[1] + hmm[2]", "lower[-2] + hmm[-1]",
+    "hmm[-1] + lower[0]", "lower[0] + hmm[1]", "hmm[0] + lower[1]", "lower[1] + hmm[2]",
+]  # fmt: skip
+CRF_TAGGER = {
+    "templates": TEMPLATES,
+    "hmm_weight": 0.3,
+    "c1": 1.0,
+    "max_iterations": 3,
+    "compress": True,
+}
 CRF_NER = {"compress": True, "c1": 1.0, "beam": 8.0}
-UNPUNCTUATED_PENALTY = 2.5  # the treebank is full of greetings and headings
+UNPUNCTUATED_PENALTY = 1.5  # the corpora are full of greetings and headings
+
+EMOJI = re.compile(r"[\u231a-\u23ff\u2600-\u27bf\u2b00-\u2b5f\ufe0f\U0001f000-\U0001faff]+")
 
 TEACHER_WEIGHT = 0.5
 WHOLE_SHARDS, SHARDS_PER_ROUND = 20, 20
@@ -72,10 +92,18 @@ def small_hmm(shards, gold, morph):
     return tagger
 
 
+def without_emoji(counts):
+    """Then each is read as a smiley, and not by the one or two tags that the teacher gave it."""
+    is_kept = ~np.array([bool(EMOJI.fullmatch(word)) for word in counts.words])[counts.events[:, 0]]
+    events, weights = counts.events[is_kept], counts.weights[is_kept]
+    return Counts.of_events(counts.words, counts.states, events, weights)
+
+
 def save(component, morph=False):
     payload = component.to_payload() | {"distilled": True}
     if "states" in payload:
         hmm = payload["model"].get("hmm", payload["model"])
+        hmm["counts"] = without_emoji(Counts.from_payload(hmm["counts"])).to_payload()
         hmm["settings"]["unpunctuated_penalty"] = UNPUNCTUATED_PENALTY
     path = bundled_path("en", component.format.kind, morph)
     component.format.write(path, payload)

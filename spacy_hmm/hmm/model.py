@@ -146,9 +146,14 @@ class WordHMM:
     def _char_lm(self) -> CharLM:
         return CharLM(self.vocabulary.forms)
 
-    def with_counts(self, counts: Counts) -> "WordHMM":
-        """A model with the same settings, trained on other counts."""
-        return WordHMM(counts, self.settings, self.key_of, self.permitted)
+    def with_counts(self, counts: Counts, keep_guesser: bool = False) -> "WordHMM":
+        """A model with the same settings, trained on other counts.
+
+        With `keep_guesser`, which saves most of the time, one is fitted only for other states.
+        """
+        fits = keep_guesser and counts.completed().states == self.states
+        guesser = self.guesser if fits else None
+        return WordHMM(counts, self.settings, self.key_of, self.permitted, guesser)
 
     def to_payload(self) -> dict[str, Any]:
         """Plain data for a model file. The tables are not saved, but built again from it."""

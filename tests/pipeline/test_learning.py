@@ -22,13 +22,11 @@ def test_learning_a_then_b_equals_training_on_both():
     assert stepwise.to_bytes() == both.to_bytes()
 
 
-def test_a_correction_of_the_bundled_model_needs_weight():
-    nlp = spacy.blank("en")
-    tagger = nlp.add_pipe("hmm_tagger")
-    doc = tagged(nlp.vocab, "They/PRP will/VBP it/PRP ./.")
-    assert "will" in [token.text for token in tagger.learn([doc])]
+def test_a_correction_of_a_large_model_needs_weight():
+    nlp, tagger = trained(["They/PRP will/MD go/VB ./.", "I/PRP like/VBP it/PRP ./."] * 500)
+    doc = tagged(nlp.vocab, "They/PRP will/VBP go/VB ./.")
+    assert [token.text for token in tagger.learn([doc])] == ["will"]
     assert tagger.learn([doc], weight=1000) == []
-    assert [(t.tag_, t.pos_) for t in nlp("They will it.")][1] == ("VBP", "AUX")
 
 
 def test_a_new_tag_is_learnt_but_a_foreign_tag_set_is_refused():

@@ -151,7 +151,7 @@ def test_types_outlive_a_memory_zone(nlp, name):
 
 
 def test_no_model_and_no_entities_are_named(name):
-    nlp = spacy.blank("en")
+    nlp = spacy.blank("de")
     ner = nlp.add_pipe(name)
     with pytest.raises(ValueError, match="holds no entities"):
         ner.initialize(lambda: [Example.from_dict(nlp.make_doc("Hi there"), {"entities": []})])

@@ -11,6 +11,7 @@ import spacy
 from spacy.tokens import Doc
 
 import spacy_hmm
+from spacy_hmm.cli import app
 from spacy_hmm.formats import Corpus
 from spacy_hmm.workflows.evaluate.evaluation import evaluate
 
@@ -92,3 +93,12 @@ def test_accuracy_in_chinese(corpora, name, words, tags):
 def test_importing_the_package_does_not_import_spacy():
     code = "import sys, spacy_hmm; sys.exit('spacy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_entities_are_added_on_request(tmp_path, capsys):
+    (path := tmp_path / "text.txt").write_text("She flew to Chicago.")
+    app(["tag", str(path), "--entities"], standalone_mode=False)
+    assert " Chicago/NNP/B-GPE " in capsys.readouterr().out
+    assert spacy_hmm.load("en", entities=True).pipe_names[-1] == "crf_ner"
+    with pytest.raises(ValueError, match="Only English comes with a model of entities"):
+        spacy_hmm.load("zh", entities=True)

@@ -57,6 +57,18 @@ def test_the_student_has_the_teacher_s_tokens_and_layers(teacher, texts):
     assert min(found["agreement"].values()) > 0.95
 
 
+def test_the_student_takes_settings_and_one_correction_also_once_saved(teacher, texts):
+    student = spacy_hmm.distill(teacher, texts, config={"order": 1})
+    tagger = student.get_pipe("hmm_tagger")
+    tagger.from_bytes(tagger.to_bytes())
+    doc = tagged(student.vocab, "Oslo/VERB walked/VERB ./NOUN")
+    assert tagger.hmm.settings.order == 1
+    assert doc[0] in tagger.learn([doc], weight=1)
+    assert tagger.learn([doc]) == []
+    with pytest.raises(ValueError, match="no setting 'oder'"):
+        spacy_hmm.distill(teacher, texts, config={"oder": 1})
+
+
 def test_a_stopped_run_resumes_and_workers_change_nothing(teacher, texts, tmp_path):
     texts = [*texts[:500], "Now stop!", *texts[500:]]
     labelled.append("interrupt")

@@ -92,11 +92,15 @@ class Counts:
             return self
         word, _, state, _ = self.events.T
         commonest = complete(self.states, state, self.weights)
+        gaps = np.flatnonzero(np.isin(state, list(options)))
+        own = np.isin(word, word[gaps])
         seen: Counter[tuple[int, int]] = Counter()
-        for key, weight in zip(self.events[:, [0, 2]].tolist(), self.weights, strict=True):
+        for key, weight in zip(
+            self.events[own][:, [0, 2]].tolist(), self.weights[own], strict=True
+        ):
             seen[tuple(key)] += weight
         events = np.column_stack([word, renumber(self.events[:, 1:], commonest)])
-        for row in np.flatnonzero(np.isin(state, list(options))):
+        for row in gaps:
             choices = [events[row, 2], *options[state[row]]]
             events[row, 2] = choices[np.argmax([seen[word[row], choice] for choice in choices])]
         states = [self.states[full] for full in commonest]

@@ -157,7 +157,8 @@ class HMMTagger(Tagger):
 
     def with_counts(self, counts: Counts) -> "HMMTagger":
         """A copy whose model is estimated from other counts, under the same settings."""
-        twin, hmm = self.holding(self.trained), self.hmm.with_counts(counts)
+        twin = self.holding(self.trained)
+        hmm = self.hmm.with_counts(counts, keep_guesser=self.trained.distilled)
         with twin._replacing_model() as model:
             model.use(hmm, Tagset(hmm.states))
         return twin

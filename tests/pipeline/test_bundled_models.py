@@ -1,0 +1,74 @@
+"""The distilled English models. The floors lie within 0.2 points of the published figures."""
+
+import pytest
+import spacy
+from spacy.tokens import Doc
+from tagging import bare, tagged, tags
+
+from spacy_hmm.formats import read_docs
+from spacy_hmm.pipeline.bundled_models import DATA
+
+TAGGERS = [("hmm_tagger", False), ("hmm_tagger", True), ("crf_tagger", False), ("crf_tagger", True)]
+FLOORS = {"hmm_tagger": (0.961, 0.959), "crf_tagger": (0.966, 0.962)}
+
+
+@pytest.fixture(scope="module")
+def vocab():
+    return spacy.blank("en").vocab
+
+
+@pytest.fixture(scope="module")
+def test_sets(corpora, vocab):
+    names = "en_ewt-ud-test", "en_gum-ud-dev"
+    return [list(read_docs(corpora / f"{name}.conllu", vocab)) for name in names]
+
+
+@pytest.fixture(scope="module", params=TAGGERS, ids=str)
+def tagger(request, vocab):
+    name, morph = request.param
+    return spacy.blank("en", vocab=vocab).add_pipe(name, config={"morph": morph})
+
+
+def test_plain_words_and_features(tagger):
+    for text in (
+        "We/PRP have/VBP won/VBN",
+        "Alice/NNP was/VBD tired/JJ ./.",
+        "Net/JJ loss/NN",
+        "Exports/NNS rise/VBP in/IN March/NNP",
+        "She/PRP ☕/NFP likes/VBZ it/PRP 🎉/NFP",
+    ):
+        gold = tagged(tagger.vocab, text)
+        doc = tagger(bare(gold))
+        assert tags(doc) == tags(gold) and doc.has_annotation("MORPH") == tagger.morph
+
+
+def test_accuracy(test_sets, tagger):
+    for gold, floor in zip(test_sets, FLOORS[tagger.name], strict=True):
+        ours, theirs = (
+            [tag for doc in docs for tag in tags(doc)]
+            for docs in (tagger.pipe(map(bare, gold)), gold)
+        )
+        assert sum(a == b for a, b in zip(ours, theirs, strict=True)) >= floor * len(theirs)
+
+
+def test_one_corrected_sentence_takes_hold():
+    nlp = spacy.blank("en")
+    doc = tagged(nlp.vocab, "They/PRP can/VBP fish/NN ./.")
+    assert nlp.add_pipe("hmm_tagger").learn([doc]) == []
+    assert tags(nlp("They can fish.")) == tags(doc) and nlp("They can swim.")[1].tag_ == "MD"
+
+
+def test_the_recogniser_is_saved_whole_with_names_that_came_before_it():
+    nlp, other = spacy.blank("en"), spacy.blank("xx")
+    ner = nlp.add_pipe("crf_ner")
+    assert len(ner.labels) == 18
+    ner.add_names(["Red Lantern"], "SHIP")
+    other.add_pipe("crf_ner").from_bytes(ner.to_bytes())
+    doc = other(
+        Doc(other.vocab, ["Maria", "Lopez", "sailed", "Red", "Lantern", "to", "Chicago", "."])
+    )
+    assert [entity.label_ for entity in doc.ents] == ["PERSON", "SHIP", "GPE"]
+
+
+def test_they_leave_room_for_the_code_in_a_wheel_of_25_mb():
+    assert sum(path.stat().st_size for path in DATA.iterdir()) < 21_500_000
