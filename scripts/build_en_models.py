@@ -9,7 +9,6 @@ the teacher's labels. The TEACHER of tags comes from build_en_teacher.py.
 
 import re
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +25,7 @@ from spacy_hmm.pipeline.bundled_models import bundled_path
 from spacy_hmm.pipeline.corrections import and_beside
 from spacy_hmm.pipeline.tokenizers.rule_based import NAME, Tokenizer
 from spacy_hmm.workflows.bundled import BUNDLED_TOKENIZER
+from spacy_hmm.workflows.distill.distillation import GOLD_WEIGHT
 
 N_PASSAGES = {"tags": 123_712, "entities": 65_272}
 LIKE_THE_WEB = ("masc", "news", "reddit-comments", "wikipedia")  # these files are sampled more
@@ -52,8 +52,10 @@ UNPUNCTUATED_PENALTY = 1.5  # the corpora are full of greetings and headings
 
 EMOJI = re.compile(r"[\u231a-\u23ff\u2600-\u27bf\u2b00-\u2b5f\ufe0f\U0001f000-\U0001faff]+")
 
-TEACHER_WEIGHT = 0.5
-WHOLE_SHARDS, SHARDS_PER_ROUND = 20, 20
+# The HMM with features is the one that `load("en")` opens, so it is kept smaller.
+WHOLE_SHARDS = {False: 50, True: 15}
+SHARDS_PER_ROUND = 25
+RARE = 20
 
 
 def load_teacher(name, exclude=()):
@@ -73,7 +75,7 @@ def texts(folder, web_weight, n, more=()):
 def small_hmm(shards, gold, morph):
     """Count the first shards whole, and of the others only the words round each mistake.
 
-    That gives nearly all the accuracy with a third of the counts, and loading takes their time.
+    That gives nearly all the accuracy with half of the counts, and loading takes their time.
     """
     nlp = spacy.blank("en")
     tagger = nlp.add_pipe("hmm_tagger", config={"morph": morph, "new_states": False})
@@ -81,33 +83,38 @@ def small_hmm(shards, gold, morph):
     def docs(paths):
         return [doc for path in paths for doc in DocBin().from_disk(path).get_docs(nlp.vocab)]
 
-    taught = count(docs(shards[:WHOLE_SHARDS]), morph=morph)
-    taught = replace(taught, weights=TEACHER_WEIGHT * taught.weights)
-    tagger.fit_counts(Counts.merge([count(gold, morph=morph), taught]))
-    for start in range(WHOLE_SHARDS, len(shards), SHARDS_PER_ROUND):
+    tagger.fit_counts(count(docs(shards[: WHOLE_SHARDS[morph]]) + GOLD_WEIGHT * gold, morph=morph))
+    for start in range(WHOLE_SHARDS[morph], len(shards), SHARDS_PER_ROUND):
         some = docs(shards[start : start + SHARDS_PER_ROUND])
         batch = tagger.trained.read(some)
-        weights = TEACHER_WEIGHT * and_beside(tagger.mistakes(some), batch)
-        tagger = tagger.having_counted(batch, weights)
+        tagger = tagger.having_counted(batch, 1.0 * and_beside(tagger.mistakes(some), batch))
     return tagger
 
 
-def without_emoji(counts):
-    """Then each is read as a smiley, and not by the one or two tags that the teacher gave it."""
-    is_kept = ~np.array([bool(EMOJI.fullmatch(word)) for word in counts.words])[counts.events[:, 0]]
+def pruned(counts, gold, least):
+    """Without the words met no more than `least` times, or that would hide a better reading.
+
+    Those met once are half of the vocabulary, and the guesser has already learnt from them. An
+    unknown emoji is read as a smiley, and an unknown "Vol" with its stop as the treebank's "Vol.".
+    """
+    known = {token.lower_ for doc in gold for token in doc}
+    cut = {word.removesuffix(".") for word in known} - known
+    too_few = [
+        np.inf if EMOJI.fullmatch(word) else RARE if word.lower() in cut else least
+        for word in counts.words
+    ]
+    words = counts.events[:, 0]
+    is_kept = (np.bincount(words, counts.weights) > too_few)[words]
     events, weights = counts.events[is_kept], counts.weights[is_kept]
     return Counts.of_events(counts.words, counts.states, events, weights)
 
 
-def save(component, morph=False):
-    payload = component.to_payload() | {"distilled": True}
-    if "states" in payload:
-        hmm = payload["model"].get("hmm", payload["model"])
-        hmm["counts"] = without_emoji(Counts.from_payload(hmm["counts"])).to_payload()
-        hmm["settings"]["unpunctuated_penalty"] = UNPUNCTUATED_PENALTY
-    path = bundled_path("en", component.format.kind, morph)
-    component.format.write(path, payload)
-    print(f"{path}: {path.stat().st_size:,} bytes")
+def save_tagger(tagger, gold, least=0):
+    payload = tagger.to_payload() | {"distilled": True}
+    hmm = payload["model"].get("hmm", payload["model"])
+    hmm["counts"] = pruned(Counts.from_payload(hmm["counts"]), gold, least).to_payload()
+    hmm["settings"]["unpunctuated_penalty"] = UNPUNCTUATED_PENALTY
+    tagger.format.write(bundled_path("en", tagger.format.kind, tagger.morph), payload)
 
 
 def tags(gold, folder, work, teacher_name):
@@ -118,8 +125,8 @@ def tags(gold, folder, work, teacher_name):
             teacher, raw, component="crf_tagger", config=config, gold=gold, work_dir=work
         )
         print(student.meta["distillation"])
-        save(student.get_pipe("crf_tagger"), morph)
-        save(small_hmm(sorted(work.glob("*.spacy")), gold, morph), morph)
+        save_tagger(student.get_pipe("crf_tagger"), gold)
+        save_tagger(small_hmm(sorted(work.glob("*.spacy")), gold, morph), gold, least=int(morph))
 
 
 def entities(gold, folder, work, teacher_name):
@@ -130,7 +137,7 @@ def entities(gold, folder, work, teacher_name):
             teacher, raw, component="crf_ner", config=CRF_NER, work_dir=work
         )
     print(student.meta["distillation"])
-    save(student.get_pipe("crf_ner"))
+    bundled_path("en", "crf_ner").write_bytes(student.get_pipe("crf_ner").to_bytes())
 
 
 if __name__ == "__main__":

@@ -18,6 +18,11 @@ from spacy_hmm.workflows.train.tokenizer_fitting import fit_tokenizer
 WHOLE = re.compile(r"((1-)?\d{3}[-/])?\d{3}-\d{4}$|\d{5}-\d{4}$|\d+-\d\d-\d+$|[a-zA-Z]{1,2}-$")
 
 ABBREVIATION = re.compile(r"[A-Za-z][a-z]{1,3}\.")
+# Common ones that spaCy lacks, and the treebank has too seldom. Cut, they would end a sentence.
+MORE_ABBREVIATIONS = (
+    "Blvd. Brig. Capt. Cmdr. Col. Cpl. Dept. Eq. Fig. Figs. Fr. Hon. Insp. Maj. Mlle. Mme. Nos. "
+    "Pres. Pvt. Sgt. Sr. Supt. Tel. Univ. Vol. cf. dept. pp. tel. viz. vol."
+)
 CLITIC_OR_SIGN = re.compile(r"['’‘][A-Za-z]{1,2}|[-<>=]{2}|I\.")
 
 
@@ -43,5 +48,7 @@ if __name__ == "__main__":
     learnt = {s: tokens for s, tokens in tokenizer.rules.items() if tokens != stock.get(s)}
     kept = {s: stock[s] for s in stock if s in tokenizer.rules}
     tokenizer.rules = kept | dict(general_exceptions(learnt, stock, sentences))
+    for word in MORE_ABBREVIATIONS.split():
+        tokenizer.add_special_case(word, [{"ORTH": word}])
     tokenizer.to_disk(BUNDLED_TOKENIZER)
     print(f"{BUNDLED_TOKENIZER}: {BUNDLED_TOKENIZER.stat().st_size:,} bytes")

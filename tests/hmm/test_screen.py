@@ -144,6 +144,6 @@ def test_a_rule_is_not_screened_out_and_speaks_to_its_neighbours():
 
 
 def test_it_lets_corrections_through(corpora):
-    nlp = spacy.blank("en")
+    nlp, tagger = trained(corpora / "en_ewt-ud-train.conllu")
     corrections = list(read_docs(corpora / "en_ewt-ud-dev.conllu", nlp.vocab))[:400]
-    assert nlp.add_pipe("hmm_tagger").learn(corrections, weight=100) == []
+    assert tagger.learn(corrections, weight=100) == []

@@ -87,4 +87,4 @@ def test_sentences_of_the_bundled_model(corpora, name, floor):
 def test_headlines_of_the_bundled_model(corpora):
     tagger = spacy.blank("en").add_pipe("hmm_tagger")
     gold = list(read_docs(corpora / "en_gum-ud-dev.conllu", tagger.vocab))
-    assert correct(tagger, gold, change=lambda word: word[0].upper() + word[1:]).mean() >= 0.935
+    assert correct(tagger, gold, change=lambda word: word[0].upper() + word[1:]).mean() >= 0.951

@@ -33,6 +33,10 @@ def test_it_does_the_whole_job(nlp):
     assert (doc[1].tag_, doc[1].pos_, str(doc[1].morph)) == ("NNS", "NOUN", "Number=Plur")
 
 
+def test_an_abbreviation_ends_no_sentence(nlp):
+    assert len(list(nlp("We met Capt. Smith and Sgt. Kim, as Vol. Two says.").sents)) == 1
+
+
 def test_it_saves_and_loads(nlp, tmp_path):
     nlp.to_disk(tmp_path)
     loaded = spacy.load(tmp_path)

@@ -26,6 +26,7 @@ from .writing import quote_sides
 # What is left for unseen events where the smoothing leaves nothing, so that all text gets tags.
 LEAST_BACKOFF = 1e-20
 STRAY_SHARE = 0.25
+
 # These mirror the structs in search/records.pxd.
 ROW = np.dtype([("start", "i4"), ("size", "u2")])
 CONTEXT = np.dtype([("backoff", "f4"), ("row", ROW)])
@@ -77,6 +78,16 @@ class Level(NamedTuple):
     probability: np.ndarray
 
 
+class Events(NamedTuple):
+    """The counts as columns: an entry has state b, between a and c, `weights` times."""
+
+    entry: np.ndarray
+    a: np.ndarray
+    b: np.ndarray
+    c: np.ndarray
+    weights: np.ndarray
+
+
 def estimate(
     counts: Counts,
     vocabulary: Vocabulary,
@@ -84,45 +95,41 @@ def estimate(
     permitted: np.ndarray | None,
     views: list[View],
 ) -> Tables:
-    """Smooth the counts. `permitted[b, c]`, if given, is False where c can never follow b."""
+    """Smooth the counts. `permitted[b, c]`, if given, is False where c can never follow b.
+
+    Each table has a function of its own, so that its large temporary arrays are soon freed.
+    """
     edge, smooth = len(counts.states), smoother(settings.smoothing)
     width, n_forms = edge + 1, len(vocabulary.forms)
-    labels = counts.events[:, 1:].astype(np.int64)
-    a, b, c = np.where(labels == EDGE, edge, labels).T
+    casings = _casings(counts, vocabulary, settings.case_prior)
+    a, b, c = (np.where(labels == EDGE, edge, labels) for labels in counts.events.T[1:])
     entry, weights = vocabulary.event_entries, counts.weights
-    has_a, has_c = a != UNLABELLED, c != UNLABELLED
+    events, has_a, has_c = Events(entry, a, b, c, weights), a != UNLABELLED, c != UNLABELLED
 
-    def level(table: str, keys: np.ndarray, outcomes: np.ndarray, use: np.ndarray) -> Level:
-        size = n_forms + 1 if "emission" in table else width
-        return _smoothed(smooth, table, keys[use], outcomes[use], weights[use], size)
+    def level(table: str, keys: np.ndarray, use: np.ndarray) -> Level:
+        if "emission" in table:
+            outcomes, size = vocabulary.entry_forms[entry[use]], n_forms + 1
+        else:
+            outcomes, size = c[use], width
+        return _smoothed(smooth, table, keys[use].astype(np.int64), outcomes, weights[use], size)
 
-    # A sentence's edges are known even where its words have no labels: do not overrate them.
-    inner = weights[c != edge].sum()
-    labelled = max(weights[has_c & (c != edge)].sum() / inner, 1e-3) if inner else 1.0
-    opens = a == edge
-    steps = (
-        np.r_[b[has_c], a[opens]],
-        np.r_[c[has_c], b[opens]],
-        np.r_[np.where(c == edge, labelled * weights, weights)[has_c], weights[opens]],
-    )
     pairs = _filled((width, width), PAIR, (0, 1, NO_CONTEXT))
-    pairs["transition"] = _bigrams(smooth, *steps, permitted, width, views)
+    pairs["transition"] = _bigrams(smooth, *_steps(events, edge), permitted, width, views)
 
     second = settings.order == 2
     lexical = settings.lexicalised & ~_are_strays(vocabulary, settings.stray_count)[entry]
-    trigrams = level("trigram", a * width + b, c, has_a & has_c & second)
-    word_bigrams = level("word_bigram", entry, c, has_c & lexical)
-    history = entry * width + a + 1
-    _, history_of = np.unique(history, return_inverse=True)
-    common = np.bincount(history_of, weights)[history_of] >= settings.history_count
-    word_trigrams = level("word_trigram", history - 1, c, has_a & has_c & common & second & lexical)
+    common = _history_counts(events, width) >= settings.history_count
+    trigrams = level("trigram", a * width + b, has_a & has_c & second)
+    word_bigrams = level("word_bigram", entry, has_c & lexical)
+    word_trigrams = level(
+        "word_trigram", entry * width + a, has_a & has_c & common & second & lexical
+    )
     # What belongs to one word lies together, so that a rare word costs few cache misses.
     owners = np.r_[np.full(len(trigrams.keys), -1), word_bigrams.keys, word_trigrams.keys // width]
     cells, contexts = _cells([trigrams, word_bigrams, word_trigrams], owners)
 
-    form = vocabulary.entry_forms[entry]
-    emissions = level("emission", b, form, np.ones(len(b), bool))
-    pair_emissions = level("pair_emission", a * width + b, form, has_a & lexical)
+    emissions = level("emission", b, np.ones(len(b), bool))
+    pair_emissions = level("pair_emission", a * width + b, has_a & lexical)
     entry_keys = vocabulary.entry_forms * width + vocabulary.entry_states
 
     pairs.reshape(-1)["context"][trigrams.keys] = contexts[0]
@@ -150,7 +157,7 @@ def estimate(
     state_counts = np.bincount(b, weights, edge) + 0.1
     if settings.new_states:  # they count as often as the transitions expect them
         is_new = np.bincount(b, minlength=edge) == 0
-        expected = np.r_[state_counts, weights[opens].sum()] @ pairs["transition"][:, :edge]
+        expected = np.r_[state_counts, weights[a == edge].sum()] @ pairs["transition"][:, :edge]
         state_counts[is_new] = expected[is_new].clip(0.01)
     with np.errstate(divide="ignore"):
         arc_estimate = np.log(pairs["transition"] / np.r_[state_counts / state_counts.sum(), 1])
@@ -164,8 +171,28 @@ def estimate(
         cells,
         emission_backoff,
         state_counts,
-        *_casings(counts, vocabulary, settings.case_prior),
+        *casings,
     )
+
+
+def _steps(events: Events, edge: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """(From, to, weight) for each step between two known states, or at a sentence's edge."""
+    _, a, b, c, weights = events
+    has_c, opens = c != UNLABELLED, a == edge
+    # A sentence's edges are known even where its words have no labels: do not overrate them.
+    inner = weights[c != edge].sum()
+    labelled = max(weights[has_c & (c != edge)].sum() / inner, 1e-3) if inner else 1.0
+    return (
+        np.r_[b[has_c], a[opens]].astype(np.int64),
+        np.r_[c[has_c], b[opens]].astype(np.int64),
+        np.r_[np.where(c == edge, labelled * weights, weights)[has_c], weights[opens]],
+    )
+
+
+def _history_counts(events: Events, width: int) -> np.ndarray:
+    """For each event, how often its entry followed the same state."""
+    _, history_of = np.unique(events.entry * width + events.a + 1, return_inverse=True)
+    return np.bincount(history_of, events.weights)[history_of]
 
 
 def _are_strays(vocabulary: Vocabulary, most: float) -> np.ndarray:
