@@ -143,7 +143,9 @@ class LatticeComponent(Component):
         """The held model. It is not called `model`, which spaCy takes for a Thinc network."""
         # A bundled model opens on first use, so that a pipeline with its own never pays for it.
         if path := self._awaited_file():
-            self.format.read(path, self._load_bundled)
+            with self._lock.held:
+                if self._model.label_set is None:  # or another thread got here first
+                    self._open_bundled(path)
         if self._model.label_set is None:
             raise ValueError(
                 f"'{self.name}' has no model for the language '{self.vocab.lang}'. Train it with "
@@ -157,10 +159,8 @@ class LatticeComponent(Component):
             return find_bundled(self.vocab.lang, self.format.kind, morph)
         return None
 
-    def _load_bundled(self, payload: dict[str, Any]) -> None:
-        with self._lock.held:
-            if self._model.label_set is None:  # or another thread got here first
-                self.from_payload(payload)
+    def _open_bundled(self, path: Path) -> None:
+        self.format.read(path, self.from_payload)
 
     @contextmanager
     def _replacing_model(self) -> Iterator[Any]:

@@ -1,7 +1,9 @@
 """`hmm_tagger`: the tagger that is trained by counting, and can learn more and explain itself."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -127,11 +129,12 @@ class HMMTagger(Tagger):
         """The counts and tables of the trained model."""
         return self.trained.hmm
 
-    def _load_bundled(self, payload: dict[str, Any]) -> None:
+    def _open_bundled(self, path: Path) -> None:
         """Unlike a user's model, it is estimated under the settings that the tagger was given."""
         given = {name: getattr(self._model.settings, name) for name in HMM_CONFIG}
-        payload["model"]["settings"] |= given
-        super()._load_bundled(payload)
+        with self._replacing_model() as model:
+            hmm, model.distilled = _bundled_hmm(path, json.dumps(given))
+            model.use(hmm, Tagset(hmm.states))
 
     def predict(self, docs: Sequence[Doc]) -> Prediction:
         model, rules = self._snapshot or self._take_snapshot()
@@ -227,3 +230,14 @@ class HMMTagger(Tagger):
             ValueError: The Doc has more than 10,000 words.
         """
         return explain(self.problem([doc]))
+
+
+@lru_cache(maxsize=3)
+def _bundled_hmm(path: Path, settings: str) -> tuple[WordHMM, bool]:
+    """(It, whether it is distilled). It takes a second to build, so pipelines share it."""
+
+    def build(payload: dict[str, Any]) -> tuple[WordHMM, bool]:
+        payload["model"]["settings"] |= json.loads(settings)
+        return WordHMM.from_payload(payload["model"], get_string_id), "distilled" in payload
+
+    return FORMAT.read(path, build)
