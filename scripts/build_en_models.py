@@ -4,7 +4,7 @@
     python scripts/build_en_models.py entities en_ewt-ud-train.conllu TEXT WORK en_core_web_trf
 
 TEXT is a folder of the raw text that spacy_hmm/data/LICENSE-en.txt lists, and WORK one that keeps
-the teacher's labels. The TEACHER of tags comes from build_en_teacher.py.
+the labels of this teacher and no other. The TEACHER of tags comes from build_en_teacher.py.
 """
 
 import re
@@ -55,7 +55,7 @@ EMOJI = re.compile(r"[\u231a-\u23ff\u2600-\u27bf\u2b00-\u2b5f\ufe0f\U0001f000-\U
 # The HMM with features is the one that `load("en")` opens, so it is kept smaller.
 WHOLE_SHARDS = {False: 50, True: 15}
 SHARDS_PER_ROUND = 25
-RARE = 20
+RARE = 20  # an abbreviation that is met more often without its stop is a word too, as "Mr" is
 
 
 def load_teacher(name, exclude=()):

@@ -11,8 +11,8 @@ from spacy_hmm.formats import read_docs
 @pytest.mark.parametrize(
     ("factory", "files", "metric", "published"),
     [
-        ("crf_tagger", "af_afribooms-ud-{}.conllu", "tag_acc", 93.99),
-        ("crf_ner", "da_ddt-ud-{}.iob2", "ents_f", 74.02),
+        ("crf_tagger", "af_afribooms-ud-{}.conllu", "tag_acc", 94.00),
+        ("crf_ner", "da_ddt-ud-{}.iob2", "ents_f", 74.94),
     ],
 )
 def test_accuracy_on_a_treebank(corpora, factory, files, metric, published):
