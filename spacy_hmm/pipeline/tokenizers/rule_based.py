@@ -263,6 +263,8 @@ def _read_case(string: str, tokens: SpecialCase, vocab: Vocab) -> list[tuple[str
             )
         as_string = vocab.strings.as_string
         pairs.append((as_string(values[ORTH]), as_string(values.get(NORM, ""))))
+    if not all(isinstance(norm, str) for _, norm in pairs):
+        raise ValueError(f"A NORM of the special case {string!r} is not text.")
     if (spelt := "".join(text for text, _ in pairs)) != string:
         raise ValueError(f"The tokens of the special case {string!r} spell {spelt!r}.")
     return pairs
