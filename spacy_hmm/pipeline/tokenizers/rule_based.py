@@ -238,7 +238,7 @@ class Tokenizer(SpacyTokenizer):
         return FORMAT.loads(data, self._restore, source)
 
     def _restore(self, payload: dict[str, Any]) -> "Tokenizer":
-        patterns = {name: _unpack_pattern(payload["patterns"][name]) for name in _PATTERNS}
+        patterns = {name: _unpack_pattern(name, payload["patterns"][name]) for name in _PATTERNS}
         faster_heuristics = check_flag("faster_heuristics", payload["faster_heuristics"])
         clitics = CliticSplitter.from_payload(payload["clitics"]) if payload["clitics"] else None
         self.rules = {
@@ -283,11 +283,12 @@ def _pack_pattern(name: str, method: Any) -> tuple[str, int, str] | None:
     return regex.pattern, int(regex.flags & ~re.UNICODE), method.__name__
 
 
-def _unpack_pattern(packed: tuple[str, int, str] | None) -> Method:
+def _unpack_pattern(name: str, packed: tuple[str, int, str] | None) -> Method:
     if packed is None:
         return None
     pattern, flags, method = packed
-    if not isinstance(pattern, str) or method not in _METHODS or flags & re.DEBUG:
+    suits = method in _METHODS and (method == "finditer") == (name == "infix_finditer")
+    if not isinstance(pattern, str) or not suits or flags & re.DEBUG:
         raise ValueError("it is damaged (a pattern is of an unknown kind)")
     try:
         return getattr(re.compile(pattern, flags), method)

@@ -154,7 +154,14 @@ def test_it_stands_in_for_spacys_class(english, texts):
 
 
 @pytest.mark.parametrize(
-    "tokens", [[{"ORTH": "a"}], [{"ORTH": "ab", "POS": "X"}], [{"ORTH": "ab"}, {"ORTH": ""}], []]
+    "tokens",
+    [
+        [{"ORTH": "a"}],
+        [{"ORTH": "ab", "POS": "X"}],
+        [{"ORTH": "ab"}, {"ORTH": ""}],
+        [],
+        [{"ORTH": "ab", "NORM": b"a"}],
+    ],
 )
 def test_a_bad_special_case_is_refused(english, tokens):
     with pytest.raises(ValueError, match="special case 'ab'"):
@@ -217,6 +224,13 @@ def test_it_opens_a_pipeline_saved_with_spacys_tokenizer(tmp_path, texts):
 def test_a_function_cannot_be_saved(english):
     with pytest.raises(ValueError, match="token_match cannot be saved"):
         Tokenizer(english[0].vocab, token_match=str.isupper).to_bytes()
+
+
+def test_a_file_whose_pattern_has_the_wrong_method_is_refused(english):
+    payload = FORMAT.loads(english[0].to_bytes(), dict)
+    payload["patterns"]["prefix_search"] = ["a", 0, "finditer"]
+    with pytest.raises(ModelFileError, match="unknown kind"):
+        english[0].from_bytes(FORMAT.dumps(payload))
 
 
 def test_a_damaged_file_changes_nothing(english):
