@@ -1,7 +1,6 @@
 """Which states share forms: a word seen as a nominative may be an accusative of that gender."""
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from .tag_similarity import View, by_tag_similarity
 from .vocabulary import Vocabulary
@@ -12,6 +11,8 @@ POWER = 0.75  # the guesser has already drawn much of the same from the spelling
 
 def syncretism(vocabulary: Vocabulary, views: list[View]) -> np.ndarray:
     """[s, t]: how much likelier a form is to take state t if it is known to have state s."""
+    from scipy.sparse import csr_array
+
     n = vocabulary.n_states
     entries = (
         np.ones(len(vocabulary.entry_states)),

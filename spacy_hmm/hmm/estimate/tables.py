@@ -12,7 +12,6 @@ State number `n_states` is the sentence boundary.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from ...core.states import UNLABELLED
 from .counts import EDGE, Counts
@@ -240,6 +239,7 @@ def _bigrams(
     views: list[View],
 ) -> np.ndarray:
     """P(c | b) as a full table, from the steps b to c."""
+    from scipy.sparse import csr_array
 
     def over(lower: np.ndarray, level: Level) -> np.ndarray:
         """The level's probabilities, plus what it leaves over spread as in `lower`."""

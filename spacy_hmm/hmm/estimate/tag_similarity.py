@@ -5,12 +5,14 @@ in their fifth letters. So a pair borrows from all pairs that share a part, or a
 """
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from ...core.states import State, features_of, pieces_of
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 MOST_LETTERS = 16
 DAMPING = 0.25  # how many kinds of pair were seen says more of new ones than how often
@@ -28,11 +30,13 @@ class View(NamedTuple):
     groupings: list[np.ndarray]
 
 
-def by_tag_similarity(base: np.ndarray, seen: csr_array, views: Sequence[View]) -> np.ndarray:
+def by_tag_similarity(base: np.ndarray, seen: "csr_array", views: Sequence[View]) -> np.ndarray:
     """Reshape `base[b, c]`, a P(c | b), by one round of iterative scaling towards `seen[b, c]`.
 
     A view's groupings are fitted on sums over its kinds, so it reads the whole table only twice.
     """
+    from scipy.sparse import csr_array
+
     seen = seen.power(DAMPING)
     table, totals = base.T.copy(), seen.sum(axis=1)
     for kinds, groupings in views:

@@ -3,16 +3,18 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from ...core.states import State, features_of, pieces_of
 from ...core.storage import pack_array, unpack_array
 from ..estimate.vocabulary import Vocabulary
 from .lexicon import Lexicon
 from .softmax import Softmax
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 COMMON_COUNT = 1000  # a form seen more often is unlike any unknown word
 DENSE_SHARE = 0.1  # of the states. A feature that is seen with more has a weight for all
@@ -110,14 +112,16 @@ def _parts_of(state: State) -> list[tuple[str, ...]]:
     return [*parts, ("first", first), *([("rest", *rest), ("last", rest[-1])] if rest else [])]
 
 
-def _members(parts: np.ndarray) -> csr_array:
+def _members(parts: np.ndarray) -> "csr_array":
     """[state, unit]: 1 where the unit is the state itself or one of its parts."""
+    from scipy.sparse import csr_array
+
     n, (states, places) = len(parts), parts.nonzero()
     cells = np.r_[:n, states], np.r_[:n, n + parts[states, places]]
     return csr_array((np.ones(len(cells[0])), cells), (n, n + 1 + parts.max(initial=0)))
 
 
-def _impute(weights: np.ndarray, seen: np.ndarray, has_parts: csr_array) -> None:
+def _impute(weights: np.ndarray, seen: np.ndarray, has_parts: "csr_array") -> None:
     """Give the states that were not `seen` weights of their own, by kernel ridge regression."""
     unseen = np.setdiff1d(np.arange(len(weights)), seen)
     if len(unseen) and has_parts.nnz:
@@ -131,12 +135,14 @@ def _weight_cells(
     features: np.ndarray,
     target_starts: np.ndarray,
     targets: np.ndarray,
-    members: csr_array,
+    members: "csr_array",
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The (feature, unit) pairs that get a weight, and whether each is in a full row.
 
     A feature of two forms or more has one for each of their units, or for all if those are many.
     """
+    from scipy.sparse import csr_array
+
     n_states, n_units = members.shape
     keys, numbers, n_forms = np.unique(features, return_inverse=True, return_counts=True)
     has = csr_array((np.ones(len(numbers)), numbers, starts), (len(starts) - 1, len(keys)))

@@ -24,11 +24,12 @@ from ...formats.dictionary import read_dictionary
 from ...formats.lines import error_at
 from ...lattice.threads import in_pieces
 from ...segmenter import SegmentationModel, UserWords, WordSplitter
+from ..bundled_models import bundled_path
 from ..saving import Saved
 from .doc_maker import DocMaker
 from .lexemes import use_compiled_getters
 
-BUNDLED = Path(__file__).parents[2] / "data" / "zh.segmenter"
+BUNDLED = bundled_path("zh", "segmenter")
 NAME = "spacy_hmm.Segmenter.v1"
 UNSPACED_LANGUAGES = ("bo", "ja", "th", "vi", "zh")
 LONG_TEXT = 10_000

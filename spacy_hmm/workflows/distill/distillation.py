@@ -193,7 +193,7 @@ def _train(
             yield from [doc] * GOLD_WEIGHT
 
     if "ent" not in layers:
-        morph = "morph" in layers and _features_fit(docs())
+        morph = "morph" in layers and "morph" not in settings and _features_fit(docs())
         settings = {"morph": morph, "sentences": "sent" in layers} | settings
     added: list[Any] = [add_component(student, component, settings)[0]]
     added += [student.add_pipe("hmm_lemmatizer")] if "lemma" in layers else []

@@ -3,10 +3,11 @@
 import csv
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
 from typing import Any
 
-CATALOGUE = Path(__file__).parents[2] / "data" / "treebanks.tsv"
+from ...pipeline.bundled_models import DATA
+
+CATALOGUE = DATA / "treebanks.tsv"
 RELEASE = "2.16"
 BUNDLED = ("en", "zh")
 
