@@ -112,7 +112,10 @@ def _inflate(data: bytes) -> bytes:
 
 
 def pack_array(array: np.ndarray, dtype: DTypeLike) -> bytes:
-    """Little-endian, with the items' first bytes together, and so on: that compresses best."""
+    """Return an array's items as little-endian bytes of this type.
+
+    All the first bytes come first, then all the second ones, and so on, which compresses best.
+    """
     items = np.ascontiguousarray(array, dtype=np.dtype(dtype).newbyteorder("<")).reshape(-1, 1)
     return items.view(np.uint8).T.tobytes()
 

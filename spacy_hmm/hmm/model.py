@@ -29,7 +29,8 @@ from .search.screen import Screen
 from .search.screened_scores import ScreenedScores
 from .search.word_scores import WordScores
 
-AS_IN_0_1 = {"stray_count": 0, "legacy": True}  # the settings that its files lack
+# The files of release 0.1 lack these settings, and keep their tags under these values.
+SETTINGS_OF_0_1 = {"stray_count": 0, "legacy": True}
 
 
 class WordHMM:
@@ -149,7 +150,7 @@ class WordHMM:
     def with_counts(self, counts: Counts, keep_guesser: bool = False) -> "WordHMM":
         """A model with the same settings, trained on other counts.
 
-        With `keep_guesser`, which saves most of the time, one is fitted only for other states.
+        `keep_guesser` saves most of the time: it is then refitted only if the states differ.
         """
         fits = keep_guesser and counts.completed().states == self.states
         guesser = self.guesser if fits else None
@@ -172,5 +173,5 @@ class WordHMM:
     ) -> "WordHMM":
         """Build the model that `to_payload` saved. Raises a ValueError if it is damaged."""
         counts = Counts.from_payload(payload["counts"])
-        settings = HMMSettings(**AS_IN_0_1 | payload["settings"])
+        settings = HMMSettings(**SETTINGS_OF_0_1 | payload["settings"])
         return cls(counts, settings, key_of, permitted, Guesser.from_payload(payload["guesser"]))

@@ -15,11 +15,11 @@ import numpy as np
 from ...core.states import State, features_of
 from .counts import Counts
 
-RARE_COUNT = 3  # a state is open to new words if it had one that was seen no more often
-AMPLE_COUNT = 200  # words for each state, in a corpus that has shown nearly all that matter
+RARE_COUNT = 3  # a state takes new words if one of its words was seen at most this often
+AMPLE_COUNT = 200  # with more words than this for each state, a corpus needs no new states
 FEWEST_NEW = 16
-MOST_STATES = 1500  # beyond which new ones cost more memory than they are worth
-MOST_PAIRED = 30  # of the states that differ in one feature alone, which bounds the time
+MOST_STATES = 1500  # beyond this, new states cost more memory than they are worth
+MOST_PAIRED = 30  # how many states of one frame are compared, which bounds the time
 
 # A UPOS, the name of one feature, and all the features with that one's value left blank.
 Frame = tuple[str, str, tuple[tuple[str, str], ...]]
@@ -48,9 +48,9 @@ def with_new_states(counts: Counts) -> Counts:
 
 
 def _analogues(counts: dict[State, float]) -> list[State]:
-    """The states that changing one feature gives, by how often they would be seen if it were free.
+    """Return the states that differ from a counted one in a single feature, likeliest first.
 
-    One comes last if two of its features were never seen together, since they may not fit.
+    A state comes last if two of its features were never seen together, since they may not fit.
     """
     frames: defaultdict[Frame, list[tuple[State, str]]] = defaultdict(list)
     totals: defaultdict[tuple[str, str, str], float] = defaultdict(float)

@@ -9,9 +9,9 @@ from .counts import EDGE, Counts
 from .vocabulary import Vocabulary
 
 STEPS_PER_NAT = 8
-COMMON_COUNT = 30  # from which a form speaks for itself
+COMMON_COUNT = 30  # a form that was seen this often has rows of its own
 MAX_COMMON_FORMS = 4000
-PRIOR_COUNT = 20  # what its usual state's row is worth against its own counts
+PRIOR_COUNT = 20  # the weight of its usual state's row, against the form's own counts
 DOUBT = 0.25  # how often a rarer word is taken to have some other state than its likeliest
 
 
@@ -37,7 +37,8 @@ def neighbours(
 ) -> Neighbours:
     """`transitions[b, c]` is P(c | b), with the sentence boundary last."""
     edge = vocabulary.n_states
-    n_common = int((vocabulary.frequency[:MAX_COMMON_FORMS] >= COMMON_COUNT).sum()) * lexicalised
+    most = MAX_COMMON_FORMS if lexicalised else 0
+    n_common = np.count_nonzero(vocabulary.frequency[:most] >= COMMON_COUNT)
     word, before, state, after = counts.events.T
     form, weights = vocabulary.form_of[word], counts.weights
     is_common = form < n_common
@@ -46,7 +47,7 @@ def neighbours(
     usual = vocabulary.usual_states[:n_common]
 
     def rows(by_state: np.ndarray, beside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """From P(neighbour | state): (each row's log ratios, its chance of a boundary)."""
+        """Given P(neighbour | state), return each row's log ratios and chance of a boundary."""
         table = (1 - DOUBT) * by_state[:edge] + DOUBT * np.einsum("b,bc", rare, by_state[:edge])
         seen, use = PRIOR_COUNT * table[usual], is_common & (beside != UNLABELLED)
         np.add.at(seen, (form[use], np.where(beside == EDGE, edge, beside)[use]), weights[use])

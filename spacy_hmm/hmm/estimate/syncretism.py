@@ -5,8 +5,8 @@ import numpy as np
 from .tag_similarity import View, by_tag_similarity
 from .vocabulary import Vocabulary
 
-PRIOR_COUNT = 2  # what similar states are worth against a state's own record
-POWER = 0.75  # the guesser has already drawn much of the same from the spelling
+PRIOR_COUNT = 2  # the weight of similar states, against a state's own counts
+POWER = 0.75  # below 1, since the guesser reads much of the same evidence from the spelling
 
 
 def syncretism(vocabulary: Vocabulary, views: list[View]) -> np.ndarray:

@@ -175,7 +175,7 @@ def estimate(
 
 
 def _steps(events: Events, edge: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """(From, to, weight) for each step between two known states, or at a sentence's edge."""
+    """Return the source, target and weight of each step between known states or sentence edges."""
     _, a, b, c, weights = events
     has_c, opens = c != UNLABELLED, a == edge
     # A sentence's edges are known even where its words have no labels: do not overrate them.
@@ -195,9 +195,9 @@ def _history_counts(events: Events, width: int) -> np.ndarray:
 
 
 def _are_strays(vocabulary: Vocabulary, most: float) -> np.ndarray:
-    """For each entry, whether it may well be a slip: a word's odd state, seen once or twice.
+    """Flag the entries that may be annotation errors: unusual for their form, and seldom seen.
 
-    Were it given contexts, it would win whenever the word met the same neighbours again.
+    With contexts of its own, such an entry would win whenever the word met those neighbours again.
     """
     counts, frequency = vocabulary.entry_counts, vocabulary.frequency[vocabulary.entry_forms]
     return (counts <= most) & (counts < STRAY_SHARE * frequency)
@@ -276,7 +276,7 @@ def _cells(levels: list[Level], owners: np.ndarray) -> tuple[np.ndarray, list[np
 def _lay_out(
     rows: np.ndarray, states: np.ndarray, order: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, int]:
-    """Put sparse rows end to end, in `order`: (each ROW, each item's place, the length)."""
+    """Put sparse rows end to end, in `order`. Return each ROW, each item's place and the length."""
     sizes = row_sizes(rows.searchsorted(np.arange(len(order) + 1)).astype(np.int64), states)
     placed = np.zeros(len(order), ROW)
     placed["size"], placed["start"][order] = sizes, 1 + sizes[order].cumsum() - sizes[order]

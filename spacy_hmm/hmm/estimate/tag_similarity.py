@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 MOST_LETTERS = 16
-DAMPING = 0.25  # how many kinds of pair were seen says more of new ones than how often
+DAMPING = 0.25  # a power of the counts: which pairs were seen matters more than how often
 PRIOR = 2.0  # counts that pull a group's ratio of seen to expected towards 1
 
 
@@ -71,7 +71,7 @@ def _by_letters(states: Sequence[State], classes: list[str]) -> Iterator[View]:
 
 
 def _by_features(states: Sequence[State], classes: list[str]) -> Iterator[View]:
-    """First by the tag whatever its features, if it says more than the class, then by each one."""
+    """A view by the tag, if tags are finer than word classes, and then one for each feature."""
     features = [features_of(state) for state in states]
     tags = [state[0] for state in states]
     if any(features) and len(set(tags)) > len(set(classes)):
@@ -80,13 +80,16 @@ def _by_features(states: Sequence[State], classes: list[str]) -> Iterator[View]:
     for name in sorted({name for own in features for name in own}):
         values = [own.get(name, "") for own in features]
         kinds, (pos, value) = _kinds(classes, values)
-        has, each = value > ("" in values), np.arange(len(pos))
-        agreement = 3 * _paired(pos, pos) + np.outer(has, has) * (1 + (value[:, None] == value))
+        first_value = 2 if "" in values else 1  # after the boundary, and the lack of a value
+        has, each = value >= first_value, np.arange(len(pos))
+        # Two states agree in the feature (2), disagree (1), or one of them lacks it (0).
+        agrees = np.where(np.outer(has, has), np.where(value[:, None] == value, 2, 1), 0)
+        agreement = 3 * _paired(pos, pos) + agrees
         yield View(kinds, [agreement, _paired(value, value), _paired(each, each)])
 
 
 def _by_pieces(states: Sequence[State]) -> Iterator[View]:
-    """It is a word's last morpheme that bears on the next word."""
+    """A view by the pieces of compound tags, since a word's last morpheme bears on the next."""
     pieces = [pieces_of(state) for state in states]
     if any(len(own) > 1 for own in pieces):
         kinds, (first, last) = _kinds([own[0] for own in pieces], [own[-1] for own in pieces])
@@ -94,7 +97,10 @@ def _by_pieces(states: Sequence[State]) -> Iterator[View]:
 
 
 def _kinds(*columns: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    """(Each state's kind, each column's number for each kind), with 0 for the boundary."""
+    """Group the states that are equal in all columns into kinds.
+
+    Returns each state's kind, and [column, kind] its value as a number (0 for the boundary).
+    """
     numbers = [np.r_[1 + np.unique(column, return_inverse=True)[1], 0] for column in columns]
     codes = np.ravel_multi_index(numbers, [len(numbers[0])] * len(numbers))
     _, first, kinds = np.unique(codes, return_index=True, return_inverse=True)

@@ -14,8 +14,8 @@ def capital_evidence(counts: Counts, vocabulary: Vocabulary) -> np.ndarray:
     """For each form, -log P(it has a capital | it is inside a sentence)."""
     word, before, _, _ = counts.events.T
     form, casing = vocabulary.form_of[word], vocabulary.casing_of[word]
-    weights = counts.weights * (before != EDGE) * (casing != UNCASED)
-    capitals = np.bincount(form, weights * (casing != LOWER))
+    weights = np.where((before != EDGE) & (casing != UNCASED), counts.weights, 0)
+    capitals = np.bincount(form, np.where(casing == LOWER, 0, weights))
     return -np.log((capitals + 0.5) / (np.bincount(form, weights) + 1)).astype(np.float32)
 
 
@@ -27,10 +27,10 @@ def quote_sides(counts: Counts, vocabulary: Vocabulary) -> np.ndarray:
     """
     word, before, state, after = counts.events.T
     forms = [form for form in map(vocabulary.number_of, QUOTES) if form >= 0]
-    of_quotes = counts.weights * np.isin(vocabulary.form_of[word], forms)
+    is_quote = np.isin(vocabulary.form_of[word], forms)
     total, opens, ends = (
-        np.bincount(state, weights, vocabulary.n_states)
-        for weights in (of_quotes, of_quotes * (before == EDGE), of_quotes * (after == EDGE))
+        np.bincount(state[use], counts.weights[use], vocabulary.n_states)
+        for use in (is_quote, is_quote & (before == EDGE), is_quote & (after == EDGE))
     )
     is_usual = total > 0.1 * total.sum()
     is_opening, is_closing = is_usual & (opens > 3 * ends), is_usual & (ends > 3 * opens)

@@ -17,12 +17,12 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 COMMON_COUNT = 1000  # a form seen more often is unlike any unknown word
-DENSE_SHARE = 0.1  # of the states. A feature that is seen with more has a weight for all
+DENSE_SHARE = 0.1  # a feature that is seen with a larger share of the states has a weight for all
 EPOCHS = 5
-LEAST_WEIGHT = 0.05  # a smaller one in a sparse row is not worth its time
+LEAST_WEIGHT = 0.05  # smaller weights are dropped from sparse rows
 MAX_STEPS = 400_000
 LEARNING_RATE = 0.3
-RATES_WITH_PARTS = 0.2, 0.06  # of states and of parts, whose steps add up
+RATES_WITH_PARTS = 0.2, 0.06  # for states and for parts. They are lower, since both steps add up
 MOST_PARTS, MOST_PARTS_OF_STATE = 1000, 12
 DAMPING = 2.0  # where AdaGrad's sums of squared gradients start
 
@@ -102,7 +102,8 @@ def number_parts(states: Sequence[State], plain: bool) -> np.ndarray:
     shared = [part for part, n in counts.most_common(MOST_PARTS) if n > 1]
     numbers = {part: number for number, part in enumerate(shared, 1)}
     rows = [sorted(numbers[part] for part in own if part in numbers) for own in named]
-    width = min(-(-max(map(len, rows)) // 2) * 2, MOST_PARTS_OF_STATE)
+    longest = max(map(len, rows))
+    width = min(longest + longest % 2, MOST_PARTS_OF_STATE)  # `Softmax` adds them two at a time
     return np.array([(row + width * [0])[:width] for row in rows], np.int16)
 
 
