@@ -19,4 +19,4 @@ class EmissionScorer:
     def backprop(
         self, d_scores: np.ndarray, attributes: Ragged, candidates: Ragged, gradient: np.ndarray
     ) -> np.ndarray:
-        """Add the weights' gradient to `gradient`, and return the indices where a zero changed."""
+        """Add the weights' gradient to `gradient`, and return the indices that it made non-zero."""

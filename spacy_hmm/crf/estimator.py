@@ -24,8 +24,8 @@ from .weights import STEP, THRESHOLD, Weights
 Sequences = Iterable[Iterable[Any]]
 
 FORMAT = storage.ModelFormat("CRF", 1)
-# CRFsuite's online algorithms, for each of which "online" stands in.
-REPLACED = ("l2sgd", "ap", "averaged-perceptron", "pa", "passive-aggressive", "arow")
+# CRFsuite's online algorithms. Each of these names runs ours, which is "online".
+CRFSUITE_ONLINE = ("l2sgd", "ap", "averaged-perceptron", "pa", "passive-aggressive", "arow")
 UNTIL_CONVERGED = 10_000
 
 
@@ -281,7 +281,10 @@ class CRF:
         """CRFsuite's defaults, where no other value was given."""
         defaults: dict[str, Any] = {"c1": 0, "c2": 1, "max_iterations": UNTIL_CONVERGED}
         algorithm = str(self.algorithm or "lbfgs").lower()
-        if check_choice("algorithm", algorithm, ("lbfgs", "online", *REPLACED)) in REPLACED:
+        if (
+            check_choice("algorithm", algorithm, ("lbfgs", "online", *CRFSUITE_ONLINE))
+            in CRFSUITE_ONLINE
+        ):
             warnings.warn(
                 f"spacy_hmm.CRF has no algorithm {algorithm!r}, and runs 'online' in its place: "
                 "FTRL on the likelihood. Choose 'online' to do so without this warning.",

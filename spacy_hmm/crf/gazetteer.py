@@ -11,7 +11,7 @@ from .ragged import starts_of
 
 UNTYPED = ""  # the label of the names that were given none
 MAX_LISTS = 1000
-MAX_ADDITIONS = 50  # then they are joined, so that adding one name at a time stays quick
+MAX_ADDITIONS = 50  # Beyond this they are merged, so that adding one name at a time stays quick.
 
 
 class NameMatches(NamedTuple):
@@ -44,9 +44,10 @@ class NameMatches(NamedTuple):
         matches = np.repeat(np.arange(len(lengths)), lengths)
         return np.arange(len(matches)) + (self.starts - starts_of(lengths)[:-1])[matches], matches
 
-    def are_sure(self) -> np.ndarray:
-        """Flags for the matches that are not just a listed name's double in lower case."""
-        return (self.as_listed | self.capitals & 1) > 0
+    def look_like_names(self) -> np.ndarray:
+        """Flag the matches that are capitalised or written as listed: "Bath", but not "bath"."""
+        starts_with_capital = (self.capitals & 1) != 0
+        return (self.as_listed != 0) | starts_with_capital
 
 
 class Gazetteer:

@@ -40,13 +40,13 @@ TEMPLATES = [
     ("list", "capital", "flanked"),
     ("list", "capital", "shared", "flanked"),
 ]
-CUT_EVERY = 3  # of the corpus's names of several words, this share is hidden in training
+CUT_EVERY = 3  # Training hides every third name that has several words.
 
 
 class NameAttributes:
     """Numbers every attribute that a word in a name can have, for lists with these labels.
 
-    A list that is added later has the attributes of one more, which has no weights.
+    Lists that are added after training share one extra label, "\\n", which has no weights.
     """
 
     def __init__(self, labels: list[str]) -> None:
@@ -134,12 +134,12 @@ def fit_name_weights(
     every = np.ones(len(data.agrees), bool)
     weighted = select_weights(data, objective.parts, len(attributes.names), every, 0)
     none = np.zeros_like(objective.learnt)
-    on_top = Objective(weighted, objective.parts, none, none, objective.margins)
-    on_top.fixed = objective.transitions(parameters)
+    name_objective = Objective(weighted, objective.parts, none, none, objective.margins)
+    name_objective.fixed = objective.transitions(parameters)
     learnt, _ = train(
-        data, on_top, TrainingSettings(c1=0, c2=1, learn_rate=0.3, seed=settings.seed)
+        data, name_objective, TrainingSettings(c1=0, c2=1, learn_rate=0.3, seed=settings.seed)
     )
-    return NameWeights(attributes, on_top.weights(sharpness * learnt, attributes.names))
+    return NameWeights(attributes, name_objective.weights(sharpness * learnt, attributes.names))
 
 
 def _held_out_scores(
@@ -147,13 +147,13 @@ def _held_out_scores(
 ) -> np.ndarray:
     """The scores of each half of the corpus by a CRF that has learnt only the other half.
 
-    On what it has learnt the CRF makes no mistakes, and would leave the names nothing to mend.
+    A CRF makes no mistakes on its own training data, so the names would have nothing to correct.
     """
     sequences = np.array_split(np.arange(len(data.offsets) - 1), 2)
     if not len(sequences[1]):
         return data.candidates.values
     halves = [data.take(half) for half in sequences]
-    if settings.algorithm != "online":  # which is ten times as fast, and close enough
+    if settings.algorithm != "online":  # Online training is ten times as fast, and close enough.
         settings = replace(settings, algorithm="online", max_iterations=None)
     scores = [
         objective.scorer.score(

@@ -76,7 +76,7 @@ class Objective:
         gradient: np.ndarray,
         negligible: float = 0,
     ) -> tuple[float, np.ndarray]:
-        """Add to `gradient`. Returns the loss, and the indices where a zero gradient changed.
+        """Add to `gradient`. Returns the loss, and the indices that it made non-zero.
 
         The loss is log Z(all paths) - log Z(paths that agree with the annotation). Its gradient is
         the difference of their expected counts, of which any up to `negligible` is dropped.
@@ -87,9 +87,9 @@ class Objective:
         # A pruned batch meets few of the labels, and the lattice need hold no others.
         met = np.zeros(len(self.indices), bool)
         met[candidates.ids] = met[-1] = True
-        among = np.ix_(met, met)
-        indices = self.indices[among]
-        transitions = self.fixed[among]
+        submatrix = np.ix_(met, met)
+        indices = self.indices[submatrix]
+        transitions = self.fixed[submatrix]
         transitions[indices >= 0] = parameters[indices[indices >= 0]]
         labels = (np.cumsum(met) - 1)[candidates.ids]
         cells = candidates.owners() * (len(indices) - 1) + labels
@@ -100,7 +100,7 @@ class Objective:
             log_z, marginals, expected = dense.forward_backward(table, transitions, offsets)
             return log_z.sum(), marginals.ravel()[cells], expected
 
-        scores -= agrees * self.margins[candidates.ids]
+        scores -= np.where(agrees, self.margins[candidates.ids], 0)
         log_z, marginals, expected = sum_paths(scores)
         if np.count_nonzero(agrees) == offsets[-1]:  # one path agrees, so there is nothing to sum
             moves = path_moves(labels[agrees], offsets, len(indices) - 1)

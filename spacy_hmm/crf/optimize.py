@@ -59,14 +59,14 @@ def _inverse_hessian_times(history: History, slope: np.ndarray) -> np.ndarray:
     """The inverse Hessian that the recent steps imply, times `slope`: the two-loop recursion."""
     if not history:
         return slope / np.sqrt(_dot(slope, slope))
-    result, shares = slope.copy(), []
+    result, alphas = slope.copy(), []
     for step, change, curvature in reversed(history):
-        shares.append(_dot(step, result) / curvature)
-        result -= shares[-1] * change
+        alphas.append(_dot(step, result) / curvature)
+        result -= alphas[-1] * change
     _, change, curvature = history[-1]
     result *= curvature / _dot(change, change)
-    for (step, change, curvature), share in zip(history, reversed(shares), strict=True):
-        result += (share - _dot(change, result) / curvature) * step
+    for (step, change, curvature), alpha in zip(history, reversed(alphas), strict=True):
+        result += (alpha - _dot(change, result) / curvature) * step
     return result
 
 
@@ -79,22 +79,22 @@ class FTRL:
     def __init__(self, size: int, c1: float, c2: float, learn_rate: float) -> None:
         self.c1, self.c2, self.learn_rate = c1, c2, learn_rate
         self.weights = np.zeros(size)
-        self._pull = np.zeros(size)
-        self._squares = np.ones(size)
+        self._linear = np.zeros(size)  # McMahan's -z
+        self._squares = np.ones(size)  # the sums of squared gradients
 
     def step(self, indices: np.ndarray, gradient: np.ndarray, epochs: float) -> None:
         """Follow a minibatch's gradient at `indices`, after `epochs` passes over the corpus."""
         before = self._squares[indices]
         after = before + gradient**2
-        anchor = (np.sqrt(after) - np.sqrt(before)) / self.learn_rate
-        self._pull[indices] += anchor * self.weights[indices] - gradient
+        sigma = (np.sqrt(after) - np.sqrt(before)) / self.learn_rate
+        self._linear[indices] += sigma * self.weights[indices] - gradient
         self._squares[indices] = after
         self.apply_penalties(indices, epochs)
 
     def apply_penalties(self, indices: np.ndarray | slice, epochs: float) -> None:
         """Bring weights up to date with the penalties of `epochs` passes."""
-        stiffness = np.sqrt(self._squares[indices]) / self.learn_rate + 2 * self.c2 * epochs
-        self.weights[indices] = _soft_threshold(self._pull[indices], self.c1 * epochs) / stiffness
+        quadratic = np.sqrt(self._squares[indices]) / self.learn_rate + 2 * self.c2 * epochs
+        self.weights[indices] = _soft_threshold(self._linear[indices], self.c1 * epochs) / quadratic
 
 
 def _soft_threshold(values: np.ndarray, amount: float) -> np.ndarray:

@@ -54,7 +54,7 @@ class Templates:
 
     def __init__(self, templates: Sequence[str]) -> None:
         is_list = isinstance(templates, list | tuple)
-        if not is_list or len(templates) - (BIAS in templates) > MAX_TEMPLATES:
+        if not is_list or len([t for t in templates if t != BIAS]) > MAX_TEMPLATES:
             raise ValueError(
                 f"templates must be a list of up to {MAX_TEMPLATES} strings, such as "
                 f'["lower[0]", "suffix3[-1] + lower[0]"]; got {templates!r}.'
@@ -86,7 +86,7 @@ class Templates:
         return hash_properties(_composed(strings), self._properties[source])
 
     def hashed(self, source: str, strings: Strings) -> HashedStrings:
-        """As `hash`, for a string at each token."""
+        """Return the hashes of each token's string, working out each distinct one once."""
         table = self.hash(source, strings.distinct)
         return HashedStrings(table, strings.ids.astype(np.int32), table)
 
@@ -156,7 +156,7 @@ def _parse(template: str) -> tuple[str, list[tuple[Property, int]]]:
             raise bad(f"expected a property and an offset, as in 'suffix3[-1]', but got {atom!r}")
         name, length, offset = match[1], match[2] or "", int(match[3])
         if name not in PROPERTIES + ANNOTATIONS or bool(length) != (name in AFFIXES):
-            known = (name + "N" * (name in AFFIXES) for name in PROPERTIES + ANNOTATIONS)
+            known = (f"{name}N" if name in AFFIXES else name for name in PROPERTIES + ANNOTATIONS)
             raise bad(f"there is no property {name + length!r}. Choose from {', '.join(known)}")
         source, kind = (name, "word") if name in ANNOTATIONS else ("word", name)
         atoms.append((Property(source, PROPERTIES.index(kind), int(length or 0)), offset))

@@ -15,7 +15,8 @@ from .ragged import Ragged
 Progress = Callable[[int, int, float], None]  # passes done, passes at most, the objective
 
 LBFGS_ITERATIONS = 100
-PASSES, SMALL_CORPUS, MOST_PASSES = 4, 10_000, 40
+ONLINE_PASSES, MAX_ONLINE_PASSES = 4, 40
+SMALL_CORPUS = 10_000  # tokens
 CELLS_PER_CHUNK = 1 << 19
 MINIBATCH_TOKENS = 500
 MIN_STEPS_PER_EPOCH = 40
@@ -67,7 +68,10 @@ class TrainingSettings:
 def select_weights(
     data: TrainingData, parts: np.ndarray, n_attributes: int, counted: np.ndarray, min_freq: float
 ) -> Ragged:
-    """For each attribute, the parts that it meets `min_freq` times in `counted` candidates."""
+    """Return, for each attribute, the parts that occur with it `min_freq` times or more.
+
+    Only the candidates that `counted` flags are counted.
+    """
     from scipy.sparse import csr_array
 
     def matrix(rows: Ragged, width: int) -> csr_array:
@@ -90,8 +94,8 @@ def train(
     """The fitted parameters, and the last value of the objective."""
     steps, passes = _lbfgs, LBFGS_ITERATIONS
     if settings.algorithm == "online":  # a small corpus needs more passes to make enough steps
-        steps, passes = _online, PASSES * max(SMALL_CORPUS // int(data.offsets[-1]), 1)
-        passes = min(passes, MOST_PASSES)
+        steps, passes = _online, ONLINE_PASSES * max(SMALL_CORPUS // int(data.offsets[-1]), 1)
+        passes = min(passes, MAX_ONLINE_PASSES)
     passes = settings.max_iterations or passes
     parameters, value = np.zeros(objective.size), 0.0
     for done, step in enumerate(islice(steps(data, objective, settings), passes), 1):

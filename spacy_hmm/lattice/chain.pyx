@@ -40,8 +40,9 @@ cdef class ChainScores(Scores):
                 best = row[label]
         for label in range(self.n_labels):
             if row[label] >= best - pruning.beam and (allowed == NULL or allowed[label]):
-                out[n].label, out[n].rank, out[n].entry = label, row[label], 0
-                n += row[label] > -INFINITY
+                if row[label] > -INFINITY:
+                    out[n].label, out[n].rank, out[n].entry = label, row[label], 0
+                    n += 1
         return Candidates(out, keep_best(out, n, pruning))
 
 

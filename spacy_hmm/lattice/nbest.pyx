@@ -58,7 +58,7 @@ cdef class Ranking:
     cdef vector[double] tag_regrets     # the least among the reached nodes with each tag
 
     def __init__(self, Trellis trellis not None, const int32_t[::1] tag_of not None, double log_total):
-        """`log_total` is that of all paths, if the trellis lacks likely ones, and else -inf."""
+        """`log_total` is log Z if the trellis lacks some likely paths. Otherwise it is -inf."""
         cdef Py_ssize_t k
         self.trellis, self.n_tokens = trellis, trellis.scores.n_tokens
         if tag_of.shape[0] != trellis.scores.n_labels or np.min(tag_of) < 0:
@@ -143,13 +143,13 @@ cdef class Ranking:
                 else:
                     tag = rows[detour.parent, stage.token]
                 rows[row, stage.token] = tag
-                self._let_go()
+                self._clear_held()
             for node in self.reached:
                 if self.tags[node] == tag:
                     self.held.push_back(node)
                 else:
                     self.regrets[node] = INFINITY
-        self._let_go()
+        self._clear_held()
         return 0
 
     cdef int _follow_arcs(self, int32_t first, int32_t stop) except -1 nogil:
@@ -202,7 +202,7 @@ cdef class Ranking:
         else:
             self.bound = dereference(self.queue.rbegin()).first if self.n_wanted else own
 
-    cdef void _let_go(self) noexcept nogil:
+    cdef void _clear_held(self) noexcept nogil:
         cdef int32_t node
         for node in self.held:
             self.regrets[node] = INFINITY

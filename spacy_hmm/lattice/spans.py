@@ -20,7 +20,8 @@ def span_probabilities(
         events = events[is_first | (events["before"] == path[events["token"] - 1])]
     tokens, mass = events["token"], events["probability"]
     reached = np.bincount(tokens, mass, len(path))
-    onward = np.bincount(tokens, mass * (events["after"] == np.roll(path, -1)[tokens]), len(path))
+    stays_on_path = events["after"] == np.roll(path, -1)[tokens]
+    onward = np.bincount(tokens, np.where(stays_on_path, mass, 0), len(path))
     steps = np.append(np.divide(onward, reached, out=np.zeros(len(path)), where=reached > 0), 1)
     steps[lasts] = 1
     products = np.multiply.reduceat(steps, np.column_stack([firsts, lasts + 1]).ravel())[::2]

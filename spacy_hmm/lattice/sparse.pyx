@@ -75,7 +75,7 @@ cdef class Lattice:
         return path
 
     def marginals(self):
-        """(POSTERIOR records of P(label at token) in token order, log of the sum over all paths).
+        """Return POSTERIOR records of P(label at token), in token order, and log Z.
 
         `opening` is the part of the probability in which a sentence starts at the token.
         """
@@ -131,7 +131,7 @@ cdef class Lattice:
     cdef tuple _sum_paths(
         self, Py_ssize_t start, Py_ssize_t stop, event, bint of_arcs, double floor
     ):
-        """Forward-backward between each two known boundaries: (the records, each log total)."""
+        """Run forward-backward between known boundaries. Return the records, and each log Z."""
         cdef Trellis trellis = self._trellis(True, event)
         if of_arcs:
             trellis.has_trigram_context = NULL  # an event needs each node's own previous label

@@ -70,11 +70,12 @@ cdef class Scores:
     # sentence there. NULL if it is 0 throughout.
     cdef const float* boundary_bias
 
-    # Where there are n arcs to choose from, their beam narrows by this share of itself times log n.
+    # With n arcs to choose from, their beam is multiplied by 1 - crowding * log(n).
     cdef float crowding
 
-    # Token i's likely labels among those allowed (all, if NULL): in `out`, or in the model's memory
-    # until the next call. `out` has room for n_labels, and `scratch` for scratch_size(n_labels).
+    # Return token i's likely labels among those allowed (all, if NULL). They lie in `out`, or in the
+    # model's own memory until the next call. `out` has room for n_labels items, and `scratch` for
+    # scratch_size(n_labels).
     cdef Candidates candidates(
         self, Py_ssize_t i, const uint8_t* allowed, Pruning pruning, Candidate* out, float* scratch
     ) noexcept nogil

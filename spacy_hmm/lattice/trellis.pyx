@@ -201,7 +201,8 @@ cdef class Trellis:
         """
         cdef int32_t n_nodes = self.n_nodes, leader = self.leader, n_sources = self.n_sources
         cdef size_t n_arcs = self.arcs.size(), n_stages = self.stages.size()
-        cdef size_t unmarked = n_stages - (self.on_path.size() < <size_t>n_nodes)  # a boundary
+        cdef bint follows_boundary = self.on_path.size() < <size_t>n_nodes  # which is not yet marked
+        cdef size_t unmarked = n_stages - 1 if follows_boundary else n_stages
         if self._add_token(i, first, pruning, beams, pruning.max_states):
             if self._mark_path(i, unmarked):
                 return 1
@@ -443,7 +444,7 @@ cdef inline Beams _beams(double beam, bint keeps_arcs) noexcept nogil:
 
 
 cdef Pruning pruning_of(beam, max_states) except *:
-    """From the two settings, each of which is None for off."""
+    """Check the two settings, each of which is None for no limit, and return them as a struct."""
     cdef Pruning pruning
     pruning.beam = INFINITY if beam is None else beam
     pruning.max_states = INT32_MAX if max_states is None else min(max_states, INT32_MAX)

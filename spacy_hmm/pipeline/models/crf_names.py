@@ -72,7 +72,7 @@ class ListedNames(NamedTuple):
             return ListedNames(), False
         found = _find(gazetteer, gold.batch, gold.boundaries)
         words, matches = found.words()
-        counted = found.are_sure()[matches] & (gold.labels[words] != UNLABELLED)
+        counted = found.look_like_names()[matches] & (gold.labels[words] != UNLABELLED)
         frequency = np.bincount(gold.labels + 1, minlength=len(gold.label_set.names) + 1)[1:]
         is_name, learnt, certain = ~gold.label_set.is_background, set(), set()
         is_worth_weighing = False
@@ -107,7 +107,7 @@ class ListedNames(NamedTuple):
         if not self.certain:
             return []
         found = _find(self.certain, batch, boundaries)
-        spans = np.array(found[:3]).T[found.are_sure()].tolist()
+        spans = np.array(found[:3]).T[found.look_like_names()].tolist()
         return [Name(start, stop, self.certain.labels[number]) for start, stop, number in spans]
 
     def _warn_if_unusable(self, labels: list[str], label_set: LabelSet) -> None:
