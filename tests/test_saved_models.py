@@ -99,6 +99,55 @@ def test_whole_pipelines_keep_their_output_when_loaded_and_saved_again(release, 
                 assert [t.i for t in doc if t.is_sent_start] == expected["starts"]
 
 
+def output_of(doc):
+    """Every annotation of a Doc, with a string for each token and each entity."""
+
+    def layers(word):
+        return f"{word.text} {word.tag_} {word.pos_} {word.morph} {word.lemma_}"
+
+    def words_of(token):
+        return token._.words if token.has_extension("words") else ()
+
+    return {
+        "text": doc.text,
+        "tokens": [" + ".join(map(layers, (token, *words_of(token)))) for token in doc],
+        "starts": [token.i for token in doc if token.is_sent_start],
+        "ents": [f"{entity.start} {entity.end} {entity.label_}" for entity in doc.ents],
+    }
+
+
+def confidences_of(doc):
+    """Those of the tags, and then those of the entities."""
+    return [t._.tag_confidence for t in doc] + [e._.ent_confidence for e in doc.ents]
+
+
+def load_with_confidence(folder):
+    names = spacy.util.load_config(folder / "config.cfg")["nlp"]["pipeline"]
+    settings = {name: {"confidence": True} for name in names if name.endswith(("_tagger", "_ner"))}
+    return spacy.load(folder, config={"components": settings})
+
+
+# Release 0.2.0 as it was at commit 7ab87f0. README.md in that folder says what each one covers.
+CUSTOMISED = SAVED / "pipelines-7ab87f0"
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in CUSTOMISED.glob("*.jsonl")))
+def test_customised_pipelines_keep_their_output_and_confidence(name, tmp_path):
+    expected = list(srsly.read_jsonl(CUSTOMISED / f"{name}.jsonl"))
+    confidences = [record.pop("confidences") for record in expected]
+    texts = [record["text"] for record in expected]
+    spacy.load(CUSTOMISED / name).to_disk(tmp_path)
+    for folder in (CUSTOMISED / name, tmp_path):
+        nlp = spacy.load(folder)
+        assert [output_of(nlp(text)) for text in texts] == expected
+        assert [output_of(doc) for doc in nlp.pipe(texts)] == expected
+
+        docs = list(load_with_confidence(folder).pipe(texts))
+        assert [output_of(doc) for doc in docs] == expected
+        for doc, saved in zip(docs, confidences, strict=True):
+            assert confidences_of(doc) == pytest.approx(saved, abs=0.002), doc.text
+
+
 def test_lemmatizer():
     nlp = spacy.blank("xx")
     nlp.add_pipe("hmm_lemmatizer").from_disk(SAVED / "hmm_lemmatizer-1")
