@@ -1,12 +1,17 @@
 """What the benchmarks share: the treebanks, timing and tables."""
 
+import argparse
 import gc
 import os
 import platform
+import tempfile
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
+import spacy
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
@@ -15,6 +20,45 @@ from spacy_hmm.formats import read_docs
 ROOT = Path(__file__).parent.parent
 CORPORA = Path(os.environ.get("SPACY_HMM_CORPORA", ROOT.parent / "shared" / "corpora"))
 TREEBANKS = ["en_ewt", "af_afribooms", "cs_cltt", "vi_vtb"]
+
+Table = list[list[str]]  # its first row is the header
+T = TypeVar("T")
+
+
+class Trial(NamedTuple):
+    """How much of the data a run uses, and the folder for the pipelines that it trains."""
+
+    share: float
+    models: Path
+
+    def sample(self, items: Sequence[T]) -> Sequence[T]:
+        return items[:: round(1 / self.share)]
+
+    def rounds(self, in_full: int) -> int:
+        return max(1, round(in_full * self.share))
+
+
+def add_trial_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--share", type=float, default=1, help="try only this much, such as 0.1")
+    parser.add_argument("--models", type=Path, help="keep trained pipelines here, and reuse them")
+
+
+@contextmanager
+def trial_from(arguments: argparse.Namespace) -> Iterator[Trial]:
+    with tempfile.TemporaryDirectory() as scratch:
+        models = arguments.models or Path(scratch)
+        models.mkdir(parents=True, exist_ok=True)
+        yield Trial(arguments.share, models)
+
+
+def markdown(table: Table) -> str:
+    header, *rows = table
+    return "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *rows))
+
+
+def read(name: str, split: str, extension: str = "conllu") -> list[Doc]:
+    """One annotated Doc for each sentence."""
+    return list(read_docs(corpus_path(name, split, extension), spacy.blank("xx").vocab))
 
 
 def corpus_path(name: str, split: str, extension: str = "conllu") -> Path:
