@@ -81,7 +81,7 @@ def learn(
     earlier.hand_on(nlp)
     for name in heirs:
         earlier.hand_on_to(nlp.get_pipe(name))
-    sentences = _read_for(nlp, replace(source, path=corpus)) if corpus and retrained else []
+    sentences = _read_for(nlp, replace(source, source=corpus)) if corpus and retrained else []
     for name in retrained:
         if loss := correcting.loss_in_retraining(nlp, name, [*sentences, *corrections]):
             if output.resolve() == Path(str(model)).resolve():

@@ -19,6 +19,9 @@ TextLanguage = Annotated[
 
 
 def _as_flag(declared: Field) -> Any:
+    if declared.type is bool:
+        flag = f"--{declared.name.replace('_', '-')}"  # named, or Typer would add a --no- form
+        return Annotated[bool, typer.Option(flag, **declared.metadata)]
     return Annotated[str if declared.default else str | None, typer.Option(**declared.metadata)]
 
 
@@ -39,8 +42,7 @@ def read_corpus(source: Corpus) -> list[Sentence]:
 
 def say_read(source: Corpus) -> None:
     """Say what the latest pass over a corpus found, and what it left out or adjusted."""
-    name = "standard input" if source.path == STANDARD_INPUT else source.path
-    say(f"Read {name} ({', '.join(sorted(source.summary.formats))}): {source.summary}.")
+    say(f"Read {source.name} ({', '.join(sorted(source.summary.formats))}): {source.summary}.")
     for note in source.summary.notes:
         say(note)
 

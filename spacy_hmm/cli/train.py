@@ -231,13 +231,13 @@ def _check_replacement(
 def _check_labels(source: Corpus, sentences: list[Sentence], layer: str | None) -> None:
     has_entities = any(label[2:] for sentence in sentences for label in sentence.layer("ent"))
     if layer == "ent" and not has_entities:
-        raise ValueError(f"{source.path} holds no entities.")
+        raise ValueError(f"{source.name} holds no entities.")
     if layer == "lemma" and not any(sentence.has("lemma") for sentence in sentences):
-        raise ValueError(f"{source.path} holds no lemmas.")
+        raise ValueError(f"{source.name} holds no lemmas.")
     if layer == "tag" and not any(sentence.has("tag") for sentence in sentences):
         where = f" in its {source.column.upper()} column" if source.column else ""
         advice = " For its entities, add --component hmm_ner or crf_ner." if has_entities else ""
-        raise ValueError(f"{source.path} holds no tagged words{where}.{advice}")
+        raise ValueError(f"{source.name} holds no tagged words{where}.{advice}")
 
 
 def _tagged_like(corpus: Corpus, sentence: Sentence) -> Sentence:

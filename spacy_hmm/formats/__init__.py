@@ -1,7 +1,8 @@
 """Corpus files to annotated Docs and back."""
 
 from . import contractions, entities
-from .corpus import FORMATS, Corpus, ReadingOptions, read_docs
+from .annotations import read_annotations
+from .corpus import FORMATS, Corpus, CorpusSource, ReadingOptions, read_docs
 from .dictionary import read_dictionary
 from .files import STANDARD_INPUT
 from .gazetteer import read_gazetteer
@@ -16,13 +17,11 @@ from .sentence import (
     Word,
     are_upos,
     read_layers,
-    sentences_of,
     sort_features,
 )
 from .signature import with_options
 from .text import TextLine, read_input
-from .writers.annotations import read_annotations
-from .writers.conllu_writer import write_conllu
+from .writers.conllu_writer import to_conllu, write_conllu
 from .writers.jsonl_writer import write_jsonl
 
 __all__ = [
@@ -33,6 +32,7 @@ __all__ = [
     "WORD_LAYERS",
     "Corpus",
     "CorpusError",
+    "CorpusSource",
     "CorpusWarning",
     "Multiword",
     "ReadingOptions",
@@ -53,9 +53,9 @@ __all__ = [
     "read_gazetteer",
     "read_input",
     "read_layers",
-    "sentences_of",
     "sort_features",
     "text_field",
+    "to_conllu",
     "with_options",
     "write_conllu",
     "write_jsonl",

@@ -1,6 +1,7 @@
-"""A file or a folder of files, in any format, as a stream of sentences or Docs."""
+"""Files in any format, or annotated Docs, as a stream of sentences or Docs."""
 
 import io
+import os
 import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,7 +16,8 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..core.options import option
-from .files import STANDARD_INPUT, files_under, open_binary
+from .annotations import sentences_of
+from .files import STANDARD_INPUT, files_in, open_binary
 from .lines import MAX_JSON_CHARACTERS, CorpusError, CorpusWarning, Line, read_lines
 from .readers import breaks, columns, docbin, inline, jsonl
 from .readers.characters import join_characters
@@ -24,11 +26,12 @@ from .readers.detect import detect, refuse_binary
 from .readers.labels import LabelReader, parse_names
 from .readers.roles import parse_roles
 from .readers.textfile import TextFile, Tokenizer
-from .sentence import LAYERS, Sentence, sentences_of
+from .sentence import Sentence
 from .summary import Summary
 
 T = TypeVar("T")
 ReadingOptions = dict[str, Any]  # a value for each of `READING_OPTIONS`
+CorpusSource = str | os.PathLike | Doc | Iterable[str | os.PathLike] | Iterable[Doc]
 
 _READERS: dict[str, Callable[[TextFile], Iterator[Sentence]]] = {
     "conllu": lambda file: ConlluReader(file).read(),
@@ -40,6 +43,8 @@ _READERS: dict[str, Callable[[TextFile], Iterator[Sentence]]] = {
 }
 FORMATS = (*_READERS, "docbin")
 
+_DOCS = "Docs"  # stands for the file of a corpus that was given as Docs
+_MAX_NAMES = 3
 _SAMPLE_CHARACTERS = 50_000
 _JSON_ARRAY = re.compile(rb'(\xef\xbb\xbf)?\s*\[\s*\{\s*"')
 
@@ -51,18 +56,20 @@ def _option(default: Any, metavar: str, description: str) -> Any:
 
 @dataclass
 class Corpus:
-    """The sentences of a file or a folder, read afresh by each pass.
+    """The sentences of files, which each pass reads afresh, or of annotated Docs.
 
     Their tag is XPOS, or UPOS where under half of the words have an XPOS.
 
     Attributes:
+        source: A file, a folder, "-" for standard input, a Doc, or several paths or Docs.
+        paths: The paths in `source`. There are none if it is Docs.
         untagged: Whether the words alone are wanted, as by a segmenter.
         tokenizer: Cuts the text of an export that has no tokens. By default, spaCy's rules for
             no language in particular.
         summary: What the latest pass found, and what it left out.
     """
 
-    path: Path
+    source: CorpusSource
     input_format: str | None = _option(
         None, "NAME", f"Where the content does not tell: {', '.join(FORMATS)}."
     )
@@ -78,9 +85,22 @@ class Corpus:
         None, "NAMES", "The names of numbered labels, from 0, such as O,B-PER,I-PER."
     )
     tokenizer: Tokenizer | None = None
+    keep_empty: bool = field(
+        default=False,
+        metadata={"help": "Keep a long run of texts with no entities, which looks unannotated."},
+    )
+    paths: list[Path] = field(init=False)
     summary: Summary = field(default_factory=Summary, init=False)
 
     def __post_init__(self) -> None:
+        is_one = isinstance(self.source, str | os.PathLike | Doc)
+        given: list[Any] = [self.source] if is_one else list(self.source)  # type: ignore[arg-type]
+        self.source = self.source if is_one else given  # a generator can be read only once
+        self.paths = [Path(each) for each in given if isinstance(each, str | os.PathLike)]
+        self._given_docs = [each for each in given if isinstance(each, Doc)]
+        if len(given) not in (len(self.paths), len(self._given_docs)):
+            kinds = " and ".join(sorted({type(each).__name__ for each in given}))
+            raise TypeError(f"A corpus is either paths or annotated Docs, but this holds {kinds}.")
         if self.input_format not in (None, *FORMATS):
             raise CorpusError(
                 f"{option('input_format', self.input_format)}: choose from {', '.join(FORMATS)}."
@@ -90,6 +110,14 @@ class Corpus:
             raise CorpusError(f"{option('columns')} does not apply to {named}.")
         if self.column not in (None, "xpos", "upos"):
             raise CorpusError(f"{option('column', self.column)}: choose xpos or upos.")
+
+    @property
+    def name(self) -> str:
+        """What messages call the corpus."""
+        names = ["standard input" if path == STANDARD_INPUT else str(path) for path in self.paths]
+        if len(names) > _MAX_NAMES:
+            return f"{names[0]} and {len(names) - 1:,} more"
+        return ", ".join(names) or _DOCS
 
     def __iter__(self) -> Iterator[Sentence]:
         self._start_pass()
@@ -105,12 +133,12 @@ class Corpus:
         self._held = sentences
         return list(self)
 
-    def held_out(self, path: Path) -> "Corpus":
+    def held_out(self, source: CorpusSource) -> "Corpus":
         """A corpus to score on, read with these options.
 
         If about half of a treebank's words have an XPOS, its parts must not each choose their tag.
         """
-        other = replace(self, path=path, column=None)
+        other = replace(self, source=source, column=None)
         if not self.upos_is_tag and other.tag_counts[0] <= 4 * other.tag_counts[1] > 0:
             other.column = "xpos"
         return other
@@ -121,11 +149,11 @@ class Corpus:
             yield from (sentence.to_doc(vocab) for sentence in self)
         else:
             self._start_pass()
-            yield from self._not_empty(d for path in self.files() for d in self._docs(path, vocab))
+            yield from self._not_empty(self._docs(vocab))
 
     def files(self) -> list[Path]:
-        """The file itself, or those that a folder stands for."""
-        return files_under(self.path) if self._is_folder else [self.path]
+        """The files that were named, and those in the folders that were."""
+        return [file for path in self.paths for file in files_in(path)]
 
     def _start_pass(self) -> None:
         if self._held is None:
@@ -133,19 +161,16 @@ class Corpus:
         else:
             self.summary.restart_count()
 
-    def _docs(self, path: Path, vocab: Vocab) -> Iterator[Doc]:
-        with open_binary(path) as (name, file):
-            if not self.is_docbin(name, file):
-                sentences = (s for s in self.read_file(name, file) if s.words)
-                yield from (self._finish(sentence).to_doc(vocab) for sentence in sentences)
-                return
-            self.summary.formats.add("docbin")
-            for doc in filter(len, docbin.read_docs(file, name, vocab)):
-                if self._takes_upos(doc.has_annotation("POS"), doc.has_annotation("TAG")):
-                    doc.from_array(["TAG"], doc.to_array("POS"))
-                for sentence in sentences_of(doc, name, 0, LAYERS, split=True):
-                    self.summary.add(sentence)
-                yield doc
+    def _docs(self, vocab: Vocab) -> Iterator[Doc]:
+        for item in self._read_files(vocab):
+            if isinstance(item, Sentence):
+                yield self._finish(item).to_doc(vocab)
+                continue
+            if self._takes_upos(item.has_annotation("POS"), item.has_annotation("TAG")):
+                item.from_array(["TAG"], item.to_array("POS"))
+            for sentence in sentences_of(item, _DOCS, 0):
+                self.summary.add(sentence)
+            yield item
 
     def _finish(self, sentence: Sentence) -> Sentence:
         """Choose the sentence's tags, and count it."""
@@ -156,13 +181,13 @@ class Corpus:
 
     def _takes_upos(self, has_upos: bool, has_xpos: bool) -> bool:
         """Asks `upos_is_tag` only where it must, since that reads the whole corpus."""
-        matters = has_upos or (has_xpos and (self.column or self._is_folder or self._held))
+        matters = has_upos or (has_xpos and (self.column or self._has_many_files or self._held))
         if not (matters and self.upos_is_tag):
             return False
         if not self.summary.tags_are_upos and not self.column and (n_xpos := self.tag_counts[1]):
             self.summary.remarks.append(
                 f"The tag is UPOS, since only {n_xpos:,} of {self.tag_counts[0]:,} words in "
-                f"{self.path} have an XPOS. To use those, give {option('column', 'xpos')}."
+                f"{self.name} have an XPOS. To use those, give {option('column', 'xpos')}."
             )
         self.summary.tags_are_upos = True
         return True
@@ -172,7 +197,7 @@ class Corpus:
         if first is None:
             cause = " ".join(self.summary.notes)
             cause = f". {cause}" if cause else ": it is empty."
-            raise CorpusError(f"{self.path} holds no tagged words{cause}")
+            raise CorpusError(f"{self.name} holds no tagged words{cause}")
         return chain([first], items)
 
     @cached_property
@@ -202,22 +227,31 @@ class Corpus:
             return list(map(_count_tags, _READERS[kind](text))) if kind else []
 
     @cached_property
-    def _is_folder(self) -> bool:
-        return self.path != STANDARD_INPUT and self.path.is_dir()
+    def _has_many_files(self) -> bool:
+        return len(self.files()) > 1
 
     @cached_property
     def _held(self) -> list[Sentence] | None:
-        """The sentences, once loaded, or if they come through a pipe and cannot be read twice."""
-        is_pipe = self.path == STANDARD_INPUT or not (self.path.is_file() or self.path.is_dir())
-        return list(self._read_files()) if is_pipe else None
+        """The sentences, if they were loaded, were given as Docs, or come through a pipe."""
+        if not self.paths:
+            self.summary.formats.add(_DOCS)
+            return list(_sentences_in(self._given_docs, _DOCS))
+        if any(path == STANDARD_INPUT or not path.is_file() for path in self.files()):
+            return list(self._read_files())
+        return None
 
     def _sentences(self) -> Iterator[Sentence]:
         return self._read_files() if self._held is None else iter(self._held)
 
-    def _read_files(self) -> Iterator[Sentence]:
+    def _read_files(self, vocab: Vocab | None = None) -> Iterator[Any]:
+        """The sentences of every file. With a `vocab`, a DocBin gives its Docs instead."""
         for path in self.files():
             with open_binary(path) as (name, file):
-                yield from (sentence for sentence in self.read_file(name, file) if sentence.words)
+                if vocab is not None and self.is_docbin(name, file):
+                    self.summary.formats.add("docbin")
+                    yield from filter(len, docbin.read_docs(file, name, vocab))
+                else:
+                    yield from (each for each in self.read_file(name, file) if each.words)
 
     def is_docbin(self, name: str, file: io.BufferedReader) -> bool:
         if self.input_format:
@@ -228,7 +262,7 @@ class Corpus:
         """The sentences of one open file, with their XPOS for a tag."""
         if self.is_docbin(name, file):
             self.summary.formats.add("docbin")
-            return docbin.read(file, name)
+            return _sentences_in(docbin.read_docs(file, name, Vocab()), name)
         return self.read_text(name, self._lines(name, file), self.input_format)
 
     def read_text(self, name: str, lines: Iterator[Line], kind: str | None) -> Iterator[Sentence]:
@@ -281,6 +315,11 @@ def _build_rules(lang: str) -> Tokenizer:
     return spacy.blank(lang, config=config).tokenizer
 
 
+def _sentences_in(docs: Iterable[Doc], name: str) -> Iterator[Sentence]:
+    for number, doc in enumerate(docs, 1):
+        yield from sentences_of(doc, name, number)
+
+
 def _count_tags(sentence: Sentence) -> tuple[int, int, int]:
     size = len(sentence.words)
     return size, size - sentence.layer("tag").count(""), size - sentence.layer("pos").count("")
@@ -298,18 +337,18 @@ def _take_sample(lines: Iterator[Line]) -> tuple[list[str], Iterator[Line]]:
     return [line[:_SAMPLE_CHARACTERS] for _, line in head], chain(head, lines)
 
 
-def read_docs(path: str | Path, vocab: Vocab, **options: Any) -> Iterator[Doc]:
+def read_docs(path: CorpusSource, vocab: Vocab, **options: Any) -> Iterator[Doc]:
     """Stream the annotated Docs of a file or a folder, in any format.
 
     Whatever was left out or adjusted is counted in a `CorpusWarning`, after the last Doc.
 
     Args:
-        path: A file, a folder, or "-" for standard input.
+        path: A file, a folder, "-" for standard input, or several of those.
         vocab: The vocabulary of the Docs.
-        **options: `input_format`, `columns`, `encoding`, `column` and `labels`, as the commands
-            take them. `untagged=True` asks for the words alone, as a segmenter does. `tokenizer`
-            cuts the text of an export that has no tokens: pass `nlp.tokenizer`. By default it is
-            spaCy's rules for the language of `vocab`.
+        **options: `input_format`, `columns`, `encoding`, `column`, `labels` and `keep_empty`, as
+            the commands take them. `untagged=True` asks for the words alone, as a segmenter does.
+            `tokenizer` cuts the text of an export that has no tokens: pass `nlp.tokenizer`. By
+            default it is spaCy's rules for the language of `vocab`.
 
     Returns:
         A Doc for each sentence or record. The Docs of a DocBin stay as they were stored.
@@ -318,7 +357,7 @@ def read_docs(path: str | Path, vocab: Vocab, **options: Any) -> Iterator[Doc]:
         CorpusError: A file cannot be read. The message names it, the line and the cause.
     """
     options["tokenizer"] = options.get("tokenizer") or _rules_for(vocab.lang or "xx")
-    return _with_warnings(Corpus(Path(path), **options), vocab)
+    return _with_warnings(Corpus(path, **options), vocab)
 
 
 def _with_warnings(corpus: Corpus, vocab: Vocab) -> Iterator[Doc]:

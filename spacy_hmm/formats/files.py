@@ -1,6 +1,7 @@
 """Which files a path stands for, and opening them."""
 
 import io
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -17,15 +18,32 @@ _NOTES = re.compile(r"(?i:licen[cs]e|contributing|changelog)(\..*)?|(?i:readme).
 _DATA_SUFFIXES = (".conllu", ".conll", ".iob2", ".tsv", ".csv", ".json", ".jsonl", ".spacy")
 
 
-def files_under(folder: Path) -> list[Path]:
-    """The files under a folder, in order, apart from hidden ones, READMEs and licences."""
-    return sorted(
-        file
-        for file in folder.rglob("*")
-        if file.is_file()
-        and not any(part.startswith(".") for part in file.relative_to(folder).parts)
-        and (file.suffix.lower() in _DATA_SUFFIXES or not _NOTES.fullmatch(file.name))
-    )
+def files_in(path: Path) -> list[Path]:
+    """A file itself, or a folder's files in order, apart from hidden ones, READMEs and licences.
+
+    Links are followed, and each folder is read once however many lead to it.
+    """
+    if path == STANDARD_INPUT or not path.is_dir():
+        return [path]
+    files, seen = [], set()
+    for folder, subfolders, names in os.walk(path, onerror=_refuse, followlinks=True):
+        if (real := Path(folder).resolve()) in seen:
+            subfolders.clear()
+            continue
+        seen.add(real)
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+        files += [Path(folder, name) for name in names if _is_data(name)]
+    # A broken link stays, so that opening it reports the file that is missing.
+    return sorted(file for file in files if file.is_file() or not file.exists())
+
+
+def _is_data(name: str) -> bool:
+    is_note = _NOTES.fullmatch(name) and not name.lower().endswith(_DATA_SUFFIXES)
+    return not (is_note or name.startswith("."))
+
+
+def _refuse(error: OSError) -> None:
+    raise CorpusError(f"{error.filename}: {error.strerror}.")
 
 
 @contextmanager

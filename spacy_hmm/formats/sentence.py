@@ -1,10 +1,9 @@
 """What every reader gives and every writer takes, and its conversion to and from a Doc."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,6 @@ from spacy.parts_of_speech import IDS as UPOS
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from . import entities
 from .lines import CorpusError, quote
 
 # The annotation layers. Those that label one word are named as spaCy's token attributes are.
@@ -20,6 +18,7 @@ WORD_LAYERS = ("tag", "pos", "morph", "lemma")
 LAYERS = (*WORD_LAYERS, "ent")
 
 _IOB_CODES = {"": 0, "I": 1, "O": 2, "B": 3}
+_IOB_LETTERS = "BIBB"  # by code, for a token that has a type
 
 
 class Multiword(NamedTuple):
@@ -197,31 +196,6 @@ def _is_features(value: str) -> bool:
     return not value or all(feature.count("=") == 1 for feature in value.split("|"))
 
 
-def sentences_of(
-    doc: Doc, file: str, line: int, names: Sequence[str], *, split: bool, unit: str = "line"
-) -> Iterator[Sentence]:
-    """A Doc's words with the named layers, and without its whitespace tokens.
-
-    With `split`, a Doc that has sentence boundaries gives one Sentence for each.
-    """
-    strings = doc.vocab.strings
-    words = [strings[key] for key in doc.to_array("ORTH").tolist()]
-    spaces = doc.to_array("SPACY").tolist()
-    layers = read_layers(doc, names)
-    split = split and len(doc) > 0 and doc.has_annotation("SENT_START")
-    for start, end in [(s.start, s.end) for s in doc.sents] if split else [(0, len(doc))]:
-        kept = [i for i in range(start, end) if words[i].strip()]
-        own = {name: [values[i] for i in kept] for name, values in layers.items()}
-        sentence = Sentence([words[i] for i in kept], own, file, [line] * len(kept))
-        sentence.unit, sentence.is_single = unit, split
-        if "ent" in own:
-            own["ent"] = entities.to_iob2(own["ent"])
-        if not doc.has_unknown_spaces:
-            sentence.text = "".join(words[i] + " " * spaces[i] for i in range(start, end))
-            sentence.spaces = [bool(spaces[i]) or j > i + 1 for i, j in pairwise([*kept, end])]
-        yield sentence
-
-
 def read_layers(doc: Doc, names: Sequence[str]) -> dict[str, list[str]]:
     """Those of the named layers that are set anywhere in the Doc."""
     strings = doc.vocab.strings
@@ -233,9 +207,7 @@ def read_layers(doc: Doc, names: Sequence[str]) -> dict[str, list[str]]:
         if name == "ent":
             kinds = doc.to_array("ENT_TYPE").tolist()
             layers[name] = [
-                f"{'I' if key == _IOB_CODES['I'] else 'B'}-{strings[kind]}"
-                if kind
-                else "O" * (key > 0)
+                f"{_IOB_LETTERS[key]}-{strings[kind]}" if kind else "O" if key else ""
                 for key, kind in zip(keys, kinds, strict=True)
             ]
         else:

@@ -202,7 +202,7 @@ def test_offsets_agree_with_spacy(places):
 
 
 def test_text_is_cut_by_the_tokenizer_of_the_pipeline(corpus_of):
-    path = corpus_of(jsonl({"text": "I don't like e-mail", "label": []})).path
+    path = corpus_of(jsonl({"text": "I don't like e-mail", "label": []})).source
     nlp = spacy.blank("en")
     nlp.add_pipe("sentencizer")
     [doc] = read_docs(path, nlp.vocab)
@@ -213,7 +213,7 @@ def test_text_is_cut_by_the_tokenizer_of_the_pipeline(corpus_of):
 
 
 def test_a_config_takes_every_reading_option(corpus_of):
-    path = corpus_of(jsonl({"tokens": WORDS, "ner_tags": [0, 0, 1, 2, 0]})).path
+    path = corpus_of(jsonl({"tokens": WORDS, "ner_tags": [0, 0, 1, 2, 0]})).source
     for labels in (NAMES, NAMES.split(",")):
         block = {"@readers": "spacy_hmm.Corpus.v1", "path": str(path), "labels": labels}
         [example] = spacy.registry.resolve({"corpus": block})["corpus"](spacy.blank("xx"))
@@ -221,7 +221,7 @@ def test_a_config_takes_every_reading_option(corpus_of):
 
 
 def test_python_callers_are_warned_of_what_was_left_out(corpus_of):
-    path = corpus_of(jsonl(RECORDS["prodigy"], {"text": TEXT, "answer": "reject"})).path
+    path = corpus_of(jsonl(RECORDS["prodigy"], {"text": TEXT, "answer": "reject"})).source
     with pytest.warns(CorpusWarning, match=r"left out: 1 \(.*corpus.txt, line 2\)"):
         assert len(list(read_docs(path, BLANK.vocab))) == 1
 

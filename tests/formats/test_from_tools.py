@@ -131,7 +131,9 @@ def test_labels_that_look_alike_are_one(corpus_of):
 def test_a_blank_word_is_left_out_and_named(corpus_of, blank):
     corpus = corpus_of(f"Rain\tO\n{blank}\nhit\tO\nOslo\tB-LOC\n")
     assert [sentence.words for sentence in corpus] == [["Rain", "hit", "Oslo"]]
-    assert corpus.summary.notes == [f"Rows with a blank word, left out: 1 ({corpus.path}, line 2)."]
+    assert corpus.summary.notes == [
+        f"Rows with a blank word, left out: 1 ({corpus.source}, line 2)."
+    ]
 
 
 @pytest.mark.parametrize("separator", "_/\t")
@@ -224,11 +226,11 @@ def test_features_are_written_in_the_order_that_uds_validator_wants(corpus_of, t
     features = "Number=Sing|Number[psor]=Plur|NumType=Card"
     content = f"# sent_id = 1\n# text = a\n1\ta\ta\tNUM\t_\t{features}\t0\troot\t_\t_\n\n"
     [sentence] = corpus = corpus_of(content)
-    [doc] = read_docs(corpus.path, Vocab())
+    [doc] = read_docs(corpus.source, Vocab())
     assert str(doc[0].morph) != features  # spaCy's order
     sentence.layers = read_layers(doc, ["morph"])
     assert write_conllu(sentence) == content
-    assert Validator(lang="ud", level=2, output=None).validate_files([str(corpus.path)]).passed()
+    assert Validator(lang="ud", level=2, output=None).validate_files([str(corpus.source)]).passed()
 
 
 def test_a_pipe_is_answered_line_by_line_though_it_claims_to_be_seekable(monkeypatch):

@@ -9,7 +9,6 @@ from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
 from ..lines import CorpusError
-from ..sentence import LAYERS, Sentence, sentences_of
 
 SIGNATURE = b"x\x9c"  # zlib's header, which is not valid UTF-8
 MAX_UNPACKED_BYTES = 1 << 31
@@ -63,9 +62,3 @@ def _check_size(data: bytes) -> None:
             )
     if not stream.eof:
         raise ValueError("it is truncated.")
-
-
-def read(file: IO[bytes], name: str) -> Iterator[Sentence]:
-    for number, doc in enumerate(read_docs(file, name, Vocab()), 1):
-        sentences = sentences_of(doc, name, number, LAYERS, split=True, unit="doc")
-        yield from (sentence for sentence in sentences if sentence.words)

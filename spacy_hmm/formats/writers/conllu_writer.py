@@ -2,29 +2,74 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 
+from spacy.tokens import Doc
+from spacy.util import minibatch
+
+from ..annotations import read_annotations
+from ..contractions import in_words
 from ..readers.conllu import DEPREL, DEPS, FORM, HEAD, ID, LAYER_COLUMNS, MISC
-from ..sentence import Sentence, sort_features
+from ..sentence import Sentence, are_upos, sort_features
 from .rows import UnwritableCell, locate, table_rows
 
 _LINE_BREAK = re.compile("[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 _SPACE_ESCAPES = {" ": r"\s", "\t": r"\t", "\r": r"\r", "\n": r"\n"}
 
 
-def write_conllu(sentence: Sentence, sent_id: str = "1", newdoc: str | None = None) -> str:
+def to_conllu(docs: Doc | Iterable[Doc]) -> str:
+    """Write Docs as CoNLL-U, as `spacy-hmm tag --format conllu` writes its texts.
+
+    Each Doc is a paragraph, with a block for each of its sentences. A token that has
+    `token._.words` is a multiword token, and entities are in MISC, as `NE=B-LOC`. If all the tags
+    are universal ones, they are written in the UPOS column alone.
+
+    Args:
+        docs: A Doc or several, from any pipeline.
+
+    Returns:
+        The text of a CoNLL-U file.
+
+    Raises:
+        CorpusError: A word or a label holds a tab or a line break.
+    """
+    docs = [docs] if isinstance(docs, Doc) else list(docs)
+    if not all(isinstance(doc, Doc) for doc in docs):
+        raise TypeError("to_conllu takes Docs. To make them of texts, use nlp.pipe(texts).")
+    texts: list[Sentence] = []
+    # Docs are read together only if they share their strings, and all or none of them are parsed.
+    for _, alike in groupby(docs, lambda doc: (doc.vocab, doc.has_annotation("DEP"))):
+        for batch in minibatch(alike, 1000):
+            places = [("Docs", len(texts) + i + 1) for i in range(len(batch))]
+            texts += map(in_words, read_annotations(batch, places))
+    tags_are_upos = are_upos(tag for text in texts for tag in text.layers.get("tag", ()))
+    blocks = []
+    for number, text in enumerate((text for text in texts if text.words), 1):
+        text.unit = "Doc"
+        blocks.append(write_conllu(text, f"1-{number}", "" if number == 1 else None, tags_are_upos))
+    return "".join(blocks)
+
+
+def write_conllu(
+    sentence: Sentence, sent_id: str = "1", newdoc: str | None = None, tags_are_upos: bool = False
+) -> str:
     """One block for each sentence of a text. One read from CoNLL-U keeps its block instead.
 
     Args:
         sentence: A sentence, or a paragraph with its `sentence_starts`.
         sent_id: The ID of the sentence, or what the IDs of a paragraph's sentences start with.
         newdoc: The ID of the document that starts here, if one does. It may be empty.
+        tags_are_upos: Whether the tags belong in the UPOS column, and not under XPOS.
 
     Raises:
         CorpusError: A word or a label holds a tab or a line break.
     """
+    if tags_are_upos and "tag" in sentence.layers:
+        tags = sentence.layers.pop("tag")
+        if not sentence.has("pos"):
+            sentence.layers["pos"] = tags
     try:
         if sentence.conllu is not None:
             return _updated_block(sentence, sentence.conllu)

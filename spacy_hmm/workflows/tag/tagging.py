@@ -86,7 +86,7 @@ def read_items(
     Raises:
         CorpusError: A file cannot be read in that way.
     """
-    names = _document_names([source.path for source in sources])
+    names = _document_names([source.paths[0] for source in sources])
     for file_number, (source, name) in enumerate(zip(sources, names, strict=True), 1):
         contents = read_input(source, force_text=force_text or bool(text_key))
         number = 0
@@ -200,9 +200,7 @@ class Annotator:
 
     def _write(self, item: Item, sentence: Sentence, output_format: str) -> str:
         if output_format == "conllu":
-            if self._tags_are_upos:  # they belong in that column alone
-                sentence.layers.setdefault("pos", sentence.layers.pop("tag"))
-            return write_conllu(sentence, item.id, item.newdoc)
+            return write_conllu(sentence, item.id, item.newdoc, self._tags_are_upos)
         if isinstance(item.content, Sentence) and not sentence.words:  # trailing comments
             return ""
         if output_format == "jsonl":

@@ -1,23 +1,23 @@
-"""What a pipeline set on a batch of Docs, read column by column.
+"""Docs as `Sentence` objects, read column by column.
 
 A loop over `Token` objects would take several times as long as the tagging did.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import compress, pairwise
 
 import numpy as np
 from spacy import attrs
 from spacy.tokens import Doc
 
-from ..contractions import contractions_of
-from ..sentence import Sentence
-from .rows import Spellings
+from .contractions import contractions_of, in_words
+from .entities import to_iob2
+from .sentence import Sentence, sort_features
+from .writers.rows import Spellings, locate
 
 _ATTRIBUTES = {
     "word": attrs.ORTH,
     "space": attrs.SPACY,
-    "is_space": attrs.IS_SPACE,
     "sent": attrs.SENT_START,
     "tag": attrs.TAG,
     "pos": attrs.POS,
@@ -52,12 +52,13 @@ def read_annotations(
     table = np.concatenate([doc.to_array(wanted) for doc in docs])
     tokens = dict(zip(_ATTRIBUTES, np.ascontiguousarray(table.T), strict=True))
     token_offsets = np.cumsum([0, *map(len, docs)])
-    is_word = (tokens["is_space"] == 0) | keep_whitespace
-    words_before = np.append(0, np.cumsum(is_word))
     strings = docs[0].vocab.strings
     spell = Spellings(strings.__getitem__)
     features = Spellings(lambda key: strings[key].removeprefix("_"))  # spaCy's "no features"
     forms = spell(tokens["word"])
+    # Not by IS_SPACE, which a Vocab of no language never sets.
+    is_word = ~np.fromiter(map(str.isspace, forms), bool, len(forms)) | keep_whitespace
+    words_before = np.append(0, np.cumsum(is_word))
     texts = _texts(forms, tokens["space"], token_offsets)
     words = forms if is_word.all() else list(compress(forms, is_word.tolist()))
     spaces = _spaces(tokens["space"], is_word, token_offsets)
@@ -95,6 +96,39 @@ def read_annotations(
             if is_word[first + i]:
                 sentence.contractions[int(words_before[first + i] - words_before[first])] = parts
     return sentences
+
+
+def sentences_of(doc: Doc, file: str, number: int) -> Iterator[Sentence]:
+    """The sentences of an annotated Doc, as a corpus file would give them.
+
+    Whitespace tokens are left out, and a token that has `token._.words` is a multiword token.
+    A Doc that has no sentence boundaries gives one text.
+    """
+    [whole] = read_annotations([doc], [(file, number)])
+    if not whole.words:
+        return
+    text = whole.text or ""
+    offsets = [*locate(whole.words, text)[0], len(text)]
+    is_single = doc.has_annotation("SENT_START")
+    for start, end in pairwise([*(whole.sentence_starts or [0]), len(whole.words)]):
+        layers = {
+            name: ["" if value == "_" else value for value in values[start:end]]
+            for name, values in whole.layers.items()
+        }
+        for name, tidy in (("ent", to_iob2), ("morph", lambda m: list(map(sort_features, m)))):
+            if name in layers:
+                layers[name] = tidy(layers[name])
+        sentence = Sentence(whole.words[start:end], layers, file, [number] * (end - start))
+        sentence.unit, sentence.is_single = "Doc", is_single
+        heads = [head - start for head in (whole.heads or [])[start:end]]
+        if heads and all(layers["dep"]) and 0 <= min(heads) <= max(heads) < len(heads):
+            sentence.heads = heads
+        found = whole.contractions
+        sentence.contractions = {i - start: found[i] for i in range(start, end) if i in found}
+        sentence = in_words(sentence)
+        if not doc.has_unknown_spaces:
+            sentence.set_text(text[offsets[start] : offsets[end]])
+        yield sentence
 
 
 def _texts(forms: list[str], has_space: np.ndarray, offsets: np.ndarray) -> list[str]:
