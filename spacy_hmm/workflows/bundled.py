@@ -10,10 +10,10 @@ from spacy.util import get_lang_class
 from ..core.checks import check_flag
 from ..pipeline.bundled_models import bundled_path, find_bundled
 from ..pipeline.tokenizers import rule_based, segmenter
+from ..pipeline.tokenizers.edits import mark_as_learnt
 from ..pipeline.traits import traits_of
 from .download.cache import load_cached
 from .download.catalogue import check_language, treebanks
-from .save.overwriting import mark_exceptions_as_learnt
 
 BUNDLED_TOKENIZER = bundled_path("en", "tokenizer")
 
@@ -86,5 +86,5 @@ def _blank(
     meta = {"version": version("spacy_hmm"), "description": f"{job}, from spacy_hmm."}
     nlp = get_lang_class(lang)(create_tokenizer=create, meta=treebanks()[lang].meta() | meta)
     nlp.config["nlp"]["tokenizer"] = {"@tokenizers": tokenizer}
-    mark_exceptions_as_learnt(nlp)
+    mark_as_learnt(nlp)
     return nlp

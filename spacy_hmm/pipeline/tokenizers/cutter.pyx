@@ -42,7 +42,7 @@ cdef uint64_t SEED = secrets.randbits(64)  # so that no text can choose chunks w
 
 
 cdef class Cutter:
-    """Makes a Doc of a text, by rules that never change.
+    """Makes a Doc of a text, by patterns that never change.
 
     `special_cases` gives each string's tokens as pairs of text and norm, which may be empty. The
     cache is emptied when it has `max_cached_tokens`.
@@ -50,8 +50,10 @@ cdef class Cutter:
 
     cdef DocMaker maker
     cdef AffixRules rules
-    cdef dict special_cases, symbols
+    cdef dict special_cases, symbols, norm_numbers
     cdef list norms
+    cdef bint faster_heuristics
+    cdef size_t n_clearings  # of the cache
     cdef HashMap[uint64_t] cache
     cdef vector[Token] cached
     cdef size_t max_cached_tokens
@@ -67,16 +69,22 @@ cdef class Cutter:
         size_t max_cached_tokens,
     ):
         self.maker, self.rules, self.max_cached_tokens = DocMaker(vocab), rules, max_cached_tokens
-        numbers = {"": 0}
-        self.special_cases = {
-            string: [(text, numbers.setdefault(norm, len(numbers))) for text, norm in tokens]
-            for string, tokens in special_cases.items()
-        }
-        self.norms, self.symbols = list(numbers), {}
+        self.special_cases, self.symbols, self.norms, self.norm_numbers = {}, {}, [""], {"": 0}
+        self.faster_heuristics = faster_heuristics
         self.ends_case.push_back(False)
-        for string in special_cases:
-            if not faster_heuristics or " " in string or rules.finds_affix(string):
-                self.add_to_trie(string)
+        for string, tokens in special_cases.items():
+            self.add_special_case(string, tokens)
+
+    def add_special_case(self, str string not None, list tokens not None):
+        """Add or replace one. Only one thread may do so at a time, though others may be cutting."""
+        for _, norm in tokens:
+            if norm not in self.norm_numbers:
+                self.norm_numbers[norm] = len(self.norms)
+                self.norms.append(norm)
+        self.special_cases[string] = [(text, self.norm_numbers[norm]) for text, norm in tokens]
+        if not self.faster_heuristics or " " in string or self.rules.finds_affix(string):
+            self.add_to_trie(string)
+        self.clear_cache()
 
     @property
     def cached_tokens(self):
@@ -95,8 +103,10 @@ cdef class Cutter:
         return self.to_doc(tokens, text)
 
     cdef int clear_cache(self) except -1:
-        self.cache = HashMap[uint64_t]()
-        self.cached.clear()
+        if not self.cached.empty():
+            self.cache = HashMap[uint64_t]()
+            self.cached.clear()
+        self.n_clearings += 1
         return 0
 
     cdef int cut_chunks(self, vector[Token]& tokens, str text, bint can_keep) except -1:
@@ -125,8 +135,11 @@ cdef class Cutter:
             for i in range(first, first + (entry & MAX_CACHED_LENGTH)):
                 tokens.push_back(_shifted(self.cached[i], start))
             return 0
+        cdef size_t n_clearings = self.n_clearings
         parts = self.rules.split(text[start:end], self.special_cases)
         self.add_parts(tokens, parts, start, can_keep)
+        if n_clearings != self.n_clearings:  # another thread may have added a special case
+            return 0
         if end - start <= MAX_CACHED_LENGTH and tokens.size() - known <= self.max_cached_tokens:
             # No Python code runs from here on, so no other thread sees half an entry.
             if self.cached.size() + tokens.size() - known > self.max_cached_tokens:

@@ -1,6 +1,5 @@
 """`spacy_hmm.Tokenizer.v1`: the tokens of spaCy's rule-based tokenizer, found faster."""
 
-import re
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -8,7 +7,6 @@ from typing import Any
 
 import srsly
 from spacy import util
-from spacy.attrs import NORM, ORTH, intify_attr  # type: ignore[attr-defined]
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer as SpacyTokenizer
 from spacy.tokens import Doc
@@ -20,22 +18,11 @@ from ...segmenter.clitics import CliticSplitter
 from .affixes import AffixRules
 from .cutter import Cutter
 from .lexemes import use_compiled_getters
-
-Method = Callable[..., Any] | None
-SpecialCase = Iterable[Mapping[Any, Any]]
+from .patterns import USUAL_METHODS, Method, Pattern, default_affixes, load_pattern, pattern_of
+from .special_cases import SpecialCase, as_tokens, read_case
 
 NAME = "spacy_hmm.Tokenizer.v1"
 FORMAT = ModelFormat("tokenizer", 2, {1: lambda payload: payload | {"clitics": None}})
-
-# Each pattern, and the method of a compiled expression that usually serves as it.
-_PATTERNS = {
-    "prefix_search": "search",
-    "suffix_search": "search",
-    "infix_finditer": "finditer",
-    "token_match": "match",
-    "url_match": "match",
-}
-_METHODS = ("search", "finditer", "match", "fullmatch")
 
 
 @util.registry.tokenizers(NAME)
@@ -43,17 +30,12 @@ def make_tokenizer() -> Callable[[Language], "Tokenizer"]:
     """A function that gives a pipeline a Tokenizer with spaCy's rules for its language."""
 
     def create(nlp: Language) -> Tokenizer:
-        language = nlp.Defaults
-        prefixes, suffixes, infixes = language.prefixes, language.suffixes, language.infixes
-        return Tokenizer(
-            nlp.vocab,
-            language.tokenizer_exceptions,
-            util.compile_prefix_regex(prefixes).search if prefixes else None,
-            util.compile_suffix_regex(suffixes).search if suffixes else None,
-            util.compile_infix_regex(infixes).finditer if infixes else None,
-            language.token_match,
-            language.url_match,
-        )
+        defaults = nlp.Defaults
+        methods: dict[str, Any] = {
+            n: p and p.compile() for n, p in default_affixes(defaults).items()
+        }
+        methods |= {"token_match": defaults.token_match, "url_match": defaults.url_match}
+        return Tokenizer(nlp.vocab, defaults.tokenizer_exceptions, **methods)
 
     return create
 
@@ -148,7 +130,7 @@ class Tokenizer(SpacyTokenizer):
         return cutter
 
     def _patterns(self) -> list[Method]:
-        return [getattr(self, name) for name in _PATTERNS]
+        return [getattr(self, name) for name in USUAL_METHODS]
 
     @property
     def rules(self) -> dict[str, Any]:
@@ -158,7 +140,7 @@ class Tokenizer(SpacyTokenizer):
     @rules.setter
     def rules(self, rules: Mapping[str, SpecialCase] | None) -> None:
         given = {string: list(tokens) for string, tokens in (rules or {}).items()}
-        cases = {string: _read_case(string, given[string], self.vocab) for string in given}
+        cases = {string: read_case(string, given[string], self.vocab) for string in given}
         with self._lock:
             self._given, self._cases, self._cutter = given, cases, None
 
@@ -173,9 +155,11 @@ class Tokenizer(SpacyTokenizer):
             ValueError: The tokens do not spell the string, or set another attribute.
         """
         tokens = list(substrings)
-        case = _read_case(string, tokens, self.vocab)
+        case = read_case(string, tokens, self.vocab)
         with self._lock:
-            self._given[string], self._cases[string], self._cutter = tokens, case, None
+            self._given[string], self._cases[string] = tokens, case
+            if self._cutter:
+                self._cutter.add_special_case(string, case)
 
     def explain(self, text: str) -> list[tuple[str, str]]:
         """Say which rule made each token. spaCy's own tokenizer works that out, slowly.
@@ -226,7 +210,7 @@ class Tokenizer(SpacyTokenizer):
 
     def _payload(self) -> dict[str, Any]:
         return {
-            "patterns": {name: _pack_pattern(name, getattr(self, name)) for name in _PATTERNS},
+            "patterns": {name: _saved_pattern(name, getattr(self, name)) for name in USUAL_METHODS},
             "special_cases": dict(sorted(self._cases.items())),
             "faster_heuristics": bool(self.faster_heuristics),
             "clitics": self.clitics and self.clitics.to_payload(),
@@ -238,62 +222,23 @@ class Tokenizer(SpacyTokenizer):
         return FORMAT.loads(data, self._restore, source)
 
     def _restore(self, payload: dict[str, Any]) -> "Tokenizer":
-        patterns = {name: _unpack_pattern(name, payload["patterns"][name]) for name in _PATTERNS}
+        patterns = {name: load_pattern(name, payload["patterns"][name]) for name in USUAL_METHODS}
         faster_heuristics = check_flag("faster_heuristics", payload["faster_heuristics"])
         clitics = CliticSplitter.from_payload(payload["clitics"]) if payload["clitics"] else None
-        self.rules = {
-            string: [{ORTH: text, NORM: norm} if norm else {ORTH: text} for text, norm in tokens]
-            for string, tokens in payload["special_cases"].items()
-        }
+        self.rules = {string: as_tokens(case) for string, case in payload["special_cases"].items()}
         self.faster_heuristics, self.clitics = faster_heuristics, clitics
         for name, method in patterns.items():
             setattr(self, name, method)
         return self
 
 
-def _read_case(string: str, tokens: SpecialCase, vocab: Vocab) -> list[tuple[str, str]]:
-    """The text and the norm, or "", of each token of a special case."""
-    pairs = []
-    for token in tokens:
-        values = {intify_attr(name): value for name, value in token.items()}
-        if not values.get(ORTH) or values.keys() - {ORTH, NORM, None}:
-            raise ValueError(
-                f"Each token of the special case {string!r} needs an ORTH, and may have a NORM "
-                f"but no more; got {token!r}."
-            )
-        as_string = vocab.strings.as_string
-        pairs.append((as_string(values[ORTH]), as_string(values.get(NORM, ""))))
-    if not all(isinstance(norm, str) for _, norm in pairs):
-        raise ValueError(f"A NORM of the special case {string!r} is not text.")
-    if (spelt := "".join(text for text, _ in pairs)) != string:
-        raise ValueError(f"The tokens of the special case {string!r} spell {spelt!r}.")
-    return pairs
-
-
-def _pack_pattern(name: str, method: Any) -> tuple[str, int, str] | None:
-    if method is None:
-        return None
-    regex = getattr(method, "__self__", None)
-    if not isinstance(regex, re.Pattern) or method.__name__ not in _METHODS:
+def _saved_pattern(name: str, method: Method) -> Pattern | None:
+    if (pattern := pattern_of(method)) is None and method is not None:
         raise ValueError(
             f"The tokenizer's {name} cannot be saved, since it is not a method of a regular "
-            f"expression, such as re.compile(...).{_PATTERNS[name]}."
+            f"expression, such as re.compile(...).{USUAL_METHODS[name]}."
         )
-    # UNICODE goes without saying, and with it `re` would not find the pattern in its cache.
-    return regex.pattern, int(regex.flags & ~re.UNICODE), method.__name__
-
-
-def _unpack_pattern(name: str, packed: tuple[str, int, str] | None) -> Method:
-    if packed is None:
-        return None
-    pattern, flags, method = packed
-    suits = method in _METHODS and (method == "finditer") == (name == "infix_finditer")
-    if not isinstance(pattern, str) or not suits or flags & re.DEBUG:
-        raise ValueError("it is damaged (a pattern is of an unknown kind)")
-    try:
-        return getattr(re.compile(pattern, flags), method)
-    except re.error as error:
-        raise ValueError(f"a pattern is not valid ({error})") from error
+    return pattern
 
 
 def _convert_from_spacy(data: bytes, vocab: Vocab, source: object) -> bytes:
@@ -302,9 +247,9 @@ def _convert_from_spacy(data: bytes, vocab: Vocab, source: object) -> bytes:
         saved = srsly.msgpack_loads(data)
         patterns = {
             name: None if saved.get(name) is None else (saved[name], 0, method)
-            for name, method in _PATTERNS.items()
+            for name, method in USUAL_METHODS.items()
         }
-        cases = {s: _read_case(s, tokens, vocab) for s, tokens in saved["exceptions"].items()}
+        cases = {s: read_case(s, tokens, vocab) for s, tokens in saved["exceptions"].items()}
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise ModelFileError(f"Cannot load tokenizer from {source}: it is damaged.") from error
     faster = saved.get("faster_heuristics", True)

@@ -5,6 +5,12 @@ from typing import Any
 from spacy.language import Language
 
 from .segmenter import Segmenter
+from .special_cases import Case
+
+
+def kept_whole(nlp: Language) -> dict[str, Case | None]:
+    """The words that are whole only for the sake of rules, each with its earlier special case."""
+    return nlp.meta.get("spacy_hmm", {}).get("whole_words", {})
 
 
 def keep_whole(nlp: Language, word: str) -> None:

@@ -1,18 +1,16 @@
 """Training into a folder that holds a pipeline: what its owner added is kept, or it is refused."""
 
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import spacy
-from spacy.attrs import ORTH
 from spacy.language import Language
 
 from ...core.options import option
 from ...formats import Sentence
+from ...pipeline.tokenizers.edits import apply_edits, mark_as_learnt, read_edits
 from ...pipeline.tokenizers.segmenter import Segmenter
-from ...pipeline.tokenizers.whole_words import keep_whole
 from ...pipeline.traits import Declaring, traits_of
 from .folder import check_destination
 
@@ -111,7 +109,7 @@ class EarlierPipeline:
         all those on which the `corpus` of the new tokenizer is silent.
         """
         if self.base is None:
-            mark_exceptions_as_learnt(nlp)
+            mark_as_learnt(nlp)
         if self.nlp is None or self.nlp is self.base:
             return
         if self.recognisers and nlp.lang != (lang := self.nlp.lang):
@@ -121,20 +119,7 @@ class EarlierPipeline:
             )
         if self.base is None:
             nlp.meta.update({k: v for k, v in self.nlp.meta.items() if k not in _DERIVED_META})
-        old, new = self.nlp.tokenizer, nlp.tokenizer
-        if isinstance(old, Segmenter):
-            for word in old.user_words:
-                new.add_word(word) if isinstance(new, Segmenter) else keep_whole(nlp, word)
-        elif (learnt := self.nlp.meta.get("spacy_hmm", {}).get("learnt_exceptions")) is not None:
-            marks = set(learnt.split())
-            for text, (mark, tokens) in _exceptions(self.nlp).items():
-                if mark not in marks and not isinstance(new, Segmenter):
-                    new.add_special_case(text, tokens)  # type: ignore[union-attr]
-        elif corpus and self.base is None:
-            letters = "\n".join("".join(sentence.words) for sentence in corpus)
-            for text, (_, tokens) in _exceptions(self.nlp).items():
-                if text not in letters and not isinstance(new, Segmenter):
-                    new.add_special_case(text, tokens)  # type: ignore[union-attr]
+        apply_edits(nlp, read_edits(self.nlp), (sentence.words for sentence in corpus))
 
     def hand_on_to(self, component: Any) -> None:
         """Give a new component the rules or names of the one that it replaces."""
@@ -152,23 +137,3 @@ class EarlierPipeline:
 
 def _contents(component: Any) -> Any:
     return component.to_bytes(exclude=["vocab"]) if hasattr(component, "to_bytes") else component
-
-
-def mark_exceptions_as_learnt(nlp: Language) -> None:
-    """So that the next training can tell them from those that the pipeline's owner adds."""
-    marks = sorted(mark for mark, _ in _exceptions(nlp).values())
-    nlp.meta.setdefault("spacy_hmm", {})["learnt_exceptions"] = " ".join(marks)
-
-
-def _exceptions(nlp: Language) -> dict[str, tuple[str, list[dict]]]:
-    """The tokenizer's special cases that are not the language's own, each with a short checksum."""
-
-    def pieces(tokens: list[dict]) -> list[str]:
-        return [token.get(ORTH) or token.get("ORTH") or token["orth"] for token in tokens]
-
-    own = nlp.Defaults.tokenizer_exceptions
-    return {
-        text: (f"{zlib.crc32(' '.join(pieces(tokens)).encode()):x}", tokens)
-        for text, tokens in (getattr(nlp.tokenizer, "rules", None) or {}).items()
-        if pieces(tokens) != pieces(own.get(text, []))
-    }

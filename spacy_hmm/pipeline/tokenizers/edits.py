@@ -1,0 +1,190 @@
+"""What a user changed in a pipeline's tokenizer, to be carried over to a newly trained one.
+
+A tokenizer differs from its language's defaults by what it learnt and by its user's edits. To tell
+them apart, `mark_as_learnt` notes the first in the pipeline's meta.
+"""
+
+import re
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokenizer import Tokenizer
+
+from .patterns import Pattern, default_affixes, pattern_of
+from .segmenter import Segmenter
+from .special_cases import Case, read_case, set_cases
+from .whole_words import kept_whole
+
+Cases = Mapping[str, Case | None]  # None stands for a special case that is removed
+
+# In the text of a pattern, this stands for the language's default pattern.
+_DEFAULT = "(?#default)"
+_NEVER = "(?!)"
+_OPENING_FLAGS = re.compile(r"\(\?[a-zL]+\)")  # such a pattern cannot go inside another
+
+
+@dataclass(frozen=True)
+class TokenizerEdits:
+    """A user's changes to a tokenizer.
+
+    Attributes:
+        cases: The special cases that they added, changed or removed, and a segmenter's words.
+        doubtful_cases: Changes that may have been learnt, in a pipeline that does not say.
+        undone: The checksums of learnt changes that they took back.
+        patterns: The patterns that they changed, without what was learnt for them.
+        settings: Other attributes that they set.
+    """
+
+    cases: Cases = field(default_factory=dict)
+    doubtful_cases: Cases = field(default_factory=dict)
+    undone: frozenset[str] = frozenset()
+    patterns: Mapping[str, Pattern | None] = field(default_factory=dict)
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+
+def mark_as_learnt(nlp: Language) -> None:
+    """Note in the meta that nothing in the tokenizer, as it now stands, is a user's edit."""
+    if isinstance(nlp.tokenizer, Tokenizer):
+        nlp.meta.setdefault("spacy_hmm", {}).update(
+            learnt_exceptions=" ".join(sorted(_checksums(_changed_cases(nlp)))),
+            learnt_patterns=_patterns(nlp),
+            learnt_clitics=getattr(nlp.tokenizer, "clitics", None) is not None,
+        )
+
+
+def read_edits(nlp: Language) -> TokenizerEdits:
+    """Return what was changed in the tokenizer since `mark_as_learnt`, other than by rules."""
+    tokenizer: Any = nlp.tokenizer
+    if isinstance(tokenizer, Segmenter):
+        for_rules = kept_whole(nlp)
+        return TokenizerEdits({w: [(w, "")] for w in tokenizer.user_words if w not in for_rules})
+    if not isinstance(tokenizer, Tokenizer):
+        return TokenizerEdits()
+    marks, changed = nlp.meta.get("spacy_hmm", {}), _changed_cases(nlp)
+    learnt = frozenset(marks.get("learnt_exceptions", "").split())
+    cases: dict[str, Case | None] = {}
+    doubtful: dict[str, Case | None] = {}
+    for string, case in changed.items():
+        # Release 0.2.0 marked only the special cases that it added, and 0.1 marked nothing.
+        is_certain = ("learnt_exceptions" if case else "learnt_patterns") in marks
+        if _checksum(string, case) not in learnt:
+            (cases if is_certain else doubtful)[string] = case
+    settings: dict[str, Any] = {}
+    if not tokenizer.faster_heuristics:  # type: ignore[attr-defined]
+        settings["faster_heuristics"] = False
+    if marks.get("learnt_clitics") and getattr(tokenizer, "clitics", None) is None:
+        settings["clitics"] = None
+    patterns = _edited_patterns(nlp, marks.get("learnt_patterns"))
+    return TokenizerEdits(cases, doubtful, learnt - _checksums(changed), patterns, settings)
+
+
+def apply_edits(
+    nlp: Language, edits: TokenizerEdits, corpus_words: Iterable[Sequence[str]] = ()
+) -> None:
+    """Make the same changes in another tokenizer, on top of what it has learnt.
+
+    Args:
+        nlp: The pipeline, after `mark_as_learnt`.
+        edits: What `read_edits` gave.
+        corpus_words: The words of each sentence that the tokenizer learnt from. A doubtful change
+            is made only if its string is not in them.
+    """
+    letters = "\n".join(map("".join, corpus_words)) if edits.doubtful_cases else ""
+    cases = {s: case for s, case in edits.doubtful_cases.items() if s not in letters}
+    cases.update(edits.cases)
+    tokenizer: Any = nlp.tokenizer
+    if isinstance(tokenizer, Segmenter):
+        for word in (string for string, case in cases.items() if case and len(case) == 1):
+            with suppress(ValueError):  # it is whitespace, or too long for a segmenter
+                tokenizer.add_word(word)
+    elif isinstance(tokenizer, Tokenizer):
+        _apply_cases(nlp, cases, edits.undone)
+        _apply_patterns(nlp, edits.patterns)
+        for name, value in edits.settings.items():
+            if hasattr(tokenizer, name):
+                setattr(tokenizer, name, value)
+
+
+def _read_cases(nlp: Language, rules: Mapping[str, Any] | None) -> dict[str, Case]:
+    return {s: read_case(s, tokens, nlp.vocab) for s, tokens in (rules or {}).items()}
+
+
+def _changed_cases(nlp: Language) -> Cases:
+    """The special cases that differ from the language's, as they would be without any rules."""
+    tokenizer: Any = nlp.tokenizer
+    defaults = _read_cases(nlp, nlp.Defaults.tokenizer_exceptions)
+    cases = dict.fromkeys(defaults) | _read_cases(nlp, tokenizer.rules) | kept_whole(nlp)
+    as_read = {s: case and [(text, norm) for text, norm in case] for s, case in cases.items()}
+    return {string: case for string, case in as_read.items() if case != defaults.get(string)}
+
+
+def _checksum(string: str, case: Case | None) -> str:
+    tokens = [f"{text}\t{norm}" if norm else text for text, norm in case or [("", string)]]
+    return f"{zlib.crc32(' '.join(tokens).encode()):x}"
+
+
+def _checksums(cases: Cases) -> set[str]:
+    return {_checksum(string, case) for string, case in cases.items()}
+
+
+def _apply_cases(nlp: Language, cases: Cases, undone: frozenset[str]) -> None:
+    defaults = _read_cases(nlp, nlp.Defaults.tokenizer_exceptions)
+    learnt = _changed_cases(nlp)
+    restored = {s: defaults.get(s) for s, case in learnt.items() if _checksum(s, case) in undone}
+    set_cases(nlp.tokenizer, {**restored, **cases})
+    # An edit stays an edit for the next training, even where this corpus happens to agree with it.
+    marks = nlp.meta.get("spacy_hmm", {})
+    if "learnt_exceptions" in marks:
+        checksums = set(marks["learnt_exceptions"].split()) - _checksums(cases) | undone
+        marks["learnt_exceptions"] = " ".join(sorted(checksums))
+
+
+def _patterns(nlp: Language) -> dict[str, Pattern | None]:
+    """The patterns that differ from the language's, with `_DEFAULT` where they contain that."""
+    matches = {n: pattern_of(getattr(nlp.Defaults, n)) for n in ("token_match", "url_match")}
+    found = {}
+    for name, default in (default_affixes(nlp.Defaults) | matches).items():
+        if (pattern := pattern_of(getattr(nlp.tokenizer, name))) != default:
+            if pattern and default:
+                pattern = pattern._replace(text=pattern.text.replace(default.text, _DEFAULT, 1))
+            found[name] = pattern
+    return found
+
+
+def _edited_patterns(nlp: Language, learnt: dict[str, Any] | None) -> dict[str, Pattern | None]:
+    patterns = _patterns(nlp)
+    if learnt is None:  # up to release 0.2.0, a fitted pattern can only be told by its form
+        return {n: p for n, p in patterns.items() if not (p and f"(?:{_DEFAULT})" in p.text)}
+    edited = {}
+    for name, pattern in patterns.items():
+        fitted = learnt.get(name) and Pattern(*learnt[name])
+        if name not in learnt or pattern != fitted:
+            edited[name] = _without_fitting(pattern, fitted) if pattern and fitted else pattern
+    return edited
+
+
+def _without_fitting(pattern: Pattern, fitted: Pattern) -> Pattern:
+    """Fitting only puts text around the default pattern, so taking that off leaves the user's."""
+    if fitted.text in pattern.text:
+        return pattern._replace(text=pattern.text.replace(fitted.text, _DEFAULT, 1))
+    before, _, after = fitted.text.partition(_DEFAULT)
+    if pattern.text.startswith(before) and pattern.text.endswith(after):
+        return pattern._replace(text=pattern.text.removeprefix(before).removesuffix(after))
+    return pattern
+
+
+def _apply_patterns(nlp: Language, edited: Mapping[str, Pattern | None]) -> None:
+    """An edit that extends the default now extends the fitted pattern. Any other goes inside it."""
+    learnt = _patterns(nlp)
+    for name, edit in edited.items():
+        current, fitted = pattern_of(getattr(nlp.tokenizer, name)), learnt.get(name)
+        if edit and _DEFAULT in edit.text:
+            text = edit.text.replace(_DEFAULT, current.text if current else _NEVER)
+            edit = edit._replace(text=text)
+        elif edit and fitted and _DEFAULT in fitted.text and not _OPENING_FLAGS.match(edit.text):
+            edit = edit._replace(text=fitted.text.replace(_DEFAULT, edit.text))
+        setattr(nlp.tokenizer, name, edit and edit.compile())
