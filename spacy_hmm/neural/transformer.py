@@ -14,6 +14,7 @@ from thinc.api import Model, Ragged, get_torch_default_device
 from tokenizers import Tokenizer
 from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoConfig, AutoModel, AutoTokenizer, PreTrainedModel
+from transformers.utils import SAFE_WEIGHTS_INDEX_NAME, SAFE_WEIGHTS_NAME, cached_file
 
 from .pytorch import SavedModule, wrap
 from .windows import LONGEST, with_windows
@@ -52,12 +53,29 @@ def _init(name: str, depth: int | None, model: Model, X: Any = None, Y: Any = No
         raise ValueError(f"'{name}' has {config.num_hidden_layers} layers, not {depth}.")
     # The config is made as loading will make it, so that what trains can be loaded.
     config = _make_config(_settings(config) if depth is None else _lowest_layers(config, depth))
+    _require_safetensors(name)
     tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     network = AutoModel.from_pretrained(
         name, config=config, use_safetensors=True, trust_remote_code=False, **NO_KERNELS
     )
     unknown = tokenizer.unk_token_id or 0
     _module(model).set_network(network, tokenizer.backend_tokenizer, unknown)
+
+
+def _require_safetensors(name: str) -> None:
+    """Refuse a model that has only pickled weights.
+
+    Otherwise transformers would send its name to a conversion service, and load the result from
+    a pull request that the model's owner has not accepted.
+    """
+    if not any(
+        cached_file(name, file, _raise_exceptions_for_missing_entries=False)
+        for file in (SAFE_WEIGHTS_NAME, SAFE_WEIGHTS_INDEX_NAME)
+    ):
+        raise OSError(
+            f"'{name}' has no safetensors weights. Choose another model. Or, if you trust this "
+            "one, load it with transformers, call `save_pretrained`, and name that folder."
+        )
 
 
 def _forward(model: Model, words: WordSequences, is_train: bool) -> tuple[Ragged, Callable]:

@@ -1,6 +1,11 @@
 """Pretrained networks of several architectures, each tiny and with random weights."""
 
+import hashlib
 import json
+import socket
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -64,6 +69,68 @@ def test_no_kernel_is_taken_from_the_hub(tmp_path):
     for network in (_module(model).network, _module(reloaded(model)).network):
         assert not getattr(network, "use_kernels", False)
         assert network.config._attn_implementation in ("sdpa", "eager")
+
+
+class Hub(BaseHTTPRequestHandler):
+    """A model hub whose every model is the one in the server's folder."""
+
+    def do_GET(self):
+        path = self.server.folder / self.path.partition("?")[0].rpartition("/")[2]
+        data = path.read_bytes() if path.is_file() else b""
+        self.send_response(200 if data else 404)
+        self.send_header("Content-Length", str(len(data)))
+        self.send_header("X-Repo-Commit", "0" * 40)
+        if data:
+            self.send_header("ETag", hashlib.sha1(data).hexdigest())
+        else:
+            self.send_header("X-Error-Code", "EntryNotFound")
+        self.end_headers()
+        if self.command == "GET":
+            self.wfile.write(data)
+
+    do_HEAD = do_GET
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """The folder that a hub on the loopback address serves, in the place of Hugging Face's."""
+    resolve = socket.getaddrinfo
+
+    def loopback_only(host, *args, **kwargs):
+        if host != "127.0.0.1":
+            pytest.fail(f"{host} was to be asked")
+        return resolve(host, *args, **kwargs)
+
+    monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.folder = Path(pretrained(tmp_path / "model", "bert"))
+        url = f"http://127.0.0.1:{server.server_port}"
+        constants = "huggingface_hub.constants"
+        monkeypatch.setattr(f"{constants}.ENDPOINT", url)
+        template = url + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr(f"{constants}.HUGGINGFACE_CO_URL_TEMPLATE", template)
+        monkeypatch.setattr(f"{constants}.HF_HUB_CACHE", str(tmp_path / "cache"))
+        monkeypatch.setattr("huggingface_hub.hf_api.api.endpoint", url)
+        monkeypatch.setattr(
+            "transformers.modeling_utils.auto_conversion",
+            lambda *args, **kwargs: pytest.fail("the conversion service was asked"),
+        )
+        threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
+        yield server.folder
+        server.shutdown()
+
+
+def test_a_hub_model_with_safetensors_loads(hub):
+    ours, local = (build_transformer(name, 16, None).initialize() for name in ("a/b", str(hub)))
+    np.testing.assert_array_equal(ours.predict(WORDS).data, local.predict(WORDS).data)
+
+
+def test_a_model_without_safetensors_is_refused_and_not_converted(hub):
+    (hub / "model.safetensors").rename(hub / "pytorch_model.bin")
+    for name in ("a/b", str(hub)):
+        with pytest.raises(OSError, match="has no safetensors weights"):
+            build_transformer(name, 16, None).initialize()
 
 
 def test_an_architecture_that_always_fetches_kernels_is_refused(tmp_path, monkeypatch):
