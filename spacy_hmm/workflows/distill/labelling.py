@@ -1,8 +1,11 @@
 """Run a slow pipeline over much text, with its labels on disk so that a stopped run resumes."""
 
 import hashlib
+import logging
 import re
+import secrets
 import sys
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
@@ -24,6 +27,8 @@ _ATTRS = ["TAG", "POS", "MORPH", "LEMMA", "SENT_START", "ENT_IOB", "ENT_TYPE"]
 _CUTS = [re.compile(rf"(?s).*{end}") for end in (r"\n\s*\n", r"[.!?]\s|.*[。！？]", r"\s")]
 
 Job = tuple[Path, list[str]]
+
+_log = logging.getLogger(__name__)
 
 
 def in_pieces(texts: Iterable[str]) -> Iterator[str]:
@@ -60,21 +65,41 @@ class Teacher:
         return [labelled[i] for i in range(len(texts))]
 
     def fingerprint(self, sample: Sequence[Doc]) -> str:
-        """What tells it from another teacher: its config and meta, and its labels for a sample."""
-        described = self.nlp.config.to_str() + srsly.json_dumps(
-            [self.nlp.meta, self.skipped], 0, True
-        )
-        labels = b"".join(doc.to_array(["ORTH", *_ATTRS]).tobytes() for doc in sample)
-        return hashlib.sha256(described.encode() + labels).hexdigest()
+        """A hash that changes when the teacher does.
+
+        It covers all that the pipeline saves, such as settings, rules and weights. The labels that
+        it gave to `sample` stand in for what is not saved, such as the code of a custom component.
+        """
+        digest = hashlib.sha256(repr(self.skipped).encode())
+        for doc in sample:
+            digest.update(doc.to_array(["ORTH", *_ATTRS]).tobytes())
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                self.nlp.to_disk(folder, exclude=["strings"])  # which grow with every text
+            except Exception as error:  # a custom component may raise anything
+                _log.info("The teacher cannot be saved (%s), so no labels are reused.", error)
+                return secrets.token_hex()
+            for path in sorted(filter(Path.is_file, Path(folder).rglob("*"))):
+                digest.update(path.read_bytes())
+        return digest.hexdigest()
 
     def __call__(self, job: Job) -> tuple[Path, int]:
-        """Label one shard, unless its file is there. Returns the file and the characters in it."""
+        """Label one shard, unless its file is whole. Return the file and the characters in it."""
         path, texts = job
-        if not path.exists():
+        if not _is_whole(path):
             data = DocBin(_ATTRS, docs=self.label(texts)).to_bytes()
             with replacing(path) as file:
                 file.write(data)
         return path, sum(map(len, texts))
+
+
+def _is_whole(shard: Path) -> bool:
+    """Whether the file exists and passes the checksum of its compression."""
+    try:
+        DocBin().from_disk(shard)
+    except (FileNotFoundError, ValueError):
+        return False
+    return True
 
 
 def label_shards(
