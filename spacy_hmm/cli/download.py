@@ -67,8 +67,8 @@ def download(lang: str, mirror: str | None = None, *, force: bool = False) -> Pa
 
     Raises:
         ValueError: The code is unknown, or the mirror is no URL.
-        OSError: A file cannot be fetched, has the wrong hash, or cannot be written. The cache is
-            then as it was.
+        OSError: A file cannot be fetched, has the wrong hash, or cannot be written. Any earlier
+            pipeline then stays, and the next call does not fetch the checked files again.
     """
     lang, base = catalogue.check_language(lang), check_mirror(mirror)
     treebank, path = catalogue.treebanks()[lang], cache.cached_path(lang)
@@ -87,18 +87,15 @@ def download(lang: str, mirror: str | None = None, *, force: bool = False) -> Pa
 
 def _make_pipeline(lang: str, treebank: Treebank, base: str, path: Path) -> None:
     check_destination(path)
-    scratch = path.with_name(f".{lang}.treebank")  # one name, so that a killed run's is reused
-    try:
-        scratch.mkdir(exist_ok=True)
-        say(f"Fetching {len(treebank.hashes)} files.")
-        files = fetch(treebank, base, scratch, _with_progress)
-        say(f"Training on {treebank.train_words:,} words. The largest treebanks take a minute.")
-        nlp, _ = trained_pipeline(files["train"], scratch / lang, files.get("dev"), lang)
-        test = read_corpus(Corpus(files["test"]))
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+    scratch = cache.treebank_folder(lang)
+    say(f"Fetching {len(treebank.hashes)} files.")
+    files = fetch(treebank, base, scratch, _with_progress)
+    say(f"Training on {treebank.train_words:,} words. The largest treebanks take a minute.")
+    nlp, _ = trained_pipeline(files["train"], scratch / lang, files.get("dev"), lang)
+    test = read_corpus(Corpus(files["test"]))
     nlp.meta.update(treebank.meta(), version=version("spacy_hmm"))
     save_pipeline(nlp, path)
+    shutil.rmtree(scratch, ignore_errors=True)
     say(f"Saved the pipeline to {path}. Its scores on the test set:")
     print(report.summary(score(nlp, test)), flush=True)
 

@@ -4,9 +4,11 @@ import errno
 import os
 import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 import spacy
@@ -27,6 +29,10 @@ DEV, TEST, TRAIN = FILES
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
+        if self.server.pauses:
+            self.send_response(429)
+            self.send_header("Retry-After", self.server.pauses.pop())
+            return self.end_headers()
         if (data := self.server.files.get(self.path.rpartition("/")[2])) is None:
             return self.send_error(404)
         self.send_response(200)
@@ -49,6 +55,7 @@ def mirror(monkeypatch, home):
     monkeypatch.setitem(catalogue.treebanks(), "mt", toy)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.files, server.asked, server.missing_bytes = dict(FILES), [], 0
+        server.pauses = []  # each is the Retry-After of one refusal
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
         yield server
@@ -128,16 +135,48 @@ def full_disk(*_):
         (lambda mirror, _: mirror.files.pop(TEST), "answers 404 Not Found"),
         (lambda mirror, _: setattr(mirror, "missing_bytes", 9), "cannot fetch"),
         (lambda _, patch: patch.setattr(fetching, "MAX_BYTES", 5000), "exceeds 5,000 bytes"),
-        (lambda _, patch: patch.setattr(Path, "write_bytes", full_disk), "No space left"),
+        (lambda mirror, _: mirror.pauses.append("3600"), "tried again in 3600 seconds"),
         (lambda _, patch: patch.setattr(os, "fsync", full_disk), "No space left"),
     ],
 )
-def test_a_failure_gets_one_message_and_leaves_nothing(
+def test_a_failure_gets_one_message_and_leaves_only_checked_files(
     run, mirror, home, monkeypatch, fault, message
 ):
     fault(mirror, monkeypatch)
     last = run("download", "mt", "--mirror", mirror.url, code=1).err.splitlines()[-1]
-    assert last.startswith("Error: ") and message in last and kept(home) == []
+    assert last.startswith("Error: ") and message in last and "mt" not in kept(home)
+    assert all(FILES[path.name] == path.read_bytes() for path in home.glob("pipelines/*/*"))
+
+
+@pytest.fixture
+def slept(monkeypatch):
+    """The pauses that urllib3 would have made."""
+    pauses = []
+    monkeypatch.setattr("urllib3.util.retry.time", Mock(wraps=time, sleep=pauses.append))
+    return pauses
+
+
+def test_a_busy_server_is_asked_again_when_it_says(mirror, slept, home):
+    mirror.pauses += ["7", "60"]
+    spacy_hmm.download("mt", mirror.url)
+    assert slept == [60, 7] and len(mirror.asked) == 5 and kept(home) == ["mt"]
+
+
+def test_a_server_that_stays_busy_is_given_up(mirror, slept):
+    mirror.pauses += ["1"] * 100
+    with pytest.raises(OSError, match="answers 429"):
+        spacy_hmm.download("mt", mirror.url)
+    assert len(slept) == fetching.RETRIES
+
+
+def test_after_a_failure_only_missing_or_damaged_files_are_fetched(mirror, home):
+    del mirror.files[TRAIN]
+    with pytest.raises(OSError, match="404"):
+        spacy_hmm.download("mt", mirror.url)
+    next(home.rglob(TEST)).write_bytes(FILES[TEST][:100])
+    mirror.files, mirror.asked = FILES, []
+    spacy_hmm.download("mt", mirror.url)
+    assert [Path(url).name for url in mirror.asked] == [TEST, TRAIN] and kept(home) == ["mt"]
 
 
 def test_with_no_network_the_earlier_pipeline_stays(run, mirror, dead_end):

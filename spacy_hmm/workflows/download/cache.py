@@ -21,6 +21,11 @@ def cached_path(lang: str) -> Path:
     return cache_folder() / lang
 
 
+def treebank_folder(lang: str) -> Path:
+    """Where a language's checked files wait until its pipeline is saved."""
+    return cache_folder() / f".{lang}.treebank"
+
+
 def load_cached(lang: str) -> Language:
     """Open a downloaded pipeline, or raise an OSError that names the command which makes one."""
     path, command = cached_path(lang), f"`spacy-hmm download {lang}`"

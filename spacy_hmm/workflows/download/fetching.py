@@ -1,21 +1,29 @@
 """Fetch the files of a treebank, and check them."""
 
 import hashlib
+import logging
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import requests
+from requests.adapters import HTTPAdapter, Retry
 
 from ...core.options import option
+from ...core.storage import replacing
 from .catalogue import Treebank
 
 GITHUB = "https://raw.githubusercontent.com/UniversalDependencies"
 MAX_BYTES = 300_000_000  # over 600 to each word of the largest treebank, where 100 is usual
 TIMEOUT = 30  # seconds without an answer
+RETRIES = 5
+LONGEST_PAUSE = 300  # seconds that a busy server may ask us to wait
 
 # Wraps a file's pieces, given its name and its size if that is known.
 Progress = Callable[[Iterable[bytes], str, int | None], Iterable[bytes]]
+
+_log = logging.getLogger(__name__)
 
 
 def check_mirror(mirror: str | None) -> str:
@@ -26,23 +34,30 @@ def check_mirror(mirror: str | None) -> str:
 
 
 def fetch(treebank: Treebank, base: str, folder: Path, progress: Progress) -> dict[str, Path]:
-    """Write a treebank's files to a folder, and return the path of each split that it has.
+    """Put a treebank's files in a folder, and return the path of each split that it has.
+
+    A file is written only once its hash is right, and one that is already there is not fetched
+    again. So a caller that keeps the folder after a failure can resume.
 
     Raises:
         OSError: A file cannot be fetched or written, or is not the one in the catalogue.
     """
     paths = {}
     for name, expected in treebank.hashes.items():
+        path = paths[Path(name).stem.rpartition("-")[2]] = folder / name
+        if path.is_file() and git_blob_hash(path.read_bytes()) == expected:
+            continue
         url = f"{base}/{treebank.repository}/{treebank.commit}/{name}"
         data = _get(url, name, progress)
         if (found := git_blob_hash(data)) != expected:
             raise OSError(
                 f"{_shown(url)} is not the published file: its hash is {found}, and should be "
-                f"{expected}. Nothing was kept. Try again, or give another {option('mirror')}."
+                f"{expected}. It was not kept. Try again, or give another {option('mirror')}."
             )
-        path = paths[Path(name).stem.rpartition("-")[2]] = folder / name
         try:
-            path.write_bytes(data)
+            folder.mkdir(exist_ok=True)
+            with replacing(path) as file:
+                file.write(data)
         except OSError as error:
             raise OSError(f"cannot write to {folder.parent}: {error.strerror}.") from error
     return paths
@@ -53,10 +68,38 @@ def git_blob_hash(data: bytes | bytearray) -> str:
     return hashlib.sha1(b"blob %d\0" % len(data) + data).hexdigest()
 
 
+class _Retry(Retry):
+    """urllib3's retries, which here announce a pause and refuse a very long one."""
+
+    def sleep(self, response: Any = None) -> None:
+        pause = self.get_retry_after(response) or self.get_backoff_time()
+        if pause > LONGEST_PAUSE:
+            raise OSError(f"the server is busy, and asks to be tried again in {pause:.0f} seconds")
+        _log.warning("The server answers %d. Trying again in %.0f s.", response.status, pause)
+        super().sleep(response)
+
+
+def _session() -> requests.Session:
+    """A session that asks a busy server again. Other failures are reported at once."""
+    retry = _Retry(
+        total=RETRIES,
+        connect=False,
+        read=False,
+        other=0,
+        status_forcelist=(429, 500, 502, 503, 504),
+        backoff_factor=1,
+        raise_on_status=False,
+    )
+    session = requests.Session()
+    for scheme in ("http://", "https://"):
+        session.mount(scheme, HTTPAdapter(max_retries=retry))
+    return session
+
+
 def _get(url: str, name: str, progress: Progress) -> bytearray:
     data = bytearray()
     try:
-        with requests.get(url, stream=True, timeout=TIMEOUT) as response:
+        with _session() as session, session.get(url, stream=True, timeout=TIMEOUT) as response:
             if not response.ok:
                 raise OSError(
                     f"cannot fetch {_shown(url)}: the server answers {response.status_code} "
