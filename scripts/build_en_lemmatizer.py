@@ -17,7 +17,8 @@ from spacy.tokens import DocBin
 from spacy_hmm.docio.lemmas import count_lemmas
 from spacy_hmm.formats import read_docs
 from spacy_hmm.lemmas import LemmaModel, estimate
-from spacy_hmm.pipeline.lemmatizer import BUNDLED_ENGLISH, FORMAT
+from spacy_hmm.pipeline.bundled_models import bundled_path
+from spacy_hmm.pipeline.migrations import FORMATS
 
 # The treebank's e-mail and web addresses and telephone numbers are of no use to a lemmatizer.
 ADDRESS = re.compile(r"\w@|@\w|://|www\.|\d{3}\D?\d{4}")
@@ -79,5 +80,6 @@ if __name__ == "__main__":
     }
     kept = dict.fromkeys(irregular_forms(), 1) | kept
     kept |= dict.fromkeys(misguessed_forms(kept, sorted(Path(sys.argv[2]).glob("*.spacy"))), 1)
-    FORMAT.write(BUNDLED_ENGLISH, {"model": estimate(kept), "rules": []})
-    print(f"{BUNDLED_ENGLISH}: {BUNDLED_ENGLISH.stat().st_size:,} bytes")
+    path = bundled_path("en", "hmm_lemmatizer")
+    FORMATS["hmm_lemmatizer"].write(path, {"model": estimate(kept), "rules": []})
+    print(f"{path}: {path.stat().st_size:,} bytes")

@@ -22,7 +22,7 @@ from spacy_hmm.docio.counting import count
 from spacy_hmm.formats import read_docs
 from spacy_hmm.hmm import Counts
 from spacy_hmm.pipeline.bundled_models import bundled_path
-from spacy_hmm.pipeline.corrections import and_beside
+from spacy_hmm.pipeline.hmm_component import with_neighbours
 from spacy_hmm.pipeline.tokenizers.rule_based import NAME, Tokenizer
 from spacy_hmm.workflows.bundled import BUNDLED_TOKENIZER
 from spacy_hmm.workflows.distill.distillation import GOLD_WEIGHT
@@ -78,7 +78,7 @@ def small_hmm(shards, gold, morph):
     That gives nearly all the accuracy with half of the counts, and loading takes their time.
     """
     nlp = spacy.blank("en")
-    tagger = nlp.add_pipe("hmm_tagger", config={"morph": morph, "new_states": False})
+    tagger = nlp.add_pipe("hmm_tagger", config={"morph": morph})
 
     def docs(paths):
         return [doc for path in paths for doc in DocBin().from_disk(path).get_docs(nlp.vocab)]
@@ -87,7 +87,9 @@ def small_hmm(shards, gold, morph):
     for start in range(WHOLE_SHARDS[morph], len(shards), SHARDS_PER_ROUND):
         some = docs(shards[start : start + SHARDS_PER_ROUND])
         batch = tagger.trained.read(some)
-        tagger = tagger.having_counted(batch, 1.0 * and_beside(tagger.mistakes(some), batch))
+        tagger = tagger.with_added_counts(
+            batch, with_neighbours(tagger.mistakes(some), batch).astype(float)
+        )
     return tagger
 
 

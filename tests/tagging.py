@@ -27,6 +27,11 @@ def tags(doc):
     return [token.tag_ for token in doc]
 
 
+def model_bytes(component):
+    """What it saves, less its record of corrections."""
+    return component.format.dumps(component.to_payload() | {"corrections": []})
+
+
 def examples(docs):
     return lambda: [Example(bare(doc), doc) for doc in docs]
 

@@ -3,6 +3,7 @@
 import errno
 import functools
 import io
+import logging
 import os
 import sys
 import traceback
@@ -17,6 +18,7 @@ from typer.core import TyperGroup
 
 from ..core.options import naming_flags
 from ..core.printable import printable
+from ..core.reporting import logger
 
 EXIT_FAILED, EXIT_INTERRUPTED = 1, 130
 
@@ -81,7 +83,7 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", newline="\n")
         output, messages = GuardedStream(sys.stdout), GuardedStream(sys.stderr)
-        with redirect_stdout(output), redirect_stderr(messages), naming_flags(), _plain_warnings():
+        with redirect_stdout(output), redirect_stderr(messages), naming_flags(), _plain_messages():
             code = _exit_code(functools.partial(command, **arguments))
             output.flush()
             if not code and output.failure and not _has_lost_its_reader(output.failure):
@@ -96,14 +98,18 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @contextmanager
-def _plain_warnings() -> Iterator[None]:
-    """Leave out the file and the line of source, which mean nothing to a command's user."""
-    usual = warnings.formatwarning
+def _plain_messages() -> Iterator[None]:
+    """Show the package's log, and show warnings without their file and line of source."""
+    usual, handler = warnings.formatwarning, logging.StreamHandler()
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"  # type: ignore[assignment]
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
     try:
         yield
     finally:
         warnings.formatwarning = usual
+        logger.removeHandler(handler)
+        logger.setLevel(logging.NOTSET)
 
 
 def _exit_code(command: Callable[[], None]) -> int:

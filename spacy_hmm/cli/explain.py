@@ -1,8 +1,10 @@
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from ..pipeline.traits import Ability, able_to
+from ..pipeline.taggers.hmm_tagger import HMMTagger
+from ..pipeline.traits import components_of
+from ..pipeline.upstream import names_before, run_components
 from .common import Code, Html, Lang, Model, check_output, import_code, load_pipeline, write_file
 
 
@@ -27,12 +29,11 @@ def explain(
     check_output(html)
     import_code(code)
     nlp = load_pipeline(model, lang)
-    if not (names := able_to(nlp, Ability.EXPLAIN)):
+    if not (taggers := components_of(nlp, HMMTagger)):
         raise ValueError(f"{model} has no hmm_tagger, the one component that explains itself.")
-    tagger: Any = nlp.get_pipe(names[0])
-    explanation = tagger.explain(
-        nlp(text, disable=nlp.pipe_names[nlp.pipe_names.index(names[0]) :])
-    )
+    name = nlp.pipe_names[[component for _, component in nlp.pipeline].index(taggers[0])]
+    [doc] = run_components(nlp, names_before(nlp, name), [nlp.make_doc(text)])
+    explanation = taggers[0].explain(doc)
     if html:
         write_file(html, explanation.to_html().encode())
     print(explanation)

@@ -10,7 +10,7 @@ from spacy.language import Language
 
 from ..formats import Corpus, ReadingOptions, Sentence, are_upos
 from ..pipeline.models.model import AUTO
-from ..pipeline.traits import Ability, able_to, traits_of
+from ..pipeline.traits import Correctable, traits_of, writers_of
 from ..workflows.save.folder import save_pipeline
 from ..workflows.save.overwriting import EarlierPipeline
 from ..workflows.train import correcting
@@ -50,13 +50,13 @@ def learn(
     nlp = load_pipeline(model, lang)
     source = Corpus(fixes, tokenizer=nlp.tokenizer, **reading)
     corrections = _read_for(nlp, source)
-    splitters = able_to(nlp, Ability.FIND_WORDS)
+    splitters = writers_of(nlp, "words")
     tokenized = correcting.as_tokenized(nlp, corrections) if splitters else []
     corrections += contraction_lessons(tokenized)
     pupils = correcting.pupils(nlp, corrections)
     if not pupils:
         raise ValueError(f"{fixes} has no labels of a kind that this pipeline's models can learn.")
-    retrained = [name for name in pupils if Ability.LEARN not in traits_of(nlp, name).can]
+    retrained = [name for name in pupils if not isinstance(nlp.get_pipe(name), Correctable)]
     if retrained and not corpus:
         choice = ["--model", model] if model else ["--lang", lang or "en"]
         command = ["spacy-hmm", "learn", fixes, *choice, "--output", output]
@@ -66,7 +66,7 @@ def learn(
             f"trained on:\n  {shlex.join(map(str, command))} --corpus CORPUS"
         )
     # A lemmatizer takes over the exceptions of the one that it replaces, even if it learns nothing.
-    lemmatizers = [n for n in able_to(nlp, Ability.LEARN) if "lemma" in traits_of(nlp, n).writes]
+    lemmatizers = [n for n in writers_of(nlp, "lemma") if isinstance(nlp.get_pipe(n), Correctable)]
     heirs = [name for name in nlp.pipe_names if name in (*pupils, *lemmatizers[-1:], *splitters)]
     writes = frozenset().union(*(traits_of(nlp, name).writes for name in heirs))
     earlier = EarlierPipeline(output)
@@ -102,7 +102,7 @@ def learn(
         mistakes += wrong
     for name in splitters:
         component = nlp.get_pipe(name)
-        component.correct(tokenized)
+        component.learn(correcting.docs_with_words(nlp, tokenized))
     save_pipeline(nlp, output)
     n_wrong = len({(id(mistake.sentence), mistake.position) for mistake in mistakes})
     say(f"Saved the pipeline to {output}. Still wrong: {n_wrong:,} words.")

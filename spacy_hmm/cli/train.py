@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 from ..core.checks import check_choice
 from ..formats import Corpus, ReadingOptions, Sentence
 from ..formats.text import TextLine, read_input
-from ..pipeline.traits import Ability, Traits
+from ..pipeline.traits import Traits
 from ..workflows.save.folder import save_pipeline
 from ..workflows.save.overwriting import EarlierPipeline
 from ..workflows.train import correcting, layers, tokenizer_choice, training
@@ -99,7 +99,7 @@ def trained_pipeline(
     """The pipeline that `train` saves to `output` given these options, and `dev`'s sentences."""
     settings, reading = dict(settings or {}), reading or {}
     traits = _check_choices(component, raw, settings)
-    if gazetteers and Ability.LIST_NAMES not in traits.can:
+    if gazetteers and not component.startswith("crf_"):
         raise ValueError(f"--gazetteer needs --component crf_ner or crf_tagger, not {component}.")
     unwanted = layers.parse_layers(without or ())
     settings |= layers.turned_off(component, unwanted) if traits.writes else {}
@@ -195,10 +195,10 @@ def _check_choices(component: str, raw: Path | None, settings: dict[str, Any]) -
     if settings and is_segmenter:
         raise ValueError("--set: the segmenter has no settings to train with.")
     traits = Traits() if is_segmenter else training.traits_with(component, settings)
-    if raw and Ability.LEARN_RAW not in traits.can:
+    if raw and component != DEFAULT_COMPONENT:
         raise ValueError(f"--raw is for hmm_tagger: {component} cannot learn from untagged text.")
     if not is_segmenter:
-        training.check_settings(component, settings, traits, raw is not None)
+        training.check_settings(component, settings, raw is not None)
     return traits
 
 

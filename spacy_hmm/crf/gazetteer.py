@@ -1,5 +1,6 @@
 """Lists of names, and where they occur in a run of words."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -11,6 +12,7 @@ from .ragged import starts_of
 
 UNTYPED = ""  # the label of the names that were given none
 MAX_LISTS = 1000
+_INNER_STOP = re.compile(r"[.!?…。！？].")
 MAX_ADDITIONS = 50  # Beyond this they are merged, so that adding one name at a time stays quick.
 
 
@@ -95,6 +97,12 @@ class Gazetteer:
         for label, names in self._additions:
             merged[label].update(dict.fromkeys(names))
         return {label: list(names) for label, names in merged.items()}
+
+    @cached_property
+    def with_inner_stops(self) -> "Gazetteer":
+        """The names in which a sentence may seem to end, such as "Amer. Widget Co."."""
+        names = (name for names in self.lists.values() for name in names)
+        return Gazetteer.of(filter(_INNER_STOP.search, names))
 
     def without(self, other: "Gazetteer") -> "Gazetteer":
         """A copy that has none of the other's names, on any list."""

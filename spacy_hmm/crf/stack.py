@@ -175,12 +175,11 @@ class StackedCRF:
     ) -> "StackedCRF":
         """Check and rebuild what `to_payload` gave. `key_of` gives a word's key."""
         name_weights = payload.get("name_weights")
-        pruned_before = scheme.forbidden is None and payload["hmm_weight"] > 0  # 0.1 did not say
         return cls(
             scheme,
             WordHMM.from_payload(payload["hmm"], key_of, scheme.permitted),
             payload["hmm_weight"],
-            payload.get("prunes", pruned_before),
+            payload["prunes"],
             Templates(payload["templates"]),
             Weights.from_payload(payload["weights"], len(scheme.states)),
             [str(name) for name in payload["part_names"]],

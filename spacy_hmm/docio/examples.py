@@ -28,15 +28,17 @@ def training_docs(
     """
     if not callable(get_examples):
         raise TypeError("initialize takes a function that returns Examples: `lambda: examples`.")
-    # spaCy has no other sign by which to tell its own shortened corpus from a caller's examples.
-    from_spacy_train = getattr(get_examples, "__module__", "") == "spacy.training.initialize"
-    docs = _references(
-        _configured_corpus(nlp, sample) if nlp and from_spacy_train else get_examples()
-    )
+    is_shortened = is_from_spacy_train(get_examples)
+    docs = references(_configured_corpus(nlp, sample) if nlp and is_shortened else get_examples())
     head = list(islice(docs, 2))
     if len(head) == 1 and head[0].text == "x y z " and not head[0].has_annotation("TAG"):
         return None
     return chain(head, docs)
+
+
+def is_from_spacy_train(get_examples: Callable[[], Iterable[Example]]) -> bool:
+    """spaCy has no other sign to tell its own shortened corpus from a caller's examples."""
+    return getattr(get_examples, "__module__", "") == "spacy.training.initialize"
 
 
 def _configured_corpus(nlp: Language, sample: bool) -> Iterable[Example]:
@@ -51,7 +53,8 @@ def _configured_corpus(nlp: Language, sample: bool) -> Iterable[Example]:
     return islice(corpus(nlp), SAMPLE_EXAMPLES if sample and may_not_end else None)
 
 
-def _references(examples: Iterable[Example]) -> Iterator[Doc]:
+def references(examples: Iterable[Example]) -> Iterator[Doc]:
+    """The annotated side of each Example."""
     n_tokens = 0
     for example in examples:
         if not isinstance(example, Example):

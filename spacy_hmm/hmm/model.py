@@ -29,9 +29,6 @@ from .search.screen import Screen
 from .search.screened_scores import ScreenedScores
 from .search.word_scores import WordScores
 
-# The files of release 0.1 lack these settings, and keep their tags under these values.
-SETTINGS_OF_0_1 = {"stray_count": 0, "legacy": True}
-
 
 class WordHMM:
     """An HMM whose observations are words. It is read-only once built, so threads may share it.
@@ -173,5 +170,5 @@ class WordHMM:
     ) -> "WordHMM":
         """Build the model that `to_payload` saved. Raises a ValueError if it is damaged."""
         counts = Counts.from_payload(payload["counts"])
-        settings = HMMSettings(**SETTINGS_OF_0_1 | payload["settings"])
+        settings = HMMSettings(**payload["settings"])
         return cls(counts, settings, key_of, permitted, Guesser.from_payload(payload["guesser"]))

@@ -1,18 +1,20 @@
 """The models that come with the package, which a component uses until it is trained or loaded."""
 
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Hashable
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
-from ..core.storage import ModelFormat
+from .migrations import FORMATS
+
+T = TypeVar("T")
 
 DATA = Path(__file__).parents[1] / "data"
 
 
 def bundled_path(lang: str, kind: str, morph: bool = False) -> Path:
     """Where the model of this kind is kept for a language. With `morph`, the one with features."""
-    return DATA / f"{lang}{'_morph' * morph}.{kind}"
+    return DATA / (f"{lang}_morph.{kind}" if morph else f"{lang}.{kind}")
 
 
 @cache
@@ -22,13 +24,18 @@ def find_bundled(lang: str, kind: str, morph: bool = False) -> Path | None:
     return next((path for path in paths if path in DATA.iterdir()), None)
 
 
-_labels: dict[Path, tuple[str, ...]] = {}
+@lru_cache(maxsize=16)
+def load_bundled(path: Path, build: Callable[..., T], *arguments: Hashable) -> T:
+    """Return `build(payload, *arguments)` for a bundled file.
+
+    The pipelines of a process share the result, so nothing may change it.
+    """
+    return FORMATS[path.suffix[1:]].read(path, lambda payload: build(payload, *arguments))
 
 
-def bundled_labels(
-    path: Path, format: ModelFormat, read: Callable[[dict[str, Any]], tuple[str, ...]]
-) -> tuple[str, ...]:
-    """What `read` finds in the file's payload. spaCy asks often, and no model need be built."""
-    if path not in _labels:
-        _labels[path] = format.read(path, read)
-    return _labels[path]
+def no_model_error(name: str, lang: str) -> ValueError:
+    """The error for a component that is untrained, in a language that has no bundled model."""
+    return ValueError(
+        f"'{name}' has no model for the language '{lang}'. Train it with "
+        "`initialize(lambda: examples, nlp=nlp)`, `spacy train` or `spacy-hmm train`."
+    )

@@ -12,9 +12,11 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
 
-from ..docio.examples import training_docs
+from ..docio.examples import is_from_spacy_train, references, training_docs
+from .corrections import Corrections
 from .saving import Saved
 from .traits import Traits
+from .updates import Updates
 
 
 class PicklableLock:
@@ -31,27 +33,46 @@ class Component(Saved, Pipe):
     """A spaCy component that annotates Docs in batches, trains in one go and saves as one file.
 
     A subclass gives `traits`, `train`, `predict`, `set_annotations`, and what `Saved` asks for.
+
+    Attributes:
+        corrections: Those that the model has learnt since it was trained.
+        gold_attrs: The token attributes that it learns.
+        learns_in_update: Whether the model can add examples to those that it was trained on. If
+            so, the subclass gives `_train_further`, and calls `_learn_updates` before using it.
     """
 
     batch_size = 128
+    corrections = Corrections()
+    gold_attrs: tuple[int, ...] = ()
+    learns_in_update = False
 
     def __init__(self, vocab: Vocab, name: str, scorer: Callable | None) -> None:
         self.vocab = vocab
         self.name = name
         self.scorer = scorer
-        self._was_initialized = False
+        self._lock = PicklableLock()
+        self._updates: Updates | None = None  # until `initialize` has run
 
     @property
     def traits(self) -> Traits:
-        """What the component reads, writes and can do."""
+        """What the component reads and writes."""
         raise NotImplementedError
 
     def train(self, docs: Iterator[Doc], nlp: Language | None) -> None:
         """Replace the model by one that is trained on annotated Docs, or fail and keep it."""
         raise NotImplementedError
 
-    def inherit(self, earlier: Any) -> None:
-        """Take over what a user added by hand to the component that this one is to replace."""
+    def _train_further(self, docs: list[Doc]) -> None:
+        """Replace the model by the one that it would be if its corpus had had these Docs too."""
+        raise NotImplementedError
+
+    @property
+    def _has_own_model(self) -> bool:
+        """Whether it was trained or loaded, and so needs no bundled model."""
+        raise NotImplementedError
+
+    def _is_annotated(self, doc: Doc) -> bool:
+        return any(map(doc.has_annotation, self.gold_attrs))
 
     def predict(self, docs: Sequence[Doc]) -> Any:
         """Return what `set_annotations` needs to annotate these Docs, without changing them."""
@@ -95,7 +116,9 @@ class Component(Saved, Pipe):
     ) -> None:
         """Train on the examples' reference Docs, in place of any earlier model.
 
-        A network only gets its labels and random weights: `fit` or `spacy train` then trains it.
+        A network only gets its labels and random weights: `fit` or `spacy train` then trains it. It
+        also takes `labels`, as `spacy init labels` writes them. A CRF also takes `gazetteer`, a
+        file for `add_gazetteer` that replaces any earlier file.
 
         Args:
             get_examples: A function that returns the Examples.
@@ -104,29 +127,56 @@ class Component(Saved, Pipe):
         Raises:
             ValueError: The examples lack the annotation to learn. The earlier model is kept.
         """
-        if (docs := training_docs(get_examples, nlp)) is not None:
-            self.train(docs, nlp)
-            self._was_initialized = True
-
-    def fit(
-        self,
-        examples: Iterable[Example],
-        *,
-        nlp: Language | None = None,
-        dev: Iterable[Example] | None = None,
-    ) -> None:
-        """Run a whole training on Examples. For a model that is fitted in one go, `initialize`."""
-        self.initialize(lambda: examples, nlp=nlp)
+        docs = training_docs(get_examples, nlp)
+        updates = Updates(self.gold_attrs, has_seen_all=is_from_spacy_train(get_examples))
+        if docs is not None:
+            self.train(updates.noting(docs), nlp)
+        if docs is not None or not self._has_own_model:
+            self._updates = updates
 
     def update(
         self, examples: Iterable[Example], *, losses: dict[str, float] | None = None, **_: Any
     ) -> dict[str, float]:
-        """Learn nothing, since `initialize` did, and warn if it never ran. Returns `losses`."""
-        if not self._was_initialized:
+        """Learn those examples that are new since `initialize`, each once however often it comes.
+
+        Args:
+            examples: A batch of Examples.
+            losses: Left as it is, since only a network has a loss.
+
+        Returns:
+            The losses.
+
+        Raises:
+            ValueError: An example is new, and the model needs its whole corpus at once, as a CRF
+                does.
+        """
+        if (updates := self._updates) is None:
             warnings.warn(
-                f"'{self.name}' learns in `initialize`, not `update`, so this training leaves it "
-                "as it is. To retrain it, give `factory` in the config instead of `source`. To "
+                f"'{self.name}' learns in `initialize`, which has not run, so this training leaves "
+                "it as it is. To retrain it, give `factory` in the config instead of `source`. To "
                 "keep it, list it in `frozen_components`.",
                 stacklevel=2,
             )
+        elif new := updates.unseen(filter(self._is_annotated, references(examples))):
+            if not self.learns_in_update:
+                raise ValueError(
+                    f"'{self.name}' learns from its whole corpus at once, and `update` has "
+                    "examples that `initialize` never saw. Give it all of them: "
+                    "`nlp.initialize(lambda: examples)`. Or leave it out, with `nlp.select_pipes`."
+                )
+            with self._lock.held:
+                updates.add(new)
+                if updates.is_full:
+                    self._learn_updates()
         return {} if losses is None else losses
+
+    def _learn_updates(self) -> None:
+        """Estimating a model takes far longer than a step should, so it waits until it is used."""
+        if self._updates and self._updates.waiting:
+            with self._lock.held:
+                if not (docs := self._updates.take()):
+                    return
+                if self._has_own_model:
+                    self._train_further(docs)
+                else:
+                    self.train(iter(docs), None)

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 from spacy.attrs import IDX, LEMMA, MORPH, ORTH, POS, TAG
 from spacy.language import Language
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Token
 from spacy.vocab import Vocab
 
-from ..core.storage import ModelFormat
+from ..docio.examples import listed_docs
 from ..formats import (
     WORD_LAYERS,
     Multiword,
@@ -34,10 +34,12 @@ from ..segmenter.clitics import (
     written_like,
 )
 from .component import Component
-from .traits import Ability, Traits, traits_of
+from .corrections import Corrections
+from .migrations import FORMATS
+from .traits import Traits, traits_of
+from .upstream import run_components
 
 NAME = "hmm_contractions"
-FORMAT = ModelFormat(NAME, 1)
 CONTEXT = 4  # tokens on each side of a new contraction, for the tagger to see
 MAX_CACHED = 200_000
 
@@ -71,13 +73,13 @@ def make_hmm_contractions(nlp: Language, name: str) -> "Contractions":
 
 def _tag_with(nlp: Language, docs: list[Doc]) -> list[Doc]:
     """Run the components that label words, and those that they listen to."""
-    for name, component in nlp.pipeline:
+
+    def is_needed(name: str) -> bool:
         traits = traits_of(nlp, name)
-        if traits.writes & {*WORD_LAYERS} or traits.maps_tags or hasattr(component, "listeners"):
-            docs = list(
-                component.pipe(docs) if hasattr(component, "pipe") else map(component, docs)
-            )
-    return docs
+        labels_words = traits.maps_tags or not traits.writes.isdisjoint(WORD_LAYERS)
+        return labels_words or hasattr(nlp.get_pipe(name), "listeners")
+
+    return run_components(nlp, filter(is_needed, nlp.pipe_names), docs)
 
 
 class Contractions(Component):
@@ -89,7 +91,8 @@ class Contractions(Component):
         tag: Annotates Docs of words as the pipeline does.
     """
 
-    format = FORMAT
+    format = FORMATS[NAME]
+    gold_attrs = (TAG, POS)
     batch_size = 256
 
     def __init__(
@@ -105,12 +108,19 @@ class Contractions(Component):
 
     @property
     def traits(self) -> Traits:
-        """What the component reads, writes and can do."""
-        return Traits(frozenset(WORD_LAYERS), frozenset({"words"}), Ability.FIND_WORDS)
+        """What the component reads and writes."""
+        return Traits(frozenset(WORD_LAYERS), frozenset({"words"}))
+
+    @property
+    def _has_own_model(self) -> bool:
+        return bool(self._finder.model.readings)
+
+    def _is_annotated(self, doc: Doc) -> bool:
+        return bool(contractions.contractions_of(doc))
 
     def train(self, docs: Iterator[Doc], nlp: Language | None) -> None:
         """Learn from Docs whose contractions have their `token._.words`."""
-        sentences = [read_annotations([doc], [("", 0)])[0] for doc in docs]
+        sentences = list(map(_as_sentence, docs))
         if not any(sentence.contractions for sentence in sentences):
             raise ValueError(
                 "The training data holds no contractions: token._.words is empty throughout. To "
@@ -121,15 +131,22 @@ class Contractions(Component):
     def fit_sentences(self, sentences: Sequence[Sentence]) -> None:
         """Replace the model by that of a corpus in the tokenizer's tokens, and keep the rules."""
         self._finder = _Finder(_estimate(sentences), self._finder.rules)
+        self.corrections = Corrections()
 
-    def correct(self, sentences: Sequence[Sentence]) -> None:
-        """Put first the readings that these sentences give to tokens which are or were split."""
-        model, counts = self._finder.model, _count_readings(sentences)
+    def learn(self, docs: Iterable[Doc], weight: float | str | None = None) -> list[Token]:
+        """Put first the readings that tagged Docs give to tokens which are or were split.
+
+        Those readings then hold whatever the `weight`, so no token is returned as still wrong.
+        """
+        docs = listed_docs(docs)
+        model, counts = self._finder.model, _count_readings(list(map(_as_sentence, docs)))
         readings = _ranked(counts, self._finder.may_split)
         for token, own in readings.items():
             own += [reading for reading in model.readings.get(token, ()) if reading not in own]
         model = model._replace(readings=model.readings | readings)
         self._finder = _Finder(model, self._finder.rules)
+        self.corrections = self.corrections.with_added(docs, 1.0, user_data=True)
+        return []
 
     def predict(self, docs: Sequence[Doc]) -> list[list[Found]]:
         finder = self._finder
@@ -209,6 +226,7 @@ class Contractions(Component):
             "splitter": finder.model.splitter.to_payload(),
             "joints": sorted(finder.model.joints),
             "rules": finder.rules,
+            "corrections": self.corrections.to_payload(),
         }
 
     def from_payload(self, payload: dict[str, Any]) -> None:
@@ -218,7 +236,9 @@ class Contractions(Component):
         }
         splitter = CliticSplitter.from_payload(payload["splitter"])
         rules = {token: checked_words(words) for token, words in payload["rules"].items()}
+        corrections = Corrections.from_payload(payload["corrections"])
         self._finder = _Finder(_Model(readings, splitter, frozenset(payload["joints"])), rules)
+        self.corrections, self._updates = corrections, None
 
 
 class _Finder:
@@ -282,6 +302,10 @@ class _Finder:
             for form, word in zip(forms, best, strict=True)
         )
         return tuple(words), not all(agreement(best))
+
+
+def _as_sentence(doc: Doc) -> Sentence:
+    return read_annotations([doc], [("", 0)])[0]
 
 
 def _estimate(sentences: Sequence[Sentence]) -> _Model:

@@ -1,79 +1,78 @@
-"""Teaching an HMM a user's corrections, whether of tags or of entities."""
+"""The record of a user's corrections, which a component saves apart from its model.
 
-import warnings
+A model that is trained anew starts from nothing, and this record lets it learn them again.
+"""
+
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
-from typing import Protocol, TypeVar
+from typing import Any
 
 import numpy as np
-from spacy.tokens import Doc, Token
+from spacy.tokens import Doc, DocBin
+from spacy.vocab import Vocab
 
 from ..core.checks import check_number
-from ..docio.batch import Batch
-from .models.model import AUTO, Model
+from .models.model import AUTO
 
-# With an automatic weight, what is added in each further round for a word that is still wrong.
-EXTRA_WEIGHTS = (2, 4, 8, 16, 32, 64, 128, 256, 1024, 4096)
+Weight = float | str  # how many times a correction counts, or "auto" for just enough
 
-Pupil = TypeVar("Pupil", bound="Teachable")
+_LABELS: list[Any] = ["TAG", "POS", "MORPH", "ENT_IOB", "ENT_TYPE"]
 
 
-class Teachable(Protocol):
-    """What this module needs of a component."""
-
-    @property
-    def trained(self) -> Model: ...
-    def having_counted(self: Pupil, batch: Batch, weights: np.ndarray) -> Pupil: ...
-    def mistakes(self, docs: list[Doc]) -> np.ndarray: ...
-    def filled_in(self, docs: list[Doc]) -> list[Doc]: ...
+def check_weight(weight: Any) -> Weight:
+    """Return a weight that is "auto" or above zero, and otherwise raise a ValueError."""
+    return AUTO if weight == AUTO else float(check_number("weight", weight, advice=', or "auto"'))
 
 
-def teach(component: Pupil, docs: list[Doc], weight: float | str) -> tuple[Pupil, np.ndarray]:
-    """A copy of the component that has counted the Docs, and a flag on each word still wrong.
+class Corrections:
+    """Batches of corrected Docs, oldest first, each with its weight. It never changes.
 
-    At the weight "auto" every word counts once. Then only the wrong words and their neighbours
-    count more, round by round, which disturbs the rest of the model least.
+    The batches stay packed as DocBins, since only a new training reads them.
     """
-    first = 1 if weight == AUTO else check_number("weight", weight, advice=', or "auto"')
-    batch = component.trained.read(docs)
-    taught = component.having_counted(batch, np.full(len(batch), float(first)))
-    wrong = taught.mistakes(docs)
-    best = taught, wrong
-    if weight == AUTO and wrong.any():
-        # Weight must go to one path. Left to itself, each count would fill its gaps its own way.
-        batch = taught.trained.read(taught.filled_in(docs))
-    for extra in EXTRA_WEIGHTS if weight == AUTO else ():
-        if not wrong.any():
-            break
-        taught = taught.having_counted(batch, and_beside(wrong, batch) * float(extra))
-        wrong = taught.mistakes(docs)
-        # Weight cannot settle corrections that contradict each other or a rule, and only does harm.
-        if wrong.sum() < best[1].sum():
-            best = taught, wrong
-    return best
+
+    def __init__(self, batches: Iterable[tuple[Weight, bytes]] = ()) -> None:
+        self._batches = tuple(batches)
+
+    def __bool__(self) -> bool:
+        return bool(self._batches)
+
+    def with_added(
+        self, docs: Sequence[Doc], weight: Weight, *, user_data: bool = False
+    ) -> "Corrections":
+        """A copy that also has the Docs' labels and, if asked, their `user_data`."""
+        packed = DocBin([*_LABELS, "LEMMA", "SENT_START"], store_user_data=user_data, docs=docs)
+        return Corrections([*self._batches, (weight, packed.to_bytes())])
+
+    def by_weight(self, vocab: Vocab) -> dict[Weight, list[Doc]]:
+        """The Docs under their weights. Where a text was corrected twice, the later labels win."""
+        latest: dict[bytes, tuple[Weight, list[Doc]]] = {}
+        for weight, packed in self._batches:
+            copies = defaultdict(list)
+            for doc in DocBin(store_user_data=True).from_bytes(packed).get_docs(vocab):
+                words = doc.to_array("ORTH").tobytes()
+                if words in latest:
+                    _fill_gaps(doc, latest[words][1][-1])
+                copies[words].append(doc)
+            latest |= {words: (weight, docs) for words, docs in copies.items()}
+        grouped: defaultdict[Weight, list[Doc]] = defaultdict(list)
+        for weight, docs in latest.values():
+            grouped[weight] += docs
+        return dict(grouped)
+
+    def to_payload(self) -> list[tuple[Weight, bytes]]:
+        """The batches as plain data."""
+        return list(self._batches)
+
+    @classmethod
+    def from_payload(cls, payload: Any) -> "Corrections":
+        """Check and rebuild what `to_payload` gave."""
+        if not all(isinstance(packed, bytes) for _, packed in payload):
+            raise ValueError("its corrections are damaged")
+        return cls((check_weight(weight), packed) for weight, packed in payload)
 
 
-def and_beside(flags: np.ndarray, batch: Batch) -> np.ndarray:
-    """Flags for the flagged words of a batch, and for their neighbours within a sentence."""
-    goes_on = batch.boundaries[1:-1] <= 0
-    return flags | np.r_[False, flags[:-1] & goes_on] | np.r_[flags[1:] & goes_on, False]
-
-
-def warn_of_typos(new_labels: Iterable[str], known: Sequence[str]) -> None:
-    """Warn of each new label that differs from a known one only slightly, or in letter case."""
-    spellings = {label.casefold(): label for label in known}
-    for label in new_labels:
-        if close := get_close_matches(label.strip().casefold(), spellings, cutoff=0.5):
-            meant = " or ".join(repr(spellings[match]) for match in close)
-            warnings.warn(
-                f"The model learns the new label {label!r}. Did you mean {meant}?", stacklevel=2
-            )
-
-
-def flagged_tokens(docs: list[Doc], flags: np.ndarray) -> list[Token]:
-    """The tokens of those words of the Docs that are flagged."""
-    batch = Batch(docs)
-    of_docs = batch.split(batch.words_to_tokens(flags, False))
-    return [
-        doc[i] for doc, own in zip(docs, of_docs, strict=True) for i in own.nonzero()[0].tolist()
-    ]
+def _fill_gaps(doc: Doc, earlier: Doc) -> None:
+    """Give each word that has no labels those that an earlier correction gave it."""
+    labels = doc.to_array(_LABELS)
+    is_labelled = doc.to_array(["TAG", "POS", "ENT_IOB"]).any(axis=1, keepdims=True)
+    doc.from_array(_LABELS, np.where(is_labelled, labels, earlier.to_array(_LABELS)))

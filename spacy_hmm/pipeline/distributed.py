@@ -54,7 +54,7 @@ def _tag_partition(texts: Iterable[str], sent: tuple[str, bytes]) -> list[dict[s
         _of_thread.nlp, _of_thread.digest = cloudpickle.loads(data), digest
     with _of_thread.nlp.memory_zone():
         return [
-            doc.to_json(confidence.current(doc) + [WORDS] * bool(contractions_of(doc)))
+            doc.to_json(confidence.current(doc) + ([WORDS] if contractions_of(doc) else []))
             for doc in _of_thread.nlp.pipe(texts)
         ]
 

@@ -7,6 +7,7 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
+from spacy.attrs import LEMMA
 from spacy.language import Language
 from spacy.parts_of_speech import IDS as UPOS
 from spacy.scorer import Scorer
@@ -17,17 +18,14 @@ from spacy.vocab import Vocab
 
 from ..core.checks import check_choice, check_flag
 from ..core.states import State
-from ..core.storage import ModelFormat
 from ..docio.examples import listed_docs
 from ..docio.lemmas import LemmaCache, count_lemmas, is_lemma, lookup_form, write_lemmas
 from ..lemmas import Exceptions, LemmaModel, LemmaRule, estimate
-from .bundled_models import bundled_path
-from .component import Component, PicklableLock
+from .bundled_models import find_bundled, load_bundled, no_model_error
+from .component import Component
+from .migrations import FORMATS
 from .tokenizers.whole_words import keep_whole
-from .traits import Ability, Traits
-
-FORMAT = ModelFormat("hmm_lemmatizer", 1)
-BUNDLED_ENGLISH = bundled_path("en", FORMAT.kind)
+from .traits import Traits
 
 NO_LEMMAS = (
     "The training data holds no lemmas: token.lemma_ is empty throughout. To keep the lemmatizer "
@@ -77,7 +75,9 @@ class Lemmatizer(Component):
         scorer: What `score` calls.
     """
 
-    format = FORMAT
+    format = FORMATS["hmm_lemmatizer"]
+    gold_attrs = (LEMMA,)
+    learns_in_update = True
     batch_size = 256
 
     def __init__(
@@ -92,7 +92,7 @@ class Lemmatizer(Component):
         super().__init__(vocab, name, scorer)
         self.overwrite = check_flag("overwrite", overwrite)
         self._keep_whole = keep_whole
-        self._lock = PicklableLock()
+        self._counts: Counter[tuple[str, State, str]] = Counter()  # for `update` to add to
         self._hold(None, [])
 
     def _hold(self, model: LemmaModel | None, rules: Iterable[LemmaRule]) -> None:
@@ -109,28 +109,40 @@ class Lemmatizer(Component):
 
     @property
     def traits(self) -> Traits:
-        """What the component reads, writes and can do."""
-        return Traits(frozenset({"tag", "pos"}), frozenset({"lemma"}), Ability.LEARN)
+        """What the component reads and writes."""
+        return Traits(frozenset({"tag", "pos"}), frozenset({"lemma"}))
 
     @property
     def trained(self) -> LemmaModel:
         """The model. It is not called `model`, which spaCy takes for a Thinc network."""
-        if self._model is None and self.vocab.lang != "en":
-            raise ValueError(
-                f"'{self.name}' has no model for the language '{self.vocab.lang}'. Train it with "
-                "`initialize(lambda: examples, nlp=nlp)`, `spacy train` or `spacy-hmm train`."
-            )
-        return self._model or _bundled_english()
+        self._learn_updates()
+        if self._model is not None:
+            return self._model
+        if path := find_bundled(self.vocab.lang, self.format.kind):
+            return load_bundled(path, _saved_model)
+        raise no_model_error(self.name, self.vocab.lang)
+
+    @property
+    def _has_own_model(self) -> bool:
+        return self._model is not None
 
     def train(self, docs: Iterator[Doc], nlp: Language | None) -> None:
         """Learn from each word that has a lemma. The user's exceptions are kept."""
-        if not (counts := count_lemmas(docs)):
+        self._estimate(count_lemmas(docs))
+
+    def _train_further(self, docs: list[Doc]) -> None:
+        self._estimate(self._counts + count_lemmas(docs))
+
+    def _estimate(self, counts: Counter[tuple[str, State, str]]) -> None:
+        if not counts:
             raise ValueError(NO_LEMMAS)
         model = LemmaModel(estimate(counts))
         with self._lock.held:
+            self._counts = counts
             self._hold(model, self._exceptions.rules)
 
     def predict(self, docs: Sequence[Doc]) -> np.ndarray:
+        self._learn_updates()
         if (cache := self._cache) is None:
             with self._lock.held:
                 cache = LemmaCache(partial(_for_state, self.trained, self._exceptions))
@@ -203,18 +215,23 @@ class Lemmatizer(Component):
                 self._keep_whole(rule.word)
         self._add(earlier.list_rules())
 
-    def learn(self, docs: Iterable[Doc]) -> None:
+    def learn(self, docs: Iterable[Doc], weight: float | str | None = None) -> list[Token]:
         """Add an exception for each word whose lemma in these Docs is not the one it would get.
 
         The exception holds for the word's tag and UPOS. Where the Docs disagree, most win.
 
         Args:
             docs: Tagged Docs, with a lemma on some words or all. They are not changed.
+            weight: Has no effect, since an exception always holds.
+
+        Returns:
+            The tokens of these Docs that still get another lemma.
 
         Raises:
             ValueError: The Docs hold no lemmas.
         """
-        if not (counts := count_lemmas(listed_docs(docs))):
+        docs = listed_docs(docs)
+        if not (counts := count_lemmas(docs)):
             raise ValueError("The Docs hold no lemmas to learn.")
         given: defaultdict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
         found = defaultdict(set)
@@ -228,10 +245,17 @@ class Lemmatizer(Component):
                 for (word, tag, pos), lemmas in given.items()
                 if found[word, tag, pos] not in ({lemmas.most_common(1)[0][0]}, set(lemmas))
             )
+        tokens = (token for doc in docs for token in doc)
+        return [
+            token
+            for token, lemma in zip(tokens, self.predict(docs).tolist(), strict=True)
+            if is_lemma(token.lemma_, token.text) and token.lemma != lemma
+        ]
 
     def to_payload(self) -> dict[str, Any]:
         with self._lock.held:
-            has_model = self._model is not None or self.vocab.lang == "en"
+            self._learn_updates()
+            has_model = self._has_own_model or find_bundled(self.vocab.lang, self.format.kind)
             return {"model": self.trained.tables if has_model else None, "rules": self.list_rules()}
 
     def from_payload(self, payload: dict[str, Any]) -> None:
@@ -239,6 +263,7 @@ class Lemmatizer(Component):
         rules = [_checked(LemmaRule(*rule)) for rule in payload["rules"]]
         with self._lock.held:
             self._hold(model, rules)
+            self._updates = None
 
 
 def _for_state(model: LemmaModel, exceptions: Exceptions, state: State) -> Callable[[str], str]:
@@ -257,6 +282,5 @@ def _checked(rule: LemmaRule) -> LemmaRule:
     return rule._replace(word=lookup_form(rule.word))
 
 
-@cache
-def _bundled_english() -> LemmaModel:
-    return FORMAT.read(BUNDLED_ENGLISH, lambda payload: LemmaModel(payload["model"]))
+def _saved_model(payload: dict[str, Any]) -> LemmaModel:
+    return LemmaModel(payload["model"])

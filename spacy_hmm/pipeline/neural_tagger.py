@@ -1,28 +1,26 @@
 """`neural_tagger`: a `Tagger`, or a `Recognizer`, that holds a network."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
-from types import ModuleType
 from typing import Any
 
 from spacy.language import Language
 from thinc.api import Model
 
 from ..core.checks import check_flag
-from ..core.storage import ModelFormat
-from .lattice_component import reading_verbatim
+from ..core.states import State
+from .migrations import FORMATS
 from .models import architectures  # noqa: F401 (registers them)
 from .models.network import NetworkModel
 from .ner import recognizer
 from .ner.recognizer import Recognizer, score_entities
+from .neural_component import NeuralComponent
 from .taggers import tagger
 from .taggers.scoring import score_tags
 from .taggers.tagger import ASSIGNS, TAGGER_CONFIG, Tagger
 from .tokenizers.whole_words import keep_whole
+from .traits import declare
 
-TAGS_FORMAT = ModelFormat("neural_tagger", 2, {1: reading_verbatim})
-ENTITIES_FORMAT = ModelFormat("neural_tagger (entities)", 2, {1: reading_verbatim})
 DEFAULT_MODEL = {
     "@architectures": "spacy_hmm.NeuralCRF.v1",
     "tok2vec": {"@architectures": "spacy_hmm.BiLSTM.v1"},
@@ -47,7 +45,7 @@ def make_neural_tagger(
     max_states: int | str | None,
     n_threads: int,
     scorer: Callable | None,
-) -> Tagger | Recognizer:
+) -> NeuralComponent:
     """Make a `neural_tagger` from its settings. With no `scorer`, that of its task is used."""
     held = NetworkModel(model, nlp.vocab)
     settings: dict[str, Any] = {"beam": beam, "max_states": max_states, "n_threads": n_threads}
@@ -55,23 +53,38 @@ def make_neural_tagger(
         "confidence": confidence,
         "scorer": scorer or (score_entities if entities else score_tags),
     }
-    _declare(nlp, recognizer if check_flag("entities", entities) else tagger)
-    if not entities:
+    component: NeuralComponent
+    if not check_flag("entities", entities):
         settings |= {"morph": morph, "overwrite": overwrite, "keep_whole": partial(keep_whole, nlp)}
-        return Tagger(nlp.vocab, name, held, TAGS_FORMAT, **settings)
-    if morph:
+        component, weights = NeuralTagger(nlp.vocab, name, held, **settings), tagger.SCORE_WEIGHTS
+    elif morph:
         raise ValueError("Set `morph` or `entities`, not both. Add a second component instead.")
-    return Recognizer(
-        nlp.vocab, name, held, ENTITIES_FORMAT, default_pruning=(None, None), **settings
-    )
+    else:
+        component = NeuralRecognizer(nlp.vocab, name, held, **settings)
+        weights = recognizer.SCORE_WEIGHTS
+    scores = {"scores": list(weights), "default_score_weights": weights}
+    declare(nlp, "neural_tagger", component.traits, **scores)
+    return component
 
 
-def _declare(nlp: Language, task: ModuleType) -> None:
-    """Say what the component being made assigns, which depends on its settings.
+class NeuralTagger(Tagger, NeuralComponent):
+    """A `Tagger` that holds a network."""
 
-    spaCy knows that only of a factory, and copies it to the component just after making it.
-    """
-    meta = nlp.get_factory_meta("neural_tagger")
-    weights = task.SCORE_WEIGHTS
-    declared = replace(meta, assigns=task.ASSIGNS, scores=[*weights], default_score_weights=weights)
-    nlp.set_factory_meta("neural_tagger", declared)
+    format = FORMATS["neural_tagger"]
+
+    @property
+    def label_data(self) -> list[State] | None:
+        """What `spacy init labels` writes: each tag with its UPOS and features."""
+        return self.tagset.states if self.labels else None
+
+
+class NeuralRecognizer(Recognizer, NeuralComponent):
+    """A `Recognizer` that holds a network."""
+
+    format = FORMATS["neural_tagger (entities)"]
+    default_pruning = (None, None)
+
+    @property
+    def label_data(self) -> list[str]:
+        """What `spacy init labels` writes: the entity types."""
+        return list(self.labels)

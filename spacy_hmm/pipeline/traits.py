@@ -1,59 +1,59 @@
-"""What a component reads, writes and can do. Workflows and commands ask here, and nowhere else."""
+"""What a component reads and writes, and what it can do.
 
-from enum import Flag, auto
+A component has only the methods that work on it. So to ask what it can do, ask whether it is of a
+class or a protocol, as `components_of` does for a whole pipeline.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from spacy.attrs import intify_attr
 from spacy.language import Language
+from spacy.tokens import Doc, Token
 
 from ..formats import WORD_LAYERS
 
 
-class Ability(Flag):
-    """Something that only some components can do. Each comment names the methods it promises."""
+@runtime_checkable
+class HasRules(Protocol):
+    """A component that follows a user's rules. Its `add_word` adds one."""
 
-    NONE = 0
-    KNOW_WORDS = auto()  # knows
-    FOLLOW_RULES = auto()  # add_word, add_pattern, list_rules, remove_rule, clear_rules
-    JACKKNIFE = auto()  # without
-    EXPLAIN = auto()  # explain
-    LEARN = auto()  # learn
-    LEARN_RAW = auto()  # learn_raw
-    WEIGH_FEATURES = auto()  # compress, top_features, top_transitions
-    LIST_NAMES = auto()  # add_names, add_gazetteer, remove_names, list_names
-    FIND_WORDS = auto()  # group_tokens, correct
-    UPDATE = auto()  # update, as a network learns in `spacy train`
+    def list_rules(self) -> Any: ...
+    def add_rules(self, rules: Any) -> None: ...
+    def remove_rule(self, rule: Any) -> None: ...
+    def clear_rules(self) -> None: ...
+
+
+@runtime_checkable
+class Correctable(Protocol):
+    """A component that learns corrected Docs at once, and returns the tokens still wrong."""
+
+    def learn(self, docs: Iterable[Doc], weight: float | str | None = None) -> list[Token]: ...
+
+
+@runtime_checkable
+class KnowsWords(Protocol):
+    """A component or a tokenizer that can tell whether it met a word in training."""
+
+    def knows(self, word: str) -> bool: ...
 
 
 class Traits(NamedTuple):
-    """A component's declaration.
+    """How a component fits into a pipeline.
 
     Attributes:
         reads: The layers that earlier components must have set.
         writes: The layers that it sets: "tag", "pos", "morph", "lemma", "dep", "ent", "sent", or
             the "words" of contractions.
-        can: Its abilities.
-        fit_options: The keyword arguments that its `fit` takes.
-        raw_options: Those that its `learn_raw` takes.
         maps_tags: Whether it may overwrite UPOS and features, going by the tags.
         limits_length: Whether its memory calls for spaCy's limit on the length of a text.
     """
 
     reads: frozenset[str] = frozenset()
     writes: frozenset[str] = frozenset()
-    can: Ability = Ability.NONE
-    fit_options: tuple[str, ...] = ()
-    raw_options: tuple[str, ...] = ()
     maps_tags: bool = False
     limits_length: bool = False
-
-
-@runtime_checkable
-class Declaring(Protocol):
-    """A component that gives its own traits, as all of this package's do."""
-
-    @property
-    def traits(self) -> Traits: ...
 
 
 _LAYER_OF_ATTRIBUTE = {
@@ -63,7 +63,10 @@ _LAYER_OF_ATTRIBUTE = {
     "token.lemma": "lemma",
     "token.dep": "dep",
     "token.is_sent_start": "sent",
+    "doc.sents": "sent",
     "doc.ents": "ent",
+    "token.ent_iob": "ent",
+    "token.ent_type": "ent",
 }
 
 # What spaCy's own factories leave undeclared.
@@ -77,16 +80,29 @@ _UNDECLARED = {
 
 def traits_of(nlp: Language, name: str) -> Traits:
     """The traits of any component of a pipeline: its own declaration, or else its factory's."""
-    component, meta = nlp.get_pipe(name), nlp.get_pipe_meta(name)
-    if isinstance(component, Declaring):
-        return component.traits
+    if isinstance(declared := getattr(nlp.get_pipe(name), "traits", None), Traits):
+        return declared
+    meta = nlp.get_pipe_meta(name)
     known = _UNDECLARED.get(meta.factory, Traits())
     reads, writes = (
         frozenset(layer for attribute, layer in _LAYER_OF_ATTRIBUTE.items() if attribute in listed)
         for listed in (meta.requires, meta.assigns)
     )
-    can = Ability.UPDATE if getattr(component, "is_trainable", False) else Ability.NONE
-    return known._replace(reads=known.reads | reads, writes=writes, can=can)
+    return known._replace(reads=known.reads | reads, writes=writes)
+
+
+def declare(nlp: Language, factory: str, traits: Traits, **more: Any) -> None:
+    """Tell `nlp.analyze_pipes` the traits of a component that is being made.
+
+    They depend on its settings. spaCy knows them only of a factory, and copies that record to the
+    component just after making it. `more` holds other fields of the record.
+    """
+    requires, assigns = (
+        [attribute for attribute, layer in _LAYER_OF_ATTRIBUTE.items() if layer in layers]
+        for layers in (traits.reads, traits.writes)
+    )
+    meta = replace(nlp.get_factory_meta(factory), requires=requires, assigns=assigns, **more)
+    nlp.set_factory_meta(factory, meta)
 
 
 def layers_set_by(nlp: Language, name: str) -> set[str]:
@@ -98,6 +114,11 @@ def layers_set_by(nlp: Language, name: str) -> set[str]:
     return {layer for layer in WORD_LAYERS if intify_attr(layer) in ruled} | traits.writes
 
 
-def able_to(nlp: Language, ability: Ability) -> list[str]:
-    """The names of the enabled components that have an ability, in the pipeline's order."""
-    return [name for name in nlp.pipe_names if ability in traits_of(nlp, name).can]
+def writers_of(nlp: Language, layer: str) -> list[str]:
+    """The names of the enabled components that write a layer. The last one's labels stand."""
+    return [name for name in nlp.pipe_names if layer in traits_of(nlp, name).writes]
+
+
+def components_of(nlp: Language, kind: type) -> list[Any]:
+    """The enabled components that are of a class or a protocol, in the pipeline's order."""
+    return [component for _, component in nlp.pipeline if isinstance(component, kind)]

@@ -1,8 +1,8 @@
-"""What earlier components predict of a training corpus, as if it were new to them."""
+"""Running the components before another, and what they would predict of its training corpus."""
 
 from collections.abc import Collection, Iterable, Iterator
 from itertools import pairwise
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from spacy.language import Language
@@ -10,11 +10,32 @@ from spacy.strings import get_string_id
 from spacy.tokens import Doc
 
 from ..crf import folds
-from .traits import Ability, traits_of
+from .traits import traits_of
 
 # A tagger that knows this share of a corpus's distinct words has learnt from it. One that has read
 # ten times as much may know that many anyway, and must know nearly all.
 KNOWN_SHARE, WELL_READ_SHARE = 0.95, 0.999
+
+
+@runtime_checkable
+class _Forgetful(Protocol):
+    """A tagger that can make a copy of itself which has not seen some of its corpus."""
+
+    def trained_without(self, unseen: list[Doc], others: list[Doc], nlp: Language) -> Any: ...
+
+
+def names_before(nlp: Language, name: str) -> list[str]:
+    """The names of the enabled components that run before this one."""
+    return [
+        n for n in nlp.component_names[: nlp.component_names.index(name)] if n in nlp.pipe_names
+    ]
+
+
+def run_components(nlp: Language, names: Iterable[str], docs: Iterable[Doc]) -> list[Doc]:
+    """Pass Docs through the named components of a pipeline, even if they are disabled."""
+    for component in map(nlp.get_pipe, names):
+        docs = component.pipe(docs) if hasattr(component, "pipe") else map(component, docs)
+    return list(docs)
 
 
 def as_at_run_time(
@@ -45,25 +66,23 @@ def as_at_run_time(
         if other == name:
             break
         component: Any = nlp.get_pipe(other)
-        traits = traits_of(nlp, other)
-        if Ability.JACKKNIFE in traits.can and _has_learnt_from(component, docs):
+        if isinstance(component, _Forgetful) and _has_learnt_from(component, docs):
             docs = list(_jackknifed(component, docs, nlp))
         else:
-            docs = list(
-                component.pipe(docs) if hasattr(component, "pipe") else map(component, docs)
-            )
+            docs = run_components(nlp, [other], docs)
         if list(map(len, docs)) != list(map(len, gold)):
             raise ValueError(
                 f"'{other}' merges or splits tokens, so '{name}' cannot learn after it."
             )
-        for layer in traits.writes.intersection(needs) if Ability.UPDATE in traits.can else ():
-            _check_is_trained(other, component.labels, layer, docs, gold)
+        if getattr(component, "is_trainable", False):
+            for layer in traits_of(nlp, other).writes.intersection(needs):
+                _check_is_trained(other, component.labels, layer, docs, gold)
     return docs
 
 
 def _has_learnt_from(tagger: Any, docs: list[Doc]) -> bool:
     words = {token.text for doc in docs for token in doc if not token.is_space}
-    is_well_read = tagger.trained.word_hmm.counts.weights.sum() > 10 * sum(map(len, docs))
+    is_well_read = tagger.trained.hmm.counts.weights.sum() > 10 * sum(map(len, docs))
     share = WELL_READ_SHARE if is_well_read else KNOWN_SHARE
     return sum(map(tagger.knows, words)) >= share * len(words)
 
@@ -77,8 +96,10 @@ def _jackknifed(tagger: Any, docs: list[Doc], nlp: Language) -> Iterator[Doc]:
     offsets = np.cumsum([0, *map(len, docs)])
     cuts = [*np.searchsorted(offsets, folds(offsets)[:-1]).tolist(), len(docs)]
     for start, stop in pairwise(cuts):
-        twin = tagger.without(recalled[start:stop], recalled[:start] + recalled[stop:], nlp)
-        yield from twin.pipe(docs[start:stop])
+        unaware = tagger.trained_without(
+            recalled[start:stop], recalled[:start] + recalled[stop:], nlp
+        )
+        yield from unaware.pipe(docs[start:stop])
 
 
 def _check_is_trained(

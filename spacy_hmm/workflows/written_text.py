@@ -5,14 +5,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
-from typing import Any, Literal
+from typing import Literal
 
 import regex
 from spacy.language import Language
 
 from ..formats import WORD_LAYERS, Multiword, Sentence, entities
 from ..formats.contractions import as_one, in_words
-from ..pipeline.traits import Ability, able_to
+from ..pipeline.contractions import Contractions
+from ..pipeline.traits import components_of
 
 Span = tuple[int, int]
 Spacing = Literal["words", "syllables", "nothing"]
@@ -125,8 +126,7 @@ def in_both_ways(sentences: Sequence[Sentence]) -> Iterator[Sentence]:
 
 def in_corpus_words(nlp: Language, texts: Iterable[Sentence]) -> list[Sentence]:
     """A pipeline's tokens of raw text as the words and multiword tokens of its corpus."""
-    for name in able_to(nlp, Ability.FIND_WORDS):
-        component: Any = nlp.get_pipe(name)
+    for component in components_of(nlp, Contractions):
         texts = [replace(text, multiwords=component.group_tokens(text)) for text in texts]
     return list(map(in_words, texts))
 

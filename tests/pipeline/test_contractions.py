@@ -14,7 +14,7 @@ from spacy_hmm import ModelFileError
 from spacy_hmm.cli import app
 from spacy_hmm.formats import Corpus, Multiword, Sentence, Word, write_conllu
 from spacy_hmm.formats.contractions import in_words
-from spacy_hmm.pipeline.contractions import FORMAT
+from spacy_hmm.pipeline.migrations import FORMATS
 from spacy_hmm.workflows.evaluate.evaluation import evaluate
 
 CORPUS = Path(__file__).parents[2] / "corpus" / "pt-train.conllu"
@@ -126,7 +126,11 @@ def test_it_learns_from_docs_and_refuses_those_without_contractions():
 def test_a_damaged_model_is_refused(readings):
     component = spacy.blank("xx").add_pipe("hmm_contractions")
     with pytest.raises(ModelFileError):
-        component.from_bytes(FORMAT.dumps(component.to_payload() | {"readings": {"do": readings}}))
+        component.from_bytes(
+            FORMATS["hmm_contractions"].dumps(
+                component.to_payload() | {"readings": {"do": readings}}
+            )
+        )
 
 
 def test_tag_writes_range_lines_and_evaluate_agrees_with_uds_scorer(model, nlp, tmp_path):

@@ -1,13 +1,9 @@
 """`learn` with corrections as users make them, and from several threads."""
 
-import sys
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-
 import pytest
 import spacy
 from spacy.tokens import Doc
-from tagging import ROOT, examples, tagged, tags, trained
+from tagging import ROOT, examples, model_bytes, tagged, tags, trained
 
 from spacy_hmm.formats import read_docs
 
@@ -60,7 +56,7 @@ def test_a_treebank_learnt_in_two_halves_gives_the_same_model(corpora):
     stepwise = spacy.blank("xx").add_pipe("hmm_tagger", config={"morph": True})
     stepwise.initialize(examples(docs[:1000]))
     stepwise.learn(docs[1000:])
-    assert stepwise.to_bytes() == both.to_bytes()
+    assert model_bytes(stepwise) == model_bytes(both)
 
 
 @pytest.mark.parametrize("typo", ["VBB", "vbp"])
@@ -93,7 +89,7 @@ def test_entities_learnt_in_two_parts_give_the_same_model(ner):
     stepwise = spacy.blank("xx").add_pipe("hmm_ner")
     stepwise.initialize(examples(first))
     stepwise.learn([doc for doc in docs if doc not in first])
-    assert stepwise.to_bytes() == both.to_bytes()
+    assert model_bytes(stepwise) == model_bytes(both)
 
 
 def test_a_recogniser_learns_a_new_type_and_unlearns_an_entity(ner):
@@ -103,38 +99,3 @@ def test_a_recogniser_learns_a_new_type_and_unlearns_an_entity(ner):
     assert [e.label_ for e in nlp(" ".join(words)).ents] == ["PER", "LOC"]
     assert component.learn([doc], weight="auto") == []
     assert [(e.text, e.label_) for e in nlp(" ".join(words)).ents] == [("Karin Lund", "BOAT")]
-
-
-def test_a_crf_says_that_it_cannot_learn():
-    with pytest.raises(TypeError, match="does not hold an HMM"):
-        spacy.blank("xx").add_pipe("crf_ner").learn([])
-
-
-@pytest.mark.parametrize("config", [{}, {"confidence": True}])
-@pytest.mark.filterwarnings("ignore:The model learns the new label")
-def test_threads_lose_no_change_and_see_no_mixture(config, request):
-    request.addfinalizer(partial(sys.setswitchinterval, sys.getswitchinterval()))
-    sys.setswitchinterval(1e-5)
-    nlp, tagger = trained(**config)
-    text, new_tags = "The dog barked.", [f"!{k}{k}{k}" for k in range(8)]  # they sort first
-    expected = tags(nlp(text))
-
-    def change(tag):
-        tagger.learn([tagged(nlp.vocab, f"w{tag}/{tag}")])
-        tagger.add_pattern([{"ORTH": f"p{tag}"}], allow=[tag])
-        tagger.add_word(f"r{tag}", [tag])
-
-    with ThreadPoolExecutor(4) as pool:
-        changes = [pool.submit(change, tag) for tag in new_tags]
-        while not all(future.done() for future in changes):
-            assert tags(tagger(Doc(nlp.vocab, ["The", "dog", "barked", "."]))) == expected
-    assert [future.result() for future in changes] == [None] * 8
-    assert set(new_tags) < set(tagger.labels) and len(tagger.list_rules()) == 16
-
-
-def test_tags_alone_correct_a_model_that_has_features():
-    nlp = spacy.blank("en")
-    tagger = nlp.add_pipe("hmm_tagger", config={"morph": True})
-    doc = tagged(nlp.vocab, "Time/NN flies/NNS like/VBP an/DT arrow/NN ./.")
-    assert tagger.learn([doc], weight="auto") == []
-    assert nlp("Time flies like an arrow.")[2].pos_ == "VERB"

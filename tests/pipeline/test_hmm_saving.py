@@ -14,7 +14,7 @@ from tagging import tags, trained
 from spacy_hmm import ModelFileError
 from spacy_hmm.core import storage
 from spacy_hmm.hmm.guess.guesser import Guesser
-from spacy_hmm.pipeline.taggers.hmm_tagger import FORMAT
+from spacy_hmm.pipeline.migrations import FORMATS
 
 SAVED = Path(__file__).parents[1] / "saved" / "hmm_tagger-1"
 TEXT = "They will book a small glimflam in Zorbania. Her neighbours are blorping."
@@ -99,9 +99,9 @@ def test_format_1_opens_untrained():
 
 def altered(change):
     def alter(data):
-        payload = FORMAT.loads(data, dict)
+        payload = FORMATS["hmm_tagger"].loads(data, dict)
         change(payload)
-        return FORMAT.dumps(payload)
+        return FORMATS["hmm_tagger"].dumps(payload)
 
     return alter
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 import spacy
-from tagging import SAMPLE, bare, examples, tagged, tags, trained
+from tagging import SAMPLE, bare, examples, model_bytes, tagged, tags, trained
 
 from spacy_hmm.formats import read_docs
 
@@ -19,7 +19,7 @@ def test_learning_a_then_b_equals_training_on_both():
     stepwise.initialize(examples(docs[:10]))
     assert len(stepwise.labels) < len(both.labels)
     stepwise.learn(docs[10:])
-    assert stepwise.to_bytes() == both.to_bytes()
+    assert model_bytes(stepwise) == model_bytes(both)
 
 
 def test_a_correction_of_a_large_model_needs_weight():

@@ -15,7 +15,7 @@ from spacy_hmm.docio import tokens
 from spacy_hmm.docio.examples import gold_example
 from spacy_hmm.docio.lemmas import LemmaCache
 from spacy_hmm.formats import read_docs
-from spacy_hmm.pipeline.lemmatizer import FORMAT
+from spacy_hmm.pipeline.migrations import FORMATS
 
 ROOT = Path(__file__).parents[2]
 
@@ -137,7 +137,9 @@ def test_saving_keeps_the_model_and_the_exceptions(english, untrained):
 def test_a_damaged_model_is_refused(untrained, damage):
     payload = fit(untrained, "a/N//a").to_payload()
     with pytest.raises(ModelFileError):
-        untrained.from_bytes(FORMAT.dumps(payload | {"model": payload["model"] | damage}))
+        untrained.from_bytes(
+            FORMATS["hmm_lemmatizer"].dumps(payload | {"model": payload["model"] | damage})
+        )
     assert lemmas(untrained, "a/N") == "a"
 
 

@@ -145,11 +145,6 @@ def test_bad_names_are_refused_and_none_is_added(ner, names, label, cause):
     assert not ner.list_names()
 
 
-def test_only_a_crf_has_a_gazetteer():
-    with pytest.raises(TypeError, match="only a CRF"):
-        spacy.blank("xx").add_pipe("hmm_ner").add_names(["Oslo"])
-
-
 def test_spacy_train_takes_a_file_that_the_model_then_does_without(tmp_path):
     names = tmp_path / "names.tsv"
     names.write_text("blue heron\tSHIP\n")

@@ -42,9 +42,10 @@ def test_no_entity_crosses_an_empty_line(factory, config):
     nlp.add_pipe("sentencizer")  # which says that no sentence starts there
     ner = nlp.add_pipe(factory, config=config)
     docs = list(read_docs(ROOT / "corpus" / "entities-train.iob2", nlp.vocab))
-    ner.fit(
-        examples(docs)(), **({"max_steps": 40, "learn_rate": 0.02, "dropout": 0} if config else {})
-    )
+    if config:
+        ner.fit(examples(docs)(), max_steps=40, learn_rate=0.02, dropout=0)
+    else:
+        ner.initialize(examples(docs))
     for gap, crosses in (("\n", True), ("\n\n", False), ("\r\n \r\n", False)):
         texts = [d.text.replace(e.text, gap.join(e.text.split())) for d in docs for e in d.ents]
         assert any("\n" in e.text for doc in nlp.pipe(texts) for e in doc.ents) == crosses

@@ -1,13 +1,16 @@
 """The CRF that is stacked on an HMM, as the components hold it."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from spacy.strings import get_string_id
+from spacy.tokens import Doc
 from spacy.util import logger
 
 from ...core.checks import check_number
+from ...core.reporting import progress
 from ...crf import (
     Gazetteer,
     HMMPosteriors,
@@ -22,7 +25,6 @@ from ...docio.batch import Batch
 from ...docio.gold import Gold, LabelSet
 from ...hmm import HMMSettings, WordHMM
 from ...lattice import Lattice, Scores
-from ..traits import Ability
 from .crf_inputs import EARLIER_LAYERS, FeatureFunction, name_of, read_inputs
 from .crf_names import ListedNames, spaces_of
 from .model import Model, Name, Search
@@ -53,8 +55,6 @@ class CRFModel(Model):
         reads_spacing: Whether the HMM heeds spaces, line breaks, quotes and Title Case.
     """
 
-    described = "a CRF"
-    abilities = Ability.KNOW_WORDS | Ability.WEIGH_FEATURES | Ability.LIST_NAMES
     crf: StackedCRF
     names = ListedNames()
 
@@ -81,24 +81,27 @@ class CRFModel(Model):
         self.reads_docs = bool(self.reads or function)
         self._trained_with: str | None = None  # the name of the feature function
 
-    def fit(self, gold: Gold, name: str) -> None:
-        from tqdm import tqdm
+    def read(self, docs: Iterable[Doc]) -> Batch:
+        batch = super().read(docs)
+        self.names.keep_in_one_sentence(batch)
+        return batch
 
+    def fit(self, gold: Gold, name: str) -> None:
         inputs = read_inputs(gold.batch, self.recipe.templates, self.function)
         self.names, is_worth_weighing = self.names.sorted_by(gold)
         if is_worth_weighing:
             inputs = inputs._replace(gazetteer=self.names.weighed, spaces=spaces_of(gold.batch))
         scheme = self._scheme(gold.label_set)
-        with tqdm(desc=f"Training {name}", unit="pass", disable=None, leave=False) as bar:
+        with progress(None, f"Training {name}", "passes") as bar:
 
-            def progress(done: int, total: int, objective: float) -> None:
+            def report(done: int, total: int, objective: float) -> None:
                 logger.info("%s: pass %d of %d, objective %.1f", name, done, total, objective)
                 bar.total = total
                 bar.set_postfix_str(f"objective {objective:.1f}", refresh=False)
                 bar.update()
 
             self.crf = fit_stack(
-                inputs, gold.labels, gold.boundaries, scheme, self.recipe, get_string_id, progress
+                inputs, gold.labels, gold.boundaries, scheme, self.recipe, get_string_id, report
             )
         self._trained_with = name_of(self.function) if self.function else None
         self.label_set = gold.label_set
@@ -134,12 +137,15 @@ class CRFModel(Model):
         self.names = self.names.with_names(new, by_hand, self.label_set)
 
     @property
-    def word_hmm(self) -> WordHMM:
+    def hmm(self) -> WordHMM:
+        """The HMM beneath the CRF, which holds the counts of the training words."""
         return self.crf.hmm
 
-    def compress(self, threshold: float, step: float) -> None:
-        """Drop the weights below `threshold`, and round the rest to multiples of `step`."""
-        self.crf = self.crf.with_weights(self.crf.weights.compressed(threshold, step))
+    def compressed(self, threshold: float, step: float) -> "CRFModel":
+        """A copy without the weights below `threshold`, and the rest in multiples of `step`."""
+        model = copy.copy(self)
+        model.crf = self.crf.with_weights(self.crf.weights.compressed(threshold, step))
+        return model
 
     def features(self) -> list[tuple[str, str, float]]:
         """Each (feature, part of a label, weight), the largest weights of either sign first."""

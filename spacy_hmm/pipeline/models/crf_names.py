@@ -110,6 +110,17 @@ class ListedNames(NamedTuple):
         spans = np.array(found[:3]).T[found.look_like_names()].tolist()
         return [Name(start, stop, self.certain.labels[number]) for start, stop, number in spans]
 
+    def keep_in_one_sentence(self, batch: Batch) -> None:
+        """Take away the batch's sentence boundaries within names, other than at an empty line."""
+        for names in filter(None, (self.weighed.with_inner_stops, self.certain.with_inner_stops)):
+            between_docs = np.zeros_like(batch.boundaries)
+            between_docs[batch.offsets] = 1
+            found = _find(names, batch, between_docs)
+            for start, stop in np.array(found[:2]).T[found.look_like_names()].tolist():
+                first, last = batch.token(start), batch.token(stop - 1)
+                if first.doc[first.i : last.i].text.count("\n") < 2:
+                    batch.boundaries[start + 1 : stop] = -1
+
     def _warn_if_unusable(self, labels: list[str], label_set: LabelSet) -> None:
         """A tagger cannot give a name a tag that it lacks, as a recogniser can a new type."""
         for label in () if label_set.is_background.any() else labels:

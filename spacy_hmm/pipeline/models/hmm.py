@@ -9,7 +9,6 @@ from ...core.checks import check_flag
 from ...docio.batch import Batch
 from ...docio.gold import Gold, LabelSet
 from ...hmm import Counts, HMMSettings, WordHMM, WordScores
-from ..traits import Ability
 from .direct import best_path
 from .model import AUTO, Model
 
@@ -17,8 +16,6 @@ from .model import AUTO, Model
 class HMMModel(Model):
     """A model that is trained by counting, under the given settings."""
 
-    described = "an HMM"
-    abilities = Ability.KNOW_WORDS | Ability.LEARN
     hmm: WordHMM
 
     def __init__(self, settings: HMMSettings) -> None:
@@ -41,10 +38,6 @@ class HMMModel(Model):
 
     def scores(self, batch: Batch, boundaries: np.ndarray) -> WordScores:
         return self.hmm.scores(batch.keys, boundaries, batch.text)
-
-    @property
-    def word_hmm(self) -> WordHMM:
-        return self.hmm
 
     def to_payload(self) -> dict[str, Any]:
         return self.hmm.to_payload()

@@ -10,9 +10,7 @@ from spacy.tokens import Doc
 from ...docio.batch import Batch
 from ...docio.gold import Gold
 from ...docio.masks import Masks
-from ...hmm import WordHMM
 from ...lattice import Lattice, Scores
-from ..traits import Ability
 
 AUTO = "auto"  # as a setting: the value that was saved with the model
 
@@ -64,19 +62,15 @@ class Model:
         label_set: The labels, once it is trained.
         verbatim: Whether it was saved by 0.1, and so takes words and empty lines as they are.
         distilled: Whether it learnt from a teacher, whose many labels swamp a few more.
-        abilities: What it lets its component do.
+        bundled: Whether it came with the package.
         reads: The layers that it needs earlier components to have set.
         reads_docs: Whether it looks at more of a Doc than the words.
-        fit_options: The options that its training takes beside the component's settings.
     """
 
-    described = "a model"
     label_set: Any = None
-    verbatim = distilled = False
-    abilities = Ability.NONE
+    verbatim = distilled = bundled = False
     reads: frozenset[str] = frozenset()
     reads_docs = False
-    fit_options: tuple[str, ...] = ()
 
     def read(self, docs: Iterable[Doc]) -> Batch:
         """The Docs' words, as this model reads them."""
@@ -102,11 +96,6 @@ class Model:
     def certain_names(self, batch: Batch, boundaries: np.ndarray) -> list[Name]:
         """The listed names that are to be labelled whatever the scores say."""
         return []
-
-    @property
-    def word_hmm(self) -> WordHMM:
-        """The HMM that holds the counts of the training words, where the model has KNOW_WORDS."""
-        raise TypeError(f"The training words are not kept by {self.described}.")
 
     def to_payload(self) -> Any:
         """The trained model as plain data."""

@@ -16,7 +16,6 @@ from ...docio.gold import Gold, LabelSet
 from ...lattice import ChainScores, Lattice, Scores
 from ...neural import weights
 from ...neural.heads import Chain
-from ..traits import Ability
 from .model import Model, Search
 
 JOIN_RATE = 0.5  # how often training runs one Doc on into the next
@@ -28,10 +27,6 @@ class NetworkModel(Model):
     The chain is cut only where a sentence is known to start. Elsewhere the encoder, which reads
     the punctuation, has already told the emissions.
     """
-
-    described = "a network"
-    abilities = Ability.UPDATE
-    fit_options = ("max_steps", "learn_rate", "dropout", "seed")
 
     def __init__(self, network: Network, vocab: Vocab) -> None:
         if "loss" not in network.attrs:

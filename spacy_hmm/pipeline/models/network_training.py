@@ -7,9 +7,9 @@ from itertools import islice
 from spacy.training import Example
 from spacy.training.batchers import minibatch_by_words
 from thinc.api import Adam, fix_random_seed
-from tqdm import tqdm
 
 from ...core.checks import check_number
+from ...core.reporting import progress
 from .network import NetworkModel
 
 BATCH_WORDS = 1000
@@ -42,12 +42,12 @@ def train_network(
     optimizer = Adam(learn_rate, use_averages=True)
     steps = islice(_batches(examples), max_steps)
     best_score, best, stale_rounds = -1.0, model.to_payload(), 0
-    with tqdm(total=max_steps, desc="Training", unit="step", disable=None) as progress:
+    with progress(None, "Training", "steps", total=max_steps) as bar:
         while stale_rounds < PATIENCE_ROUNDS and (batches := list(islice(steps, ROUND_STEPS))):
             for batch in batches:
                 model.backpropagate(batch, dropout)
                 model.network.finish_update(optimizer)
-                progress.update()
+                bar.update()
             with model.network.use_params(optimizer.averages):
                 reached, stale_rounds = score() if score else best_score + 1, stale_rounds + 1
                 if reached > best_score:

@@ -1,19 +1,22 @@
 """`crf_ner`: a `Recognizer` whose CRF weighs an HMM's opinion with features of its own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from spacy.language import Language
+from spacy.tokens import Doc
 
 from ...core.checks import check_number
-from ...core.storage import ModelFormat
 from ...crf import TrainingSettings
-from ..lattice_component import reading_verbatim
+from ..crf_component import CRFComponent
+from ..lattice_component import Prediction
+from ..migrations import FORMATS
 from ..models.crf import TRAINING_CONFIG, CRFModel
+from ..traits import declare
 from .hmm_ner import ENTITY_SETTINGS
+from .names import join_sentences
 from .recognizer import ASSIGNS, RECOGNIZER_CONFIG, SCORE_WEIGHTS, Recognizer
 
-FORMAT = ModelFormat("crf_ner", 2, {1: reading_verbatim})
 TEMPLATES = [
     "word[0]", "lower[-2]", "lower[-1]", "lower[0]", "lower[1]", "lower[2]",
     "lower[-2] + lower[-1]", "lower[-1] + lower[0]", "lower[0] + lower[1]", "lower[1] + lower[2]",
@@ -59,18 +62,30 @@ def make_crf_ner(
     confidence: bool,
     n_threads: int,
     scorer: Callable | None,
-) -> Recognizer:
+) -> "CRFRecognizer":
     """Make a `crf_ner` from its settings."""
     training = TrainingSettings(algorithm, c1, c2, max_iterations, min_freq, seed, compress)
     margin = check_number("recall_margin", recall_margin, least=0, most=100)
-    return Recognizer(
+    recognizer = CRFRecognizer(
         nlp.vocab,
         name,
         CRFModel(templates, features, hmm_weight, training, ENTITY_SETTINGS, margin, sharpness=0.5),
-        FORMAT,
         beam=beam,
         max_states=max_states,
         confidence=confidence,
         n_threads=n_threads,
         scorer=scorer,
     )
+    declare(nlp, "crf_ner", recognizer.traits)
+    return recognizer
+
+
+class CRFRecognizer(Recognizer, CRFComponent):
+    """A `Recognizer` that holds a CRF."""
+
+    format = FORMATS["crf_ner"]
+
+    def set_annotations(self, docs: Sequence[Doc], prediction: Prediction) -> None:
+        super().set_annotations(docs, prediction)
+        if self.names.weighed.with_inner_stops or self.names.certain.with_inner_stops:
+            join_sentences(prediction.batch)

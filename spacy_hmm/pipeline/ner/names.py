@@ -70,3 +70,13 @@ def write_new_types(batch: Batch, names: Iterable[Name], scheme: EntityScheme) -
     for _, group in groupby(spans, lambda span: id(span.doc)):
         of_doc = list(group)
         of_doc[0].doc.set_ents(of_doc, default="unmodified")
+
+
+def join_sentences(batch: Batch) -> None:
+    """Where an entity crosses a sentence boundary that the batch has lost, drop it from the Doc."""
+    in_docs = Batch(batch.docs, batch.verbatim).boundaries
+    for word in np.flatnonzero(in_docs > batch.boundaries).tolist():
+        token = batch.token(word)
+        # The sentences of a parsed Doc follow from its heads.
+        if token.is_sent_start and token.ent_iob_ == "I" and not token.doc.has_annotation("DEP"):
+            token.is_sent_start = False

@@ -1,31 +1,26 @@
 """The task of finding entities, whichever model does it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from spacy.attrs import ENT_IOB, ENT_TYPE
 from spacy.scorer import get_ner_prf
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import registry
 
-from ...core.states import UNLABELLED
 from ...docio.batch import Batch
-from ...docio.counting import count_weighted
 from ...docio.entities import (
-    NO_ENTITIES,
     EntityScheme,
     gold_entities,
     preset_constraints,
     write_entities,
 )
 from ...docio.gold import Gold
-from ...hmm import Counts
 from ...lattice import Lattice, span_probabilities
 from .. import confidence as confidences
-from ..bundled_models import bundled_labels
-from ..corrections import warn_of_typos
+from ..bundled_models import load_bundled
 from ..lattice_component import SEARCH_CONFIG, LatticeComponent, Prediction
 from ..models.model import Name
 from ..traits import Traits
@@ -50,53 +45,29 @@ def make_ner_scorer() -> Callable:
 class Recognizer(LatticeComponent):
     """Adds to `doc.ents`, and keeps the entities that are there.
 
-    This is the class of `hmm_ner`, `crf_ner`, and `neural_tagger` with `entities = true`. Add one
-    with `nlp.add_pipe`. Its arguments are those of `LatticeComponent`.
+    It is the base of `hmm_ner`, `crf_ner`, and `neural_tagger` with `entities = true`. Its
+    arguments are those of `LatticeComponent`.
     """
+
+    gold_attrs = (ENT_IOB, ENT_TYPE)
 
     @property
     def traits(self) -> Traits:
-        """What the component reads, writes and can do."""
+        """What the component reads and writes."""
         return super().traits._replace(writes=frozenset({"ent"}))
 
     @property
     def labels(self) -> tuple[str, ...]:
         """The entity types, with any that only listed names have. With no model there are none."""
+        self._learn_updates()
         model = self._model
         types = model.label_set.types if model.label_set else ()
-        if path := self._awaited_file():
-            types = bundled_labels(path, self.format, lambda saved: tuple(saved["types"]))
+        if path := self._unopened_file():
+            types = load_bundled(path, _saved_types)
         return tuple(sorted({*types, *model.certain_labels})) if types else ()
 
-    @property
-    def label_data(self) -> list[str] | None:
-        """What `spacy init labels` writes for a network: its entity types."""
-        return list(self.labels) if self.is_trainable else None
-
-    def read_gold(self, batch: Batch, more_labels: Sequence[str] = ()) -> Gold:
+    def _read_gold(self, batch: Batch, more_labels: Sequence[str] = ()) -> Gold:
         return gold_entities(batch, more_labels)
-
-    def mistakes(self, docs: list[Doc]) -> np.ndarray:
-        cleared = [doc.copy() for doc in docs]
-        for doc in cleared:
-            doc.set_ents([], default="missing")
-        _, scheme, given, _ = gold_entities(Batch(docs), self.labels)
-        found = gold_entities(Batch(self.pipe(cleared)), scheme.types).labels  # type: ignore[attr-defined]
-        return (given != UNLABELLED) & (given != found)
-
-    def having_counted(self, batch: Batch, weights: np.ndarray) -> "Recognizer":
-        _, scheme, labels, boundaries = gold_entities(batch, self.labels)
-        if (labels == UNLABELLED).all():
-            raise ValueError(NO_ENTITIES)
-        warn_of_typos(sorted({*scheme.types} - {*self.labels}), self.labels)  # type: ignore[attr-defined]
-        twin = self.holding(self.trained)
-        with twin._replacing_model() as model:
-            # A new type may sort before the others, and so give their labels new numbers.
-            state_of = dict(zip(scheme.names, scheme.states, strict=True))
-            known = replace(model.hmm.counts, states=[*map(state_of.get, model.label_set.names)])
-            added = count_weighted(batch, scheme.states, labels, boundaries, weights)
-            model.estimate(Counts.merge([known, added]), model.hmm.settings, scheme)
-        return twin
 
     def _lattice(self, docs: Sequence[Doc]) -> tuple[Batch, EntityScheme, Lattice, list[Name]]:
         model = self.trained
@@ -159,3 +130,7 @@ class Recognizer(LatticeComponent):
     def from_payload(self, payload: dict[str, Any]) -> None:
         types = payload["types"]
         self._load_model(payload, None if types is None else EntityScheme(types))
+
+
+def _saved_types(payload: dict[str, Any]) -> tuple[str, ...]:
+    return tuple(payload["types"])

@@ -5,16 +5,18 @@ from functools import partial
 from typing import Any
 
 from spacy.language import Language
+from spacy.tokens import Doc
 
-from ...core.storage import ModelFormat
 from ...crf import TrainingSettings
 from ...hmm import HMMSettings
-from ..lattice_component import reading_verbatim
+from ..crf_component import CRFComponent
+from ..migrations import FORMATS
 from ..models.crf import TRAINING_CONFIG, CRFModel
 from ..tokenizers.whole_words import keep_whole
+from ..traits import declare
+from .stale import without_stale_parts
 from .tagger import ASSIGNS, SCORE_WEIGHTS, TAGGER_CONFIG, Tagger
 
-FORMAT = ModelFormat("crf_tagger", 2, {1: reading_verbatim})
 TEMPLATES = [
     "word[0]", "lower[-2]", "lower[-1]", "lower[0]", "lower[1]", "lower[2]",
     "lower[-1] + lower[0]", "lower[0] + lower[1]",
@@ -59,10 +61,10 @@ def make_crf_tagger(
     confidence: bool,
     n_threads: int,
     scorer: Callable | None,
-) -> Tagger:
+) -> "CRFTagger":
     """Make a `crf_tagger` from its settings."""
     training = TrainingSettings(algorithm, c1, c2, max_iterations, min_freq, seed, compress)
-    return Tagger(
+    tagger = CRFTagger(
         nlp.vocab,
         name,
         CRFModel(
@@ -75,8 +77,6 @@ def make_crf_tagger(
             sharpness=0.65,
             reads_spacing=True,
         ),
-        FORMAT,
-        default_pruning=(6.0, 64),
         morph=morph,
         sentences=sentences,
         beam=beam,
@@ -87,3 +87,22 @@ def make_crf_tagger(
         n_threads=n_threads,
         scorer=scorer,
     )
+    declare(nlp, "crf_tagger", tagger.traits)
+    return tagger
+
+
+class CRFTagger(Tagger, CRFComponent):
+    """A `Tagger` that holds a CRF."""
+
+    format = FORMATS["crf_tagger"]
+    default_pruning = (6.0, 64)
+
+    def without_stale_labels(self, docs: list[Doc]) -> list[Doc]:
+        return without_stale_parts(*self._predict_afresh(docs), self.trained.hmm.counts)
+
+    def trained_without(self, unseen: list[Doc], others: list[Doc], nlp: Language) -> "CRFTagger":
+        """A copy that has learnt from the tagged Docs `others`, but not from `unseen`."""
+        other = self.with_model(self.trained)
+        if others:
+            other.train(iter(others), nlp)
+        return other

@@ -163,7 +163,7 @@ def explain(problem: Problem) -> Explanation:
     for i, state in enumerate(path):
         notes = {
             "starts a sentence": i > 0 and starts[i],
-            "unknown word": not problem.model.word_hmm.knows(batch.text(i)),
+            "unknown word": not problem.model.hmm.knows(batch.text(i)),
             "under a rule": is_ruled[i],
             "keeps its preset tag, which the model lacks": i in problem.foreign,
         }

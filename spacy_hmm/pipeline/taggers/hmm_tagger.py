@@ -2,40 +2,39 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from spacy.attrs import MORPH
+from spacy.attrs import MORPH, POS, TAG
 from spacy.language import Language
 from spacy.strings import get_string_id
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ...core.checks import check_number
-from ...core.storage import ModelFormat
+from ...core.states import UNLABELLED
 from ...docio.batch import Batch
 from ...docio.counting import count, count_weighted
 from ...docio.examples import listed_docs
-from ...docio.tagset import Tagset, check_has_tags, gold_states
+from ...docio.tagset import NO_TAGS, Tagset, check_has_tags, gold_states
 from ...hmm import Counts, HMMSettings, WordHMM
-from ..lattice_component import Prediction, reading_verbatim
+from ..bundled_models import load_bundled
+from ..hmm_component import HMMComponent, warn_of_typos
+from ..lattice_component import Prediction
+from ..migrations import FORMATS
 from ..models.hmm import ScreenedHMMModel
 from ..models.model import AUTO
 from ..tokenizers.whole_words import keep_whole
-from ..traits import Ability, Traits
-from . import learning
+from ..traits import declare
 from .explanation import Explanation, explain
+from .raw_text import with_raw
+from .rules import Rules
+from .stale import without_stale_parts
 from .tagger import ASSIGNS, SCORE_WEIGHTS, TAGGER_CONFIG, Tagger
 
-
-def _without_screen(payload: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 had no screen, and a saved model keeps its tags."""
-    return payload | {"model": payload.get("model", {}) | {"screen": False}}
-
-
-FORMAT = ModelFormat("hmm_tagger", 3, {1: _without_screen, 2: reading_verbatim})
 HMM_CONFIG = {"order": 2, "lexicalised": True, "guesser": True, "smoothing": "witten_bell"}
 
 
@@ -44,7 +43,7 @@ HMM_CONFIG = {"order": 2, "lexicalised": True, "guesser": True, "smoothing": "wi
     assigns=ASSIGNS,
     default_config={
         **HMM_CONFIG,
-        "new_states": True,
+        "new_states": False,
         "screen": AUTO,
         "sentences": False,
         **TAGGER_CONFIG,
@@ -70,7 +69,7 @@ def make_hmm_tagger(
     scorer: Callable | None,
 ) -> "HMMTagger":
     """Make an `hmm_tagger` from its settings."""
-    return HMMTagger(
+    tagger = HMMTagger(
         nlp.vocab,
         name,
         settings=HMMSettings(order, lexicalised, guesser, smoothing, new_states=new_states),
@@ -84,10 +83,13 @@ def make_hmm_tagger(
         confidence=confidence,
         n_threads=n_threads,
         scorer=scorer,
+        cuts_characters=partial(_cuts_characters, nlp),
     )
+    declare(nlp, "hmm_tagger", tagger.traits)
+    return tagger
 
 
-class HMMTagger(Tagger):
+class HMMTagger(Tagger, HMMComponent):
     """A `Tagger` that holds an HMM.
 
     In English and Chinese it uses a bundled one until it is trained or loaded.
@@ -95,9 +97,12 @@ class HMMTagger(Tagger):
     Args:
         settings: How the HMM is estimated.
         screen: Whether to drop unlikely tags before the search, or "auto" for the saved choice.
+        cuts_characters: Says whether the pipeline's tokenizer makes a token of each character.
         **options: Those of `Tagger`, as are the other arguments.
     """
 
+    format = FORMATS["hmm_tagger"]
+    default_pruning = (8.0, 64)
     batch_size = 256  # a batch guesses each unknown word once, so a larger one is faster
     _model: ScreenedHMMModel
 
@@ -108,42 +113,46 @@ class HMMTagger(Tagger):
         *,
         settings: HMMSettings | None = None,
         screen: bool | str = AUTO,
+        cuts_characters: Callable[[], bool] | None = None,
         **options: Any,
     ) -> None:
         model = ScreenedHMMModel(settings or HMMSettings(), screen)
-        super().__init__(vocab, name, model, FORMAT, default_pruning=(8.0, 64), **options)
-
-    @property
-    def traits(self) -> Traits:
-        """What the component reads, writes and can do."""
-        traits = super().traits
-        can = traits.can | Ability.EXPLAIN | Ability.LEARN_RAW
-        return traits._replace(can=can, raw_options=("iterations", "hard", "weight"))
-
-    @property
-    def trained(self) -> ScreenedHMMModel:
-        return super().trained  # type: ignore[return-value]
-
-    @property
-    def hmm(self) -> WordHMM:
-        """The counts and tables of the trained model."""
-        return self.trained.hmm
+        super().__init__(vocab, name, model, **options)
+        self._cuts_characters = cuts_characters
 
     def _open_bundled(self, path: Path) -> None:
         """Unlike a user's model, it is estimated under the settings that the tagger was given."""
         given = {name: getattr(self._model.settings, name) for name in HMM_CONFIG}
         with self._replacing_model() as model:
-            hmm, model.distilled = _bundled_hmm(path, json.dumps(given))
+            hmm, model.distilled = load_bundled(path, _hmm_under_settings, json.dumps(given))
             model.use(hmm, Tagset(hmm.states))
 
     def predict(self, docs: Sequence[Doc]) -> Prediction:
-        model, rules = self._snapshot or self._take_snapshot()
+        model, rules = self._current()
+        if model.bundled and self.vocab.lang == "zh":
+            self._check_segmented(docs)
         if rules.is_active or self.confidence or self.n_threads > 1 or not self.overwrite:
             return super().predict(docs)
         batch = Batch(docs, model.verbatim)
         starts = np.empty(len(batch), np.int8) if self.sentences else None
         path = model.best_path(batch, self.beam, self.max_states, starts)
         return Prediction(batch, rules.tagset, path, None, starts)
+
+    def _check_segmented(self, docs: Sequence[Doc]) -> None:
+        """Refuse a Doc that spaCy's default Chinese tokenizer has cut into characters."""
+        if not (self._cuts_characters and self._cuts_characters()):
+            return
+        # A Doc that its user made of words may have only short ones too, but none cut in two.
+        for doc in docs:
+            pairs = (left.text_with_ws + right.text for left, right in pairwise(doc))
+            if all(len(token) == 1 or token.is_space for token in doc) and any(
+                map(self.knows, pairs)
+            ):
+                raise ValueError(
+                    f"The bundled Chinese model of '{self.name}' tags words, but this pipeline's "
+                    'tokenizer gives single characters. Use `spacy_hmm.load("zh")`, or make the '
+                    'segmenter "spacy_hmm.Segmenter.v1" the tokenizer in the config.'
+                )
 
     def train(self, docs: Iterator[Doc], nlp: Language | None, labels: Sequence[Any] = ()) -> None:
         """Count the Docs a batch at a time, so that memory follows the vocabulary, not the text."""
@@ -152,31 +161,65 @@ class HMMTagger(Tagger):
     def fit_counts(self, counts: Counts) -> None:
         """Replace the model by that of a corpus which is already counted."""
         check_has_tags(counts.states)
-        with self._replacing_model() as model:
-            model.verbatim = model.distilled = False
+        with self._starting_afresh() as model:
             model.choose_screen(True)
             hmm = WordHMM(counts, model.settings, get_string_id)
             model.use(hmm, Tagset(hmm.states))
 
     def with_counts(self, counts: Counts) -> "HMMTagger":
         """A copy whose model is estimated from other counts, under the same settings."""
-        twin = self.holding(self.trained)
+        other = self.with_model(self.trained)
         hmm = self.hmm.with_counts(counts, keep_guesser=self.trained.distilled)
-        with twin._replacing_model() as model:
+        with other._replacing_model() as model:
             model.use(hmm, Tagset(hmm.states))
-        return twin
+        return other
 
-    def without(self, unseen: list[Doc], others: list[Doc], nlp: Language) -> "HMMTagger":
+    def with_added_counts(self, batch: Batch, weights: np.ndarray) -> "HMMTagger":
+        states, labels = gold_states(batch, MORPH in self.tagset.attrs)
+        added = count_weighted(batch, states, labels, batch.boundaries, weights)
+        return self.with_counts(Counts.merge([self.hmm.counts, added]))
+
+    def trained_without(self, unseen: list[Doc], others: list[Doc], nlp: Language) -> "HMMTagger":
         """A copy that forgets the counts of `unseen`, and keeps all else that it knows."""
         forgotten = count(unseen, morph=MORPH in self.tagset.attrs, verbatim=self.trained.verbatim)
         counts = self.hmm.counts.completed().without(forgotten)
         return self.with_counts(counts) if counts.words else self
 
-    def having_counted(self, batch: Batch, weights: np.ndarray) -> "HMMTagger":
+    def mistakes(self, docs: list[Doc]) -> np.ndarray:
+        batch, predicted = self._predict_afresh(docs)
         states, labels = gold_states(batch, MORPH in self.tagset.attrs)
-        added = count_weighted(batch, states, labels, batch.boundaries, weights)
-        learning.check_new_tags(added, self.labels)
-        return self.with_counts(Counts.merge([self.hmm.counts, added]))
+        given = np.array([*states, ("", "", "")], object)[labels]
+        found = np.array(predicted, object).reshape(given.shape)
+        return ((given != "") & (given != found)).any(axis=1)
+
+    def without_stale_labels(self, docs: list[Doc]) -> list[Doc]:
+        return without_stale_parts(*self._predict_afresh(docs), self.hmm.counts)
+
+    def _check_corrections(self, batch: Batch) -> list[str]:
+        states, labels = gold_states(batch, MORPH in self.tagset.attrs)
+        tags = [states[label][0] for label in labels[labels != UNLABELLED].tolist()]
+        if not tags:
+            raise ValueError(NO_TAGS)
+        new_tags = set(tags) - {"", *self.labels}
+        if len(new_tags) > 1 and 2 * sum(tag in new_tags for tag in tags) > len(tags):
+            raise ValueError(
+                "Most of these words have tags that the model lacks, such as "
+                f"{sorted(new_tags)[:5]}, so they seem to follow another tag set. Train a new "
+                "model on them instead."
+            )
+        return sorted(new_tags)
+
+    def _with_whole_labels(self, docs: list[Doc]) -> list[Doc]:
+        guided, attrs = self.with_model(self.trained), [TAG, POS, MORPH]
+        guided.overwrite = False
+        guided.rules = Rules(self.vocab)  # one of them may contradict a given tag
+        filled = []
+        for doc, tagged in zip(docs, guided.pipe(doc.copy() for doc in docs), strict=True):
+            is_labelled = doc.to_array(attrs).any(axis=1, keepdims=True)
+            filled.append(
+                doc.copy().from_array(attrs, np.where(is_labelled, tagged.to_array(attrs), 0))
+            )
+        return filled
 
     def learn_raw(
         self,
@@ -204,7 +247,9 @@ class HMMTagger(Tagger):
         weight = None if weight is None else check_number("weight", weight)
         docs, dev = listed_docs(docs), listed_docs(dev)
         with self._lock.held:
-            self._hold(learning.with_raw(self, docs, iterations, hard, weight, dev).trained)
+            if any(doc.has_annotation("TAG") for doc in docs):
+                warn_of_typos(self._check_corrections(self.trained.read(docs)), self.labels)
+            self._hold(with_raw(self, docs, iterations, hard, weight, dev).trained)
 
     def log_likelihood(self, doc: Doc) -> float:
         """Return log P(a Doc's words), summed over the paths in the beam.
@@ -232,12 +277,11 @@ class HMMTagger(Tagger):
         return explain(self.problem([doc]))
 
 
-@lru_cache(maxsize=3)
-def _bundled_hmm(path: Path, settings: str) -> tuple[WordHMM, bool]:
-    """(It, whether it is distilled). It takes a second to build, so pipelines share it."""
+def _hmm_under_settings(payload: dict[str, Any], settings: str) -> tuple[WordHMM, bool]:
+    """Return a saved HMM, estimated under settings given as JSON, and its `distilled` flag."""
+    payload["model"]["settings"] |= json.loads(settings)
+    return WordHMM.from_payload(payload["model"], get_string_id), payload["distilled"]
 
-    def build(payload: dict[str, Any]) -> tuple[WordHMM, bool]:
-        payload["model"]["settings"] |= json.loads(settings)
-        return WordHMM.from_payload(payload["model"], get_string_id), "distilled" in payload
 
-    return FORMAT.read(path, build)
+def _cuts_characters(nlp: Language) -> bool:
+    return getattr(nlp.tokenizer, "segmenter", None) == "char"

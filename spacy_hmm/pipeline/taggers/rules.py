@@ -46,6 +46,17 @@ class Rules:
         self.words: dict[str, list[str]] = {}
         self.patterns: list[dict[str, Any]] = []
 
+    @classmethod
+    def of(cls, listed: Iterable[Rule], vocab: Vocab) -> "Rules":
+        """The rules that `listed` gave."""
+        rules = cls(vocab)
+        for rule in listed:
+            if isinstance(rule, WordRule):
+                rules.words[rule.word] = rule.tags
+            else:
+                rules.patterns.append(rule._asdict())
+        return rules
+
     def add_word(self, word: str, tags: Iterable[str], tagset: Tagset) -> None:
         """Allow a word only these tags."""
         if not isinstance(word, str) or not word.strip():

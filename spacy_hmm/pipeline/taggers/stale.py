@@ -31,17 +31,19 @@ def without_stale_parts(batch: Batch, predicted: list[State], counts: Counts) ->
     for word in np.flatnonzero(labels != UNLABELLED).tolist():
         given = states[labels[word]]
         pairs = list(zip(given, predicted[word], strict=True))
-        corrected = tuple(own * (own != theirs) for own, theirs in pairs)
+        corrected = tuple("" if own == theirs else own for own, theirs in pairs)
         if not any(corrected):
             continue
         n_corrected += 1
-        left = tuple(own * (own == theirs) for own, theirs in pairs)
+        left = tuple(own if own == theirs else "" for own, theirs in pairs)
         record = _states_of(batch.text(word), counts)
         if any(left) and given not in record and _is_rare(given, corrected, frequency):
             # Once this very correction has been learnt, it is the stale part that differs.
             stale[word] = corrected if left in record else left
     docs = list(batch.docs)
-    for word, parts in stale.items() if len(stale) >= LEAST_STALE_SHARE * n_corrected else ():
+    if len(stale) < LEAST_STALE_SHARE * n_corrected:
+        return docs
+    for word, parts in stale.items():
         number = int(np.searchsorted(batch.offsets, word, "right")) - 1
         attrs = [attr for attr, part in zip((TAG, POS, MORPH), parts, strict=True) if part]
         values = docs[number].to_array(attrs).reshape(-1, len(attrs))

@@ -8,27 +8,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.attrs import IDX, MORPH, POS, TAG
-from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
 
 from ...core.checks import check_flag, check_number
 from ...core.states import State
-from ...core.storage import ModelFormat
 from ...docio.batch import Batch
 from ...docio.gold import Gold
 from ...docio.masks import Masks, grouped
-from ...docio.tagset import SPACE_TAG, Tagset, gold_states, gold_tags
+from ...docio.tagset import SPACE_TAG, Tagset, gold_tags
 from ...lattice import Lattice, Scores, alternatives
 from .. import confidence as confidences
-from ..bundled_models import bundled_labels
+from ..bundled_models import load_bundled
 from ..lattice_component import SEARCH_CONFIG, LatticeComponent, Prediction
 from ..models.model import Model, Name, Search
-from ..traits import Ability, Traits
+from ..traits import Traits
 from . import scoring  # noqa: F401 (registers the scorer)
 from .rules import Pattern, Rule, RuleMatcher, Rules
-from .stale import without_stale_parts
 
 ASSIGNS = ["token.tag", "token.pos"]
 SCORE_WEIGHTS = {"tag_acc": 1.0, "pos_acc": None}
@@ -38,6 +35,7 @@ TAGGER_CONFIG = {
     **SEARCH_CONFIG,
     "scorer": {"@scorers": "spacy_hmm.tagger_scorer.v1"},
 }
+_LAYER_OF_ATTR = {TAG: "tag", POS: "pos", MORPH: "morph"}
 
 
 class Snapshot(NamedTuple):
@@ -55,7 +53,7 @@ class Problem(NamedTuple):
     """
 
     batch: Batch
-    model: Model
+    model: Any
     scores: Scores
     search: Search
     foreign: np.ndarray
@@ -68,8 +66,7 @@ class Problem(NamedTuple):
 class Tagger(LatticeComponent):
     """Sets `token.tag_`, and `token.pos_` and `token.morph` where the model has learnt them.
 
-    This is the class of `crf_tagger` and `neural_tagger`, and the base of `hmm_tagger`. Add one
-    with `nlp.add_pipe`.
+    It is the base of `hmm_tagger`, `crf_tagger` and `neural_tagger`.
 
     Args:
         morph: Whether training learns features too.
@@ -79,12 +76,13 @@ class Tagger(LatticeComponent):
         **settings: Those of `LatticeComponent`, as are the other arguments.
     """
 
+    gold_attrs = (TAG, POS)
+
     def __init__(
         self,
         vocab: Vocab,
         name: str,
         model: Model,
-        format: ModelFormat,
         *,
         morph: bool = False,
         sentences: bool = False,
@@ -92,7 +90,7 @@ class Tagger(LatticeComponent):
         keep_whole: Callable[[str], object] = len,
         **settings: Any,
     ) -> None:
-        super().__init__(vocab, name, model, format, **settings)
+        super().__init__(vocab, name, model, **settings)
         self.morph = check_flag("morph", morph)
         self.sentences = check_flag("sentences", sentences)
         self.overwrite = check_flag("overwrite", overwrite)
@@ -102,14 +100,14 @@ class Tagger(LatticeComponent):
 
     @property
     def traits(self) -> Traits:
-        """What the component reads, writes and can do."""
-        traits, tagset = super().traits, self._model.label_set
-        layers = {TAG: "tag", POS: "pos", MORPH: "morph"}
-        attrs = tagset.attrs if tagset else [TAG, POS, *[MORPH] * self.morph]
-        can = traits.can | Ability.FOLLOW_RULES
-        can |= Ability.JACKKNIFE if Ability.KNOW_WORDS in can else Ability.NONE
-        writes = [layers[attr] for attr in attrs] + ["sent"] * self.sentences
-        return traits._replace(writes=frozenset(writes), can=can)
+        """What the component reads and writes."""
+        if tagset := self._model.label_set:
+            writes = {_LAYER_OF_ATTR[attr] for attr in tagset.attrs}
+        else:
+            writes = {"tag", "pos", "morph"} if self.morph else {"tag", "pos"}
+        if self.sentences:
+            writes.add("sent")
+        return super().traits._replace(writes=frozenset(writes))
 
     @property
     def tagset(self) -> Tagset:
@@ -119,66 +117,24 @@ class Tagger(LatticeComponent):
     @property
     def labels(self) -> tuple[str, ...]:
         """The tags, in the order of the columns of `marginals`. With no model there are none."""
-        if path := self._awaited_file():
-            return bundled_labels(path, self.format, lambda saved: Tagset(saved["states"]).tags)
+        self._learn_updates()
+        if path := self._unopened_file():
+            return load_bundled(path, _saved_tags)
         tagset = self._model.label_set
         return tagset.tags if tagset else ()
 
-    def _awaited_file(self, morph: bool = False) -> Path | None:
-        return super()._awaited_file(self.morph)
+    def _unopened_file(self, morph: bool = False) -> Path | None:
+        return super()._unopened_file(self.morph)
 
-    @property
-    def label_data(self) -> list[State] | None:
-        """What `spacy init labels` writes for a network: each tag with its UPOS and features."""
-        return self.tagset.states if self.is_trainable and self.labels else None
-
-    def read_gold(self, batch: Batch, more_labels: Sequence[Any] = ()) -> Gold:
+    def _read_gold(self, batch: Batch, more_labels: Sequence[Any] = ()) -> Gold:
         states = [(label, "", "") if isinstance(label, str) else label for label in more_labels]
         return gold_tags(batch, self.morph, Tagset(states).states if states else ())
 
-    def mistakes(self, docs: list[Doc]) -> np.ndarray:
-        batch, predicted = self._predict_afresh(docs)
-        states, labels = gold_states(batch, MORPH in self.tagset.attrs)
-        given = np.array([*states, ("", "", "")], object)[labels]
-        found = np.array(predicted, object).reshape(given.shape)
-        return ((given != "") & (given != found)).any(axis=1)
-
-    def corrected(self, docs: list[Doc]) -> list[Doc]:
-        """Without the tag, UPOS or features that were left as predicted and no longer fit."""
-        if Ability.KNOW_WORDS not in self.traits.can:
-            return docs
-        return without_stale_parts(*self._predict_afresh(docs), self.trained.word_hmm.counts)
-
-    def filled_in(self, docs: list[Doc]) -> list[Doc]:
-        twin, attrs = self.holding(self.trained), [TAG, POS, MORPH]
-        twin.overwrite = False
-        twin.clear_rules()  # one may contradict a given tag
-        return [
-            doc.copy().from_array(attrs, tagged.to_array(attrs) * is_given)
-            for doc, tagged in zip(docs, twin.pipe(doc.copy() for doc in docs), strict=True)
-            for is_given in [doc.to_array(attrs).any(axis=1, keepdims=True)]
-        ]
-
     def _predict_afresh(self, docs: list[Doc]) -> tuple[Batch, list[State]]:
+        """The words, and the states that they get whatever tags the Docs have."""
         problem = self.problem(docs, presets=False)
         states = problem.model.label_set.states
         return problem.batch, [states[label] for label in problem.lattice().best_path().tolist()]
-
-    def inherit(self, earlier: Any) -> None:
-        """Take over the rules and names of the tagger that this one is to replace."""
-        super().inherit(earlier)
-        with self._lock.held:
-            for word in earlier.rules.words:
-                self._keep_whole(word)
-            self.rules.merge(earlier.rules)
-            self._snapshot = None
-
-    def without(self, unseen: list[Doc], others: list[Doc], nlp: Language) -> "Tagger":
-        """A copy that has learnt from the tagged Docs `others`, but not from `unseen`."""
-        twin = self.holding(self.trained)
-        if others:
-            twin.train(iter(others), nlp)
-        return twin
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         """Return the scorer's figures for Examples whose predicted side is tagged."""
@@ -191,20 +147,23 @@ class Tagger(LatticeComponent):
             model.label_set.intern(self.vocab)
         self._model, self._snapshot = model, None
 
-    def _take_snapshot(self) -> Snapshot:
+    def _current(self) -> Snapshot:
+        self._learn_updates()
+        if snapshot := self._snapshot:
+            return snapshot
         with self._lock.held:
             model = self.trained
-            self._snapshot = self._snapshot or Snapshot(model, RuleMatcher(self.rules, model))
+            self._snapshot = Snapshot(model, RuleMatcher(self.rules, model))
             return self._snapshot
 
     def problem(self, docs: Sequence[Doc], *, presets: bool | None = None) -> Problem:
         """Score Docs under the rules and, if `presets` or else unless `overwrite`, their tags."""
-        model, rules = self._snapshot or self._take_snapshot()
+        model, rules = self._current()
         batch = model.read(docs)
         presets = not self.overwrite if presets is None else presets
         masks = rules.masks(batch, presets)
         if names := model.certain_names(batch, batch.boundaries):
-            masks = _holding_to(names, model.label_set, masks or Masks(len(batch)))
+            masks = _restricted_to(names, model.label_set, masks or Masks(len(batch)))
         search = self.search(batch.boundaries, masks)
         foreign = np.empty(0, np.intp)
         if presets:
@@ -345,6 +304,14 @@ class Tagger(LatticeComponent):
         with self._changing_rules() as tagset:
             self.rules.add_pattern(pattern, allow or forbid or (), allow is None, index, tagset)
 
+    def add_rules(self, rules: Iterable[Rule]) -> None:
+        """Add what `list_rules` of another tagger gave, less any tags that this one lacks."""
+        with self._changing_rules() as tagset:
+            added = Rules.of(rules, self.vocab).carried_to(tagset)
+            for word in added.words:
+                self._keep_whole(word)
+            self.rules.merge(added)
+
     def list_rules(self) -> list[Rule]:
         """Return the rules: a `WordRule` for each word, then a `PatternRule` for each pattern."""
         with self._lock.held:
@@ -390,7 +357,11 @@ class Tagger(LatticeComponent):
                 raise
 
 
-def _holding_to(names: list[Name], tagset: Tagset, masks: Masks) -> Masks:
+def _saved_tags(payload: dict[str, Any]) -> tuple[str, ...]:
+    return Tagset(payload["states"]).tags
+
+
+def _restricted_to(names: list[Name], tagset: Tagset, masks: Masks) -> Masks:
     """Allow the words of listed names only their label's tag, unless rules or presets forbid it."""
     words: dict[str, list[int]] = {}
     for start, stop, label in names:

@@ -13,8 +13,9 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ...core.checks import check_flag, check_number
-from ...core.storage import ModelFileError, ModelFormat
+from ...core.storage import ModelFileError
 from ...segmenter.clitics import CliticSplitter
+from ..migrations import FORMATS
 from .affixes import AffixRules
 from .cutter import Cutter
 from .lexemes import use_compiled_getters
@@ -22,7 +23,8 @@ from .patterns import USUAL_METHODS, Method, Pattern, default_affixes, load_patt
 from .special_cases import SpecialCase, as_tokens, read_case
 
 NAME = "spacy_hmm.Tokenizer.v1"
-FORMAT = ModelFormat("tokenizer", 2, {1: lambda payload: payload | {"clitics": None}})
+FORMAT = FORMATS["tokenizer"]
+
 
 
 @util.registry.tokenizers(NAME)

@@ -18,13 +18,13 @@ from spacy.vocab import Vocab
 
 from ... import segmenter
 from ...core.checks import check_number
-from ...core.storage import ModelFormat
 from ...docio.examples import training_docs
 from ...formats.dictionary import read_dictionary
 from ...formats.lines import error_at
 from ...lattice.threads import in_pieces
 from ...segmenter import SegmentationModel, UserWords, WordSplitter
-from ..bundled_models import bundled_path
+from ..bundled_models import bundled_path, load_bundled
+from ..migrations import FORMATS
 from ..saving import Saved
 from .doc_maker import DocMaker
 from .lexemes import use_compiled_getters
@@ -80,10 +80,6 @@ def use_segmenter(nlp: Language) -> None:
         nlp.tokenizer = make_segmenter()(nlp)
 
 
-def _without_variants(payload: dict[str, Any]) -> dict[str, Any]:
-    return payload | {"model": payload["model"] and payload["model"] | {"variants": {}}}
-
-
 class Segmenter(Saved):
     """A tokenizer that learns where words end, for text that does not mark them.
 
@@ -97,7 +93,7 @@ class Segmenter(Saved):
         ValueError: `n_threads` is not a positive whole number.
     """
 
-    format = ModelFormat("segmenter", 2, {1: _without_variants})
+    format = FORMATS["segmenter"]
     _maker: DocMaker | None = None
 
     def __init__(self, vocab: Vocab, *, lang: str | None = "zh", n_threads: int = 1) -> None:
@@ -260,7 +256,7 @@ class Segmenter(Saved):
 
     def _loaded(self) -> WordSplitter:
         if self._splitter is None and self._is_bundled:
-            self._splitter = _bundled_splitter()
+            self._splitter = load_bundled(BUNDLED, _saved_splitter)
         if self._splitter is None and not self._is_training:
             warnings.warn(
                 f"The segmenter has no model for the language {self.lang!r}, so it makes a token "
@@ -317,11 +313,8 @@ def _word_lists(sentences: Iterable[Doc | Sequence[str]]) -> Iterator[Sequence[s
             yield [word if isinstance(word, str) else word.text for word in span]
 
 
-@cache
-def _bundled_splitter() -> WordSplitter:
-    loaded = Segmenter(Vocab(), lang=None)
-    loaded.format.read(BUNDLED, loaded.from_payload)
-    return loaded._loaded()
+def _saved_splitter(payload: dict[str, Any]) -> WordSplitter:
+    return WordSplitter(SegmentationModel.from_payload(payload["model"]))
 
 
 @cache

@@ -70,7 +70,7 @@ def distill(
     check_number("workers", workers, whole=True)
     settings = dict(config or {})
     traits = traits_with(check_choice("component", component, STUDENTS), settings)
-    check_settings(component, settings, traits, has_raw=False)
+    check_settings(component, settings, has_raw=False)
     of_entities = "ent" in traits.writes
     unwanted = {"lemma"} if of_entities else {"ent"}
     skipped = [name for name in teacher.pipe_names if traits_of(teacher, name).writes == unwanted]

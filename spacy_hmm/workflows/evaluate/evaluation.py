@@ -13,7 +13,7 @@ from spacy.tokens import Doc
 from ...docio.tagset import is_placeholder
 from ...formats import LAYERS, Sentence, are_upos, entities, read_annotations
 from ...pipeline.tokenizers.segmenter import Segmenter
-from ...pipeline.traits import Ability, able_to, traits_of
+from ...pipeline.traits import KnowsWords, traits_of, writers_of
 from ..written_text import Span, as_written, in_corpus_words, with_text, word_spans
 from .mistakes import KINDS, Confusions, Passage, entity_mistakes
 from .paragraphs import join_paragraphs
@@ -103,9 +103,8 @@ def evaluate(
 
 def _tagger_knows(nlp: Language) -> IsKnown | None:
     """The vocabulary of the last tagger, whose tags are the ones scored."""
-    names = [n for n in able_to(nlp, Ability.KNOW_WORDS) if "tag" in traits_of(nlp, n).writes]
-    component: Any = nlp.get_pipe(names[-1]) if names else None
-    return component.knows if names else None
+    taggers = [nlp.get_pipe(name) for name in writers_of(nlp, "tag")]
+    return taggers[-1].knows if taggers and isinstance(taggers[-1], KnowsWords) else None
 
 
 def _mean(hits: Sequence[bool]) -> float | None:

@@ -9,9 +9,11 @@ from spacy.language import Language
 
 from ...core.options import option
 from ...formats import Sentence
+from ...pipeline.component import Component
 from ...pipeline.tokenizers.edits import apply_edits, mark_as_learnt, read_edits
 from ...pipeline.tokenizers.segmenter import Segmenter
-from ...pipeline.traits import Declaring, traits_of
+from ...pipeline.traits import traits_of
+from ..train.training import inherit
 from .folder import check_destination
 
 # What spaCy works out anew for each pipeline. The rest of the meta is its owner's.
@@ -69,11 +71,11 @@ class EarlierPipeline:
             own = traits_of(self.nlp, name).writes
             if self._is_in_base(name, component):
                 continue
-            if isinstance(component, Declaring) and own & unclaimed:
+            if isinstance(component, Component) and own & unclaimed:
                 self.replaced.append(component)
                 unclaimed -= own
             elif (
-                isinstance(component, Declaring) and own == {"ent"} and "tag" in writes and not base
+                isinstance(component, Component) and own == {"ent"} and "tag" in writes and not base
             ):
                 self.recognisers.append(name)
             else:
@@ -125,7 +127,7 @@ class EarlierPipeline:
         """Give a new component the rules or names of the one that it replaces."""
         for replaced in self.replaced:
             if replaced.traits.writes & component.traits.writes:
-                component.inherit(replaced)
+                inherit(component, replaced)
 
     def hand_on_recognisers(self, nlp: Language) -> None:
         """Add this pipeline's entity recognisers to the end of a new one."""

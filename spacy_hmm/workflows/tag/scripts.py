@@ -7,7 +7,7 @@ from functools import cache
 
 from spacy.language import Language
 
-from ...pipeline.traits import Ability, able_to
+from ...pipeline.traits import KnowsWords, components_of
 
 _SAMPLE_WORDS = 100
 _LEAST_LETTERS = 5
@@ -21,7 +21,7 @@ class ScriptCheck:
     """Compares texts with the scripts of a pipeline's language and of its vocabulary."""
 
     def __init__(self, nlp: Language) -> None:
-        self._knowers = [nlp.get_pipe(name) for name in able_to(nlp, Ability.KNOW_WORDS)]
+        self._knowers = components_of(nlp, KnowsWords)
         strings = list(nlp.vocab.strings)
         # Any vocabulary has labels and emoticons in Latin letters, so those prove nothing.
         learnt = _main_scripts(strings[:: len(strings) // 5000 + 1]) - {"Latin"}
@@ -36,7 +36,7 @@ class ScriptCheck:
             return None
         sample = [word for word in sample if word[:1].isalpha()]
         for component in self._knowers:
-            if sum(map(component.knows, sample)) > _KNOWN_SHARE * len(sample):  # type: ignore[attr-defined]
+            if sum(map(component.knows, sample)) > _KNOWN_SHARE * len(sample):
                 return None
         return foreign.most_common(1)[0][0]
 

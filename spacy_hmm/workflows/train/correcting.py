@@ -11,9 +11,10 @@ from spacy.tokens import Doc
 from ...docio.examples import gold_example
 from ...formats import Sentence
 from ...formats.sentence import LAYERS, read_layers
-from ...pipeline.traits import Ability, Declaring, traits_of
+from ...pipeline.component import Component
+from ...pipeline.traits import Correctable, KnowsWords, traits_of
 from ..written_text import as_written
-from .training import examples_of
+from .training import examples_of, fit
 
 # A model that is trained anew meets each correction this often, and more while some are wrong.
 REPEATS = (3, 20)
@@ -38,14 +39,15 @@ def pupils(nlp: Language, corrections: Sequence[Sentence]) -> dict[str, list[str
     found: dict[str, list[str]] = {}
     for layer in LAYERS:
         writers = [name for name in nlp.pipe_names if layer in traits_of(nlp, name).writes]
-        ours = [name for name in writers if isinstance(nlp.get_pipe(name), Declaring)]
+        ours = [name for name in writers if isinstance(nlp.get_pipe(name), Component)]
         if ours and any(sentence.has(layer) for sentence in corrections):
             found.setdefault(ours[-1], []).append(layer)
     docs = [sentence.to_doc(nlp.vocab, LAYERS) for sentence in corrections]
     return {
         name: layers
         for name, layers in found.items()
-        if Ability.LEARN in traits_of(nlp, name).can or any(_mistakes(nlp, name, corrections, docs))
+        if isinstance(nlp.get_pipe(name), Correctable)
+        or any(_mistakes(nlp, name, corrections, docs))
     } or found
 
 
@@ -55,6 +57,15 @@ def as_tokenized(nlp: Language, corrections: Sequence[Sentence]) -> list[Sentenc
         as_written(sentence, [t for t in sentence.multiwords if len(nlp.tokenizer(t.text)) == 1])
         for sentence in corrections
     ]
+
+
+def docs_with_words(nlp: Language, sentences: Sequence[Sentence]) -> list[Doc]:
+    """The Docs of sentences `as_tokenized`, with `token._.words`."""
+    docs = [sentence.to_doc(nlp.vocab, LAYERS) for sentence in sentences]
+    for doc, sentence in zip(docs, sentences, strict=True):
+        for i, words in sentence.contractions.items():
+            doc[i]._.words = words
+    return docs
 
 
 def without_stale_lemmas(nlp: Language, corrections: Sequence[Sentence]) -> list[Sentence]:
@@ -106,8 +117,8 @@ def correct(
     """
     component: Any = nlp.get_pipe(name)
     docs = [sentence.to_doc(nlp.vocab, ("tag", "pos", "morph", "ent")) for sentence in corrections]
-    docs = component.corrected(docs)
-    if Ability.LEARN in component.traits.can:
+    docs = component.without_stale_labels(docs)
+    if isinstance(component, Correctable):
         component.learn(docs, weight)
     else:
         # Where the corpus has a corrected sentence too, its old annotation must go.
@@ -115,7 +126,7 @@ def correct(
         kept = [sentence for sentence in corpus if tuple(sentence.words) not in corrected]
         examples = examples_of(kept, nlp.vocab, component.traits)
         for repeats in REPEATS if isinstance(weight, str) else (max(round(weight), 1),):
-            component.fit([*examples, *map(gold_example, docs * repeats)], nlp=nlp)
+            fit(nlp, component, [*examples, *map(gold_example, docs * repeats)])
             if not any(_mistakes(nlp, name, corrections, docs)):
                 break
         checksums = _remembered(nlp) | {name: " ".join(sorted(_checksums(corrections)))}
@@ -162,8 +173,8 @@ def _checksums(sentences: Sequence[Sentence]) -> set[str]:
 
 
 def _counts(component: Any) -> Any:
-    is_recorded = Ability.KNOW_WORDS in component.traits.can and component.labels
-    return component.trained.word_hmm.counts if is_recorded else None
+    is_recorded = component.labels and isinstance(component, KnowsWords)
+    return component.trained.hmm.counts if is_recorded else None
 
 
 def _labelled(nlp: Language, name: str, sentences: Sequence[Sentence]) -> Iterator[Doc]:

@@ -12,8 +12,39 @@ from thinc.api import Config
 
 from ...docio.examples import gold_example
 from ...formats import Sentence
+from ...pipeline.crf_component import CRFComponent
+from ...pipeline.neural_component import NeuralComponent
+from ...pipeline.taggers.tagger import Tagger
 from ...pipeline.traits import Traits, traits_of
 from ..written_text import in_both_ways
+
+FIT_OPTIONS = ("max_steps", "learn_rate", "dropout", "seed")
+RAW_OPTIONS = ("iterations", "hard", "weight")
+
+
+def fit(nlp: Language, component: Any, examples: list[Example], **options: Any) -> None:
+    """Run a whole training. Only a network takes options."""
+    if isinstance(component, NeuralComponent):
+        component.fit(examples, nlp=nlp, **options)
+    else:
+        component.train((example.reference for example in examples), nlp)
+
+
+def inherit(component: Any, earlier: Any) -> None:
+    """Give a component the rules and names of the one that it replaces."""
+    if isinstance(earlier, CRFComponent) and earlier.names.all:
+        if not isinstance(component, CRFComponent):
+            raise ValueError(
+                f"Replacing '{earlier.name}' would lose its gazetteer, since '{component.name}' "
+                "can have none. Save the new pipeline elsewhere."
+            )
+        component.adopt_names(earlier.names)
+    if isinstance(component, Tagger):
+        for word in earlier.rules.words:
+            component._keep_whole(word)
+        component.rules.merge(earlier.rules)
+    elif hasattr(component, "inherit"):
+        component.inherit(earlier)
 
 
 def traits_with(factory: str, settings: dict[str, Any]) -> Traits:
@@ -23,9 +54,12 @@ def traits_with(factory: str, settings: dict[str, Any]) -> Traits:
     return component.traits
 
 
-def check_settings(factory: str, settings: dict[str, Any], traits: Traits, has_raw: bool) -> None:
+def check_settings(factory: str, settings: dict[str, Any], has_raw: bool) -> None:
     """Refuse a setting that neither the component's config nor its training takes."""
-    options = [*traits.fit_options, *traits.raw_options * has_raw]
+    options = [
+        *(FIT_OPTIONS if factory == "neural_tagger" else ()),
+        *(RAW_OPTIONS if has_raw else ()),
+    ]
     known = {*config_names(Language(), factory), *options}
     if unknown := settings.keys() - _among(settings, known).keys():
         choices = ", ".join(sorted(known))
@@ -48,7 +82,7 @@ def add_component(nlp: Language, factory: str, settings: dict[str, Any]) -> tupl
     nlp.enable_pipe(name)
     earlier = nlp.get_pipe(name)
     component: Any = nlp.replace_pipe(name, factory, config=config)
-    component.inherit(earlier)
+    inherit(component, earlier)
     return component, earlier
 
 
@@ -63,13 +97,13 @@ def train_component(
     """Train one component of a pipeline alone, with those of `settings` that its training takes."""
     traits = component.traits
     held_out = examples_of(dev, nlp.vocab, Traits())
-    options = _among(settings, traits.fit_options)
+    options = _among(settings, FIT_OPTIONS)
     # A pipeline saves every string that its Vocab has met, and needs none of the corpus's lemmas.
     vocab = Vocab() if "lemma" in traits.writes else nlp.vocab
-    component.fit(examples_of(train, vocab, traits), nlp=nlp, dev=held_out, **options)
+    fit(nlp, component, examples_of(train, vocab, traits), dev=held_out, **options)
     if raw:
         references = [example.reference for example in held_out]
-        component.learn_raw(raw, dev=references, **_among(settings, traits.raw_options))
+        component.learn_raw(raw, dev=references, **_among(settings, RAW_OPTIONS))
 
 
 def examples_of(sentences: Sequence[Sentence], vocab: Vocab, traits: Traits) -> list[Example]:

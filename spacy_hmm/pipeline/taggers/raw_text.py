@@ -1,7 +1,6 @@
-"""Teaching a trained HMM tagger more: checking new tags, and learning from raw Docs by EM."""
+"""Teaching a trained HMM tagger from raw Docs, by expectation maximisation."""
 
-from collections.abc import Sequence
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 from spacy.tokens import Doc
@@ -10,50 +9,38 @@ from spacy.training.batchers import minibatch_by_words
 from ...core.states import UNLABELLED
 from ...docio.batch import Batch
 from ...docio.counting import expected_counts
-from ...docio.tagset import NO_TAGS, gold_states
+from ...docio.tagset import gold_states
 from ...hmm import Counts, WordHMM
-from ..corrections import Teachable, warn_of_typos
 from .tagger import Problem
 
 RAW_WEIGHT = 0.3
 LEAST_RAW_TOTAL = 50_000  # a small corpus gains from more raw counts than it has tagged ones
 RAW_WORDS_PER_BATCH = 200_000
 
-Pupil = TypeVar("Pupil", bound="Counting")
+T = TypeVar("T", bound="CountingTagger")
 
 
-class Counting(Teachable, Protocol):
+class CountingTagger(Protocol):
     """What this module needs of `HMMTagger`. Each function here leaves its tagger unchanged."""
 
     @property
+    def trained(self) -> Any: ...
+    @property
     def hmm(self) -> WordHMM: ...
-    def with_counts(self: Pupil, counts: Counts) -> Pupil: ...
+    def with_counts(self: T, counts: Counts) -> T: ...
+    def with_added_counts(self: T, batch: Batch, weights: np.ndarray) -> T: ...
+    def mistakes(self, docs: list[Doc]) -> np.ndarray: ...
     def problem(self, docs: list[Doc], *, presets: bool) -> Problem: ...
 
 
-def check_new_tags(added: Counts, known: Sequence[str]) -> None:
-    """Refuse counts of no tags or of another tag set, and warn of a new tag that may be a typo."""
-    if not len(added.weights):
-        raise ValueError(NO_TAGS)
-    tags = np.array([state[0] for state in added.states])
-    is_new = ~np.isin(tags, ["", *known])
-    new_tags = np.unique(tags[is_new]).tolist()
-    if len(new_tags) > 1 and np.average(is_new[added.events[:, 2]], weights=added.weights) > 0.5:
-        raise ValueError(
-            f"Most of these words have tags that the model lacks, such as {new_tags[:5]}, so "
-            "they seem to follow another tag set. Train a new model on them instead."
-        )
-    warn_of_typos(new_tags, known)
-
-
 def with_raw(
-    tagger: Pupil,
+    tagger: T,
     docs: list[Doc],
     iterations: int,
     hard: bool,
     weight: float | None,
     dev: list[Doc],
-) -> Pupil:
+) -> T:
     """The tagger after EM on raw Docs, or at the round that makes the fewest mistakes on `dev`.
 
     Left to itself, EM drifts from the tags towards whatever explains the words best. So every
@@ -69,12 +56,12 @@ def with_raw(
     best, fewest = tagger, tagger.mistakes(dev).sum()
     if not all(words.all() for words in untagged):
         batch = tagger.trained.read(docs)
-        tagger = tagger.having_counted(batch, np.ones(len(batch)))
+        tagger = tagger.with_added_counts(batch, np.ones(len(batch)))
     tagged = tagger.hmm.counts
     weight = weight or min(RAW_WEIGHT, max(tagged.weights.sum(), LEAST_RAW_TOTAL) / n_raw)
     for _ in range(iterations):
         expected = [
-            _e_step(tagger, group, weight * is_raw, hard)
+            _e_step(tagger, group, np.where(is_raw, weight, 0.0), hard)
             for group, is_raw in zip(groups, untagged, strict=True)
         ]
         tagger = tagger.with_counts(Counts.merge([tagged, *expected]))
@@ -83,7 +70,7 @@ def with_raw(
     return best
 
 
-def _e_step(tagger: Counting, docs: list[Doc], weights: np.ndarray, hard: bool) -> Counts:
+def _e_step(tagger: CountingTagger, docs: list[Doc], weights: np.ndarray, hard: bool) -> Counts:
     """Counts are of three states in a row, so the lattice is of second order whatever the model."""
     hmm, (batch, _, _, search, _) = tagger.hmm, tagger.problem(docs, presets=True)
     lattice = search.over(

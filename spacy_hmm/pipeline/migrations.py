@@ -1,0 +1,78 @@
+"""The format version of each component's file, and the migrations from every earlier one.
+
+A migration turns the payload of one version into that of the next. Where behaviour has changed, it
+writes the old behaviour into the payload as data, so that a saved model keeps its output.
+"""
+
+from typing import Any
+
+from ..core.storage import Migration, ModelFormat
+
+Payload = dict[str, Any]
+
+
+def _adding(**fields: Any) -> Migration:
+    return lambda payload: fields | payload
+
+
+def _adding_to_model(**fields: Any) -> Migration:
+    """As `_adding`, for the model within a payload. An untrained component has none."""
+
+    def migrate(payload: Payload) -> Payload:
+        model = payload.get("model")
+        return payload | {"model": fields | model} if model else payload
+
+    return migrate
+
+
+def _in_turn(*steps: Migration) -> Migration:
+    def migrate(payload: Payload) -> Payload:
+        for step in steps:
+            payload = step(payload)
+        return payload
+
+    return migrate
+
+
+def _estimating_as_0_1(payload: Payload) -> Payload:
+    """Give an HMM, or the one beneath a CRF, the settings that the files of 0.1 lack."""
+    if model := payload.get("model"):
+        hmm = model.get("hmm", model)
+        hmm["settings"] = {"stray_count": 0, "legacy": True} | hmm["settings"]
+    return payload
+
+
+def _pruning_tags_as_0_1(payload: Payload) -> Payload:
+    """In 0.1, the HMM of a CRF pruned the tags wherever its opinion was weighed."""
+    if model := payload.get("model"):
+        model.setdefault("prunes", model["hmm_weight"] > 0)
+    return payload
+
+
+# Models of 0.1 take words and empty lines just as they are written.
+_FROM_0_1 = _adding(verbatim=True)
+_FROM_0_2 = _adding(distilled=False, bundled=False, corrections=[])
+# Some files in the formats of 0.2 were first saved by 0.1, or before all its settings existed.
+_HMM_FROM_0_2 = _in_turn(_FROM_0_2, _estimating_as_0_1)
+
+FORMATS = {
+    each.kind: each
+    for each in (
+        ModelFormat(
+            "hmm_tagger", 4, {1: _adding_to_model(screen=False), 2: _FROM_0_1, 3: _HMM_FROM_0_2}
+        ),
+        ModelFormat("hmm_ner", 3, {1: _FROM_0_1, 2: _HMM_FROM_0_2}),
+        ModelFormat(
+            "crf_tagger", 3, {1: _FROM_0_1, 2: _in_turn(_HMM_FROM_0_2, _pruning_tags_as_0_1)}
+        ),
+        ModelFormat(
+            "crf_ner", 3, {1: _FROM_0_1, 2: _in_turn(_HMM_FROM_0_2, _adding_to_model(prunes=False))}
+        ),
+        ModelFormat("neural_tagger", 3, {1: _FROM_0_1, 2: _FROM_0_2}),
+        ModelFormat("neural_tagger (entities)", 3, {1: _FROM_0_1, 2: _FROM_0_2}),
+        ModelFormat("hmm_lemmatizer", 1),
+        ModelFormat("hmm_contractions", 2, {1: _adding(corrections=[])}),
+        ModelFormat("segmenter", 2, {1: _adding_to_model(variants={})}),
+        ModelFormat("tokenizer", 2, {1: _adding(clitics=None)}),
+    )
+}
