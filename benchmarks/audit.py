@@ -59,7 +59,8 @@ def main() -> None:
     rows = []
     for name in ("en_ewt", "af_afribooms", "cs_cltt"):
         for kind, any_tag in (("another of the word's tags", False), ("any other tag", True)):
-            sentences = list(Corpus(corpus_path(name, "train")))
+            corpus = Corpus(corpus_path(name, "train"))
+            sentences = [sentence.with_tagset(corpus.tagset) for sentence in corpus.load()]
             changed = plant_mistakes(sentences, any_tag)
             start = time.process_time()
             found = [(s.sentence.lines[0], s.position) for s in find_suspects(sentences)]

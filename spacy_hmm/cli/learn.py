@@ -116,7 +116,9 @@ def _read_for(nlp: Language, source: Corpus) -> list[Sentence]:
     tags = set(nlp.pipe_labels.get(taggers[-1], ())) if taggers else set()
     sentences = read_corpus(source)
     given = {tag for sentence in sentences for tag in sentence.layer("tag") if tag}
-    gives_upos = source.upos_is_tag or (are_upos(given) and len(given - tags) > 1)
+    gives_upos = source.tagset == "upos" and (
+        any(s.has("pos") for s in sentences) or len(given - tags) > 1
+    )
     for sentence in sentences if tags else ():
         if are_upos(tags) and sentence.has("pos"):
             sentence.layers["tag"] = sentence.layers["pos"]

@@ -37,7 +37,7 @@ def read_corpus(source: Corpus) -> list[Sentence]:
     """All the sentences, with a message that says what they hold and what was left out."""
     sentences = source.load(lambda items: progress(items, "Reading"))
     say_read(source)
-    return sentences
+    return [sentence.with_tagset(source.tagset) for sentence in sentences]
 
 
 def say_read(source: Corpus) -> None:

@@ -242,7 +242,7 @@ def _check_labels(source: Corpus, sentences: list[Sentence], layer: str | None) 
 
 def _tagged_like(corpus: Corpus, sentence: Sentence) -> Sentence:
     """A sentence of another file, with UPOS for its tags if the training corpus has that."""
-    if sentence.has("pos") and corpus.upos_is_tag:
+    if sentence.has("pos") and corpus.tagset == "upos":
         sentence.layers["tag"] = sentence.layers["pos"]
     return sentence
 

@@ -4,12 +4,13 @@ import io
 import os
 import re
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cache, cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import spacy
 from spacy.tokens import Doc
@@ -26,8 +27,9 @@ from .readers.detect import detect, refuse_binary
 from .readers.labels import LabelReader, parse_names
 from .readers.roles import parse_roles
 from .readers.textfile import TextFile, Tokenizer
-from .sentence import Sentence
+from .sentence import Sentence, Tagset, are_upos
 from .summary import Summary
+from .tagsets import TagCounts, choose_tagset, count_tagged, count_tags
 
 T = TypeVar("T")
 ReadingOptions = dict[str, Any]  # a value for each of `READING_OPTIONS`
@@ -58,7 +60,8 @@ def _option(default: Any, metavar: str, description: str) -> Any:
 class Corpus:
     """The sentences of files, which each pass reads afresh, or of annotated Docs.
 
-    Their tag is XPOS, or UPOS where under half of the words have an XPOS.
+    A sentence has the layers that its file gave: XPOS as "tag", and UPOS as "pos". `tagset` says
+    which of them a tagger should learn, and `Sentence.with_tagset` makes that the tag.
 
     Attributes:
         source: A file, a folder, "-" for standard input, a Doc, or several paths or Docs.
@@ -121,7 +124,9 @@ class Corpus:
 
     def __iter__(self) -> Iterator[Sentence]:
         self._start_pass()
-        yield from self._not_empty(map(self._finish, self._sentences()))
+        for sentence in self._not_empty(self._sentences()):
+            self.summary.add(self._tagged(sentence))
+            yield sentence
 
     def load(self, progress: Callable[[Iterable], Iterable] = iter) -> list[Sentence]:
         """All the sentences, read in one pass and without their CoNLL-U rows, which are large."""
@@ -136,20 +141,33 @@ class Corpus:
     def held_out(self, source: CorpusSource) -> "Corpus":
         """A corpus to score on, read with these options.
 
-        If about half of a treebank's words have an XPOS, its parts must not each choose their tag.
+        If about half of a treebank's words have an XPOS, its parts must not each choose a tagset.
         """
         other = replace(self, source=source, column=None)
-        if not self.upos_is_tag and other.tag_counts[0] <= 4 * other.tag_counts[1] > 0:
+        if self.tagset == "xpos" and choose_tagset(other.tag_counts, least_xpos=0.25) == "xpos":
             other.column = "xpos"
         return other
 
     def docs(self, vocab: Vocab) -> Iterator[Doc]:
-        """One annotated Doc per sentence. The Docs of a DocBin file stay as they were stored."""
-        if self._held is not None:
-            yield from (sentence.to_doc(vocab) for sentence in self)
-        else:
-            self._start_pass()
-            yield from self._not_empty(self._docs(vocab))
+        """One annotated Doc per sentence, whose `tag_` is of the corpus's `tagset`.
+
+        The Docs of a DocBin file are not cut into sentences.
+        """
+        self._start_pass()
+        items = self._read_files(vocab) if self._held is None else iter(self._held)
+        for item in self._not_empty(items):
+            if isinstance(item, Sentence):
+                self.summary.add(sentence := self._tagged(item))
+                yield sentence.to_doc(vocab)
+                continue
+            has_upos = item.has_annotation("POS")
+            if self._is_upos(has_upos, item.has_annotation("TAG")):
+                tags = set(item.to_array("TAG").tolist())
+                if has_upos or not are_upos(item.vocab.strings[tag] for tag in tags):
+                    item.from_array(["TAG"], item.to_array("POS"))
+            for sentence in sentences_of(item, _DOCS, 0):
+                self.summary.add(sentence)
+            yield item
 
     def files(self) -> list[Path]:
         """The files that were named, and those in the folders that were."""
@@ -161,34 +179,25 @@ class Corpus:
         else:
             self.summary.restart_count()
 
-    def _docs(self, vocab: Vocab) -> Iterator[Doc]:
-        for item in self._read_files(vocab):
-            if isinstance(item, Sentence):
-                yield self._finish(item).to_doc(vocab)
-                continue
-            if self._takes_upos(item.has_annotation("POS"), item.has_annotation("TAG")):
-                item.from_array(["TAG"], item.to_array("POS"))
-            for sentence in sentences_of(item, _DOCS, 0):
-                self.summary.add(sentence)
-            yield item
+    def _tagged(self, sentence: Sentence) -> Sentence:
+        is_upos = self._is_upos(sentence.has("pos"), sentence.has("tag"))
+        return sentence.with_tagset("upos" if is_upos else "xpos")
 
-    def _finish(self, sentence: Sentence) -> Sentence:
-        """Choose the sentence's tags, and count it."""
-        if self._takes_upos(sentence.has("pos"), sentence.has("tag")):
-            sentence.use_upos_as_tag()
-        self.summary.add(sentence)
-        return sentence
+    def _is_upos(self, has_upos: bool, has_xpos: bool) -> bool:
+        """Whether a sentence is to take its UPOS for a tag. The summary then says so.
 
-    def _takes_upos(self, has_upos: bool, has_xpos: bool) -> bool:
-        """Asks `upos_is_tag` only where it must, since that reads the whole corpus."""
+        `tagset` takes a pass over the corpus, so it is not asked of a lone file that has no UPOS.
+        """
         matters = has_upos or (has_xpos and (self.column or self._has_many_files or self._held))
-        if not (matters and self.upos_is_tag):
+        if not matters or self.tagset == "xpos":
             return False
-        if not self.summary.tags_are_upos and not self.column and (n_xpos := self.tag_counts[1]):
-            self.summary.remarks.append(
-                f"The tag is UPOS, since only {n_xpos:,} of {self.tag_counts[0]:,} words in "
-                f"{self.name} have an XPOS. To use those, give {option('column', 'xpos')}."
-            )
+        if not (self.summary.tags_are_upos or self.column):
+            n_words, n_xpos, n_upos = count_tagged(self.tag_counts)
+            if n_xpos and n_upos:
+                self.summary.remarks.append(
+                    f"The tag is UPOS, since only {n_xpos:,} of {n_words:,} words in {self.name} "
+                    f"have an XPOS. To use those, give {option('column', 'xpos')}."
+                )
         self.summary.tags_are_upos = True
         return True
 
@@ -201,30 +210,29 @@ class Corpus:
         return chain([first], items)
 
     @cached_property
-    def upos_is_tag(self) -> bool:
-        """Whether the sentences have their UPOS for a tag."""
-        if self.column:
-            return self.column == "upos"
-        return lacks_xpos(*self.tag_counts)
+    def tagset(self) -> Tagset:
+        """The kind of tag to learn from this corpus: `column`, or else by `choose_tagset`."""
+        return cast(Tagset, self.column) or choose_tagset(self.tag_counts)
 
     @cached_property
-    def tag_counts(self) -> tuple[int, ...]:
-        """How many words there are, and how many have an XPOS and a UPOS."""
+    def tag_counts(self) -> TagCounts:
+        """How many words have each pair of an XPOS and a UPOS."""
         if self._held is not None:
-            counts = list(map(_count_tags, self._held))
-        else:
-            other = replace(self)  # so that this pass is not in the summary
-            counts = [count for path in other.files() for count in other._count_file(path)]
-        return tuple(map(sum, zip((0, 0, 0), *counts, strict=True)))
+            return count_tags(self._held)
+        other = replace(self)  # so that this pass is not in the summary
+        counts: TagCounts = Counter()
+        for path in other.files():
+            counts.update(other._count_file(path))
+        return counts
 
-    def _count_file(self, path: Path) -> list[tuple[int, int, int]]:
+    def _count_file(self, path: Path) -> TagCounts:
         with open_binary(path) as (name, file):
             if self.is_docbin(name, file):
-                return list(docbin.count_tags(file, name))
+                return docbin.count_tags(file, name)
             kind, text = self._recognise(name, self._lines(name, file), self.input_format)
             if kind == "conllu":
-                return [ConlluReader(text).count_tags()]
-            return list(map(_count_tags, _READERS[kind](text))) if kind else []
+                return ConlluReader(text).count_tags()
+            return count_tags(_READERS[kind](text) if kind else ())
 
     @cached_property
     def _has_many_files(self) -> bool:
@@ -299,11 +307,6 @@ class Corpus:
 READING_OPTIONS = [declared for declared in fields(Corpus) if declared.metadata]
 
 
-def lacks_xpos(n_words: int, n_xpos: int, n_upos: int) -> bool:
-    """Whether a corpus with these `tag_counts` is better tagged by its UPOS."""
-    return 2 * n_xpos < n_words and n_xpos < n_upos
-
-
 def _rules_for(lang: str) -> Tokenizer:
     """spaCy's rule-based tokenizer for a language. It is only built if it is called."""
     return lambda text: _build_rules(lang)(text)
@@ -318,11 +321,6 @@ def _build_rules(lang: str) -> Tokenizer:
 def _sentences_in(docs: Iterable[Doc], name: str) -> Iterator[Sentence]:
     for number, doc in enumerate(docs, 1):
         yield from sentences_of(doc, name, number)
-
-
-def _count_tags(sentence: Sentence) -> tuple[int, int, int]:
-    size = len(sentence.words)
-    return size, size - sentence.layer("tag").count(""), size - sentence.layer("pos").count("")
 
 
 def _take_sample(lines: Iterator[Line]) -> tuple[list[str], Iterator[Line]]:

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from spacy.parts_of_speech import IDS as UPOS
@@ -16,6 +16,8 @@ from .lines import CorpusError, quote
 # The annotation layers. Those that label one word are named as spaCy's token attributes are.
 WORD_LAYERS = ("tag", "pos", "morph", "lemma")
 LAYERS = (*WORD_LAYERS, "ent")
+
+Tagset = Literal["xpos", "upos"]
 
 _IOB_CODES = {"": 0, "I": 1, "O": 2, "B": 3}
 _IOB_LETTERS = "BIBB"  # by code, for a token that has a type
@@ -92,10 +94,16 @@ class Sentence:
     def error(self, i: int, cause: str) -> CorpusError:
         return CorpusError(f"{self.file}, {self.unit} {self.lines[i]}: {cause}")
 
-    def use_upos_as_tag(self) -> None:
-        """Replace the tags by UPOS. A word without one keeps its tag if that is a universal one."""
+    def with_tagset(self, tagset: Tagset) -> "Sentence":
+        """The sentence itself for "xpos". For "upos", a copy that has its UPOS as its tags too.
+
+        There, a word with no UPOS keeps its tag only if that is a universal one.
+        """
+        if tagset == "xpos" or not (self.has("pos") or self.has("tag")):
+            return self
         pairs = zip(self.layer("pos"), self.layer("tag"), strict=True)
-        self.layers["tag"] = [upos or (tag if tag in UPOS else "") for upos, tag in pairs]
+        tags = [upos or (tag if tag in UPOS else "") for upos, tag in pairs]
+        return replace(self, layers=self.layers | {"tag": tags})
 
     def tokens(self) -> list[Multiword]:
         """The tokens as the text has them: multiword tokens, and the words outside those."""

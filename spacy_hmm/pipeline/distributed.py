@@ -2,6 +2,7 @@
 
 import hashlib
 import threading
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from spacy.vocab import Vocab
 from ..docio.counting import count
 from ..formats import Corpus, read_docs
 from ..formats.contractions import WORDS, contractions_of
-from ..formats.corpus import lacks_xpos
+from ..formats.tagsets import choose_tagset
 from ..hmm import Counts
 from . import confidence
 from .taggers.hmm_tagger import HMMTagger
@@ -72,8 +73,7 @@ def train(tagger: HMMTagger, paths: Bag, **reading: Any) -> None:
     """
     if not reading.get("column"):  # or each file would choose its own kind of tag
         found = paths.map(lambda path: Corpus(Path(path), **reading).tag_counts).compute()
-        totals = map(sum, zip((0, 0, 0), *found, strict=True))
-        reading = reading | {"column": "upos" if lacks_xpos(*totals) else "xpos"}
+        reading = reading | {"column": choose_tagset(sum(found, Counter()))}
     counts = paths.map(_count_file, tagger.morph, reading).reduction(_merge, _merge)
     tagger.fit_counts(counts.compute())
 

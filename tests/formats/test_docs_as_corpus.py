@@ -58,7 +58,7 @@ def test_docs_as_conllu(corpus_of):
     text = to_conllu(iter(docs))
     assert validation_errors(text) == ""
     assert "2-3\tdel\t" in text and "4\tPerú\t_\tPROPN\t_\t" in text and "NE=B-LOC" in text
-    assert [(s.words, s.layers["tag"], s.layers["ent"], s.text) for s in corpus_of(text)] == [
+    assert [(s.words, s.layers["pos"], s.layers["ent"], s.text) for s in corpus_of(text)] == [
         (s.words, s.layers["tag"], s.layers["ent"], s.text) for s in Corpus(docs)
     ]
     assert text.startswith(to_conllu(docs[0])) and to_conllu([]) == ""

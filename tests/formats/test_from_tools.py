@@ -33,7 +33,7 @@ SAVED = {
 
 
 def pairs(corpus):
-    return [list(map(list, zip(s.words, s.layer("tag"), strict=True))) for s in corpus]
+    return [[[t.text, t.tag_] for t in doc] for doc in corpus.docs(Vocab())]
 
 
 def row(number, word, upos="_", xpos="_", feats="_", misc="_"):
@@ -184,7 +184,8 @@ def test_the_tag_is_upos_where_under_half_of_the_words_have_an_xpos(corpus_of):
     for content in (full + bare + bare, stored):
         corpus = corpus_of(content)
         assert [doc[0].tag_ for doc in corpus.docs(Vocab())] == ["NOUN", "VERB", "VERB"]
-        assert [sentence.layers["tag"] for sentence in corpus] == [["NOUN"], ["VERB"], ["VERB"]]
+        assert corpus.tagset == "upos"
+        assert [sentence.layer("tag") for sentence in corpus] == [["NN"], [""], [""]]
         [note] = corpus.summary.notes
         assert "The tag is UPOS, since only 1 of 3 words" in note
 
@@ -192,9 +193,16 @@ def test_the_tag_is_upos_where_under_half_of_the_words_have_an_xpos(corpus_of):
 def test_held_out_tags_are_chosen_as_the_training_tags_were(corpus_of, tmp_path):
     full, bare = row(1, "a", "NOUN", "NN") + "\n", row(1, "b", "VERB") + "\n"
     train = corpus_of(full + bare)
-    for content, tag in [(full + bare * 2, "NN"), (full + bare * 9, "NOUN")]:
+    for content, tagset in [(full + bare * 2, "xpos"), (full + bare * 9, "upos")]:
         (tmp_path / "dev").write_text(content)
-        assert train.held_out(tmp_path / "dev").load()[0].layers["tag"] == [tag]
+        assert train.held_out(tmp_path / "dev").tagset == tagset
+
+
+def test_one_column_of_universal_tags_is_upos(corpus_of):
+    assert corpus_of("a/NOUN b/X").tagset == "upos"
+    assert corpus_of("a/NN b/X").tagset == "xpos"
+    stored = DocBin(docs=corpus_of("a/NOUN b/X").docs(Vocab())).to_bytes()
+    assert [t.tag_ for t in next(corpus_of(stored, column="upos").docs(Vocab()))] == ["NOUN", "X"]
 
 
 def test_the_summary_names_each_layer(corpus_of):

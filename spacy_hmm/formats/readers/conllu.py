@@ -10,6 +10,7 @@ from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
 from ..entities import is_label
 from ..lines import quote
 from ..sentence import Multiword, Sentence
+from ..tagsets import TagCounts
 from .roles import are_features, role_named
 from .table import Dialect, find_dialect
 from .textfile import TextFile
@@ -113,8 +114,8 @@ class ConlluReader:
         if rows:
             yield self._sentence(rows, numbers)
 
-    def count_tags(self) -> tuple[int, int, int]:
-        """How many words there are, and how many have an XPOS and a UPOS: faster than reading."""
+    def count_tags(self) -> TagCounts:
+        """How many words have each pair of an XPOS and a UPOS. This is faster than reading."""
         rows = (self.dialect.split(line) for _, line in self.file.lines)
         if self.columns:
             rows = (
@@ -125,12 +126,11 @@ class ConlluReader:
         kinds = Counter(
             (r[UPOS], r[XPOS]) for r in rows if len(r) > XPOS and r[ID].strip().isdecimal()
         )
-        n_xpos = n_upos = 0
+        counts: TagCounts = Counter()
         for pair, count in kinds.items():
-            has_coarse, has_fine = (tag.strip() not in ("", "_") for tag in pair)
-            n_xpos += count * (has_fine or (has_coarse and not self.has_upos))
-            n_upos += count * (has_coarse and self.has_upos)
-        return kinds.total(), n_xpos, n_upos
+            coarse, fine = (tag.strip().removeprefix("_") for tag in pair)
+            counts[(fine, coarse) if self.has_upos else (fine or coarse, "")] += count
+        return counts
 
     def _is_word(self, cells: list[str]) -> bool:
         """Whether a row that begins with "#" is a word, as it may be where FORM comes first."""

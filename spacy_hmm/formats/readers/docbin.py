@@ -1,6 +1,7 @@
 """spaCy's binary format."""
 
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from typing import IO
 
@@ -9,6 +10,8 @@ from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
 from ..lines import CorpusError
+from ..sentence import read_layers
+from ..tagsets import TagCounts
 
 SIGNATURE = b"x\x9c"  # zlib's header, which is not valid UTF-8
 MAX_UNPACKED_BYTES = 1 << 31
@@ -28,15 +31,13 @@ def read_docs(file: IO[bytes], name: str, vocab: Vocab) -> Iterator[Doc]:
         raise CorpusError(f"{name}: cannot be read as a DocBin: {error}") from error
 
 
-def count_tags(file: IO[bytes], name: str) -> Iterator[tuple[int, int, int]]:
-    """For each Doc, how many words there are, and how many have an XPOS and a UPOS."""
+def count_tags(file: IO[bytes], name: str) -> TagCounts:
+    """How many tokens have each pair of an XPOS and a UPOS."""
+    counts: TagCounts = Counter()
     for doc in read_docs(file, name, Vocab()):
-        tags, upos = doc.to_array(["TAG", "POS"]).T
-        yield (
-            len(doc),
-            int(((tags != 0) & (tags != doc.vocab.strings["_"])).sum()),
-            int((upos != 0).sum()),
-        )
+        layers, blank = read_layers(doc, ["tag", "pos"]), [""] * len(doc)
+        counts.update(zip(layers.get("tag", blank), layers.get("pos", blank), strict=True))
+    return counts
 
 
 def _check_doc(doc: Doc) -> None:
