@@ -12,7 +12,7 @@ class EmissionScorer:
     labels that have a part in common, such as a tag or a case, learn from each other's examples.
     """
 
-    def __init__(self, rows: Ragged, parts: np.ndarray) -> None: ...
+    def __new__(cls, rows: Ragged, parts: np.ndarray) -> EmissionScorer: ...
     def score(self, weights: np.ndarray, attributes: Ragged, candidates: Ragged) -> np.ndarray:
         """The score of each candidate label in `candidates`. An attribute of -1 is skipped."""
 

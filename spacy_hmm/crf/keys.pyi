@@ -11,7 +11,9 @@ class TemplateHasher:
     Each atom is (its template's position in `names`, source, property of that source, offset).
     """
 
-    def __init__(self, names: list[str], atoms: list[tuple[int, int, int, int]]) -> None: ...
+    def __new__(
+        cls, names: list[str], atoms: list[tuple[int, int, int, int]]
+    ) -> TemplateHasher: ...
     def keys(
         self,
         sources: Sequence[tuple[np.ndarray, ...]],
@@ -27,6 +29,6 @@ class TemplateHasher:
 class KeyIndex:
     """Finds keys in an array. It never changes, so threads may share it."""
 
-    def __init__(self, keys: np.ndarray) -> None: ...
+    def __new__(cls, keys: np.ndarray) -> KeyIndex: ...
     def find(self, keys: np.ndarray) -> np.ndarray:
         """Each key's position among those that the index was built from, or -1."""

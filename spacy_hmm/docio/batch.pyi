@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from typing import final
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -6,6 +7,7 @@ from spacy.tokens import Doc, Token
 
 def plain_spelling(word: str) -> str: ...
 
+@final
 class Batch:
     docs: list[Doc]
     keys: np.ndarray

@@ -1,3 +1,5 @@
+from typing import final
+
 import numpy as np
 
 from .nbest import Ranking
@@ -6,6 +8,7 @@ from .trellis import Scores
 POSTERIOR: np.dtype
 EVENT: np.dtype
 
+@final
 class Lattice:
     scores: Scores
     def __init__(

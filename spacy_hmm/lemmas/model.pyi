@@ -1,8 +1,9 @@
 from collections.abc import Callable
-from typing import Any
+from typing import Any, final
 
 from ..core.states import State
 
+@final
 class LemmaModel:
     tables: dict[str, Any]
     states: list[State]

@@ -1,8 +1,11 @@
+from typing import final
+
 from .model import SegmentationModel
 
 MAX_WORD_CHARACTERS: int
 MAX_TEXT_CHARACTERS: int
 
+@final
 class UserWords:
     """Words that are kept whole wherever their units stand in a text."""
 
@@ -13,10 +16,11 @@ class UserWords:
     def set(self, word: str, wanted: bool) -> None:
         """Add a word or, if it is not `wanted`, withdraw it."""
 
+@final
 class WordSplitter:
     """A model laid out for search. It never changes, so threads may share it."""
 
     model: SegmentationModel
-    def __init__(self, model: SegmentationModel) -> None: ...
+    def __new__(cls, model: SegmentationModel) -> WordSplitter: ...
     def split(self, text: str, user_words: UserWords | None = None) -> tuple[list[str], list[bool]]:
         """The tokens of a text and whether a space follows each, as `Doc` takes them."""

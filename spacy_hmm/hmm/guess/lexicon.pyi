@@ -1,5 +1,8 @@
+from typing import final
+
 import numpy as np
 
+@final
 class Lexicon:
     folds_case: bool
     def __init__(self, forms: list[str], usual_states: np.ndarray, folds_case: bool) -> None: ...

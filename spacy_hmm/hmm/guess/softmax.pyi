@@ -1,5 +1,8 @@
+from typing import final
+
 import numpy as np
 
+@final
 class Softmax:
     n_states: int
     def __init__(

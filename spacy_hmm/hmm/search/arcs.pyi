@@ -1,8 +1,11 @@
+from typing import final
+
 from ...lattice.trellis import Scores
 from ..estimate.tables import Tables
 from .candidates import Shortlists
 from .orthography import Orthography
 
+@final
 class ArcTables:
     shortlists: Shortlists
     def __init__(

@@ -1,3 +1,5 @@
+from typing import final
+
 import numpy as np
 
 from ..estimate.settings import HMMSettings
@@ -6,6 +8,7 @@ from ..estimate.vocabulary import Vocabulary
 from ..guess.lexicon import Lexicon
 from ..guess.softmax import Softmax
 
+@final
 class Shortlists:
     unknown_forms: float
     def __init__(

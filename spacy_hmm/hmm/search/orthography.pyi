@@ -1,7 +1,10 @@
+from typing import final
+
 import numpy as np
 
 from ..guess.lexicon import Lexicon
 
+@final
 class Orthography:
     def __init__(
         self,

@@ -1,7 +1,8 @@
-from typing import Any
+from typing import Any, final
 
 from .screen import Screen
 from .word_scores import WordScores
 
+@final
 class ScreenedScores(WordScores):
     def __init__(self, screen: Screen, *words: Any) -> None: ...

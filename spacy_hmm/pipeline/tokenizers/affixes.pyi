@@ -1,7 +1,6 @@
-from collections.abc import Callable
 from typing import Any
 
-Method = Callable[..., Any] | None
+from .patterns import Method
 
 class AffixRules:
     def __init__(

@@ -1,6 +1,9 @@
+from typing import final
+
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
+@final
 class DocMaker:
     vocab: Vocab
     def __init__(self, vocab: Vocab) -> None: ...
