@@ -16,11 +16,15 @@ ROOT = Path(__file__).parent.parent
 
 @pytest.fixture(scope="session")
 def corpora():
-    """The folder of real treebanks. Tests that need it skip where it is absent."""
-    folder = Path(os.environ.get("SPACY_HMM_CORPORA", ROOT.parent / "shared" / "corpora"))
-    if not folder.is_dir():
+    """The folder of real treebanks. Tests that need it skip only if none was named."""
+    if named := os.environ.get("SPACY_HMM_CORPORA"):
+        if not any(Path(named).glob("*.conllu")):
+            pytest.fail(f"SPACY_HMM_CORPORA names {named}, which has no treebanks.", pytrace=False)
+        return Path(named)
+    default = ROOT.parent / "shared" / "corpora"
+    if named == "" or not default.is_dir():
         pytest.skip("set SPACY_HMM_CORPORA to a folder of treebanks (see corpus/README.md)")
-    return folder
+    return default
 
 
 @pytest.fixture
