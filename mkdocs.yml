@@ -1,19 +1,24 @@
+# The manual as a site, for Zensical.
 site_name: spacy_hmm
 site_description: Fast, accurate sequence labelling for spaCy
 site_dir: build/site
 use_directory_urls: false  # so that the built site also opens from disk
-hooks: [scripts/site_files.py]
-watch: [README.md, spacy_hmm]
+
+# The site is laid out as the repository is, so that a relative link works in both.
+docs_dir: .
+exclude_docs: |
+  *
+  !/*.md
+  !/LICENSE
+  !/corpus/*.md
+  !/docs/**/*.*
+  !/spacy_hmm/data/LICENSE*
+  !/spacy_hmm/data/treebanks.tsv
 
 theme:
-  name: material
+  variant: classic
   font: false  # its fonts would be fetched from a third party
   features: [navigation.sections, navigation.footer, content.code.copy]
-
-validation:
-  omitted_files: warn
-  unrecognized_links: warn
-  anchors: warn
 
 markdown_extensions:
   - pymdownx.superfences

@@ -19,6 +19,8 @@ ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("corpus/*.md"), *ROOT.glob("docs/**/*.md")])
 BLOCK = re.compile(r"^(<!-- not run: .+ -->\n)?```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r"\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)")
+SITE = (ROOT / "mkdocs.yml").read_text("utf-8")
+PUBLISHED = {path.resolve() for kept in re.findall(r"!/(.*)", SITE) for path in ROOT.glob(kept)}
 
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda p: p.relative_to(ROOT).as_posix())
 
@@ -62,10 +64,15 @@ def test_examples_run(page, tmp_path, monkeypatch):
 def test_links_lead_somewhere(page):
     for name, anchor in LINK.findall(BLOCK.sub("", page.read_text("utf-8"))):
         target = page.parent / name if name else page
-        assert target.exists(), name
+        assert target.resolve() in PUBLISHED, name
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+def test_every_page_is_in_the_site_s_navigation():
+    listed = {ROOT / name for name in re.findall(r"\S+\.md$", SITE, re.MULTILINE)}
+    assert set(PAGES) - listed == set()
 
 
 def test_every_entry_point_is_listed_as_public():
