@@ -1,7 +1,6 @@
 """Run a slow pipeline over much text, with its labels on disk so that a stopped run resumes."""
 
 import hashlib
-import logging
 import re
 import secrets
 import sys
@@ -16,6 +15,7 @@ from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 from spacy.training.batchers import minibatch_by_words
 
+from ...core.reporting import logger
 from ...core.storage import replacing
 from ..workers import map_in_order
 
@@ -27,8 +27,6 @@ _ATTRS = ["TAG", "POS", "MORPH", "LEMMA", "SENT_START", "ENT_IOB", "ENT_TYPE"]
 _CUTS = [re.compile(rf"(?s).*{end}") for end in (r"\n\s*\n", r"[.!?]\s|.*[。！？]", r"\s")]
 
 Job = tuple[Path, list[str]]
-
-_log = logging.getLogger(__name__)
 
 
 def in_pieces(texts: Iterable[str]) -> Iterator[str]:
@@ -77,7 +75,7 @@ class Teacher:
             try:
                 self.nlp.to_disk(folder, exclude=["strings"])  # which grow with every text
             except Exception as error:  # a custom component may raise anything
-                _log.info("The teacher cannot be saved (%s), so no labels are reused.", error)
+                logger.info("The teacher cannot be saved (%s), so no labels are reused.", error)
                 return secrets.token_hex()
             for path in sorted(filter(Path.is_file, Path(folder).rglob("*"))):
                 digest.update(path.read_bytes())

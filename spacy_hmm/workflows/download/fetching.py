@@ -1,7 +1,6 @@
 """Fetch the files of a treebank, and check them."""
 
 import hashlib
-import logging
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -12,6 +11,7 @@ from requests.adapters import HTTPAdapter
 from urllib3.util import Retry
 
 from ...core.options import option
+from ...core.reporting import logger
 from ...core.storage import replacing
 from .catalogue import Treebank
 
@@ -23,8 +23,6 @@ LONGEST_PAUSE = 300  # seconds that a busy server may ask us to wait
 
 # Wraps a file's pieces, given its name and its size if that is known.
 Progress = Callable[[Iterable[bytes], str, int | None], Iterable[bytes]]
-
-_log = logging.getLogger(__name__)
 
 
 def check_mirror(mirror: str | None) -> str:
@@ -76,7 +74,7 @@ class _Retry(Retry):
         pause = self.get_retry_after(response) or self.get_backoff_time()
         if pause > LONGEST_PAUSE:
             raise OSError(f"the server is busy, and asks to be tried again in {pause:.0f} seconds")
-        _log.warning("The server answers %d. Trying again in %.0f s.", response.status, pause)
+        logger.warning("The server answers %d. Trying again in %.0f s.", response.status, pause)
         super().sleep(response)
 
 
