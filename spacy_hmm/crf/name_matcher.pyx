@@ -12,9 +12,8 @@ from libcpp cimport bool as cpp_bool
 from libcpp.vector cimport vector
 
 from ..core.hash_map cimport HashMap
+from ..core.spelling cimport fold_name, plain_name
 from .keys cimport add_field
-
-import unicodedata
 
 import numpy as np
 
@@ -28,8 +27,6 @@ cdef enum:
 NAME_CUT = CUT
 
 cdef uint64_t BASE = 0x9E3779B97F4A7C15ULL
-# Typographic apostrophes, quotes and dashes count as plain ones, and invisible marks as nothing.
-cdef dict PLAIN = str.maketrans("‘’ʼ“”‐–—", "'''\"\"---", "\u00ad\u200b\u200e\u200f\u2060\ufeff")
 
 
 cdef struct Hash:  # of characters c[0..n): the sum of c[i] * BASE^(n - 1 - i), and BASE^n
@@ -81,8 +78,8 @@ cdef class NameMatcher:
         self.prefixes.resize(1 << (BITS_PER_PREFIX * n_prefixes).bit_length())
         for list_id, names in enumerate(lists):
             for name in names:
-                name = normalised(name)
-                folded, key = fold(name), 0
+                name = plain_name(name)
+                folded, key = fold_name(name), 0
                 for letter in folded:
                     if not Py_UNICODE_ISSPACE(letter):
                         key = key * BASE + <uint64_t>letter
@@ -172,15 +169,6 @@ cdef inline bint opens(int8_t boundary) noexcept nogil:
     return 0 < boundary < CUT
 
 
-cdef inline str normalised(str text):
-    return text if text.isascii() else unicodedata.normalize("NFKC", text).translate(PLAIN)
-
-
-cdef inline str fold(str text):
-    """Turkish dotted and dotless i fold to i, as capital I does."""
-    return text.lower() if text.isascii() else text.casefold().replace("ı", "i").replace("i̇", "i")
-
-
 cdef inline Hash hash_of(str text) noexcept:
     cdef Hash result = Hash(0, 1)
     cdef Py_UCS4 letter
@@ -202,9 +190,9 @@ def hash_words(list spellings):
 
 
 cdef Word read_word(str spelling) except *:
-    cdef str text = normalised(spelling[: LONGEST_NAME + 1]) or " "
+    cdef str text = plain_name(spelling[: LONGEST_NAME + 1]) or " "
     cdef Py_ssize_t size = len(text)
     return Word(
-        hash_of(text), hash_of(fold(text)), Py_UNICODE_ISUPPER(text[0]),
+        hash_of(text), hash_of(fold_name(text)), Py_UNICODE_ISUPPER(text[0]),
         is_cased(text[0]) and not (size > 1 and text[1] == "'"), is_cased(text[size - 1]),
     )

@@ -1,12 +1,12 @@
 """Feature templates, such as "suffix3[-1] + lower[0]", and the attributes that they yield."""
 
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..core.spelling import compose
 from .keys import KeyIndex, TemplateHasher
 from .properties import PROPERTIES, hash_properties, property_values
 from .ragged import Ragged
@@ -137,7 +137,7 @@ class Templates:
 
 
 def _composed(strings: list[str]) -> list[str]:
-    return [unicodedata.normalize("NFC", string) for string in strings]
+    return [compose(string) for string in strings]
 
 
 def _parse(template: str) -> tuple[str, list[tuple[Property, int]]]:

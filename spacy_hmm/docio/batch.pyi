@@ -5,8 +5,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from spacy.tokens import Doc, Token
 
-def plain_spelling(word: str) -> str: ...
-
 @final
 class Batch:
     docs: list[Doc]

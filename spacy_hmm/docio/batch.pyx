@@ -6,6 +6,7 @@ from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_FromStringAndS
 from libc.stdint cimport int32_t
 from libcpp.algorithm cimport fill_n
 
+from ..core.spelling cimport is_invisible, plain_spelling
 from ..hmm.search.orthography cimport JOINED, NEW_LINE, SPACED, WRAPPED
 from .tokens cimport (
     HAS_SPACE_AFTER, IS_ORDINARY, WHITESPACE, Annotation, read_tokens, write_starts, write_tokens,
@@ -16,38 +17,10 @@ from spacy.attrs import IDX, IS_SPACE
 
 cdef object empty = np.empty, UINT64 = np.dtype(np.uint64)
 
-# The characters that show nothing: the soft hyphen, the zero-width space, the
-# word joiner, the byte-order mark and the marks of direction. The zero-width joiners stay, since
-# they are part of the spelling in Persian and in the scripts of India.
-cdef dict INVISIBLE = str.maketrans(
-    "",
-    "",
-    "\u00ad\u200b\u2060\ufeff\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069",
-)
-cdef dict PLAIN = INVISIBLE | str.maketrans("\u2018\u2019\u02bc", "'''")
-
 cdef double FULL_LINE = 0.7  # of the longest near it: in a proportional font, full lines differ
 cdef enum:
     NARROWEST_PAGE = 40
     WIDEST_PAGE = 200
-
-
-cpdef str plain_spelling(str word):
-    """The word with straight apostrophes, and without invisible characters unless it is all such."""
-    cdef Py_UCS4 letter
-    for letter in word:
-        if letter > 127 and <unsigned int>letter in PLAIN:
-            return word.translate(PLAIN) or word
-    return word
-
-
-cdef bint _is_invisible(str token):
-    """Alone, the joiners show nothing either."""
-    cdef Py_UCS4 letter
-    for letter in token:
-        if letter not in "\u200c\u200d" and <unsigned int>letter not in INVISIBLE:
-            return False
-    return True
 
 
 cdef int _count_line_breaks(str whitespace):
@@ -149,7 +122,7 @@ cdef class Batch:
                 text = doc.vocab.strings[keys[i]]
                 if flags[i] & WHITESPACE:
                     line_breaks, gap = line_breaks + _count_line_breaks(text), SPACED
-                elif _is_invisible(text):
+                elif is_invisible(text):
                     flags[i] |= WHITESPACE
             start = max(start, boundaries[i])  # whitespace hands its boundary on
             if flags[i] & WHITESPACE:

@@ -5,27 +5,20 @@ from libc.stdint cimport uint64_t
 from libcpp.vector cimport vector
 
 from ..core.hash_map cimport HashMap
+from ..core.spelling cimport compose, lookup_form
 from .batch cimport data_of
 from .tokens cimport TaggedWord, read_tagged_words, write_token_lemmas
 
 from collections import Counter
-from unicodedata import normalize
 
 import numpy as np
 from spacy.attrs import LEMMA, MORPH, ORTH, POS, TAG
-
-from .batch import plain_spelling
 
 cdef enum:
     MOST_WORDS = 1 << 18  # that the cache holds, in about 30 MB
     MOST_STATES = 1 << 13
     LONGEST_CACHED = 100
     AHEAD = 8
-
-
-cpdef str lookup_form(str word):
-    """The spelling under which a word is learnt and looked up."""
-    return word if word.isascii() else normalize("NFC", plain_spelling(word))
 
 
 def is_lemma(str lemma, str word):
@@ -41,7 +34,7 @@ def count_lemmas(docs):
         for row in map(tuple, doc.to_array([ORTH, TAG, POS, MORPH, LEMMA]).tolist()):
             if row not in spelt:
                 word, tag, pos, features, lemma = [doc.vocab.strings[key] for key in row]
-                found = lookup_form(word), (tag, pos, features), normalize("NFC", lemma)
+                found = lookup_form(word), (tag, pos, features), compose(lemma)
                 spelt[row] = found if word.strip() and is_lemma(lemma, word) else None
             counts[spelt[row]] += 1
     del counts[None]

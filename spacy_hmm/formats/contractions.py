@@ -1,62 +1,22 @@
-"""`token._.words`: the words of a contraction, which is one token to spaCy and several to UD.
+"""Contractions, each of which is one token to spaCy and several words to UD."""
 
-They lie in `doc.user_data` where spaCy keeps any extension's value, so they survive DocBin and
-`n_process`. Beside them lies their token's ORTH, so that they lapse if it is merged or split.
-"""
-
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
-from typing import Any
 
-from spacy.tokens import Doc, Token
+from spacy.tokens import Doc
 
+from .extensions import WORDS
 from .sentence import WORD_LAYERS, Multiword, Sentence, Word, sort_features
 
-WORDS = "words"
-_OWNER = "words_orth"
 _CONTENT_WORDS = {"NOUN", "PROPN", "VERB", "ADJ", "ADV", "NUM"}
-
-
-def record(doc: Doc, found: Iterable[tuple[int, int, Sequence[Word]]]) -> None:
-    """Store the words of each (token's first character, its ORTH, words)."""
-    data: Any = doc.user_data
-    for start, orth, words in found:
-        data["._.", WORDS, start, None], data["._.", _OWNER, start, None] = words, orth
-
-
-def forget(doc: Doc) -> None:
-    """Remove the words of every token."""
-    data: Any = doc.user_data
-    for key in [key for key in data if isinstance(key, tuple) and key[:2] == ("._.", _OWNER)]:
-        del data[key]
-        data.pop(("._.", WORDS, *key[2:]), None)
 
 
 def contractions_of(doc: Doc) -> dict[int, tuple[Word, ...]]:
     """The words of each token that has some, by its index."""
-    data: Any = doc.user_data
-    owners = {k[2]: data[k] for k in data if isinstance(k, tuple) and k[:2] == ("._.", _OWNER)}
-    starts = doc.to_array("IDX").tolist() if owners else ()
-    return {i: w for i, start in enumerate(starts) if start in owners and (w := _get(doc[i]))}
-
-
-def _get(token: Token) -> tuple[Word, ...]:
-    data: Any = token.doc.user_data
-    if data.get(("._.", _OWNER, token.idx, None)) != token.orth:
-        return ()
-    return tuple(map(Word._make, data["._.", WORDS, token.idx, None]))
-
-
-def _set(token: Token, words: Iterable[str | Sequence[str]]) -> None:
-    given = tuple(Word(word) if isinstance(word, str) else Word(*word) for word in words)
-    if isinstance(words, str) or len(given) == 1 or not all(word.text for word in given):
-        raise ValueError(f"A token's words are a list of two or more, or of none; got {words!r}.")
-    record(token.doc, [(token.idx, token.orth, given)])
-
-
-if not Token.has_extension(WORDS):  # a user's own is spared
-    Token.set_extension(WORDS, getter=_get, setter=_set)
+    stored = {start for start, _ in WORDS.places(doc)}
+    starts = doc.to_array("IDX").tolist() if stored else ()
+    return {i: w for i, start in enumerate(starts) if start in stored and (w := WORDS.get(doc[i]))}
 
 
 def head_of(words: Sequence[Word]) -> int:

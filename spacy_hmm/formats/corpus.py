@@ -18,6 +18,7 @@ from spacy.vocab import Vocab
 
 from ..core.options import option
 from .annotations import sentences_of
+from .extensions import register_extensions
 from .files import STANDARD_INPUT, files_in, open_binary
 from .lines import MAX_JSON_CHARACTERS, CorpusError, CorpusWarning, Line, read_lines
 from .readers import breaks, columns, docbin, inline, jsonl
@@ -354,6 +355,7 @@ def read_docs(path: CorpusSource, vocab: Vocab, **options: Any) -> Iterator[Doc]
     Raises:
         CorpusError: A file cannot be read. The message names it, the line and the cause.
     """
+    register_extensions()
     options["tokenizer"] = options.get("tokenizer") or _rules_for(vocab.lang or "xx")
     return _with_warnings(Corpus(path, **options), vocab)
 

@@ -6,12 +6,13 @@ from libc.stdint cimport int32_t, uint64_t
 from libcpp.vector cimport vector
 
 from ..core.hash_map cimport HashMap
-from .spelling cimport first_prefix, fold, recase, shape_of
+from ..core.spelling cimport lower
+from .casing cimport first_prefix, recase, shape_of
 
 from collections import Counter
 
+from .casing import N_CASINGS, N_SHAPES
 from .contexts import ANYWHERE, contexts_of
-from .spelling import N_CASINGS, N_SHAPES
 
 # What a known word's count weighs, by how much of its state matches, and if its case does not.
 cdef double SAME_STATE = 1, SAME_TAGS = 0.2, SAME_POS = 0.02, OTHER_CASE = 0.02
@@ -58,8 +59,8 @@ cdef class LemmaModel:
             _strings((word, lemma), 2)
             _check(lemma and count > 0)
             totals[state] += count
-            self.known.setdefault(fold(word), []).append((word, state, lemma, count))
-            listed = self.parts_of_speech.setdefault(fold(lemma), [])
+            self.known.setdefault(lower(word), []).append((word, state, lemma, count))
+            listed = self.parts_of_speech.setdefault(lower(lemma), [])
             if self.states[state][1] not in listed:
                 listed.append(self.states[state][1])
         self.by_frequency = [s for s, _ in Counter(dict(zip(self.states, totals))).most_common()]
@@ -174,7 +175,7 @@ cdef class _StateLemmatizer:
         ]
 
     def __call__(self, str word not None):
-        cdef str folded = fold(word)
+        cdef str folded = lower(word)
         cdef str lemma = self._look_up(word, folded)
         if lemma is not None:
             return lemma

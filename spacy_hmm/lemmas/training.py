@@ -6,9 +6,10 @@ from itertools import product
 from os.path import commonprefix
 from typing import Any, NamedTuple
 
+from ..core.spelling import lower
 from ..core.states import State
+from .casing import N_CASINGS, N_SHAPES, first_prefix, recase, shape_of
 from .contexts import ANYWHERE, contexts_of
-from .spelling import N_CASINGS, N_SHAPES, first_prefix, fold, recase, shape_of
 
 LONGEST_WORD = 100  # a longer one teaches no edit
 LONGEST_PREFIX, SHORTEST_STEM, LONGEST_SUFFIX = 4, 3, 7
@@ -56,7 +57,7 @@ def estimate(counts: Mapping[Observation, int]) -> dict[str, Any]:
     seen = sorted(counts)
     states = sorted({state for _, state, _ in seen})
     state_numbers = {state: number for number, state in enumerate(states)}
-    folded = {(fold(w), state, fold(lemma)) for w, state, lemma in seen if len(w) <= LONGEST_WORD}
+    folded = {(lower(w), state, lower(lemma)) for w, state, lemma in seen if len(w) <= LONGEST_WORD}
     found = {pair: find_edit(*pair) for pair in {(word, lemma) for word, _, lemma in folded}}
     edits = sorted(set(found.values()))
     edit_numbers = {edit: number for number, edit in enumerate(edits)}
@@ -132,7 +133,7 @@ def _casings(seen: Collection[Observation]) -> dict[str, list[int | None]]:
         lambda: [[0] * N_CASINGS for _ in range(N_SHAPES)]
     )
     for word, (tag, pos, _), lemma in seen:
-        folded, plain = fold(word), fold(lemma)
+        folded, plain = lower(word), lower(lemma)
         casings = [c for c in range(N_CASINGS) if recase(plain, c, word, folded) == lemma]
         for context, casing in product(_names((tag, pos, "")), casings):
             right[context][shape_of(word, folded)][casing] += 1

@@ -13,6 +13,7 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 
 from ..docio.examples import is_from_spacy_train, references, training_docs
+from ..formats.extensions import register_extensions
 from .corrections import Corrections
 from .saving import Saved
 from .traits import Traits
@@ -47,6 +48,7 @@ class Component(Saved, Pipe):
     learns_in_update = False
 
     def __init__(self, vocab: Vocab, name: str, scorer: Callable | None) -> None:
+        register_extensions()
         self.vocab = vocab
         self.name = name
         self.scorer = scorer

@@ -15,6 +15,7 @@ from spacy.language import Language
 from spacy.tokens import Doc, Token
 from spacy.vocab import Vocab
 
+from ..core.spelling import fold_token, lower
 from ..docio.examples import listed_docs
 from ..formats import (
     WORD_LAYERS,
@@ -25,17 +26,18 @@ from ..formats import (
     read_annotations,
     sort_features,
 )
+from ..formats.extensions import WORDS, Place
 from ..segmenter.clitics import (
     CliticSplitter,
+    Words,
     checked_word,
     checked_words,
-    fold,
-    lower,
     written_like,
 )
 from .component import Component
 from .corrections import Corrections
 from .migrations import FORMATS
+from .tokenizers.whole_words import WholeWords
 from .traits import Traits, traits_of
 from .upstream import run_components
 
@@ -45,7 +47,7 @@ MAX_CACHED = 200_000
 
 Reading = tuple[Word, ...]  # a token's words, or the token alone
 Counts = Mapping[tuple[str, Reading], int]  # how often each token has each reading
-Found = tuple[int, int, Reading]  # after a token's first character and its ORTH
+Found = tuple[Place, int, Reading]  # a contraction's place, ORTH and words
 
 _ATTRS = [ORTH, TAG, POS, MORPH, LEMMA, IDX]
 _Cached = tuple[Reading, bool]  # the words, and whether they are yet to be tagged
@@ -68,7 +70,7 @@ class _Model(NamedTuple):
 @Language.factory(NAME, assigns=["token._.words"])
 def make_hmm_contractions(nlp: Language, name: str) -> "Contractions":
     """Make an `hmm_contractions`."""
-    return Contractions(nlp.vocab, name, tag=partial(_tag_with, nlp))
+    return Contractions(nlp.vocab, name, nlp=nlp)
 
 
 def _tag_with(nlp: Language, docs: list[Doc]) -> list[Doc]:
@@ -82,29 +84,39 @@ def _tag_with(nlp: Language, docs: list[Doc]) -> list[Doc]:
     return run_components(nlp, filter(is_needed, nlp.pipe_names), docs)
 
 
-class Contractions(Component):
+class Contractions(WholeWords, Component):
     """Sets `token._.words`, and changes nothing else. It follows the tagger and the lemmatizer.
 
     Args:
         vocab: The pipeline's vocabulary.
         name: The component's name in the pipeline.
-        tag: Annotates Docs of words as the pipeline does.
+        nlp: The pipeline, which tags the words of new contractions.
     """
 
     format = FORMATS[NAME]
     gold_attrs = (TAG, POS)
     batch_size = 256
+    _rules_ignore_case = True
 
-    def __init__(
-        self,
-        vocab: Vocab,
-        name: str = NAME,
-        *,
-        tag: Callable[[list[Doc]], list[Doc]] = list,
-    ) -> None:
+    def __init__(self, vocab: Vocab, name: str = NAME, *, nlp: Language | None = None) -> None:
         super().__init__(vocab, name, None)
-        self._tag = tag
-        self._finder = _Finder(_estimate(()), {})
+        self.nlp = nlp
+        # Even if it is sourced, new words get the tags of the pipeline that its readings go with.
+        self._tag = partial(_tag_with, nlp) if nlp else list
+        self._model = _estimate(())
+        self._rules: dict[str, Words] = {}
+        self._cached_finder: _Finder | None = None  # dropped whenever either of those changes
+
+    @property
+    def _finder(self) -> "_Finder":
+        if (finder := self._cached_finder) is None:
+            with self._lock.held:
+                finder = self._cached_finder = _Finder(self._model, self.list_rules())
+        return finder
+
+    def _hold(self, model: _Model) -> None:
+        with self._lock.held:
+            self._model, self._cached_finder = model, None
 
     @property
     def traits(self) -> Traits:
@@ -113,7 +125,7 @@ class Contractions(Component):
 
     @property
     def _has_own_model(self) -> bool:
-        return bool(self._finder.model.readings)
+        return bool(self._model.readings)
 
     def _is_annotated(self, doc: Doc) -> bool:
         return bool(contractions.contractions_of(doc))
@@ -130,7 +142,7 @@ class Contractions(Component):
 
     def fit_sentences(self, sentences: Sequence[Sentence]) -> None:
         """Replace the model by that of a corpus in the tokenizer's tokens, and keep the rules."""
-        self._finder = _Finder(_estimate(sentences), self._finder.rules)
+        self._hold(_estimate(sentences))
         self.corrections = Corrections()
 
     def learn(self, docs: Iterable[Doc], weight: float | str | None = None) -> list[Token]:
@@ -139,12 +151,11 @@ class Contractions(Component):
         Those readings then hold whatever the `weight`, so no token is returned as still wrong.
         """
         docs = listed_docs(docs)
-        model, counts = self._finder.model, _count_readings(list(map(_as_sentence, docs)))
+        model, counts = self._model, _count_readings(list(map(_as_sentence, docs)))
         readings = _ranked(counts, self._finder.may_split)
         for token, own in readings.items():
             own += [reading for reading in model.readings.get(token, ()) if reading not in own]
-        model = model._replace(readings=model.readings | readings)
-        self._finder = _Finder(model, self._finder.rules)
+        self._hold(model._replace(readings=model.readings | readings))
         self.corrections = self.corrections.with_added(docs, 1.0, user_data=True)
         return []
 
@@ -159,23 +170,24 @@ class Contractions(Component):
                     windows.append(window)
                     waiting.append((own, start, orth, slice(first, first + len(words))))
                 else:
-                    own.append((start, orth, words))
+                    own.append(((start, None), orth, words))
         tagged = read_annotations(
             windows and self._tag(windows), [("", 0)] * len(windows), keep_whitespace=True
         )
         for (own, start, orth, place), sentence in zip(waiting, tagged, strict=True):
-            own.append((start, orth, tuple(map(_sorted, sentence.annotated_words()[place]))))
+            own.append(
+                ((start, None), orth, tuple(map(_sorted, sentence.annotated_words()[place])))
+            )
         return found
 
     def set_annotations(self, docs: Sequence[Doc], prediction: list[list[Found]]) -> None:
         for doc, found in zip(docs, prediction, strict=True):
-            if doc.user_data:
-                contractions.forget(doc)
-            contractions.record(doc, found)
+            WORDS.forget(doc)
+            WORDS.record(doc, found)
 
     def group_tokens(self, sentence: Sentence) -> list[Multiword]:
         """The runs of tokens that the corpus would write as one, as it does "do" and "n't"."""
-        joints, words = self._finder.model.joints, sentence.words
+        joints, words = self._model.joints, sentence.words
         starts = set(sentence.sentence_starts or ())
         runs: list[Multiword] = []
         for i, has_space in enumerate((sentence.spaces or [])[:-1] if joints else (), 1):
@@ -188,18 +200,35 @@ class Contractions(Component):
     def add_word(self, token: str, words: Sequence[str]) -> None:
         """Give a token these words, whatever the model says. Saving and retraining keep them.
 
+        If the tokenizer would cut the token, as it does "c/o", it keeps it whole from now on.
+
         Args:
             token: The token's text, which stands for any case.
             words: Two or more words, or none for a token that is never to be split.
 
         Raises:
-            ValueError: A string is empty or holds whitespace, or there is just one word.
+            ValueError: A string is empty or holds whitespace, there is just one word, or the
+                token cannot be kept whole.
         """
-        self._use_rules(self._finder.rules | {fold(checked_word(token)): checked_words(words)})
+        rule = {fold_token(checked_word(token)): checked_words(words)}
+        with self._adding_rules([token, lower(token)], required=True):
+            self._rules |= rule
+            self._cached_finder = None
 
-    def list_rules(self) -> dict[str, tuple[str, ...]]:
+    def add_rules(self, rules: Mapping[str, Sequence[str]]) -> None:
+        """Add the rules that another such component's `list_rules` gave."""
+        checked = {fold_token(checked_word(t)): checked_words(words) for t, words in rules.items()}
+        with self._adding_rules(checked):
+            self._rules |= checked
+            self._cached_finder = None
+
+    def list_rules(self) -> dict[str, Words]:
         """Return the words that `add_word` gave to each token, which is in lower case."""
-        return dict(self._finder.rules)
+        with self._lock.held:
+            return dict(self._rules)
+
+    def _ruled_words(self) -> Iterable[str]:
+        return self.list_rules()
 
     def remove_rule(self, token: str) -> None:
         """Undo `add_word` for a token.
@@ -207,17 +236,15 @@ class Contractions(Component):
         Raises:
             ValueError: It has no rule.
         """
-        rules = self.list_rules()
-        if rules.pop(fold(token), None) is None:
-            raise ValueError(f"'{self.name}' has no rule for {token!r}. See `list_rules()`.")
-        self._use_rules(rules)
+        with self._removing_rules():
+            if self._rules.pop(fold_token(token), None) is None:
+                raise ValueError(f"'{self.name}' has no rule for {token!r}. See `list_rules()`.")
+            self._cached_finder = None
 
-    def inherit(self, earlier: Any) -> None:
-        """Take over the rules of the component that this one is to replace."""
-        self._use_rules(self._finder.rules | earlier.list_rules())
-
-    def _use_rules(self, rules: dict[str, tuple[str, ...]]) -> None:
-        self._finder = _Finder(self._finder.model, rules)
+    def clear_rules(self) -> None:
+        """Remove every rule."""
+        with self._removing_rules():
+            self._rules, self._cached_finder = {}, None
 
     def to_payload(self) -> dict[str, Any]:
         finder = self._finder
@@ -237,14 +264,16 @@ class Contractions(Component):
         splitter = CliticSplitter.from_payload(payload["splitter"])
         rules = {token: checked_words(words) for token, words in payload["rules"].items()}
         corrections = Corrections.from_payload(payload["corrections"])
-        self._finder = _Finder(_Model(readings, splitter, frozenset(payload["joints"])), rules)
-        self.corrections, self._updates = corrections, None
+        model = _Model(readings, splitter, frozenset(payload["joints"]))
+        with self._lock.held:
+            self._rules, self.corrections, self._updates = rules, corrections, None
+            self._hold(model)
 
 
 class _Finder:
     """Finds contractions by a model and rules that never change, and caches what it works out."""
 
-    def __init__(self, model: _Model, rules: dict[str, tuple[str, ...]]) -> None:
+    def __init__(self, model: _Model, rules: dict[str, Words]) -> None:
         self.model, self.rules = model, rules
         self._is_idle = not (model.readings or rules)
         self._may_split: dict[int, bool] = {}  # by ORTH
@@ -276,7 +305,7 @@ class _Finder:
 
     def may_split(self, text: str) -> bool:
         """Whether a token is a contraction in any context."""
-        folded, splitter = fold(text), self.model.splitter
+        folded, splitter = fold_token(text), self.model.splitter
         if folded in self.rules or folded in self.model.readings:
             return True
         return splitter.has_affix(folded) and len(splitter(text)) > 1
@@ -288,7 +317,7 @@ class _Finder:
             own = contractions.as_one(text, reading)
             return pos in ("", own.pos), tag in ("", own.tag), morph in (None, own.morph)
 
-        folded = fold(text)
+        folded = fold_token(text)
         if folded in self.rules or folded not in self.model.readings:
             forms = self.rules[folded] if folded in self.rules else self.model.splitter(text)
             return tuple(map(Word, forms and written_like(text, forms))), True
@@ -298,7 +327,7 @@ class _Finder:
         forms = written_like(text, [word.text for word in best])
         is_set = bool(tag), bool(pos), morph is not None, has_lemma
         words = (
-            Word(form, *(value * keep for value, keep in zip(word[1:], is_set, strict=True)))
+            Word(form, *(v if keep else "" for v, keep in zip(word[1:], is_set, strict=True)))
             for form, word in zip(forms, best, strict=True)
         )
         return tuple(words), not all(agreement(best))
@@ -325,11 +354,11 @@ def _ranked(
     counts: Counts, is_wanted: Callable[[str], bool] = lambda text: False
 ) -> dict[str, list[Reading]]:
     """The readings of each token that is ever a contraction or `is_wanted`, the commonest first."""
-    wanted = {fold(text) for text, reading in counts if reading[1:] or is_wanted(text)}
+    wanted = {fold_token(text) for text, reading in counts if reading[1:] or is_wanted(text)}
     readings: defaultdict[str, Counter[Reading]] = defaultdict(Counter)
-    for text, reading in sorted(key for key in counts if fold(key[0]) in wanted):
+    for text, reading in sorted(key for key in counts if fold_token(key[0]) in wanted):
         words = tuple(_sorted(word)._replace(text=lower(word.text)) for word in reading)
-        readings[fold(text)][words] += counts[text, reading]
+        readings[fold_token(text)][words] += counts[text, reading]
     return {token: [reading for reading, _ in own.most_common()] for token, own in readings.items()}
 
 
@@ -340,14 +369,14 @@ def fit_splitter(counts: Counts) -> CliticSplitter:
     for (text, reading), count in counts.items():
         tokens[text, tuple(word.text for word in reading)] += count
         for word in reading:
-            classes[fold(word.text), word.pos or word.tag] += count
+            classes[fold_token(word.text), word.pos or word.tag] += count
     return CliticSplitter.fit(tokens, dict(sorted(classes, key=lambda k: (classes[k], k))))
 
 
 def _joint(left: str, right: str) -> tuple[str, str]:
     """Each of two tokens that touch, with whether the other is punctuation."""
     marks = ["a" if any(map(str.isalnum, side)) else "." for side in (left, right)]
-    return f"{fold(left)}\t{marks[1]}", f"\t{marks[0]}{fold(right)}"
+    return f"{fold_token(left)}\t{marks[1]}", f"\t{marks[0]}{fold_token(right)}"
 
 
 def _find_joints(sentences: Iterable[Sentence]) -> frozenset[str]:

@@ -8,8 +8,8 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from ..core.checks import check_number
+from ..core.spelling import plain_spelling
 from ..crf import STEP, THRESHOLD, UNTYPED, Gazetteer
-from ..docio.batch import plain_spelling
 from .lattice_component import LatticeComponent
 from .models.crf import CRFModel
 from .models.crf_names import ListedNames, load_gazetteer

@@ -12,10 +12,9 @@ from spacy.vocab import Vocab
 
 from ..docio.counting import count
 from ..formats import Corpus, read_docs
-from ..formats.contractions import WORDS, contractions_of
+from ..formats.extensions import EXTENSIONS
 from ..formats.tagsets import choose_tagset
 from ..hmm import Counts
-from . import confidence
 from .taggers.hmm_tagger import HMMTagger
 
 try:
@@ -55,7 +54,7 @@ def _tag_partition(texts: Iterable[str], sent: tuple[str, bytes]) -> list[dict[s
         _of_thread.nlp, _of_thread.digest = cloudpickle.loads(data), digest
     with _of_thread.nlp.memory_zone():
         return [
-            doc.to_json(confidence.current(doc) + ([WORDS] if contractions_of(doc) else []))
+            doc.to_json([each.name for each in EXTENSIONS if each.drop_lapsed(doc)])
             for doc in _of_thread.nlp.pipe(texts)
         ]
 

@@ -8,7 +8,8 @@ from typing import TypeVar
 import numpy as np
 from spacy.tokens import Doc, Token
 
-from ..docio.batch import Batch, plain_spelling
+from ..core.spelling import plain_spelling
+from ..docio.batch import Batch
 from ..docio.examples import listed_docs
 from ..hmm import WordHMM
 from .corrections import Weight, check_weight

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
@@ -17,14 +16,15 @@ from spacy.util import registry
 from spacy.vocab import Vocab
 
 from ..core.checks import check_choice, check_flag
+from ..core.spelling import lookup_form
 from ..core.states import State
 from ..docio.examples import listed_docs
-from ..docio.lemmas import LemmaCache, count_lemmas, is_lemma, lookup_form, write_lemmas
-from ..lemmas import Exceptions, LemmaModel, LemmaRule, estimate
+from ..docio.lemmas import LemmaCache, count_lemmas, is_lemma, write_lemmas
+from ..lemmas import LemmaModel, LemmaRule, estimate, with_exceptions
 from .bundled_models import find_bundled, load_bundled, no_model_error
 from .component import Component
 from .migrations import FORMATS
-from .tokenizers.whole_words import keep_whole
+from .tokenizers.whole_words import WholeWords
 from .traits import Traits
 
 NO_LEMMAS = (
@@ -59,19 +59,17 @@ def make_hmm_lemmatizer(
     nlp: Language, name: str, overwrite: bool, scorer: Callable | None
 ) -> "Lemmatizer":
     """Make an `hmm_lemmatizer` from its settings."""
-    return Lemmatizer(
-        nlp.vocab, name, overwrite=overwrite, keep_whole=partial(keep_whole, nlp), scorer=scorer
-    )
+    return Lemmatizer(nlp.vocab, name, overwrite=overwrite, nlp=nlp, scorer=scorer)
 
 
-class Lemmatizer(Component):
+class Lemmatizer(WholeWords, Component):
     """Sets `token.lemma_`. In English it uses the bundled model until trained or loaded.
 
     Args:
         vocab: The pipeline's vocabulary.
         name: The component's name in the pipeline.
         overwrite: Whether to replace lemmas that are on a Doc.
-        keep_whole: Makes the pipeline's tokenizer keep a word in one piece, for `add_word`.
+        nlp: The pipeline, whose tokenizer is to keep the words of exceptions whole.
         scorer: What `score` calls.
     """
 
@@ -79,6 +77,7 @@ class Lemmatizer(Component):
     gold_attrs = (LEMMA,)
     learns_in_update = True
     batch_size = 256
+    _rules_ignore_case = True
 
     def __init__(
         self,
@@ -86,23 +85,20 @@ class Lemmatizer(Component):
         name: str = "hmm_lemmatizer",
         *,
         overwrite: bool = True,
-        keep_whole: Callable[[str], object] = len,
+        nlp: Language | None = None,
         scorer: Callable | None = score_lemmas,
     ) -> None:
         super().__init__(vocab, name, scorer)
         self.overwrite = check_flag("overwrite", overwrite)
-        self._keep_whole = keep_whole
+        self.nlp = nlp
         self._counts: Counter[tuple[str, State, str]] = Counter()  # for `update` to add to
-        self._hold(None, [])
-
-    def _hold(self, model: LemmaModel | None, rules: Iterable[LemmaRule]) -> None:
-        """Neither is ever changed, so a thread that is at work sees the old pair or the new."""
-        self._model, self._exceptions = model, Exceptions(rules)
-        self._cache: LemmaCache | None = None
+        self._model: LemmaModel | None = None
+        self._rules: dict[tuple[str, str | None, str | None], LemmaRule] = {}  # by word, UPOS, tag
+        self._cache: LemmaCache | None = None  # dropped whenever the model or the rules change
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The cache stays behind when spaCy sends the pipeline to a process."""
-        return Lemmatizer, (self.vocab,), vars(self) | {"_cache": None}
+        return Lemmatizer, (self.vocab, self.name), vars(self) | {"_cache": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -138,14 +134,13 @@ class Lemmatizer(Component):
             raise ValueError(NO_LEMMAS)
         model = LemmaModel(estimate(counts))
         with self._lock.held:
-            self._counts = counts
-            self._hold(model, self._exceptions.rules)
+            self._counts, self._model, self._cache = counts, model, None
 
     def predict(self, docs: Sequence[Doc]) -> np.ndarray:
         self._learn_updates()
         if (cache := self._cache) is None:
             with self._lock.held:
-                cache = LemmaCache(partial(_for_state, self.trained, self._exceptions))
+                cache = LemmaCache(partial(_for_state, self.trained, self.list_rules()))
                 self._cache = cache
         lemmas, untagged = cache.find(docs)
         for doc in untagged:
@@ -176,16 +171,27 @@ class Lemmatizer(Component):
             ValueError: A string is empty, `pos` is no UPOS, or the word cannot be kept whole.
         """
         rule = _checked(LemmaRule(word, lemma, pos, tag))
-        self._keep_whole(word)
-        self._add([rule])
+        with self._adding_rules([word], required=True):
+            self._add([rule])
+
+    def add_rules(self, rules: Iterable[LemmaRule]) -> None:
+        """Add the exceptions that another lemmatizer's `list_rules` gave."""
+        checked = [_checked(LemmaRule(*rule)) for rule in rules]
+        with self._adding_rules([rule.word for rule in checked]):
+            self._add(checked)
 
     def _add(self, rules: Iterable[LemmaRule]) -> None:
         with self._lock.held:
-            self._hold(self._model, [*self._exceptions.rules, *rules])
+            self._rules |= {(rule.word, rule.pos, rule.tag): rule for rule in rules}
+            self._cache = None
 
     def list_rules(self) -> list[LemmaRule]:
         """Return the exceptions, each with its `word`, `lemma`, `pos` and `tag`."""
-        return list(self._exceptions.rules)
+        with self._lock.held:
+            return list(self._rules.values())
+
+    def _ruled_words(self) -> list[str]:
+        return [rule.word for rule in self.list_rules()]
 
     def remove_rule(self, rule: LemmaRule | str) -> None:
         """Remove an exception.
@@ -197,23 +203,16 @@ class Lemmatizer(Component):
             ValueError: There is no such exception.
         """
         unwanted = lookup_form(rule) if isinstance(rule, str) else rule
-        with self._lock.held:
-            kept = [own for own in self._exceptions.rules if unwanted not in (own, own.word)]
-            if len(kept) == len(self._exceptions.rules):
+        with self._removing_rules():
+            kept = {key: own for key, own in self._rules.items() if unwanted not in (own, own.word)}
+            if len(kept) == len(self._rules):
                 raise ValueError(f"'{self.name}' has no rule {rule!r}. See `list_rules()`.")
-            self._hold(self._model, kept)
+            self._rules, self._cache = kept, None
 
     def clear_rules(self) -> None:
         """Remove every exception."""
-        with self._lock.held:
-            self._hold(self._model, [])
-
-    def inherit(self, earlier: Any) -> None:
-        """Take over the exceptions of the lemmatizer that this one is to replace."""
-        for rule in earlier.list_rules():
-            with suppress(ValueError):  # one that `learn` added may be no token of raw text
-                self._keep_whole(rule.word)
-        self._add(earlier.list_rules())
+        with self._removing_rules():
+            self._rules, self._cache = {}, None
 
     def learn(self, docs: Iterable[Doc], weight: float | str | None = None) -> list[Token]:
         """Add an exception for each word whose lemma in these Docs is not the one it would get.
@@ -236,7 +235,7 @@ class Lemmatizer(Component):
         given: defaultdict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
         found = defaultdict(set)
         with self._lock.held:
-            for_state = cache(partial(_for_state, self.trained, self._exceptions))
+            for_state = cache(partial(_for_state, self.trained, self.list_rules()))
             for (word, state, lemma), count in counts.items():
                 given[word, state[0], state[1]][lemma] += count
                 found[word, state[0], state[1]].add(for_state(state)(word))
@@ -262,14 +261,14 @@ class Lemmatizer(Component):
         model = None if payload["model"] is None else LemmaModel(payload["model"])
         rules = [_checked(LemmaRule(*rule)) for rule in payload["rules"]]
         with self._lock.held:
-            self._hold(model, rules)
-            self._updates = None
+            self._model, self._rules, self._updates = model, {}, None
+            self._add(rules)
 
 
-def _for_state(model: LemmaModel, exceptions: Exceptions, state: State) -> Callable[[str], str]:
+def _for_state(model: LemmaModel, rules: list[LemmaRule], state: State) -> Callable[[str], str]:
     """A tagger may set the tag alone, or UPOS alone: an exception then goes by the likely other."""
     tag, pos, _ = model.complete(state)
-    return exceptions.before(model.for_state(state), state[0] or tag, state[1] or pos)
+    return with_exceptions(model.for_state(state), rules, state[0] or tag, state[1] or pos)
 
 
 def _checked(rule: LemmaRule) -> LemmaRule:

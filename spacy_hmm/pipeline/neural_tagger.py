@@ -1,7 +1,6 @@
 """`neural_tagger`: a `Tagger`, or a `Recognizer`, that holds a network."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from spacy.language import Language
@@ -18,7 +17,6 @@ from .neural_component import NeuralComponent
 from .taggers import tagger
 from .taggers.scoring import score_tags
 from .taggers.tagger import ASSIGNS, TAGGER_CONFIG, Tagger
-from .tokenizers.whole_words import keep_whole
 from .traits import declare
 
 DEFAULT_MODEL = {
@@ -55,7 +53,7 @@ def make_neural_tagger(
     }
     component: NeuralComponent
     if not check_flag("entities", entities):
-        settings |= {"morph": morph, "overwrite": overwrite, "keep_whole": partial(keep_whole, nlp)}
+        settings |= {"morph": morph, "overwrite": overwrite, "nlp": nlp}
         component, weights = NeuralTagger(nlp.vocab, name, held, **settings), tagger.SCORE_WEIGHTS
     elif morph:
         raise ValueError("Set `morph` or `entities`, not both. Add a second component instead.")

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..core.spelling import fold_token, lower
 from ..crf.optimize import owlqn
 
 Words = tuple[str, ...]
@@ -47,21 +48,11 @@ class _Path(NamedTuple):
     suffix: Affix
 
 
-def lower(text: str) -> str:
-    """In lower case, and of the same length."""
-    return text.replace("İ", "i").lower()
-
-
-def fold(text: str) -> str:
-    """In lower case, with straight apostrophes, and of the same length."""
-    return text.replace("İ", "i").replace("’", "'").lower().replace("ς", "σ")
-
-
 def written_like(token: str, words: Sequence[str]) -> Words:
     """The words in the token's very letters where it has them, and else with its capitals."""
-    folded, written, done = fold(token), [], 0
+    folded, written, done = fold_token(token), [], 0
     for i, word in enumerate(words):
-        start = folded.find(fold(word), max(done, i))
+        start = folded.find(fold_token(word), max(done, i))
         if start == 0 or (start > 0 and i):
             done = start + len(word)
             written.append(token[start:done])
@@ -105,7 +96,7 @@ class CliticSplitter:
 
     def __call__(self, token: str) -> Words:
         """The token's words, or the token alone."""
-        folded = fold(token)
+        folded = fold_token(token)
         if (words := self.seen.get(folded)) is not None:
             return written_like(token, words) if words else (token,)
         if len(paths := self._paths(folded)) == 1:
@@ -147,13 +138,14 @@ class CliticSplitter:
         prefix, host, suffix = path
         own = _pieces_of(own_host) if own_host else ()
         kind, count = self.hosts.get(host, ("", 0))
-        count -= host == own_host
+        if host == own_host:
+            count -= 1
         known = f"{kind} {min(count, 2)}" if count else ""
-        pieces = [(self._pieces[piece] - (piece in own)).bit_length() for piece in _pieces_of(host)]
+        counts = [self._pieces[piece] - (1 if piece in own else 0) for piece in _pieces_of(host)]
         size = min(len(host), 8)
         shape = "A" if token[0].isupper() else "a" if token.isalpha() else "-"
         names = [f"k{bool(count)}{size}", f"b{host[:1]}{size}", f"b{host[:2]}", f"e{host[-2:]}"]
-        names += [f"p{i} {bits}" for i, bits in enumerate(pieces)]
+        names += [f"p{i} {n.bit_length()}" for i, n in enumerate(counts)]
         names.append(f"w{host[:1]} {host[-2:]} {size}")
         for side, affix in ("<", prefix), (">", suffix):
             if affix.written:
@@ -187,8 +179,8 @@ class CliticSplitter:
         votes: defaultdict[str, Counter[Words]] = defaultdict(Counter)
         spelling: dict[str, str] = {}
         for (token, words), count in sorted(tokens.items()):
-            spelling[fold(token)] = token
-            votes[fold(token)][tuple(map(lower, words)) if words[1:] else ()] += count
+            spelling[fold_token(token)] = token
+            votes[fold_token(token)][tuple(map(lower, words)) if words[1:] else ()] += count
         usual = {folded: counts.most_common(1)[0][0] for folded, counts in votes.items()}
         gold = {folded: _path_of(folded, words) for folded, words in usual.items()}
         hosts = Counter(path.host for path in gold.values())
@@ -197,8 +189,8 @@ class CliticSplitter:
             for folded, path in gold.items()
             if len(folded) - len(path.prefix.written + path.suffix.written) >= MIN_HOST_CHARACTERS
         ]
-        prefixes = _likely((path.prefix for path in regular), gold, lambda n: slice(n))
-        suffixes = _likely((path.suffix for path in regular), gold, lambda n: slice(-n, None))
+        prefixes = _drop_rare((path.prefix for path in regular), gold, lambda n: slice(n))
+        suffixes = _drop_rare((path.suffix for path in regular), gold, lambda n: slice(-n, None))
         lexicon = {host: (classes.get(host, ""), count) for host, count in hosts.items()}
         splitter = cls(prefixes, suffixes, {}, lexicon, {})
         examples = []
@@ -272,10 +264,10 @@ def checked_word(word: str) -> str:
     return word
 
 
-def _likely(
+def _drop_rare(
     affixes: Iterable[Affix], tokens: Collection[str], end: Callable[[int], slice]
 ) -> list[Affix]:
-    """Without those that a slip or an irregular form shows, which would only slow the search."""
+    """Drop rare affixes. They come from slips or irregular forms, and would slow the search."""
     counts = Counter(affix for affix in affixes if affix.written)
     ends = map(end, {len(affix.written) for affix in counts})
     matches = Counter(token[part] for part in ends for token in tokens)
@@ -299,8 +291,8 @@ def _path_of(folded: str, words: Words) -> _Path:
     if not words:
         return _Path(_NONE, folded, _NONE)
     i = words.index(max(words, key=len))
-    host = fold(words[i])
-    if fold("".join(words)) == folded:
+    host = fold_token(words[i])
+    if fold_token("".join(words)) == folded:
         start, at, size = sum(map(len, words[:i])), 0, len(host)
     else:
         start, at, size = SequenceMatcher(None, folded, host).find_longest_match()

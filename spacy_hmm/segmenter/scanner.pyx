@@ -26,12 +26,13 @@ cdef object match_unit = rules.UNIT.match
 
 
 def form_key(str form):
-    return hash(form) >> FLAG_BITS
+    # Python hashes only a string's bytes, which are the same for "no" and "潮".
+    return hash((form, len(form))) >> FLAG_BITS
 
 
 def _describe(str unit):
     form, kind, alone = rules.describe(unit)
-    return form_key(form) << FLAG_BITS | FILLED | ALONE * alone | kind
+    return form_key(form) << FLAG_BITS | FILLED | (ALONE if alone else 0) | kind
 
 
 cdef object describe_cached = lru_cache(1 << 14)(_describe)
@@ -42,8 +43,8 @@ cdef inline int64_t describe_character(Py_UCS4 character) except? -1:
     if not description[0]:
         description[0] = (
             _describe(character)
-            | PLAIN * rules.is_plain(character)
-            | ATTACHES * rules.attaches(character)
+            | (PLAIN if rules.is_plain(character) else 0)
+            | (ATTACHES if rules.attaches(character) else 0)
         )
     return description[0]
 
@@ -58,6 +59,7 @@ cdef int scan(str text, bint syllables, vector[Unit]& units) except -1:
     cdef int32_t at = 0, end, length = len(text)
     cdef int64_t description
     cdef int8_t gap = 0
+    cdef int8_t widest_inner_gap = 1 if syllables else 0
     cdef bint after_word = True
     cdef Py_UCS4 character
     pad(units, 0)
@@ -78,7 +80,7 @@ cdef int scan(str text, bint syllables, vector[Unit]& units) except -1:
             PyErr_CheckSignals()
         units.push_back(Unit(
             description >> FLAG_BITS, at, end, description & KIND,
-            STARTS if after_word or description & ALONE or gap > syllables else FREE, gap,
+            STARTS if after_word or description & ALONE or gap > widest_inner_gap else FREE, gap,
         ))
         at, gap, after_word = end, 0, description & ALONE
     pad(units, length)

@@ -123,7 +123,8 @@ cdef bint fix_boundaries(
                 break
         else:
             for at in range(match.first, match.stop + 1):
-                taken[at] |= at < match.stop
+                if at < match.stop:
+                    taken[at] = True
                 boundary = JOINED if match.first < at < match.stop else STARTS
                 units[at].boundary = boundary
                 broken |= starts_word(path[at]) != boundary
@@ -252,7 +253,8 @@ cdef tuple cut_text(str text, const vector[Unit]& units, const vector[int32_t]& 
             space = done < length and text[done] == " "
             words.append(text[start:done])
             spaces.append(space)
-            done += space
+            if space:
+                done += 1
     if done < length:
         words.append(text[done:])
         spaces.append(False)

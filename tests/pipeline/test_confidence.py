@@ -64,3 +64,39 @@ doc = nlp("Two words")
 print(doc[0]._.tag_confidence, doc[:]._.ent_confidence)
 """
     assert subprocess.check_output([sys.executable, "-c", program]).split() == [b"mine", b"2"]
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "nlp.add_pipe('hmm_lemmatizer')",
+        "spacy_hmm.pipeline.tokenizers.segmenter.Segmenter(nlp.vocab)",
+        "spacy_hmm.formats.read_docs(sys.argv[1], nlp.vocab)",
+    ],
+)
+def test_the_names_are_free_until_the_package_is_used(use):
+    program = f"""
+import sys, spacy, spacy_hmm.formats
+from spacy.tokens import Span, Token
+nlp = spacy.blank("xx")
+names = (Token, "words"), (Token, "tag_confidence"), (Span, "ent_confidence")
+assert not any(kind.has_extension(name) for kind, name in names)
+{use}
+assert all(kind.has_extension(name) for kind, name in names)
+"""
+    subprocess.run([sys.executable, "-c", program, ROOT / "corpus" / "train.conllu"], check=True)
+
+
+def test_the_values_in_a_doc_of_release_0_2_are_read(nlp):
+    doc = nlp.make_doc("do Lisbon")
+    doc[0].tag_, doc.ents = "IN", [doc.char_span(3, 9, "LOC")]
+    doc.user_data = {
+        ("._.", "words", 0, None): [["de", "", "", "", ""], ["o", "", "", "", ""]],
+        ("._.", "words_orth", 0, None): doc[0].orth,
+        ("._.", "tag_confidence", 0, None): 0.5,
+        ("._.", "tag_confidence_label", 0, None): doc[0].tag,
+        ("._.", "ent_confidence", 3, 9): 0.25,
+        ("._.", "ent_confidence_label", 3, 9): nlp.vocab.strings["PER"],
+    }
+    assert [word.text for word in doc[0]._.words] == ["de", "o"]
+    assert (doc[0]._.tag_confidence, doc.ents[0]._.ent_confidence) == (0.5, None)

@@ -378,3 +378,12 @@ def test_accuracy_on_a_treebank(corpora, lang, name, least):
         nlp.tokenizer.train(read_docs(corpora / f"{name}-ud-train.conllu", nlp.vocab))
     gold = read_docs(corpora / f"{name}-ud-test.conllu", nlp.vocab)
     assert nlp.tokenizer.score([Example(nlp(doc.text), doc) for doc in gold])["token_f"] >= least
+
+
+def test_forms_that_python_stores_as_the_same_bytes_are_told_apart():
+    config = {"nlp": {"tokenizer": {"@tokenizers": "spacy_hmm.Segmenter.v1"}}}
+    tokenizer = spacy.blank("xx", config=config).tokenizer
+    tokenizer.train([["no", "水"], ["潮水"], ["好"]] * 20)
+    assert tokenizer.split("no水")[0] == ["no", "水"] and tokenizer.split("潮水")[0] == ["潮水"]
+    tokenizer.add_word("潮好")
+    assert tokenizer.split("no好")[0] == ["no", "好"]

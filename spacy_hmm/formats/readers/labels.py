@@ -2,11 +2,11 @@
 
 import csv
 import re
-import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
 from ...core.options import option
+from ...core.spelling import compose, without_invisible
 from .. import entities
 from ..lines import quote
 from ..sentence import Sentence
@@ -14,7 +14,6 @@ from ..sentence import Sentence
 UNTYPED = "ENT"  # the type of entities that are labelled B and I alone
 
 _NUMBER = re.compile(r"-?[0-9]{1,9}")
-_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _MISSPELT_PREFIX = re.compile(r"[BI][-_ :].*|.+[-_][BI]")
 _NO_TAG = ("_", "-X-")
 
@@ -30,8 +29,8 @@ def parse_names(labels: str | Sequence[str] | None) -> list[str]:
 def _clean(label: str) -> str:
     """Labels that look alike are one label, whatever their stray spaces and Unicode form."""
     # Full-width letters are folded, but not punctuation: some corpora tag each mark as itself.
-    label = unicodedata.normalize("NFKC" if any(map(str.isalpha, label)) else "NFC", label)
-    cleaned = " ".join(_INVISIBLE.sub("", label).split())
+    label = compose(label, "NFKC" if any(map(str.isalpha, label)) else "NFC")
+    cleaned = " ".join(without_invisible(label).split())
     if cleaned[1:3] == "- " and cleaned[0] in "BI":
         return cleaned[:2] + cleaned[3:]
     return "" if cleaned in _NO_TAG else cleaned

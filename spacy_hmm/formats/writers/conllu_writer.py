@@ -1,7 +1,6 @@
 """Write CoNLL-U: new blocks for a text, or a sentence's own rows with new annotations."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import groupby, pairwise
@@ -9,6 +8,7 @@ from itertools import groupby, pairwise
 from spacy.tokens import Doc
 from spacy.util import minibatch
 
+from ...core.spelling import compose
 from ..annotations import read_annotations
 from ..contractions import in_words
 from ..readers.conllu import DEPREL, DEPS, FORM, HEAD, ID, LAYER_COLUMNS, MISC
@@ -81,7 +81,7 @@ def write_conllu(
     if sentence.starts_paragraph or not sentence.is_single:
         heading += "# newpar\n"
     # The format allows one way to spell an accented letter.
-    return unicodedata.normalize("NFC", heading + blocks) if blocks else ""
+    return compose(heading + blocks) if blocks else ""
 
 
 def _column(sentence: Sentence, layer: str) -> list[str] | None:

@@ -1,6 +1,5 @@
 """All that training remembers of a corpus: how often each word had each state and neighbours."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...core.spelling import compose
 from ...core.states import UNLABELLED, State, check_state_count, complete, completions
 from ...core.storage import pack_array, unpack_array
 
@@ -50,7 +50,7 @@ class Counts:
         """Sort and sum events. `words` and `states` may hold repeats."""
         used = np.flatnonzero(np.bincount(events[:, 0], minlength=len(words)))
         word_ids = np.zeros(len(words), np.int64)
-        spellings = [unicodedata.normalize("NFC", words[word]) for word in used.tolist()]
+        spellings = [compose(words[word]) for word in used.tolist()]
         sorted_words, word_ids[used] = _sort(spellings)
         sorted_states, state_ids = _sort(states)
         _check_size(len(sorted_words), len(sorted_states))

@@ -1,6 +1,6 @@
 """A word is counted as a form and a letter case, so that "The" and "the" share their counts."""
 
-from unicodedata import normalize
+from ...core.spelling cimport compose, fold_word
 
 cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(object)
@@ -9,10 +9,7 @@ cdef extern from "Python.h":
 
 cpdef str fold(str word, bint fold_case):
     """The form under which a word is counted."""
-    if not PyUnicode_IS_ASCII(word):
-        word = normalize("NFC", word)
-        return normalize("NFC", word.casefold()) if fold_case else word
-    return word.lower() if fold_case else word
+    return fold_word(word) if fold_case else compose(word)
 
 
 cdef int append_form(str word, bint fold_case, vector[uint32_t]& letters) except -1:
@@ -29,9 +26,7 @@ cpdef Casing casing(str word) except *:
     """A word's letter case. It is MIXED if it has small letters, and a capital after a letter."""
     cdef bint lower = False, upper = False, inner_capital = False, after_letter = False
     cdef Py_UCS4 letter
-    if not PyUnicode_IS_ASCII(word):
-        word = normalize("NFC", word)
-    for letter in word:
+    for letter in compose(word):
         if c"a" <= letter <= c"z" or (letter > 127 and letter.islower()):
             lower = True
         elif c"A" <= letter <= c"Z" or (letter > 127 and letter.isupper()):

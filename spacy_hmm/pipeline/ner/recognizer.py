@@ -18,8 +18,8 @@ from ...docio.entities import (
     write_entities,
 )
 from ...docio.gold import Gold
+from ...formats.extensions import ENT_CONFIDENCE
 from ...lattice import Lattice, span_probabilities
-from .. import confidence as confidences
 from ..bundled_models import load_bundled
 from ..lattice_component import SEARCH_CONFIG, LatticeComponent, Prediction
 from ..models.model import Name
@@ -111,7 +111,7 @@ class Recognizer(LatticeComponent):
             write_entities(batch, scheme, path)
             return
         # An entity that an earlier recogniser found keeps that one's confidence.
-        settled = [{e.start for e in doc.ents if e._.ent_confidence is not None} for doc in docs]
+        settled = [{e.start for e in doc.ents if ENT_CONFIDENCE.get(e) is not None} for doc in docs]
         write_entities(batch, scheme, path)
         of_word = np.ones(len(batch))
         of_word[scheme.spans(path)[0]] = confidence
@@ -119,7 +119,7 @@ class Recognizer(LatticeComponent):
         for doc, values, kept in zip(docs, of_token, settled, strict=True):
             new = [entity for entity in doc.ents if entity.start not in kept]
             found = [((e.start_char, e.end_char), e.label, float(values[e.start])) for e in new]
-            confidences.record(doc, confidences.ENT_CONFIDENCE, found)
+            ENT_CONFIDENCE.record(doc, found)
 
     def to_payload(self) -> dict[str, Any]:
         if not self.labels:

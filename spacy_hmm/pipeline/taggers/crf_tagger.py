@@ -1,7 +1,6 @@
 """`crf_tagger`: a `Tagger` whose CRF chooses among the tags that an HMM finds plausible."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from spacy.language import Language
@@ -12,7 +11,6 @@ from ...hmm import HMMSettings
 from ..crf_component import CRFComponent
 from ..migrations import FORMATS
 from ..models.crf import TRAINING_CONFIG, CRFModel
-from ..tokenizers.whole_words import keep_whole
 from ..traits import declare
 from .stale import without_stale_parts
 from .tagger import ASSIGNS, SCORE_WEIGHTS, TAGGER_CONFIG, Tagger
@@ -82,7 +80,7 @@ def make_crf_tagger(
         beam=beam,
         max_states=max_states,
         overwrite=overwrite,
-        keep_whole=partial(keep_whole, nlp),
+        nlp=nlp,
         confidence=confidence,
         n_threads=n_threads,
         scorer=scorer,

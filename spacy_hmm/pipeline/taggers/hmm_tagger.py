@@ -27,7 +27,6 @@ from ..lattice_component import Prediction
 from ..migrations import FORMATS
 from ..models.hmm import ScreenedHMMModel
 from ..models.model import AUTO
-from ..tokenizers.whole_words import keep_whole
 from ..traits import declare
 from .explanation import Explanation, explain
 from .raw_text import with_raw
@@ -79,7 +78,7 @@ def make_hmm_tagger(
         beam=beam,
         max_states=max_states,
         overwrite=overwrite,
-        keep_whole=partial(keep_whole, nlp),
+        nlp=nlp,
         confidence=confidence,
         n_threads=n_threads,
         scorer=scorer,

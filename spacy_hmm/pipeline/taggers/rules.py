@@ -1,7 +1,6 @@
 """A user's rules for a tagger: tags for a word, or for what a Matcher pattern finds."""
 
 import copy
-import unicodedata
 import warnings
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -11,7 +10,8 @@ import srsly
 from spacy.matcher import Matcher
 from spacy.vocab import Vocab
 
-from ...docio.batch import Batch, plain_spelling
+from ...core.spelling import compose, plain_spelling
+from ...docio.batch import Batch
 from ...docio.masks import Masks, grouped
 from ...docio.tagset import Tagset
 from ..models.model import Model
@@ -61,7 +61,7 @@ class Rules:
         """Allow a word only these tags."""
         if not isinstance(word, str) or not word.strip():
             raise ValueError(f"Expected a word, got {word!r}.")
-        self.words[unicodedata.normalize("NFC", word)] = _checked(tags, tagset)
+        self.words[compose(word)] = _checked(tags, tagset)
 
     def add_pattern(
         self, pattern: Pattern, tags: Iterable[str], forbid: bool, index: int | None, tagset: Tagset
@@ -92,7 +92,7 @@ class Rules:
     def remove(self, rule: Rule | str) -> None:
         """Remove an item of `listed`, or the rule for a word."""
         if isinstance(rule, str):
-            word = unicodedata.normalize("NFC", rule)
+            word = compose(rule)
             rule = WordRule(word, self.words[word]) if word in self.words else rule
         if isinstance(rule, WordRule) and self.words.get(rule.word) == rule.tags:
             del self.words[rule.word]
@@ -164,7 +164,7 @@ class RuleMatcher:
 
         if self.words:
             spellings, types = batch.types()
-            listed = [self.words.get(unicodedata.normalize("NFC", word), []) for word in spellings]
+            listed = [self.words.get(compose(word), []) for word in spellings]
             ruled = np.flatnonzero(np.array([bool(tags) for tags in listed], bool)[types])
             for spelling, words in grouped(ruled, types[ruled]):
                 require(words, self.tagset.states_with(listed[spelling]))

@@ -1,13 +1,13 @@
 """The task of tagging, whichever model does it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from itertools import repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.attrs import IDX, MORPH, POS, TAG
+from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
@@ -18,11 +18,12 @@ from ...docio.batch import Batch
 from ...docio.gold import Gold
 from ...docio.masks import Masks, grouped
 from ...docio.tagset import SPACE_TAG, Tagset, gold_tags
+from ...formats.extensions import TAG_CONFIDENCE
 from ...lattice import Lattice, Scores, alternatives
-from .. import confidence as confidences
 from ..bundled_models import load_bundled
 from ..lattice_component import SEARCH_CONFIG, LatticeComponent, Prediction
 from ..models.model import Model, Name, Search
+from ..tokenizers.whole_words import WholeWords
 from ..traits import Traits
 from . import scoring  # noqa: F401 (registers the scorer)
 from .rules import Pattern, Rule, RuleMatcher, Rules
@@ -63,7 +64,7 @@ class Problem(NamedTuple):
         return self.model.lattice(self.batch, self.scores, self.search._replace(**changes))
 
 
-class Tagger(LatticeComponent):
+class Tagger(WholeWords, LatticeComponent):
     """Sets `token.tag_`, and `token.pos_` and `token.morph` where the model has learnt them.
 
     It is the base of `hmm_tagger`, `crf_tagger` and `neural_tagger`.
@@ -72,7 +73,7 @@ class Tagger(LatticeComponent):
         morph: Whether training learns features too.
         sentences: Whether to write the sentence boundaries that a Doc leaves open.
         overwrite: Whether to replace tags that are on a Doc. If not, they guide the rest.
-        keep_whole: Makes the pipeline's tokenizer keep a word in one piece, for `add_word`.
+        nlp: The pipeline, whose tokenizer is to keep the words of rules whole.
         **settings: Those of `LatticeComponent`, as are the other arguments.
     """
 
@@ -87,7 +88,7 @@ class Tagger(LatticeComponent):
         morph: bool = False,
         sentences: bool = False,
         overwrite: bool = True,
-        keep_whole: Callable[[str], object] = len,
+        nlp: Language | None = None,
         **settings: Any,
     ) -> None:
         super().__init__(vocab, name, model, **settings)
@@ -95,7 +96,7 @@ class Tagger(LatticeComponent):
         self.sentences = check_flag("sentences", sentences)
         self.overwrite = check_flag("overwrite", overwrite)
         self.rules = Rules(vocab)
-        self._keep_whole = keep_whole
+        self.nlp = nlp
         self._snapshot: Snapshot | None = None
 
     @property
@@ -196,11 +197,11 @@ class Tagger(LatticeComponent):
             for doc, values in zip(docs, of_tokens, strict=True):
                 starts, tags = doc.to_array([IDX, TAG]).T.tolist()
                 found = zip(zip(starts, repeat(None)), tags, values.tolist(), strict=True)
-                confidences.record(doc, confidences.TAG_CONFIDENCE, found)
+                TAG_CONFIDENCE.record(doc, found)
         elif self.overwrite:
             for doc in docs:
                 if doc.user_data:
-                    confidences.forget(doc, confidences.TAG_CONFIDENCE)
+                    TAG_CONFIDENCE.forget(doc)
 
     def marginals(self, doc: Doc) -> np.ndarray:
         """The probability of each tag at each token, given all the words.
@@ -255,12 +256,6 @@ class Tagger(LatticeComponent):
                 tags[token.i] = token.tag_
         return list(zip(tags.T.tolist(), scores.tolist(), strict=True))
 
-    @contextmanager
-    def _changing_rules(self) -> Iterator[Tagset]:
-        with self._lock.held:
-            yield self.tagset
-            self._snapshot = None
-
     def add_word(self, word: str, tags: Iterable[str]) -> None:
         """Allow a word only these tags, in place of any listed for it before.
 
@@ -273,11 +268,9 @@ class Tagger(LatticeComponent):
         Raises:
             ValueError: The word is empty or cannot be kept whole, or the model lacks a tag.
         """
-        with self._changing_rules() as tagset:
-            added = Rules(self.vocab)
-            added.add_word(word, tags, tagset)
-            self._keep_whole(word)
-            self.rules.merge(added)
+        added = Rules(self.vocab)
+        added.add_word(word, tags, self.tagset)
+        self._add(added, [word], required=True)
 
     def add_pattern(
         self,
@@ -301,16 +294,27 @@ class Tagger(LatticeComponent):
         """
         if (allow is None) == (forbid is None):
             raise ValueError("Give either `allow` or `forbid`.")
-        with self._changing_rules() as tagset:
-            self.rules.add_pattern(pattern, allow or forbid or (), allow is None, index, tagset)
+        added = Rules(self.vocab)
+        added.add_pattern(pattern, allow or forbid or (), allow is None, index, self.tagset)
+        self._add(added)
 
     def add_rules(self, rules: Iterable[Rule]) -> None:
-        """Add what `list_rules` of another tagger gave, less any tags that this one lacks."""
-        with self._changing_rules() as tagset:
-            added = Rules.of(rules, self.vocab).carried_to(tagset)
-            for word in added.words:
-                self._keep_whole(word)
-            self.rules.merge(added)
+        """Add the rules that another tagger's `list_rules` gave, before training or after.
+
+        Tags that the model lacks are dropped from them, with a warning.
+        """
+        added = Rules.of(rules, self.vocab)
+        self._add(added, added.words)
+
+    def _add(self, added: Rules, words: Iterable[str] = (), required: bool = False) -> None:
+        with self._adding_rules(words, required=required):
+            tagset = self._model.label_set
+            self.rules.merge(added.carried_to(tagset) if tagset else added)
+            self._snapshot = None
+
+    def _ruled_words(self) -> list[str]:
+        with self._lock.held:
+            return list(self.rules.words)
 
     def list_rules(self) -> list[Rule]:
         """Return the rules: a `WordRule` for each word, then a `PatternRule` for each pattern."""
@@ -326,13 +330,13 @@ class Tagger(LatticeComponent):
         Raises:
             ValueError: There is no such rule.
         """
-        with self._lock.held:
+        with self._removing_rules():
             self.rules.remove(rule)
             self._snapshot = None
 
     def clear_rules(self) -> None:
         """Remove every rule."""
-        with self._lock.held:
+        with self._removing_rules():
             self.rules, self._snapshot = Rules(self.vocab), None
 
     def to_payload(self) -> dict[str, Any]:

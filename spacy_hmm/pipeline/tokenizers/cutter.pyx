@@ -259,7 +259,7 @@ cdef inline Chunk _read_chunk(str text, Py_ssize_t start) noexcept:
 
 cdef inline Py_ssize_t _next_chunk(str text, Py_ssize_t end) noexcept:
     """Where the chunk after `end` begins. One plain space after a token is part of no chunk."""
-    return end + (end < len(text) and text[end] == " ")
+    return end + 1 if end < len(text) and text[end] == " " else end
 
 
 cdef inline Token _shifted(Token token, Py_ssize_t characters) noexcept:

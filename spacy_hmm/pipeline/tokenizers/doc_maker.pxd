@@ -5,7 +5,6 @@ from ...docio.tokens cimport LexemeC
 cdef class DocMaker:
     cdef readonly object vocab
     cdef HashMap[size_t] lexemes  # by a hash of the word
-    cdef dict keys  # for `add_lexeme`
     cdef str witness  # a word whose lexeme moves if the Vocab is loaded anew, as they all then do
 
     cdef bint forget_if_reloaded(self) except -1

@@ -4,7 +4,6 @@ cimport cython
 from libcpp.vector cimport vector
 
 from ...docio.tokens cimport Piece, lexeme_of, make_doc
-from .lexemes cimport add_lexeme
 
 from ...docio import tokens
 
@@ -14,7 +13,7 @@ cdef class DocMaker:
     """Remembers where a Vocab keeps each word's lexeme."""
 
     def __init__(self, vocab):
-        self.vocab, self.keys = vocab, {}
+        self.vocab = vocab
 
     def __call__(self, str text not None, list words not None, list spaces not None):
         """What `Doc(vocab, words, spaces)` gives, for words and spaces that spell the text."""
@@ -26,7 +25,7 @@ cdef class DocMaker:
         pieces.reserve(len(words))
         for word, has_space in zip(words, spaces, strict=True):
             pieces.push_back(Piece(self.find(word, can_keep), start, start + len(word)))
-            start += len(word) + has_space
+            start += len(word) + (1 if has_space else 0)
         if start != len(text):
             raise ValueError("The words and spaces do not spell the text.")
         return make_doc(self.vocab, text, pieces.size(), pieces.data())
@@ -36,7 +35,7 @@ cdef class DocMaker:
         witness = self.witness
         if witness is None or lexeme_of(self.vocab, witness) == self.find(witness, False):
             return False
-        self.lexemes, self.keys, self.witness = HashMap[size_t](), {}, None
+        self.lexemes, self.witness = HashMap[size_t](), None
         return True
 
     cdef bint can_keep(self) except -1:
@@ -47,7 +46,7 @@ cdef class DocMaker:
         """The word's lexeme, which lasts as long as the Vocab, or else NULL."""
         cdef const LexemeC* lexeme = <const LexemeC*>self.lexemes.get(_key(word))
         if can_keep and not lexeme:
-            lexeme = add_lexeme(self.vocab, word, self.keys)
+            lexeme = lexeme_of(self.vocab, word)
             if not self.can_keep():  # a getter let another thread open a zone
                 return NULL
             self.lexemes.set(_key(word), <size_t>lexeme)

@@ -74,7 +74,9 @@ cdef class FilteredRegex:
         return reach
 
     cdef int32_t code(self, state) except 0:
-        cdef int32_t flags = KNOWN | ACCEPTS * self.automaton.accepts(state) | DEAD * (not state)
+        cdef int32_t flags = KNOWN if state else KNOWN | DEAD
+        if self.automaton.accepts(state):
+            flags |= ACCEPTS
         if state not in self.codes:
             self.codes[state] = len(self.states) << FLAG_BITS | flags
             self.states.append(state)

@@ -14,7 +14,9 @@ from spacy.vocab import Vocab
 
 from ...core.checks import check_flag, check_number
 from ...core.storage import ModelFileError
+from ...formats.extensions import register_extensions
 from ...segmenter.clitics import CliticSplitter
+from ..caller import name_in_config
 from ..migrations import FORMATS
 from .affixes import AffixRules
 from .cutter import Cutter
@@ -24,7 +26,6 @@ from .special_cases import SpecialCase, as_tokens, read_case
 
 NAME = "spacy_hmm.Tokenizer.v1"
 FORMAT = FORMATS["tokenizer"]
-
 
 
 @util.registry.tokenizers(NAME)
@@ -110,6 +111,7 @@ class Tokenizer(SpacyTokenizer):
         self.max_cache_size = check_number("max_cache_size", max_cache_size, whole=True, least=0)
         self.rules, self.clitics = rules or {}, clitics
         use_compiled_getters(vocab)
+        register_extensions()
 
     def __call__(self, string: str) -> Doc:
         """Cut a text into tokens.
@@ -197,6 +199,7 @@ class Tokenizer(SpacyTokenizer):
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         """Save what `to_bytes` gives to a file."""
         FORMAT.write(path, self._payload())
+        name_in_config(self, NAME)
 
     def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> "Tokenizer":
         """Take the rules that this class or spaCy's own tokenizer saved, and return itself.

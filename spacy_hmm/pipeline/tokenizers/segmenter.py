@@ -20,10 +20,12 @@ from ... import segmenter
 from ...core.checks import check_number
 from ...docio.examples import training_docs
 from ...formats.dictionary import read_dictionary
+from ...formats.extensions import register_extensions
 from ...formats.lines import error_at
 from ...lattice.threads import in_pieces
 from ...segmenter import SegmentationModel, UserWords, WordSplitter
 from ..bundled_models import bundled_path, load_bundled
+from ..caller import name_in_config
 from ..migrations import FORMATS
 from ..saving import Saved
 from .doc_maker import DocMaker
@@ -104,6 +106,7 @@ class Segmenter(Saved):
         self._is_bundled = lang == "zh"
         self._is_training = False
         self._user_words = UserWords()
+        register_extensions()
 
     @property
     def is_bundled(self) -> bool:
@@ -265,6 +268,11 @@ class Segmenter(Saved):
                 stacklevel=4,
             )
         return self._splitter or _untrained_splitter()
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        """Write the model and the user words into a folder, whole or not at all."""
+        super().to_disk(path)
+        name_in_config(self, NAME)
 
     def to_payload(self) -> dict[str, Any]:
         return {

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from spacy.attrs import ORTH, intify_attrs  # type: ignore[attr-defined]
 from spacy.tokenizer import Tokenizer
 
-from ...segmenter.clitics import fold
+from ...core.spelling import fold_token
 from .chunks import Chunk, Chunks, boundaries, cut_all
 
 _LETTER = r"[^\W\d_]"
@@ -90,7 +90,7 @@ def _choose(text: str, mistakes: set[int], harmful: set[int], guessed: set[int])
             support[context].add(place)
         for context in () if place in guessed else _mark_contexts(text, place):
             support[context].add(place)
-    folded, chosen = fold(text), []
+    folded, chosen = fold_token(text), []
     for context in sorted(support, key=lambda context: (-len(support[context]), context)):
         fixed = _count_words(text, support[context] & mistakes)
         if fixed < _MIN_GAIN:
@@ -115,13 +115,15 @@ def _mark_contexts(text: str, place: int) -> Iterator[_Context]:
     marks = "" if left.isalnum() or right.isalnum() else left + right
     if not right.isalnum():
         beyond = _kind(far_right) if far_right.isalnum() else r"(?!\w)"
-        yield _Context(f"(?<={_kind(left)})(?={_kind(right)}{beyond})", "", fold(right), marks)
+        yield _Context(
+            f"(?<={_kind(left)})(?={_kind(right)}{beyond})", "", fold_token(right), marks
+        )
         if far_right.strip() and not far_right.isalnum():
             pair = right + far_right
-            yield _Context(f"(?<={_kind(left)})(?={_literal(pair)})", "", fold(pair), marks)
+            yield _Context(f"(?<={_kind(left)})(?={_literal(pair)})", "", fold_token(pair), marks)
     if not left.isalnum():
         beyond = _kind(far_left) if far_left.isalnum() else r"(?<!\w)"
-        yield _Context(f"(?<={beyond}{_kind(left)})(?={_kind(right)})", fold(left), "", marks)
+        yield _Context(f"(?<={beyond}{_kind(left)})(?={_kind(right)})", fold_token(left), "", marks)
     if left.isalnum() and right.isalnum() and _kind(left) != _kind(right):
         yield _Context(f"(?<={_kind(left)})(?={_kind(right)})")
 
@@ -129,8 +131,8 @@ def _mark_contexts(text: str, place: int) -> Iterator[_Context]:
 def _clitic_contexts(text: str, place: int) -> Iterator[_Context]:
     """For a place near either end of a word: the very characters from there to that end."""
     window = _MAX_CLITIC_LENGTH + 1
-    left = fold(text[max(place - window, 0) : place]).rjust(window, "\n")
-    right = fold(text[place : place + window]).ljust(window, "\n")
+    left = fold_token(text[max(place - window, 0) : place]).rjust(window, "\n")
+    right = fold_token(text[place : place + window]).ljust(window, "\n")
     if right[0].isalnum() and (clitic := re.search(rf"(?<=\W){_LETTER}+[^\w\s]?\Z", left)):
         pattern = rf"(?<=(?<!\w){_literal(clitic[0])})(?={_kind(right[0])}\w)"
         yield _Context(pattern, before=clitic[0])
@@ -147,7 +149,7 @@ def _kind(character: str) -> str:
 
 def _literal(text: str) -> str:
     """An expression for the text, in either case and with either apostrophe."""
-    choices = map(_unfold, fold(text))
+    choices = map(_unfold, fold_token(text))
     return "".join(f"[{choice}]" if choice[1:] else re.escape(choice) for choice in choices)
 
 
@@ -187,7 +189,7 @@ def _forbid_cuts(tokenizer: Any, contexts: Sequence[_Context]) -> None:
     forbidden = re.compile(_any_of(contexts))
     guard = f"(?!{forbidden.pattern})"
     # Marks that now stay together must come off a word as one.
-    marks = _unfold_all(fold("".join(context.marks for context in contexts)))
+    marks = _unfold_all(fold_token("".join(context.marks for context in contexts)))
     run = f"[{marks}](?:(?={forbidden.pattern})[{marks}])+"
     leading, trailing = (f"^{run}|", f"|{run}$") if marks else ("", "")
     if search := tokenizer.prefix_search:

@@ -104,7 +104,7 @@ def add_lemmatizer(
         is_of_use = wanted and earlier.lang == nlp.lang and old.name not in earlier.disabled
         if is_of_use or old.list_rules():
             kept, _ = training.add_component(nlp, LEMMATIZER, {"overwrite": old.overwrite})
-            kept.from_bytes(old.to_bytes()).inherit(old)
+            kept.from_bytes(old.to_bytes()).add_rules(old.list_rules())
         if is_of_use:
             say(f"The corpus has no lemmas, so the lemmatizer of {earlier.path} is kept as it is.")
         elif old.list_rules():

@@ -14,8 +14,7 @@ from ...docio.examples import gold_example
 from ...formats import Sentence
 from ...pipeline.crf_component import CRFComponent
 from ...pipeline.neural_component import NeuralComponent
-from ...pipeline.taggers.tagger import Tagger
-from ...pipeline.traits import Traits, traits_of
+from ...pipeline.traits import HasRules, Traits, traits_of
 from ..written_text import in_both_ways
 
 FIT_OPTIONS = ("max_steps", "learn_rate", "dropout", "seed")
@@ -39,12 +38,8 @@ def inherit(component: Any, earlier: Any) -> None:
                 "can have none. Save the new pipeline elsewhere."
             )
         component.adopt_names(earlier.names)
-    if isinstance(component, Tagger):
-        for word in earlier.rules.words:
-            component._keep_whole(word)
-        component.rules.merge(earlier.rules)
-    elif hasattr(component, "inherit"):
-        component.inherit(earlier)
+    if isinstance(component, HasRules) and isinstance(earlier, HasRules):
+        component.add_rules(earlier.list_rules())
 
 
 def traits_with(factory: str, settings: dict[str, Any]) -> Traits:

@@ -1,4 +1,3 @@
-import gc
 import pickle
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -115,7 +114,7 @@ def test_lexemes_follow_a_users_getters_and_vectors():
     vocab.lex_attr_getters[NORM] = fail
     with pytest.raises(RuntimeError):
         tokenizer("half")
-    assert "half" not in vocab and gc.isenabled()
+    assert "half" not in vocab
 
 
 def test_a_users_own_rules_count_at_once(texts):

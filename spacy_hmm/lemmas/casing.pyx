@@ -1,16 +1,10 @@
-"""What training and prediction both do to a word. Edits work in lower case, which is then undone."""
+"""Edits work in lower case. These functions describe a word's letter case, and restore it."""
 
 # What can become of the letter case: the word's is kept, or the lemma is "lower" or "Title".
 cdef enum:
     KEEP, LOWER, TITLE
 
 N_CASINGS, N_SHAPES = 3, 4
-
-
-cpdef str fold(str word):
-    """The word in lower case, letter for letter. Python would make two of a Turkish dotted I."""
-    cdef str folded = word.lower()
-    return folded if len(folded) == len(word) else word.replace("\u0130", "i").lower()
 
 
 cpdef int shape_of(str word, str folded) except -1:
