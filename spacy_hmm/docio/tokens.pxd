@@ -2,7 +2,7 @@ from libc.stdint cimport int8_t, int32_t, uint8_t, uint64_t
 
 
 cdef struct LexemeC:
-    uint64_t flags, lang, _id, _length, orth, lower, norm, shape, prefix, suffix
+    uint64_t flags, _lang, _id, _length, orth
 
 
 cdef struct Annotation:

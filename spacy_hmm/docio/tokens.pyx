@@ -11,7 +11,7 @@ from ..core.prefetch cimport prefetch
 
 import numpy as np
 from spacy.attrs import (
-    IDS, IDX, IS_ALPHA, IS_ASCII, IS_PUNCT, IS_SPACE, LEMMA, MORPH, ORTH, POS, SENT_START, SPACY,
+    IDX, IS_ALPHA, IS_ASCII, IS_PUNCT, IS_SPACE, LEMMA, MORPH, ORTH, POS, SENT_START, SPACY,
     TAG,
 )
 from spacy.lexeme import Lexeme
@@ -49,7 +49,6 @@ cdef enum:
 cdef int SPACE_BIT = IS_SPACE
 cdef list ORDINARY = [IS_ALPHA, IS_ASCII, IS_PUNCT]
 cdef uint64_t ORDINARY_BITS = sum([1 << flag for flag in ORDINARY])
-cdef list SPELLINGS = ["lang", "lower", "norm", "shape", "prefix", "suffix"]
 cdef list ANNOTATIONS = [TAG, POS, MORPH]
 
 
@@ -242,19 +241,14 @@ def has_expected_layout(doc):
         lexeme = doc.vocab[row[7]]
         if type(lexeme).__basicsize__ < sizeof(LexemeObjectC):
             return False
-        lex = (<LexemeObjectC*>lexeme).lex
-        if lex != tokens[i].lex:
-            return False
-        found = [lex.lang, lex.lower, lex.norm, lex.shape, lex.prefix, lex.suffix]
-        if found != [getattr(lexeme, name) for name in SPELLINGS]:
+        if (<LexemeObjectC*>lexeme).lex != tokens[i].lex:
             return False
     return True
 
 
 def _sample():
-    getters = {IDS[name.upper()]: name.__add__ for name in SPELLINGS}
     return Doc(
-        Vocab(lex_attr_getters={IS_SPACE: str.isspace, **getters}),
+        Vocab(lex_attr_getters={IS_SPACE: str.isspace}),
         words=["Two", " ", "words"],
         spaces=[False, False, True],
         tags=["a", "b", "c"],

@@ -200,7 +200,7 @@ class Contractions(WholeWords, Component):
     def add_word(self, token: str, words: Sequence[str]) -> None:
         """Give a token these words, whatever the model says. Saving and retraining keep them.
 
-        If the tokenizer would cut the token, as it does "c/o", it keeps it whole from now on.
+        If the tokenizer would cut the token, as it does "c/o", the rule keeps it whole.
 
         Args:
             token: The token's text, which stands for any case.

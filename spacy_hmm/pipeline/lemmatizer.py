@@ -159,7 +159,7 @@ class Lemmatizer(WholeWords, Component):
     ) -> None:
         """Give a word this lemma, whatever the model says. Saving and retraining keep it.
 
-        If the tokenizer would cut the word, as it does "e-mails", it keeps it whole from now on.
+        If the tokenizer would cut the word, as it does "e-mails", the rule keeps it whole.
 
         Args:
             word: The word. In lower case it stands for any case, except where that is a name.

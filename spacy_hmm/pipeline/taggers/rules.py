@@ -44,17 +44,17 @@ class Rules:
     def __init__(self, vocab: Vocab) -> None:
         self.vocab = vocab
         self.words: dict[str, list[str]] = {}
-        self.patterns: list[dict[str, Any]] = []
+        self.patterns: list[PatternRule] = []
 
     @classmethod
     def of(cls, listed: Iterable[Rule], vocab: Vocab) -> "Rules":
         """The rules that `listed` gave."""
         rules = cls(vocab)
-        for rule in listed:
+        for rule in copy.deepcopy(list(listed)):
             if isinstance(rule, WordRule):
                 rules.words[rule.word] = rule.tags
             else:
-                rules.patterns.append(rule._asdict())
+                rules.patterns.append(rule)
         return rules
 
     def add_word(self, word: str, tags: Iterable[str], tagset: Tagset) -> None:
@@ -75,9 +75,7 @@ class Rules:
         if index is not None and is_fixed and not -len(pattern) <= index < len(pattern):
             raise ValueError(f"A pattern of {len(pattern)} tokens has none at index {index}.")
         Matcher(self.vocab, validate=True).add(0, [pattern])
-        self.patterns.append(
-            {"pattern": pattern, "tags": tags, "forbid": bool(forbid), "index": index}
-        )
+        self.patterns.append(PatternRule(pattern, tags, bool(forbid), index))
 
     def merge(self, other: "Rules") -> None:
         """Add the other's rules. For a word that both list, its tags stand."""
@@ -86,8 +84,7 @@ class Rules:
 
     def listed(self) -> list[Rule]:
         """A copy of each rule."""
-        words = [WordRule(word, list(tags)) for word, tags in self.words.items()]
-        return [*words, *(PatternRule(**copy.deepcopy(rule)) for rule in self.patterns)]
+        return copy.deepcopy([*map(WordRule._make, self.words.items()), *self.patterns])
 
     def remove(self, rule: Rule | str) -> None:
         """Remove an item of `listed`, or the rule for a word."""
@@ -96,14 +93,15 @@ class Rules:
             rule = WordRule(word, self.words[word]) if word in self.words else rule
         if isinstance(rule, WordRule) and self.words.get(rule.word) == rule.tags:
             del self.words[rule.word]
-        elif isinstance(rule, PatternRule) and rule._asdict() in self.patterns:
-            self.patterns.remove(rule._asdict())
+        elif isinstance(rule, PatternRule) and rule in self.patterns:
+            self.patterns.remove(rule)
         else:
             raise ValueError(f"The tagger has no rule {rule!r}. Take one from `list_rules()`.")
 
     def to_payload(self) -> dict[str, Any]:
         """The rules as plain data."""
-        return {"words": dict(sorted(self.words.items())), "patterns": self.patterns}
+        patterns = [rule._asdict() for rule in self.patterns]
+        return {"words": dict(sorted(self.words.items())), "patterns": patterns}
 
     @classmethod
     def from_payload(cls, payload: dict[str, Any], vocab: Vocab, tagset: Tagset) -> "Rules":
@@ -126,7 +124,7 @@ class Rules:
 
         rules.words = {word: kept for word, tags in self.words.items() if (kept := remaining(tags))}
         rules.patterns = [
-            rule | {"tags": kept} for rule in self.patterns if (kept := remaining(rule["tags"]))
+            rule._replace(tags=kept) for rule in self.patterns if (kept := remaining(rule.tags))
         ]
         if lost:
             message = f"The new model lacks the tags {sorted(lost)}: its rules no longer name them."
@@ -145,7 +143,7 @@ class RuleMatcher:
         self.is_active = bool(self.words or self.patterns)
         self._matcher = Matcher(rules.vocab, validate=False)
         for number, rule in enumerate(self.patterns):
-            self._matcher.add(number, [rule["pattern"]])
+            self._matcher.add(number, [rule.pattern])
 
     def masks(self, batch: Batch, presets: bool) -> Masks | None:
         """What the rules, and with `presets` the Docs' own tags, allow. None if that is all."""
@@ -170,7 +168,8 @@ class RuleMatcher:
                 require(words, self.tagset.states_with(listed[spelling]))
         for rule, matched in zip(self.patterns, self._matches(batch), strict=True):
             if matched:
-                require(np.unique(matched), self.tagset.states_with(rule["tags"]) ^ rule["forbid"])
+                listed_states = self.tagset.states_with(rule.tags)
+                require(np.unique(matched), ~listed_states if rule.forbid else listed_states)
         for part, values in enumerate(batch.read(self.tagset.attrs).T if presets else ()):
             for value, words in grouped(np.flatnonzero(values), values[values != 0]):
                 # A preset tag binds. A preset UPOS or feature yields to the tag and to the rules.
@@ -193,7 +192,7 @@ class RuleMatcher:
                     f"Doc before this tagger ran, never the tags being chosen. spaCy says: {error}"
                 ) from error
             for number, start, end in matches:
-                index, matched = self.patterns[number]["index"], words[start:end].tolist()
+                index, matched = self.patterns[number].index, words[start:end].tolist()
                 if index is not None:
                     matched = matched[index : index + 1 or None]
                 found[number].extend(word for word in matched if word >= 0)

@@ -259,7 +259,7 @@ class Tagger(WholeWords, LatticeComponent):
     def add_word(self, word: str, tags: Iterable[str]) -> None:
         """Allow a word only these tags, in place of any listed for it before.
 
-        If the tokenizer would cut the word, as it does "e-mail", it keeps it whole from now on.
+        If the tokenizer would cut the word, as it does "e-mail", the rule keeps it whole.
 
         Args:
             word: The word, in the letter case that it must have.
