@@ -35,7 +35,7 @@ def audit(
     ] = None,
     folds: Annotated[int, typer.Option(min=2, metavar="N", help="For cross-validation.")] = 10,
     as_json: Json = False,
-    lang: TextLanguage = "xx",
+    lang: TextLanguage = None,
     *,
     reading: ReadingOptions,
 ) -> None:

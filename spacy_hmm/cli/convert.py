@@ -16,7 +16,7 @@ def convert(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A corpus file or folder.")],
     output: Annotated[Path, typer.Argument(metavar="OUT.spacy", help="The DocBin to write.")],
     sentences_per_doc: Annotated[int, typer.Option(min=1, metavar="N", help="To join.")] = 1,
-    lang: TextLanguage = "xx",
+    lang: TextLanguage = None,
     *,
     reading: ReadingOptions,
 ) -> None:

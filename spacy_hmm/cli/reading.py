@@ -14,7 +14,7 @@ from ..formats import STANDARD_INPUT, Corpus, Sentence, with_options
 from .common import progress, say
 
 TextLanguage = Annotated[
-    str, typer.Option(metavar="CODE", help="Whose tokenizer cuts a text that has no tokens.")
+    str | None, typer.Option(metavar="CODE", help="Whose tokenizer cuts a text that has no tokens.")
 ]
 
 

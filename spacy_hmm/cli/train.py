@@ -111,7 +111,7 @@ def trained_pipeline(
     learns_all = layer == "tag" and not nlp
     earlier.plan(nlp, traits.writes | {"lemma", "words"} if learns_all else traits.writes)
 
-    tokenizer = nlp.tokenizer if nlp else tokenizer_for(lang or "xx")
+    tokenizer = nlp.tokenizer if nlp else tokenizer_for(lang)
     source = Corpus(corpus, untagged=layer is None, tokenizer=tokenizer, **reading)
     sentences = _read_labelled(source, layer)
     held_out = _read_labelled(source.held_out(dev), layer, like=source) if dev else []

@@ -6,6 +6,7 @@ from itertools import accumulate
 
 from spacy.tokens import Doc
 
+from .entities import spread
 from .extensions import WORDS
 from .sentence import WORD_LAYERS, Multiword, Sentence, Word, sort_features
 
@@ -60,9 +61,7 @@ def in_words(tokens: Sentence) -> Sentence:
             if name in layers:
                 layers[name][start:end] = column
         if "ent" in layers:
-            layers["ent"][start + 1 : end] = [layers["ent"][start].replace("B-", "I-", 1)] * (
-                end - start - 1
-            )
+            layers["ent"][start:end] = spread(layers["ent"][start], end - start)
         if i not in joined:
             multiwords.append(Multiword(start, end, tokens.words[i]))
         places[i] += head_of(parts)

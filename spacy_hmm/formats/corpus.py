@@ -7,12 +7,11 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import spacy
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
@@ -20,14 +19,17 @@ from ..core.options import option
 from .annotations import sentences_of
 from .extensions import register_extensions
 from .files import STANDARD_INPUT, files_in, open_binary
-from .lines import MAX_JSON_CHARACTERS, CorpusError, CorpusWarning, Line, read_lines
+from .languages import Tokenizer, default_tokenizer
+from .lines import MAX_JSON_CHARACTERS, CorpusError, CorpusWarning, Line, read_lines, take_sample
 from .readers import breaks, columns, docbin, inline, jsonl
 from .readers.characters import join_characters
 from .readers.conllu import ConlluReader
 from .readers.detect import detect, refuse_binary
+from .readers.exports.merging import finish_records
+from .readers.exports.records import HeldRecord
 from .readers.labels import LabelReader, parse_names
 from .readers.roles import parse_roles
-from .readers.textfile import TextFile, Tokenizer
+from .readers.textfile import TextFile
 from .sentence import Sentence, Tagset, are_upos
 from .summary import Summary
 from .tagsets import TagCounts, choose_tagset, count_tagged, count_tags
@@ -36,7 +38,7 @@ T = TypeVar("T")
 ReadingOptions = dict[str, Any]  # a value for each of `READING_OPTIONS`
 CorpusSource = str | os.PathLike | Doc | Iterable[str | os.PathLike] | Iterable[Doc]
 
-_READERS: dict[str, Callable[[TextFile], Iterator[Sentence]]] = {
+_READERS: dict[str, Callable[[TextFile], Iterator[Sentence | HeldRecord]]] = {
     "conllu": lambda file: ConlluReader(file).read(),
     "columns": columns.read,
     "slash": lambda file: inline.read(file, "/"),
@@ -48,7 +50,6 @@ FORMATS = (*_READERS, "docbin")
 
 _DOCS = "Docs"  # stands for the file of a corpus that was given as Docs
 _MAX_NAMES = 3
-_SAMPLE_CHARACTERS = 50_000
 _JSON_ARRAY = re.compile(rb'(\xef\xbb\xbf)?\s*\[\s*\{\s*"')
 
 
@@ -68,8 +69,8 @@ class Corpus:
         source: A file, a folder, "-" for standard input, a Doc, or several paths or Docs.
         paths: The paths in `source`. There are none if it is Docs.
         untagged: Whether the words alone are wanted, as by a segmenter.
-        tokenizer: Cuts the text of an export that has no tokens. By default, spaCy's rules for
-            no language in particular.
+        tokenizer: Cuts the text of an export that has no tokens. By default, that of English or
+            Chinese if the texts are in one of those, or else spaCy's rules for no language.
         summary: What the latest pass found, and what it left out.
     """
 
@@ -233,7 +234,7 @@ class Corpus:
             kind, text = self._recognise(name, self._lines(name, file), self.input_format)
             if kind == "conllu":
                 return ConlluReader(text).count_tags()
-            return count_tags(_READERS[kind](text) if kind else ())
+            return count_tags(self._finish(_READERS[kind](text) if kind else ()))
 
     @cached_property
     def _has_many_files(self) -> bool:
@@ -244,7 +245,7 @@ class Corpus:
         """The sentences, if they were loaded, were given as Docs, or come through a pipe."""
         if not self.paths:
             self.summary.formats.add(_DOCS)
-            return list(_sentences_in(self._given_docs, _DOCS))
+            return list(self._sentences_in(self._given_docs, _DOCS))
         if any(path == STANDARD_INPUT or not path.is_file() for path in self.files()):
             return list(self._read_files())
         return None
@@ -254,13 +255,20 @@ class Corpus:
 
     def _read_files(self, vocab: Vocab | None = None) -> Iterator[Any]:
         """The sentences of every file. With a `vocab`, a DocBin gives its Docs instead."""
-        for path in self.files():
-            with open_binary(path) as (name, file):
-                if vocab is not None and self.is_docbin(name, file):
-                    self.summary.formats.add("docbin")
-                    yield from filter(len, docbin.read_docs(file, name, vocab))
-                else:
-                    yield from (each for each in self.read_file(name, file) if each.words)
+        items = (item for path in self.files() for item in self._read_path(path, vocab))
+        return (item for item in self._finish(items) if isinstance(item, Doc) or item.words)
+
+    def _read_path(self, path: Path, vocab: Vocab | None) -> Iterator[Sentence | HeldRecord | Doc]:
+        with open_binary(path) as (name, file):
+            if vocab is not None and self.is_docbin(name, file):
+                self.summary.formats.add("docbin")
+                yield from filter(len, docbin.read_docs(file, name, vocab))
+            else:
+                yield from self._read_open(name, file)
+
+    def _finish(self, items: Iterable[T | HeldRecord]) -> Iterator[T | Sentence]:
+        for item in finish_records(items, self.tokenizer, self.keep_empty):
+            yield join_characters(item) if self.untagged and isinstance(item, Sentence) else item
 
     def is_docbin(self, name: str, file: io.BufferedReader) -> bool:
         if self.input_format:
@@ -268,20 +276,33 @@ class Corpus:
         return name.endswith(".spacy") or file.peek(2).startswith(docbin.SIGNATURE)
 
     def read_file(self, name: str, file: io.BufferedReader) -> Iterator[Sentence]:
-        """The sentences of one open file, with their XPOS for a tag."""
-        if self.is_docbin(name, file):
-            self.summary.formats.add("docbin")
-            return _sentences_in(docbin.read_docs(file, name, Vocab()), name)
-        return self.read_text(name, self._lines(name, file), self.input_format)
+        """The sentences of one open file."""
+        return self._finish(self._read_open(name, file))
 
     def read_text(self, name: str, lines: Iterator[Line], kind: str | None) -> Iterator[Sentence]:
         """The sentences in these lines, whose format is `kind` or else is recognised."""
+        return self._finish(self._read_lines(name, lines, kind))
+
+    def _read_open(self, name: str, file: io.BufferedReader) -> Iterable[Sentence | HeldRecord]:
+        if self.is_docbin(name, file):
+            self.summary.formats.add("docbin")
+            return self._sentences_in(docbin.read_docs(file, name, Vocab()), name)
+        return self._read_lines(name, self._lines(name, file), self.input_format)
+
+    def _read_lines(
+        self, name: str, lines: Iterator[Line], kind: str | None
+    ) -> Iterable[Sentence | HeldRecord]:
         kind, file = self._recognise(name, lines, kind)
         if not kind:
-            return iter(())
+            return ()
         self.summary.formats.add(kind)
-        sentences = _READERS[kind](file)
-        return map(join_characters, sentences) if self.untagged else sentences
+        return _READERS[kind](file)
+
+    def _sentences_in(self, docs: Iterable[Doc], name: str) -> Iterator[Sentence]:
+        for number, doc in enumerate(docs, 1):
+            for _ in chain.from_iterable(doc.spans.values()):
+                self.summary.note("Spans in doc.spans, which are not read", f"{name}, Doc {number}")
+            yield from sentences_of(doc, name, number)
 
     def _lines(self, name: str, file: io.BufferedReader) -> Iterator[Line]:
         start = file.peek(100)
@@ -294,46 +315,17 @@ class Corpus:
     ) -> tuple[str | None, TextFile]:
         """The format, or None for an empty file, and the file for that format's reader."""
         roles = parse_roles(self.columns) if self.columns else []
-        sample, lines = _take_sample(lines)
+        sample, lines = take_sample(lines)
         if breaks.has_markup(sample):
-            sample, lines = _take_sample(breaks.without_markup(lines))
+            sample, lines = take_sample(breaks.without_markup(lines))
         labels = LabelReader(parse_names(self.labels))
-        tokenizer = self.tokenizer or _rules_for("xx")
-        file = TextFile(name, lines, sample, roles, labels, tokenizer, self.summary)
+        file = TextFile(name, lines, sample, roles, labels, self.summary)
         if not any(line.strip() for line in sample):
             return None, file
         return kind or detect(name, sample, self.untagged, bool(roles)), file
 
 
 READING_OPTIONS = [declared for declared in fields(Corpus) if declared.metadata]
-
-
-def _rules_for(lang: str) -> Tokenizer:
-    """spaCy's rule-based tokenizer for a language. It is only built if it is called."""
-    return lambda text: _build_rules(lang)(text)
-
-
-@cache
-def _build_rules(lang: str) -> Tokenizer:
-    config = {"nlp": {"tokenizer": {"@tokenizers": "spacy.Tokenizer.v1"}}}
-    return spacy.blank(lang, config=config).tokenizer
-
-
-def _sentences_in(docs: Iterable[Doc], name: str) -> Iterator[Sentence]:
-    for number, doc in enumerate(docs, 1):
-        yield from sentences_of(doc, name, number)
-
-
-def _take_sample(lines: Iterator[Line]) -> tuple[list[str], Iterator[Line]]:
-    """Enough lines to tell the format by, and then all the lines again. Comments tell nothing."""
-    head = []
-    size = 0
-    for number, line in lines:
-        head.append((number, line))
-        size += 1 if line.startswith("# ") else 1 + len(line)
-        if size > _SAMPLE_CHARACTERS:
-            break
-    return [line[:_SAMPLE_CHARACTERS] for _, line in head], chain(head, lines)
 
 
 def read_docs(path: CorpusSource, vocab: Vocab, **options: Any) -> Iterator[Doc]:
@@ -347,7 +339,7 @@ def read_docs(path: CorpusSource, vocab: Vocab, **options: Any) -> Iterator[Doc]
         **options: `input_format`, `columns`, `encoding`, `column`, `labels` and `keep_empty`, as
             the commands take them. `untagged=True` asks for the words alone, as a segmenter does.
             `tokenizer` cuts the text of an export that has no tokens: pass `nlp.tokenizer`. By
-            default it is spaCy's rules for the language of `vocab`.
+            default it is that of the language of `vocab`, or else of the texts.
 
     Returns:
         A Doc for each sentence or record. The Docs of a DocBin stay as they were stored.
@@ -356,7 +348,8 @@ def read_docs(path: CorpusSource, vocab: Vocab, **options: Any) -> Iterator[Doc]
         CorpusError: A file cannot be read. The message names it, the line and the cause.
     """
     register_extensions()
-    options["tokenizer"] = options.get("tokenizer") or _rules_for(vocab.lang or "xx")
+    if vocab.lang and not options.get("tokenizer"):
+        options["tokenizer"] = default_tokenizer(vocab.lang)
     return _with_warnings(Corpus(path, **options), vocab)
 
 

@@ -1,12 +1,11 @@
 """User dictionaries in jieba's format: a word on each line, then perhaps a frequency and a tag."""
 
-import csv
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
 from pathlib import Path
 
-from .lines import Line, error_at, quote, read_lines
+from .lines import error_at, quote, read_lines, take_sample
+from .table import Dialect, Row, Table, find_table
 
 # After a word in Latin letters, only jieba's own are tags: "iPhone nz", but "học sinh" is one word.
 # Its "an" and "vi" are left out, being Vietnamese syllables too.
@@ -27,17 +26,15 @@ _OTHER_NAME = (
     "freq(?:uency)?|count|weight|tag|pos|(?:word_)?type|nature|[词詞][频頻性]|[频頻][率次]|[权權]重"
 )
 _HEADER = re.compile(rf"(?i)\W*(?:(?:{_WORD_NAME})(?:\W+(?:{_OTHER_NAME}))+|words?)\W*")
-_MAX_TITLE_LINES = 3
 
 
 def read_dictionary(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str, bool]]:
     """Each entry's line number, its word, and whether it is wanted: frequency 0 withdraws it."""
     with path.open("rb") as file:
-        for number, line in _entries(read_lines(file, str(path), encoding)):
-            try:
-                word, *rest = _fields(line)
-            except csv.Error as error:
-                raise error_at(str(path), number, f"{error}.") from None
+        sample, lines = take_sample(read_lines(file, str(path), encoding))
+        table = find_table(sample, _is_header, _has_cells) or Table(Dialect("\t"))
+        for number, cells, line in table.rows(lines):
+            word, *rest = _fields(cells[0] if len(cells) == 1 and line[0] == '"' else line)
             frequency = rest.pop(0) if rest and _FREQUENCY.fullmatch(rest[0]) else None
             if not word or len(rest) > 1 or not all(map(_TAG.fullmatch, rest)):
                 raise error_at(
@@ -50,22 +47,20 @@ def read_dictionary(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, 
             yield number, " ".join(word.split()), wanted
 
 
-def _entries(lines: Iterator[Line]) -> Iterator[Line]:
-    """Without empty lines, comments, a row of column names, or a title above that."""
-    lines = ((n, line) for n, line in lines if line.strip().strip(",;") and line[:2] != "# ")
-    head = list(islice(lines, _MAX_TITLE_LINES + 1))
-    for i, (_, line) in enumerate(head):
-        if _HEADER.fullmatch(line) and (i == 0 or not line.strip().isalpha()):
-            return chain(head[i + 1 :], lines)
-    return chain(head, lines)
+def _is_header(row: Row) -> bool:
+    return _HEADER.fullmatch(row.text) is not None
+
+
+def _has_cells(table: Table, rows: list[Row]) -> bool:
+    return table.header is not None or any(len(row.cells) > 1 for row in rows)
 
 
 def _fields(line: str) -> list[str]:
+    """Each line is split in its own way, since people paste their lists together."""
     line = line.strip(" ")
     row = None if _NUMBER.fullmatch(line) else _SPREADSHEET_ROW.search(line)
     if delimiter := "\t" if "\t" in line else row and row[1]:
-        cells = next(csv.reader([line], delimiter=delimiter, strict=True))
-        word, *rest = map(str.strip, cells)
+        word, *rest = map(str.strip, Dialect(delimiter).split(line))
         return [word, *filter(None, rest)]
     # As in jieba, a tag and a frequency come off the end, and all that is left is the word.
     pieces = line.split()

@@ -38,6 +38,12 @@ def to_iob2(labels: Sequence[str]) -> list[str]:
     return converted
 
 
+def spread(label: str, n_words: int) -> list[str]:
+    """The labels of the words of a token that has this label."""
+    first = re.sub("^[US]-", "B-", re.sub("^[LE]-", "I-", label))
+    return [first] + [re.sub("^B-", "I-", first)] * (n_words - 1)
+
+
 def spans(labels: Sequence[str]) -> list[tuple[int, int, str]]:
     """The (start, end, type) of each entity among IOB2 labels."""
     found: list[tuple[int, int, str]] = []

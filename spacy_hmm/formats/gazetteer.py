@@ -1,12 +1,11 @@
 """Gazetteers: a name on each line, and perhaps its type, typed or saved by a spreadsheet."""
 
-import csv
 import re
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from .lines import CorpusError, Line, error_at, quote, read_lines
+from .lines import CorpusError, error_at, quote, read_lines
+from .table import Dialect, Row, Table, find_header, find_table
 
 _NAME_HEADING = re.compile(
     r"(?i)(?:\w+[ _])?(?:names?|entity|entities|text|terms?|phrases?|words?|patterns?)"
@@ -14,13 +13,14 @@ _NAME_HEADING = re.compile(
 _TYPE_HEADING = re.compile(r"(?i)(?:\w+[ _])?(?:types?|labels?|tags?|category|class|kind)")
 _TYPE = re.compile(r"[^\W\d][\w$:/+*-]*(?: \w+)?")
 _USUAL_TYPE = "(?i:PER|LOC|ORG|GPE|MISC)|PERSON|LOCATION|ORGANI[SZ]ATION|PRODUCT|NORP|FAC|NNP|PROPN"
-# How a row ends if this parts its fields. Names hold commas too: "Portland, OR", "Smith, John".
+_TYPE_AFTER_SPACE = re.compile(rf" (?:{_USUAL_TYPE})\s*$")
+# How a row ends if this parts its cells. Names hold commas too: "Portland, OR", "Smith, John".
 _ROW_ENDS = {
     ";": re.compile(r'; ?"?[\w$-]*"?$'),
     ",": re.compile(rf',(?:"?(?:[^\W\d][\w$-]*)?"?| [A-Z_]{{3,}}| (?:{_USUAL_TYPE}))$'),
-    " ": re.compile(rf" (?:{_USUAL_TYPE})$"),
+    "|": re.compile(rf"\|(?:[A-Z_]+|{_USUAL_TYPE})$"),
 }
-_SAMPLE, _MAX_TITLE_LINES, _MOST = 1000, 3, 0.8
+_MOST = 0.8  # of the rows
 
 
 def read_gazetteer(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str, str]]:
@@ -32,63 +32,79 @@ def read_gazetteer(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, s
         CorpusError: A line is malformed, or there is no name.
     """
     with path.open("rb") as file:
-        lines = [
-            (number, line)
-            for number, line in read_lines(file, str(path), encoding)
-            if line.strip().strip(',;"') and not line.startswith(("# ", "sep="))
-        ]
-    if lines and lines[0][1].lstrip().startswith(('{"', '["', "[{")):
-        raise error_at(str(path), lines[0][0], "this is JSON. Give a name on each line.")
-    start, delimiter, name_at, type_at = _header(lines) or _guess_layout(lines, path)
-    if not lines[start:]:
+        lines = list(read_lines(file, str(path), encoding))
+    table = _find_table([text for _, text in lines], path.suffix.lower() == ".csv")
+    rows = list(table.rows(lines))
+    if not rows:
         raise CorpusError(f"{path} holds no names.")
+    if rows[0].text.lstrip().startswith(('{"', '["', "[{")):
+        raise error_at(str(path), rows[0].number, "this is JSON. Give a name on each line.")
+    if table.header:
+        name_at, type_at = _columns(table.header.cells)
+    else:
+        rows = _split_at_spaces(rows)
+        is_swapped = all(row.cells[1:] and re.fullmatch(_USUAL_TYPE, row.cells[0]) for row in rows)
+        name_at, type_at = (1, 0) if is_swapped else (0, 1)
     spellings = {"": ""}
-    for number, line in lines[start:]:
-        cells = [*_cells(line, delimiter), ""]
-        name, label = (cells[at] if at < len(cells) else "" for at in (name_at, type_at))
-        is_new = label.lower() not in spellings
-        if not name or (is_new and not _TYPE.fullmatch(label)) or (not start and any(cells[2:])):
-            cause = f"expected a name, then perhaps a tab and its type, but found {quote(line)}."
+    for number, cells, text in rows:
+        name, label = (_cell(cells, at) for at in (name_at, type_at))
+        is_bad_type = label.lower() not in spellings and not _TYPE.fullmatch(label)
+        if not name or is_bad_type or (not table.header and "".join(cells[2:]).strip()):
+            cause = f"expected a name, then perhaps a tab and its type, but found {quote(text)}."
             raise error_at(str(path), number, cause)
         yield number, name, spellings.setdefault(label.lower(), label)
 
 
-def _header(lines: list[Line]) -> tuple[int, str, int, int] | None:
-    """The first line after a row of headings, the delimiter, and the two columns. -1 is none."""
-    for at, (_, line) in enumerate(lines[: _MAX_TITLE_LINES + 1]):
-        for delimiter in filter(line.__contains__, "\t;,"):
-            cells = _cells(line, delimiter)
-            names, types = (
-                [i for i, cell in enumerate(cells) if heading.fullmatch(cell)]
-                for heading in (_NAME_HEADING, _TYPE_HEADING)
-            )
-            if names and (types or not at) and cells[names[0]].count(" ") <= bool(types):
-                return at + 1, delimiter, names[0], types[0] if types else -1
-        if re.fullmatch(r'(?i)"?names?"?', line.strip()):
-            return at + 1, "\t", 0, 1
-    return None
+def _find_table(lines: list[str], is_csv: bool) -> Table:
+    has_tabs = any("\t" in line for line in lines)
+
+    def is_header(row: Row) -> bool:
+        name_at, type_at = _columns(row.cells)
+        if name_at is None or (len(row.cells) > 1 and type_at is not None):
+            return name_at is not None
+        name, *others = (cell.strip() for cell in row.cells[name_at:] + row.cells[:name_at])
+        if not any(others):
+            return name.lower() in ("name", "names")
+        # "Word" is a name too. Beside it stands a type, which is in capitals or comes again.
+        is_repeated = sum(line.rstrip('" ').endswith(others[0]) for line in lines) > 1
+        is_entry = is_repeated or (others[0].isupper() and not name.isupper())
+        return " " not in name and (len(others) > 1 or not is_entry)
+
+    def accepts(table: Table, rows: list[Row]) -> bool:
+        if table.header and len(table.header.cells) > 1:
+            return True
+        if has_tabs or table.dialect.delimiter == "\t":
+            return has_tabs
+        n_typed = sum(bool(_ROW_ENDS[table.dialect.delimiter].search(r.text.strip())) for r in rows)
+        return n_typed >= (1 if is_csv else _MOST * len(rows))
+
+    one_column = Dialect("\t")
+    found = find_table(lines, is_header, accepts)
+    return found or Table(one_column, find_header(lines, one_column, is_header))
 
 
-def _guess_layout(lines: list[Line], path: Path) -> tuple[int, str, int, int]:
-    """As `_header`, for a file that has none."""
-    sample = [line.strip(" ") for _, line in lines[:: len(lines) // _SAMPLE + 1]]
-    needed = 1 if path.suffix.lower() == ".csv" else _MOST * len(sample)
-    likely = (
-        delimiter
-        for delimiter, end in _ROW_ENDS.items()
-        if sum(bool(end.search(line)) for line in sample) >= needed
+def _columns(headings: Sequence[str]) -> tuple[int | None, int | None]:
+    """Which heading is that of the names, and which that of their types."""
+    name_at, type_at = (
+        next((i for i, cell in enumerate(headings) if pattern.fullmatch(cell.strip())), None)
+        for pattern in (_NAME_HEADING, _TYPE_HEADING)
     )
-    delimiter = "\t" if any("\t" in line for _, line in lines) else next(likely, "\t")
-    rows = [_cells(line, delimiter) for line in sample]
-    is_swapped = all(len(row) > 1 and re.fullmatch(_USUAL_TYPE, row[0]) for row in rows)
-    return 0, delimiter, int(is_swapped), int(not is_swapped)
+    return name_at, 1 if len(headings) == 1 else type_at
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
-    if delimiter == " ":
-        return line.rsplit(None, 1) if _ROW_ENDS[" "].search(line.rstrip()) else [line.strip()]
-    cells = line.split(delimiter)
-    if '"' in line:
-        with suppress(csv.Error):  # the quotes are then part of the name: "Weird Al" Yankovic
-            cells = next(csv.reader([line], delimiter=delimiter, strict=True))
-    return [cell.strip() for cell in cells]
+def _split_at_spaces(rows: list[Row]) -> list[Row]:
+    """A typed list may have only a space before each type, if the types are the usual ones."""
+    typed = [len(row.cells) == 1 and _TYPE_AFTER_SPACE.search(row.text) for row in rows]
+    if sum(map(bool, typed)) < _MOST * len(rows):
+        return rows
+    return [
+        row._replace(cells=row.cells[0].rsplit(None, 1)) if is_typed else row
+        for row, is_typed in zip(rows, typed, strict=True)
+    ]
+
+
+def _cell(cells: list[str], at: int | None) -> str:
+    """A cell's text, with a line break in it as a space. It is "" if there is no such cell."""
+    if at is None or at >= len(cells):
+        return ""
+    return " ".join(cells[at].split()) if "\n" in cells[at] else cells[at].strip()

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import IO
 
 from ..core.options import option
@@ -12,6 +13,7 @@ MAX_JSON_CHARACTERS = 500_000_000  # in a file that is one array, often on one l
 
 Line = tuple[int, str]
 
+_SAMPLE_CHARACTERS = 50_000
 # `surrogateescape` turns undecodable bytes into these. NUL means UTF-16 or a binary file.
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
@@ -52,6 +54,18 @@ def read_lines(
             number += 1
     except UnicodeError:
         raise error_at(name, number, undecodable) from None
+
+
+def take_sample(lines: Iterator[Line]) -> tuple[list[str], Iterator[Line]]:
+    """Enough lines to tell the format by, and then all the lines again. Comments tell nothing."""
+    head = []
+    size = 0
+    for number, line in lines:
+        head.append((number, line))
+        size += 1 if line.startswith("# ") else 1 + len(line)
+        if size > _SAMPLE_CHARACTERS:
+            break
+    return [line[:_SAMPLE_CHARACTERS] for _, line in head], chain(head, lines)
 
 
 def quote(text: str) -> str:

@@ -11,8 +11,8 @@ from .corpus import Corpus
 from .files import open_binary
 from .lines import Line, read_lines
 from .readers import conllu
-from .readers.table import find_dialect, is_metadata
 from .sentence import Sentence
+from .table import find_dialect, is_metadata
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer

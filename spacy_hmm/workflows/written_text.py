@@ -12,14 +12,13 @@ from spacy.language import Language
 
 from ..formats import WORD_LAYERS, Multiword, Sentence, entities
 from ..formats.contractions import as_one, in_words
+from ..formats.languages import UNSPACED_SCRIPT
 from ..pipeline.contractions import Contractions
 from ..pipeline.traits import components_of
 
 Span = tuple[int, int]
 Spacing = Literal["words", "syllables", "nothing"]
 
-# Thai, Lao, Tibetan, Myanmar; Khmer; kana; Han
-_UNSPACED_SCRIPT = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 _LATIN_PAIR = re.compile("[A-Za-z0-9]{2}")
 _FUSED = regex.compile(r"[\p{L}\p{M}\p{N}]{2}")
 _COMMON_COUNT = 40
@@ -139,13 +138,13 @@ def find_spacing(sentences: Sequence[Sentence]) -> Spacing:
     if sum(" " in word for word in words) > 0.05 * len(words):
         return "syllables"
     has_few_spaces = len(spaces) > 100 and sum(spaces) < 0.25 * len(spaces)
-    unspaced = sum(_UNSPACED_SCRIPT.match(word) is not None for word in words)
+    unspaced = sum(UNSPACED_SCRIPT.match(word) is not None for word in words)
     return "nothing" if has_few_spaces or 2 * unspaced > len(words) else "words"
 
 
 def join_words(words: Sequence[str]) -> str:
     """Likely text for words of unknown spacing. In Chinese, spaces part only Latin words."""
-    if not any(map(_UNSPACED_SCRIPT.search, words)):
+    if not any(map(UNSPACED_SCRIPT.search, words)):
         return " ".join(words)
     gaps = [" " if _LATIN_PAIR.fullmatch(a[-1] + b[0]) else "" for a, b in pairwise(words)]
     return "".join(word + gap for word, gap in zip(words, [*gaps, ""], strict=True))

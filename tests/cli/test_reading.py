@@ -38,3 +38,16 @@ def test_a_text_is_cut_as_the_trained_pipeline_cuts_it(tmp_path):
     doc = spacy.load(tmp_path / "model")(text)
     assert [ent.text for ent in doc.ents] == ["北京大学"]
     assert [s.words for s in Corpus(tmp_path / "a.spacy")] == [[token.text for token in doc]]
+
+
+def test_an_english_export_trains_as_english_and_teaches_its_cuts(tmp_path):
+    records = [
+        {"text": f"We don't do {n}x{n}5km in it", "label": [[12, 14, "REPS"], [14, 18, "LENGTH"]]}
+        for n in range(2, 8)
+    ]
+    (path := tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, records)))
+    run("train", path, "--component", "crf_ner", "-o", tmp_path / "model")
+    nlp = spacy.load(tmp_path / "model")
+    doc = nlp("We don't do 9x80km in it")
+    assert nlp.lang == "en" and doc[2].text == "n't"
+    assert [ent.text for ent in doc.ents] == ["9x", "80km"]

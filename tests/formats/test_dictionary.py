@@ -77,6 +77,11 @@ def test_column_names_are_not_words(file, header):
     assert [word for _, word, _ in read_dictionary(file)] == ["云计算", "词语"]
 
 
+def test_a_quoted_cell_may_hold_a_line_break(file):
+    file.write_text('"học\nsinh";5\n"云 计算"\n', "utf-8")
+    assert list(read_dictionary(file)) == [(1, "học sinh", True), (3, "云 计算", True)]
+
+
 def test_frequency_zero_withdraws_a_word(file):
     file.write_text("维特比 3\n隐马模型 3\n维特比 0\n", "gbk")
     segmenter = Segmenter(Vocab())

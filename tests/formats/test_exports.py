@@ -8,9 +8,10 @@ import pytest
 import spacy
 from hypothesis import given
 from hypothesis import strategies as st
+from spacy.tokens import Doc
 from spacy.util import filter_spans
 
-from spacy_hmm.formats import CorpusError, CorpusWarning, entities, lines, read_docs
+from spacy_hmm.formats import Corpus, CorpusError, CorpusWarning, entities, lines, read_docs
 from spacy_hmm.formats.readers.exports import offsets
 
 TEXT = "Ferries leave New Haven."
@@ -42,6 +43,15 @@ def entities_in(corpus):
         for sentence in corpus
         for start, end, kind in entities.spans(sentence.layer("ent"))
     ]
+
+
+def task(*values, data=None, **annotation):
+    result = [{"to_name": "text", "value": value} for value in values]
+    return {
+        "id": 1,
+        "data": data or {"text": TEXT},
+        "annotations": [{"result": result, **annotation}],
+    }
 
 
 RECORDS = {
@@ -76,6 +86,12 @@ RECORDS = {
     "own-key": {"tokens": WORDS, "langs": ["en"] * 5, "gold": LABELS},
     "no-prefix": {"tokens": WORDS, "labels": ["O", "O", "LOC", "LOC", "O"]},
     "tokens-and-offsets": {"text": TEXT, "tokens": WORDS, "spans": [SPAN]},
+    "dataturks": {
+        "content": TEXT,
+        "annotation": [{"label": ["LOC"], "points": [{"start": 14, "end": 22}]}],
+    },
+    "cluener": {"text": TEXT, "label": {"LOC": {"New Haven": [[14, 22]]}}},
+    "label-studio-storage": {"result": [RESULT], "task": {"data": {"text": TEXT}}},
     "spacy-pair": [TEXT, {"entities": [[14, 23, "LOC"]]}],
 }
 
@@ -189,16 +205,200 @@ def test_offsets(corpus_of, text, spans, note):
     assert [note in found for found in corpus.summary.notes] == [True] * bool(note)
 
 
+FERRIES = {"start": 0, "end": 7, "text": "Ferries", "labels": ["SHIP"]}
+BOTH = [("Ferries", "SHIP"), ("New Haven", "LOC")]
+STAMP = {"annotator": 1, "annotation_id": 1}
+
+
+def as_csv(*records):
+    keys = sorted({key for record in records for key in record})
+    cells = [[record.get(key, "") for key in keys] for record in records]
+    return table([keys, *([json.dumps(c) if isinstance(c, list) else c for c in r] for r in cells)])
+
+
+@pytest.mark.parametrize("dump", [jsonl, as_csv])
+def test_label_studio_reads_every_control_and_no_imported_spans(corpus_of, dump):
+    imported = {"ner": TEXT, "text": "a longer text that nobody saw", "entities": [[8, 13, "OLD"]]}
+    corpus = corpus_of(
+        dump(
+            {**imported, "id": 1, "boats": [FERRIES], "words": [VALUE], **STAMP},
+            {**imported, "id": 2, **STAMP},
+        )
+    )
+    assert entities_in(corpus) == BOTH
+    assert [sentence.text for sentence in corpus] == [TEXT, TEXT]
+    assert (
+        "'entities', which are not the annotated entities, left out: 2" in corpus.summary.notes[0]
+    )
+
+
+def test_spans_that_were_imported_in_the_tools_own_form(corpus_of):
+    for record in (
+        {"text": TEXT, "old": [FERRIES], "id": 1, "label": [VALUE], **STAMP},
+        {"text": TEXT, "entities": [[0, 7, "OLD"]], "label": [[14, 23, "LOC"]], "Comments": []},
+    ):
+        assert entities_in(corpus_of(jsonl(record))) == [("New Haven", "LOC")]
+
+
+def test_label_studio_with_two_texts(corpus_of):
+    other = {"start": 3, "end": 7, "text": "Lima", "labels": ["LOC"]}
+    record = {"ask": TEXT, "reply": "To Lima", "id": 1, "a": [VALUE], "b": [other], **STAMP}
+    assert entities_in(corpus_of(jsonl(record))) == [("New Haven", "LOC"), ("Lima", "LOC")]
+
+
+def test_label_studio_taxonomies_and_regions_with_no_label(corpus_of):
+    def region(value, **rest):
+        return {key: value[key] for key in ("start", "end", "text")} | rest
+
+    ship, port = region(FERRIES, taxonomy=[["THING", "SHIP"]]), region(VALUE, taxonomy=[["PORT"]])
+    corpus = corpus_of(jsonl(task(ship, port, VALUE, region(VALUE, choices=["sure"]))))
+    assert entities_in(corpus) == BOTH
+    [sentence] = corpus = corpus_of(jsonl(task(region(FERRIES), VALUE)))
+    assert sentence.layers["ent"] == ["", *LABELS[1:]]
+    assert "have no label" in corpus.summary.notes[0]
+
+
+def test_a_label_studio_table_with_few_entities(corpus_of):
+    rows = [{"id": i, "body": f" {TEXT}", **STAMP} for i in range(3000)]
+    rows[-1]["label"] = [{"start": 15, "end": 24, "labels": ["LOC"]}]
+    sentences = corpus_of(as_csv(*rows)).load()
+    assert len(sentences) == 3000 and sentences[-1].layers["ent"] == LABELS
+
+
+def test_annotators_who_disagree_in_each_of_label_studios_formats(corpus_of):
+    whole = task(FERRIES)
+    whole["annotations"] += task(VALUE)["annotations"]
+    flat = [{"text": TEXT, "id": 1, "label": [value], **STAMP} for value in (FERRIES, VALUE)]
+    for content in (jsonl(whole), json.dumps(flat), as_csv(*flat)):
+        corpus = corpus_of(content)
+        assert entities_in(corpus) == [("New Haven", "LOC")]
+        assert "more than once, of which the ground truth or the last" in corpus.summary.notes[0]
+    whole["annotations"][0]["ground_truth"] = True
+    assert entities_in(corpus_of(jsonl(whole))) == [("Ferries", "SHIP")]
+
+
+def test_prodigys_passes_are_merged(corpus_of):
+    def answer(view, *spans, text=TEXT):
+        return {
+            "text": text,
+            "spans": spans,
+            "_input_hash": 1,
+            "_view_id": view,
+            "answer": "accept",
+        }
+
+    ship = {"start": 0, "end": 7, "label": "SHIP"}
+    corpus = corpus_of(
+        jsonl(
+            answer("ner_manual", SPAN | {"start": 18}),
+            answer("ner_manual", text="Rain"),
+            answer("classification", text="Oslo"),
+            answer("ner", ship),
+            answer("ner_manual", SPAN),
+            answer("ner_manual"),
+        )
+    )
+    assert [sentence.layers["ent"] for sentence in corpus] == [["B-SHIP", *LABELS[1:]], ["O"]]
+
+
+def doccano(pattern):
+    """A record for each character, which has an entity where that is an x."""
+    labels = {"x": [[14, 23, "LOC"]], ".": []}
+    return jsonl(
+        *({"id": i, "text": f"{TEXT} {i}", "label": labels[c]} for i, c in enumerate(pattern))
+    )
+
+
+@pytest.mark.parametrize(
+    ("pattern", "n_kept"),
+    [
+        ("xx.x" * 10 + "." * 25, 40),
+        ("." * 30 + "xx.x" * 5 + "." * 50 + "xx.x" * 5, 40),
+        ("xx.x" * 10 + "." * 4, 44),
+        ("".join("x" + "." * n for n in (14, 30, 9, 22, 45, 17)), 143),
+        ("." * 50, 50),
+    ],
+)
+def test_a_long_run_of_empty_records_is_taken_for_untouched(corpus_of, pattern, n_kept):
+    corpus = corpus_of(doccano(pattern))
+    assert len(corpus.load()) == n_kept
+    if n_left_out := len(pattern) - n_kept:
+        assert f"(`keep_empty` keeps them): {n_left_out} (" in corpus.summary.notes[0]
+    assert len(corpus_of(doccano(pattern), keep_empty=True).load()) == len(pattern)
+
+
+def test_doccanos_file_for_each_member(tmp_path):
+    (tmp_path / "admin.jsonl").write_text(doccano("." * 80))
+    (tmp_path / "ann.jsonl").write_text(doccano("x.xx" * 5 + "." * 60))
+    (tmp_path / "bo.jsonl").write_text(doccano("." * 16 + "x.xx" * 5 + "." * 44))
+    corpus = Corpus(tmp_path)
+    assert [sentence.layers["ent"].count("B-LOC") for sentence in corpus] == [1, 0, 1, 1] * 9
+    assert any("the last was read: 3 (" in note for note in corpus.summary.notes)
+
+
+@pytest.mark.parametrize(
+    ("text", "spans", "words"),
+    [
+        ("do 3x20kg", [[3, 5, "A"], [5, 9, "B"]], "do 3x 20kg"),
+        ("14C/12C/3H", [[0, 3, "A"], [4, 7, "A"], [8, 10, "A"]], "14C / 12C / 3H"),
+        ("NaCl", [[0, 2, "A"], [2, 4, "A"]], "Na Cl"),
+        ("do 3x20kg", [[5, 9, "B"]], "do 3x 20kg"),
+        ("東京へいく", [[0, 2, "A"]], "東京 へいく"),
+    ],
+)
+def test_a_word_is_cut_where_spans_need_it(corpus_of, text, spans, words):
+    corpus = corpus_of(jsonl({"text": text, "label": spans}), tokenizer=by_spaces)
+    [doc] = corpus.docs(BLANK.vocab)
+    assert ([token.text for token in doc], doc.text) == (words.split(), text)
+    assert [[ent.start_char, ent.end_char, ent.label_] for ent in doc.ents] == spans
+
+
+def by_spaces(text):
+    return Doc(BLANK.vocab, text.split())
+
+
+def test_one_way_of_counting_emoji_holds_for_a_whole_file(corpus_of):
+    either = {"text": "🙂🙂🙂 Al Bo Cy", "label": [[7, 9, "PER"]]}
+    for start, name in [(2, "Bo"), (3, "Al")]:
+        telling = {"text": "🙂 Oslo now", "label": [[start, start + 4, "LOC"]]}
+        assert entities_in(corpus_of(jsonl(either, telling))) == [(name, "PER"), ("Oslo", "LOC")]
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_ner_annotators_object(corpus_of, indent):
+    content = {"classes": ["LOC"], "annotations": [None, RECORDS["spacy-pair"]]}
+    assert entities_in(corpus_of(json.dumps(content, indent=indent))) == [("New Haven", "LOC")]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("I can't see it", "I ca n't see it"),
+        ("Auto's rijden snel", None),
+        ("我们喜欢猫", "我们 喜欢 猫"),
+    ],
+)
+def test_a_text_is_cut_by_its_language_if_none_is_given(corpus_of, text, words):
+    [sentence] = corpus_of(jsonl({"text": text, "label": []}))
+    assert sentence.words == (words.split() if words else [token.text for token in BLANK(text)])
+
+
 BLANK = spacy.blank("xx")
 
 
-@given(st.lists(st.tuples(st.integers(0, 22), st.integers(1, 12)), max_size=5))
+@given(st.lists(st.tuples(st.integers(0, 4), st.integers(1, 3)), max_size=5))
 def test_offsets_agree_with_spacy(places):
     doc = BLANK(TEXT)
-    spans = [offsets.Span(start, min(start + size, len(TEXT)), "X") for start, size in places]
-    widened = [doc.char_span(s.start, s.end, "X", alignment_mode="expand") for s in spans]
-    expected = [(s.start, s.end, "X") for s in filter_spans([s for s in widened if s and len(s)])]
-    assert entities.spans(offsets.label_words(TEXT, BOUNDS, spans, "O", print)) == expected
+    found = [doc[start : start + size] for start, size in places]
+    spans = [offsets.Span(span.start_char, span.end_char, "X") for span in found]
+    kept = offsets.without_overlaps(spans, len(TEXT), print)
+    found = sorted(found, key=lambda span: (-len(span.text), span.start))
+    expected = []
+    for span in found:
+        if len(filter_spans([*expected, span])) > len(expected):
+            expected.append(span)
+    labels = offsets.label_words(BOUNDS, kept, "O", print)
+    assert entities.spans(labels) == sorted((span.start, span.end, "X") for span in expected)
 
 
 def test_text_is_cut_by_the_tokenizer_of_the_pipeline(corpus_of):
@@ -239,7 +439,9 @@ def test_an_array_may_be_longer_than_a_line(corpus_of, monkeypatch):
         (jsonl({"text": TEXT, "label": ["positive"]}), "line 1: it has 4 words but 1 under"),
         (jsonl({"text": TEXT, "entities": [{"from": 1}]}), "line 1: a span has a start"),
         (jsonl({"tokens": WORDS, "entities": [SPAN]}), "line 1: .*but no text"),
-        (jsonl({"text": "我去青河看书", "label": [[2, 4, "LOC"]]}) * 20, "tokenizer of another"),
+        (jsonl({"text": "きょうとにいく", "label": [[0, 4, "LOC"]]}) * 20, "tokenizer of another"),
+        (jsonl(task(VALUE | {"start": "/p[1]", "startOffset": 14})), "spans are on HTML"),
+        ('annotation_id,text,label\n1,a,"[{""start"": 0, ""e', "line 2: a cell is cut short"),
         (jsonl({"text": TEXT, "answer": "reject"}), "no tagged words.*rejected"),
         (json.dumps([RECORDS["doccano"], {"text": 1}]), "record 2: "),
         ('[\n{"text": "a", "label": []},\n{"text": }]', "line 3: not JSON"),

@@ -9,7 +9,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from spacy.tokens import DocBin
+from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 from udtools import Validator
 
@@ -221,6 +221,42 @@ def test_misc_is_read_by_key(corpus_of):
     first = row(1, "a", misc="CorrectSpaceAfter=No|Chunk=B-NP|Translit=U-a|Name=B-X")
     [sentence] = corpus_of(first + row(2, "b", misc="SpaceAfter=No|Translit=b") + row(3, "c"))
     assert (sentence.text, sentence.layers["ent"]) == ("a bc", ["B-X", "O", "O"])
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["O", "SpaceAfter=No|B-LOC", "I-LOC|SpaceAfter=No"],
+        ["_", "B-LOC", "I-LOC"],
+        ["NER=O", "NER=LOC", "NER=LOC"],
+        ["_", "Entity=LOC", "Entity=LOC"],
+    ],
+)
+def test_labels_in_misc_with_no_key_or_no_prefix(corpus_of, cells):
+    [sentence] = corpus_of("".join(row(i, "w", misc=cell) for i, cell in enumerate(cells, 1)))
+    assert sentence.layers == {"ent": ["O", "B-LOC", "I-LOC"]}
+    sentence.layers["ent"] = ["O"] * 3
+    assert "LOC" not in write_conllu(sentence)
+
+
+def test_a_label_on_a_multiword_token_is_that_of_its_words(corpus_of):
+    rows = row(1, "a", misc="NE=O") + row("2-3", "bc", misc="NE=U-X") + row(2, "b") + row(3, "c")
+    [sentence] = corpus_of(rows)
+    assert sentence.layers == {"ent": ["O", "B-X", "I-X"]}
+
+
+def test_entities_that_are_not_read_are_named(corpus_of):
+    doc = Doc(Vocab(), ["a", "b"], tags=["X", "Y"])
+    doc.spans["sc"] = [doc[:1], doc[:]]
+    lists = {"tokens": ["a"], "ner_tags": ["B-X"], "fine": ["B-Y"]}
+    for content, note in [
+        ("1\tFC\tB-ORG\tO\n2\tOslo\tI-ORG\tB-LOC\n", "further entities in column 4"),
+        (json.dumps(lists), "further entities under 'fine'"),
+        (DocBin(docs=[doc]).to_bytes(), "doc.spans, which are not read: 2"),
+    ]:
+        corpus = corpus_of(content)
+        corpus.load()
+        assert [note in each for each in corpus.summary.notes] == [True]
 
 
 def test_conll_x_features_of_another_form_are_left_out(corpus_of):

@@ -45,6 +45,30 @@ def test_commas_and_quotes_in_plain_names_stay(tmp_path, names):
     assert read(tmp_path, "\n".join(names)) == [(name, "") for name in names]
 
 
+@pytest.mark.parametrize("delimiter", "\t,;")
+@pytest.mark.parametrize(
+    "entries",
+    [
+        [("Text", "APP"), ("Oslo", "LOC")],
+        [("Term", "film"), ("Alien", "film")],
+        [("Oslo", "LOC"), ("Lima", "LOC"), ("Name", "TYPE")],
+    ],
+)
+def test_a_name_that_could_be_a_heading_stays(tmp_path, entries, delimiter):
+    assert read(tmp_path, "\n".join(map(delimiter.join, entries))) == entries
+
+
+def test_headers_that_name_no_type(tmp_path):
+    assert read(tmp_path, "name,population\nOslo,7\nLima,90") == [("Oslo", ""), ("Lima", "")]
+    assert [name for name, _ in read(tmp_path, "Oslo\nName\nLima")] == ["Oslo", "Name", "Lima"]
+
+
+@pytest.mark.parametrize("delimiter", "\t,;")
+def test_a_quoted_cell_may_hold_a_line_break(tmp_path, delimiter):
+    text = '"New\r\n\r\nHaven",LOC\r\n"Heroes,SONG\r\nOslo,LOC'.replace(",", delimiter)
+    assert read(tmp_path, text) == [("New Haven", "LOC"), ('"Heroes', "SONG"), ("Oslo", "LOC")]
+
+
 def test_one_column_of_a_spreadsheet_and_types_on_some_lines_only(tmp_path):
     assert read(tmp_path, 'Name\nOslo\n"Paris, Texas"', "a.csv") == [
         ("Oslo", ""),

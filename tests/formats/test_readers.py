@@ -17,6 +17,7 @@ from spacy_hmm.formats import (
     FORMATS,
     Corpus,
     CorpusError,
+    CorpusWarning,
     Sentence,
     inline,
     lines,
@@ -332,7 +333,8 @@ def test_conllu_keeps_text_features_and_syntax(read):
 
 
 def test_heads_in_a_cycle_are_dropped(read):
-    [doc] = read(row(1, "a", head=2, dep="x") + row(2, "b", head=1, dep="x"))
+    with pytest.warns(CorpusWarning, match="cycle, left out: 1"):
+        [doc] = read(row(1, "a", head=2, dep="x") + row(2, "b", head=1, dep="x"))
     assert not doc.has_annotation("DEP")
 
 

@@ -8,42 +8,37 @@ from ...core.options import option
 from ..entities import look_like_entities
 from ..lines import CorpusError, quote
 from ..sentence import Sentence
+from ..table import Dialect, Row, find_dialect, find_header, is_metadata
 from . import breaks, sentence_rows
 from .conllu import TEXT_COMMENT
+from .exports.records import HeldRecord
 from .roles import LAYER_OF_ROLE, counts_up, role_by_content, role_named, settle_pos
-from .table import Dialect, find_dialect, is_metadata
 from .textfile import TextFile
 
-_MAX_TITLE_LINES = 10
+_CHUNKS = {"B-NP", "I-NP"}
 # Names that mark a header even beside a word column called "Wort". "POS" and "NE" are tags too.
 _HEADER_ONLY = re.compile(r"(?i:tags?|labels?|[xu]pos|pos.?tag|part.of.speech|lemma)|[Pp]os")
 
 
-def read(file: TextFile) -> Iterator[Sentence]:
+def read(file: TextFile) -> Iterator[Sentence | HeldRecord]:
     """The sentences of a table, which has a word to a row or a sentence to a row."""
-    if layout := sentence_rows.find_layout(file.sample):
-        return sentence_rows.read(file, layout)
+    if table := sentence_rows.find(file.sample):
+        return sentence_rows.read(file, table)
     return ColumnReader(file).read()
 
 
-def find_header(sample: Sequence[str], dialect: Dialect) -> int | None:
-    """The index of the line that names the columns. Only a title may stand above it."""
-    rows = [(i, dialect.split(line)) for i, line in enumerate(sample[:100]) if line.strip()]
-    full_rows = 0
-    for i, cells in rows[:_MAX_TITLE_LINES]:
-        roles = {role_named(cell) for cell in cells} - {"_"}
-        is_named = "word" in roles and len(roles) > 1
-        is_named |= (
-            len(cells) == dialect.width
-            and bool(_HEADER_ONLY.fullmatch(cells[-1]))
-            and (dialect.delimiter != " " or dialect.share > 0.9)
-        )
-        if is_named and len(cells) >= dialect.width:
-            return i
-        full_rows += sum(map(bool, cells)) == dialect.width and not sample[i].startswith("#")
-        if full_rows > 1:
-            break
-    return None
+def header_of(sample: Sequence[str], dialect: Dialect) -> Row | None:
+    """The row that names the columns, if there is one."""
+
+    def is_header(row: Row) -> bool:
+        roles = {role_named(cell) for cell in row.cells} - {"_"}
+        if "word" in roles and len(roles) > 1:
+            return len(row.cells) >= dialect.width
+        is_even = dialect.delimiter != " " or dialect.share > 0.9
+        is_full = len(row.cells) == dialect.width
+        return is_even and is_full and _HEADER_ONLY.fullmatch(row.cells[-1]) is not None
+
+    return find_header(sample, dialect, is_header)
 
 
 def _count_title_lines(sample: Sequence[str], dialect: Dialect) -> int:
@@ -59,10 +54,10 @@ class ColumnReader:
 
     def __init__(self, file: TextFile) -> None:
         self.file, self.name, sample = file, file.name, file.sample
-        self.dialect = Dialect("\t", 1, 1.0) if len(file.roles) == 1 else find_dialect(sample)
-        header = find_header(sample, self.dialect)
-        self.skip = _count_title_lines(sample, self.dialect) if header is None else header + 1
-        self.header = None if header is None else sample[header]
+        self.dialect = Dialect("\t", False) if len(file.roles) == 1 else find_dialect(sample)
+        header = header_of(sample, self.dialect)
+        self.skip = _count_title_lines(sample, self.dialect) if header is None else header.number
+        self.header = header.text if header else None
         self.width = self.dialect.width
         self.roles = list(file.roles)
         rows = [(line, self._cells(line)) for line in sample[self.skip :]]
@@ -85,6 +80,10 @@ class ColumnReader:
         self._needed = max(i for i, role in enumerate(self.roles) if role != "_") + 1
         self._word = self.roles.index("word")
         self._check_words()
+        for i, role in enumerate(() if file.roles else self.roles):
+            labels = set(self._values(i)) - {"O"}
+            if role == "_" and look_like_entities(labels) and not labels & _CHUNKS:
+                file.note(f"Files with further entities in column {i + 1}, not read")
         is_numbered = "id" in self.roles or "sentence" in self.roles
         self._is_unbroken = not is_numbered and breaks.lacks_breaks(sample)
 

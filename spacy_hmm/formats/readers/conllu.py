@@ -2,17 +2,17 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
 
-from ..entities import is_label
+from ..entities import is_label, spread
 from ..lines import quote
 from ..sentence import Multiword, Sentence
+from ..table import Dialect, find_dialect
 from ..tagsets import TagCounts
 from .roles import are_features, role_named
-from .table import Dialect, find_dialect
 from .textfile import TextFile
 
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
@@ -23,14 +23,16 @@ _NEW_PARAGRAPH = re.compile(r"#\s*new(?:par|doc)\b", re.IGNORECASE)
 _ID = re.compile(r"([0-9]{1,9})(?:([-.])([0-9]{1,9}))?")
 _NAMES = ["ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"]
 _PLUS_COMMENT = re.compile(r'"?#\s*global\.columns\s*=([^"]*)', re.IGNORECASE)
-_USUAL_ENTITY_KEYS = "NER?|ner?|name"
+_TYPE = re.compile("[A-Z][A-Z_]*")
+_LABEL = "O|[BILUESM]-[^|=]*"
 
 
-def _entity_pattern(keys: str) -> re.Pattern[str]:
-    return re.compile(rf"(?:^|\|)(?:{keys})=(?=O\b|[BILUESM]-)([^|]*)")
+def _entity_pattern(key: str, value: str = _LABEL) -> re.Pattern[str]:
+    """Finds an item of MISC that is `key` and then `value`. Its one group is the label."""
+    return re.compile(rf"(?:^|\|){key}({value})(?=\||$)")
 
 
-_ENTITY = _entity_pattern(_USUAL_ENTITY_KEYS)
+_USUAL_ENTITY = _entity_pattern("(?:NER?|ner?|name)=")
 
 
 def recognise(sample: Sequence[str], dialect: Dialect) -> bool:
@@ -64,9 +66,10 @@ class ConlluReader:
     def __init__(self, file: TextFile) -> None:
         self.file = file
         self.dialect = find_dialect(file.sample)
-        if self.dialect.quoting == "needed" and not any(s.endswith("\t") for s in file.sample):
-            # A spreadsheet would have padded short rows.
-            self.dialect = replace(self.dialect, quoting="none")
+        # A spreadsheet would have padded the short rows, or quoted every cell.
+        is_saved = any(line.endswith("\t") or line.startswith('"') for line in file.sample)
+        if self.dialect.delimiter == "\t" and not is_saved:
+            self.dialect = replace(self.dialect, is_quoted=False)
         self.columns = _declared_columns(file.sample)
         if not self.columns and self.dialect.width == 8:  # CoNLL-X without its last two
             self.columns = _NAMES[:8]
@@ -79,7 +82,7 @@ class ConlluReader:
         words = [row for row in rows if row[ID].isdecimal()]
         self.has_upos = _has_upos(words)
         self.has_features = self.has_upos or are_features([row[FEATS] for row in words])
-        self.entity = _entity_pattern(_find_entity_keys(row[MISC] for row in words))
+        self.entity = _find_entities([row[MISC] for row in words])
         # Some treebanks label only the entities, and leave the words outside them unmarked.
         labels = {label for row in words for label in self.entity.findall(row[MISC])}
         self.unmarked = "O" if labels and "O" not in labels else ""
@@ -172,6 +175,7 @@ class ConlluReader:
         joined: set[int] = set()  # the ends of tokens that no space follows
         text = None
         covered = covered_at = 0
+        token_labels: dict[int, str] = {}  # that a multiword token gives its words
         for number, row in zip(numbers, rows, strict=True):
             if len(row) == 1:
                 if match := TEXT_COMMENT.match(row[0]):
@@ -189,6 +193,8 @@ class ConlluReader:
             elif match and match[2] and covered < int(match[1]) == end < int(match[3]):
                 covered, covered_at = int(match[3]), number
                 sentence.multiwords.append(Multiword(end - 1, covered, row[FORM]))
+                if label := self.entity.search(row[MISC]):
+                    token_labels |= dict(enumerate(spread(label[1], covered - end + 1), end - 1))
                 end = covered
             else:
                 raise self.file.error(
@@ -208,6 +214,7 @@ class ConlluReader:
         columns = list(zip(*words, strict=True))
         sentence.words = list(columns[FORM])
         self._annotate(sentence, columns)
+        self._set_entities(sentence, columns[MISC], token_labels)
         if not (text and sentence.set_text(text)) and (text or joined):
             tokens = sentence.tokens()
             sentence.set_text("".join(t.text + ("" if t.end in joined else " ") for t in tokens))
@@ -227,11 +234,16 @@ class ConlluReader:
                 self.file.labels.set_layer(sentence, layer, columns[column])
         if "_" not in columns[HEAD] and "_" not in columns[DEPREL]:
             sentence.heads = _heads(sentence, columns[HEAD])
+            if sentence.heads is None:
+                self.file.note("Trees whose heads form a cycle, left out", sentence.lines[0])
         if sentence.heads is not None:
             sentence.layers["dep"] = ["ROOT" if dep == "root" else dep for dep in columns[DEPREL]]
-        if self.unmarked or self.entity.search("|".join(columns[MISC])):
-            matches = map(self.entity.search, columns[MISC])
-            labels = [match[1] if match else self.unmarked for match in matches]
+
+    def _set_entities(self, sentence: Sentence, misc: Sequence[str], given: dict[int, str]) -> None:
+        """A word's label is that in its MISC, or else the one `given` for its index."""
+        if self.unmarked or given or self.entity.search("|".join(misc)):
+            matches = enumerate(map(self.entity.search, misc))
+            labels = [match[1] if match else given.get(i, self.unmarked) for i, match in matches]
             self.file.labels.set_layer(sentence, "ent", labels)
 
 
@@ -247,23 +259,22 @@ def _has_upos(words: Sequence[list[str]]) -> bool:
     return not ((n_others > 1 and 2 * n_others > len(tags)) or {".", "PRT"} & set(tags))
 
 
-def _find_entity_keys(column: Iterable[str]) -> str:
-    """A pattern for the key of MISC that holds entities: a usual one, or one that looks so."""
+def _find_entities(column: Sequence[str]) -> re.Pattern[str]:
+    """Where MISC has entities: under a usual key, under one that looks so, or with no key."""
+    if any(label != "O" for misc in column for label in _USUAL_ENTITY.findall(misc)):
+        return _USUAL_ENTITY
     values: defaultdict[str, list[str]] = defaultdict(list)
-    for misc in column:
-        if _ENTITY.search(misc):
-            return _USUAL_ENTITY_KEYS
-        for key, _, value in (item.partition("=") for item in misc.split("|")):
-            values[key].append(value)
-    keys = [
-        key
-        for key, labels in values.items()
-        if all(label[:1].isupper() and is_label(label) for label in labels)
-        and any(label[0] in "OBI" for label in labels)
-        and "B-NP" not in labels  # chunks
-    ]
-    keys.sort(key=lambda key: role_named(key.rpartition(":")[2]) != "ent")
-    return re.escape(keys[0]) if keys else _USUAL_ENTITY_KEYS
+    for item in (item for misc in column for item in misc.split("|") if item != "_"):
+        key, sign, value = item.rpartition("=")
+        values[key + sign].append(value)
+    for key in sorted(values, key=lambda key: role_named(key.rpartition(":")[2]) != "ent"):
+        labels = values[key]
+        are_labels = all(label[:1].isupper() and is_label(label) for label in labels)
+        if are_labels and any(label[0] in "OBI" for label in labels) and "B-NP" not in labels:
+            return _entity_pattern(re.escape(key))
+        if role_named(key) == "ent" and all(_TYPE.fullmatch(label) for label in labels):
+            return _entity_pattern(re.escape(key), "[^|]+")  # types with no prefix, as in NE=LOC
+    return _USUAL_ENTITY
 
 
 def _heads(sentence: Sentence, column: Sequence[str]) -> list[int] | None:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from ...core.options import option
 from ..entities import look_like_entities
 from ..lines import CorpusError
+from ..table import Dialect, find_dialect
 from . import columns, conllu, inline, jsonl, sentence_rows
-from .table import Dialect, find_dialect
 
 _UNREAD_BINARY = {
     b"PK\x03\x04": "is a ZIP archive or a workbook. Unpack it, or save it as CSV.",
@@ -48,7 +48,7 @@ def detect(name: str, sample: Sequence[str], untagged: bool, has_roles: bool) ->
     dialect = find_dialect(sample)
     if conllu.recognise(sample, dialect):
         return "conllu"
-    if columns.find_header(sample, dialect) is not None or sentence_rows.find_layout(sample):
+    if columns.header_of(sample, dialect) or sentence_rows.find(sample):
         return "columns"
 
     shares = {kind: inline.share_tagged(sample, mark) for kind, mark in inline.SEPARATORS.items()}

@@ -1,4 +1,4 @@
-"""JSON: an object to a line, or an array of them. It is written as by spaCy's `Doc.to_json`."""
+"""JSON: a record to a line, or an array of records."""
 
 import json
 import re
@@ -8,7 +8,8 @@ from typing import Any
 
 from ..lines import MAX_JSON_CHARACTERS, Line
 from ..sentence import Sentence
-from .exports.records import RecordReader
+from .exports.keys import records_in
+from .exports.records import HeldRecord, RecordReader
 from .textfile import TextFile
 
 _START = re.compile(r'[\s\[]*(?:\{\s*"[^"\n]*"\s*:|\[\s*"(?:[^"\\]|\\.)*"\s*,\s*\{)')
@@ -20,16 +21,20 @@ def recognise(sample: Sequence[str]) -> bool:
     return any(_START.match("\n".join(lines[i:])) for i in range(3))
 
 
-def read(file: TextFile) -> Iterator[Sentence]:
-    """Lines are streamed. An array, or an object of several lines, is read whole."""
+def read(file: TextFile) -> Iterator[Sentence | HeldRecord]:
+    """The records of the lines, or of an array or an object that takes up the whole file."""
     lines = (line for line in file.lines if line[1].strip())
-    first = next(lines)
-    if _ARRAY_START.match(first[1]):
-        records = _parse(file, first[0], _joined(file, chain([first], file.lines)))
-        records = records if isinstance(records, list) else [records]
-        return RecordReader(file, "record").read(enumerate(records, 1))
-    numbered = ((number, _parse(file, number, line)) for number, line in chain([first], lines))
-    return RecordReader(file).read(numbered)
+    number, text = next(lines)
+    if _ARRAY_START.match(text):
+        text = _joined(file, chain([(number, text)], file.lines))
+    values = (
+        (number, _parse(file, number, line)) for number, line in chain([(number, text)], lines)
+    )
+    first = next(values)
+    if (records := records_in(first[1])) is None:
+        return RecordReader(file).read(chain([first], values))
+    rest = (record for _, value in values for record in records_in(value) or [value])
+    return RecordReader(file, "record").read(enumerate(chain(records, rest), 1))
 
 
 def _joined(file: TextFile, lines: Iterable[Line]) -> str:

@@ -5,64 +5,48 @@ import contextlib
 import csv
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from ..entities import look_like_entities
-from ..lines import Line
 from ..sentence import Sentence
-from .exports.records import RecordReader
+from ..table import Row, Table, find_table
+from .exports.keys import UNANNOTATED
+from .exports.records import HeldRecord, RecordReader
 from .roles import IGNORED, role_named
 from .textfile import TextFile
 
 _SAMPLE_ROWS = 100
-_MAX_TITLE_ROWS = 10
+_LABEL_STUDIO = "annotation_id"  # the column that marks its exports
+_SPANS = re.compile(r"""\[\s*(?:\{\s*["']|[\[(]\s*\d+\s*,)""")
 _LIST = re.compile(r"""\[\s*(?:[{\['"\d-].*)?\]""", re.DOTALL)
 _STRINGS = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
-_BARE_QUOTE = re.compile(r'[^"\t]"[^"\t]')
+_UNCLOSED_LIST = re.compile(r'"\[\s*\{""|\[\s*\{".*[^\]\s]\s*\Z', re.DOTALL)
 _FOOTNOTE = re.compile(r"\[\d*\]")
 _TAG = re.compile(r"[A-Z0-9$+*-]+|\W+")
 _LABEL_ROLES = ("tag", "pos", "upos", "lemma", "morph", "ent")
 
 
-class RowLayout(NamedTuple):
-    delimiter: str
-    is_quoted: bool
-    header: list[str] | None = None  # with none, a row is a text and its labels
+def find(sample: Sequence[str]) -> Table | None:
+    """The table, if its rows hold lists, or texts and a label for each of their words."""
+    return find_table(sample, _is_header, _holds_sentences)
 
 
-def find_layout(sample: Sequence[str]) -> RowLayout | None:
-    """The layout, if most rows hold a list, or a text and a label for each of its words."""
-    for delimiter in "\t,;|":
-        # A file of tabs is often written with no quoting, and its texts have quotation marks.
-        is_quoted = delimiter != "\t" or not any(map(_BARE_QUOTE.search, sample))
-        layout = RowLayout(delimiter, is_quoted)
-        rows: list[list[str]] = []
-        with contextlib.suppress(csv.Error):
-            rows += islice((row for _, row in _rows(enumerate(sample), layout)), _SAMPLE_ROWS)
-        start = next((i + 1 for i, row in enumerate(rows[:_MAX_TITLE_ROWS]) if _is_header(row)), 0)
-        n_sentences = sum(_holds_sentence(row) for row in rows[start:] if start or len(row) == 2)
-        if 2 * n_sentences >= len(rows) - start > 0:
-            return layout._replace(header=rows[start - 1] if start else None)
-    return None
+def _is_header(row: Row) -> bool:
+    roles = {role_named(cell) for cell in row.cells} - {IGNORED}
+    if len(row.cells) < 2:
+        return False
+    return len(roles) > 1 or not roles.isdisjoint(_LABEL_ROLES) or _LABEL_STUDIO in row.cells
 
 
-def _rows(lines: Iterable[Line], layout: RowLayout) -> Iterator[tuple[int, list[str]]]:
-    """The rows that are not empty, each with its first line. A quoted cell may hold line breaks."""
-    lines = iter(lines)
-    for number, line in lines:
-        row = line.split(layout.delimiter)
-        if layout.is_quoted and '"' in line:
-            texts = (f"{text}\n" for _, text in chain([(number, line)], lines))
-            row = next(csv.reader(texts, delimiter=layout.delimiter, skipinitialspace=True))
-        if "".join(row).strip() and not (line.startswith("# ") and not any(row[1:])):
-            yield number, row
-
-
-def _is_header(row: Sequence[str]) -> bool:
-    roles = {role_named(cell) for cell in row} - {IGNORED}
-    return len(roles) > 1 or (len(row) > 1 and not roles.isdisjoint(_LABEL_ROLES))
+def _holds_sentences(table: Table, rows: list[Row]) -> bool:
+    """With no header, a row is a text and its labels. With one, few rows need have spans."""
+    cells = [row.cells for row in rows[:_SAMPLE_ROWS]]
+    if table.header is None:
+        return 2 * sum(len(row) == 2 and _holds_sentence(row) for row in cells) >= len(cells) > 0
+    has_spans = any(_SPANS.match(cell) for row in rows for cell in row.cells)
+    is_export = has_spans or _LABEL_STUDIO in table.header.cells
+    return is_export or 2 * sum(map(_holds_sentence, cells)) >= len(cells) > 0
 
 
 def _holds_sentence(row: Sequence[str]) -> bool:
@@ -101,26 +85,25 @@ def _as_list(cell: str) -> Any:
     return cell
 
 
-def read(file: TextFile, layout: RowLayout) -> Iterator[Sentence]:
-    return RecordReader(file).read(_records(file, layout))
+def read(file: TextFile, table: Table) -> Iterator[Sentence | HeldRecord]:
+    return RecordReader(file).read(_records(file, table))
 
 
-def _records(file: TextFile, layout: RowLayout) -> Iterator[tuple[int, dict[str, Any]]]:
-    keys = file.roles or layout.header or ["text", "labels"]
-    has_started, number = layout.header is None, 0
-    try:
-        for number, row in _rows(file.lines, layout):
-            if row == layout.header or not has_started:
-                has_started |= row == layout.header
-            elif len(row) < len(keys) or any(row[len(keys) :]):
-                raise file.error(number, f"expected {len(keys)} cells but found {len(row)}.")
-            else:
-                cells = zip(keys, row, strict=False)
-                record = dict(_entry(key, cell) for key, cell in cells if key != IGNORED)
-                has_labels = any(isinstance(value, list) for value in record.values())
-                yield number, record if has_labels else {"annotation_id": None} | record
-    except csv.Error as error:
-        raise file.error(number + 1, f"this row or a later one cannot be read: {error}.") from None
+def _records(file: TextFile, table: Table) -> Iterator[tuple[int, dict[str, Any]]]:
+    keys = file.roles or (table.header.cells if table.header else ["text", "labels"])
+    for number, cells, _ in table.rows(file.lines):
+        if any(_UNCLOSED_LIST.match(cell) for cell in cells):
+            limit = f"{csv.field_size_limit():,} characters"
+            raise file.error(number, f"a cell is cut short, or is over the limit of {limit}.")
+        if len(cells) < len(keys) or any(cells[len(keys) :]):
+            raise file.error(number, f"expected {len(keys)} cells but found {len(cells)}.")
+        pairs = [(key, cell) for key, cell in zip(keys, cells, strict=False) if key != IGNORED]
+        if _LABEL_STUDIO in keys:  # its columns may have any names, and only its spans are lists
+            yield number, {key: _as_list(c) if _SPANS.match(c) else c for key, c in pairs}
+            continue
+        record = dict(_entry(key, cell) for key, cell in pairs)
+        has_labels = any(isinstance(value, list) for value in record.values())
+        yield number, record if has_labels else UNANNOTATED
 
 
 def _entry(key: str, cell: str) -> tuple[str, Any]:

@@ -1,15 +1,11 @@
 """A text file as each format's reader receives it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-
-from spacy.tokens import Doc
 
 from ..lines import CorpusError, Line, error_at
 from ..summary import Summary
 from .labels import LabelReader
-
-Tokenizer = Callable[[str], Doc]
 
 
 @dataclass
@@ -21,7 +17,6 @@ class TextFile:
     sample: list[str]
     roles: list[str]  # of the columns, if the user named them
     labels: LabelReader
-    tokenizer: Tokenizer
     summary: Summary
 
     def error(self, line: int, cause: str) -> CorpusError:

@@ -1,7 +1,6 @@
 """`spacy_hmm.Corpus.v1`: training examples from a file or folder in any supported format."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -12,9 +11,9 @@ from spacy.util import get_words_and_spaces, minibatch, registry
 
 from ...docio.examples import gold_example
 from ...formats import ReadingOptions, read_docs, with_options
-from ...pipeline.tokenizers.segmenter import NAME as SEGMENTER
+from ...formats.languages import Tokenizer, default_tokenizer
 from ..written_text import join_words
-from .tokenizer_choice import RULES, known_language, with_tokenizer
+from .tokenizer_choice import known_language
 
 
 @registry.readers("spacy_hmm.Corpus.v1")
@@ -66,15 +65,9 @@ def make_corpus(
     return read
 
 
-def tokenizer_for(lang: str) -> Callable[[str], Doc]:
-    """The tokenizer that a new pipeline of this language starts with, built when first called."""
-
-    @cache
-    def build() -> Callable[[str], Doc]:
-        code = known_language(lang, say=lambda _: None)
-        return with_tokenizer(code, SEGMENTER if code == "zh" else RULES).tokenizer
-
-    return lambda text: build()(text)
+def tokenizer_for(lang: str | None) -> Tokenizer | None:
+    """The tokenizer that a new pipeline of this language starts with. None lets `Corpus` choose."""
+    return default_tokenizer(known_language(lang, say=lambda _: None)) if lang else None
 
 
 def _with_likely_text(nlp: Language, reference: Doc) -> Example:

@@ -11,6 +11,7 @@ from spacy.util import get_lang_class
 
 from ...core.options import option
 from ...formats import Sentence
+from ...formats.languages import guess_language
 from ...pipeline.tokenizers.rule_based import NAME as RULES
 from ...pipeline.tokenizers.segmenter import NAME as SEGMENTER
 from ...pipeline.tokenizers.segmenter import use_segmenter
@@ -26,7 +27,6 @@ _TRIAL_SENTENCES = 2000  # the most on which two ways to fit the rules are both 
 _UD_NAME = re.compile(r"([a-z]{2,3})_[a-z0-9]+-ud-")
 # The treebanks and languages that spaCy has under another code than UD's.
 _SPACY_CODES = {"no_nynorsk": "nn", "no_nynorsklia": "nn", "no": "nb"}
-_MIN_ENGLISH_STOP_WORDS = 0.2  # of all words: English has about 0.45, and its neighbours under 0.1
 
 
 def with_tokenizer(lang: str, tokenizer: str) -> Language:
@@ -40,6 +40,9 @@ def choose_language(given: str | None, train: Sequence[Sentence], say: Say) -> s
         return known_language(given, say)
     if code := _code_in_names({sentence.file for sentence in train}):
         lang, reason = known_language(code, say), "by the corpus's name"
+    elif texts := [sentence.spelt_text() for sentence in train if not sentence.has_gold_words]:
+        lang = guess_language(texts)  # as the reader did, which cut the texts by that language
+        reason = "spaCy's general one" if lang == "xx" else "by the corpus's words"
     elif find_spacing(train) != "words":
         lang, reason = "xx", "spaCy's general one"
     else:
@@ -72,9 +75,7 @@ def _english_or_general(train: Sequence[Sentence]) -> tuple[str, str]:
         return "en", "whose rules cut the corpus better than those of 'xx'"
     if in_general < in_english:
         return "xx", "spaCy's general one, whose rules cut the corpus better than those of 'en'"
-    words = [word.lower() for sentence in train for word in sentence.words]
-    n_stop_words = sum(word in english.Defaults.stop_words for word in words)
-    if n_stop_words >= _MIN_ENGLISH_STOP_WORDS * len(words):
+    if guess_language([" ".join(sentence.words) for sentence in train]) == "en":
         return "en", "by the corpus's words"
     return "xx", "spaCy's general one"
 

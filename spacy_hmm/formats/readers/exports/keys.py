@@ -1,11 +1,11 @@
-"""What the keys mean in the exports of spaCy, Prodigy, doccano, Label Studio and Hugging Face.
+"""What the keys mean in the exports of annotation tools. No other module knows a tool's keys.
 
-These differ in their keys alone. A record has a text or tokens, and is annotated with spans of
-characters or with lists of a label for each token. No other module knows a tool's keys.
+A record has a text or tokens. It is annotated with spans of characters, or with lists that have a
+label for each token.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,20 +13,26 @@ from ..roles import role_named
 from .offsets import Span
 
 Record = dict[str, Any]
+Note = Callable[[str], None]
 
 _TEXT_KEYS = ("text", "data", "sentence", "content")
-_SPAN_KEYS = ("ents", "spans", "entities", "label", "labels", "annotations")
-_START_KEYS, _END_KEYS = ("start", "start_offset"), ("end", "end_offset")
-_LABEL_KEYS = ("label", "labels", "type")
+_SPAN_KEYS = ("ents", "spans", "label", "labels", "entities", "annotation", "annotations")
+_START_KEYS = ("start", "start_offset", "start_idx", "start_char", "begin", "startOffset")
+_END_KEYS = ("end", "end_offset", "end_idx", "end_char", "endOffset")
+_LABEL_KEYS = ("label", "labels", "type", "tag", "taxonomy", "hypertextlabels", "paragraphlabels")
 _OFFSET = re.compile(r"-?[0-9]{1,10}(\.0)?")  # as a spreadsheet or pandas may write it
 _BOOKKEEPING_KEYS = ("id", "annotator", "created_at", "updated_at")
+_REFUSALS = ("reject", "ignore")  # of Prodigy's answers
+_WHOLE_TEXT_VIEWS = ("classification", "choice", "text", "text_input")  # of its interfaces
+UNANNOTATED: Record = {"answer": "ignore"}
 
 
 @dataclass
 class Export:
     """One record, whichever tool wrote it."""
 
-    text: str | None
+    number: int  # its place in the file
+    texts: dict[str, str]  # the fields that may be its text, the likeliest first
     tokens: list[Any] | None  # strings, or objects with offsets
     spans: list[Span] | None  # None where there is no such annotation, which is not having none
     lists: dict[str, list[Any]]  # every other list, by its key
@@ -34,40 +40,44 @@ class Export:
     spans_are_all: bool  # whether the words outside them are known to be outside any entity
     is_single: bool
     has_spaces: bool
+    id: Hashable  # the tool's own for the text, or None
+    was_seen: bool  # whether the tool vouches that an annotator saw it
+    is_pass: bool  # whether it adds to the other records of its text, as Prodigy's do
+    is_ground_truth: bool
+
+    @property
+    def text(self) -> str | None:
+        return next(map(as_string, self.texts.values()), None)
 
 
-def parse(record: Any, note: Callable[[str], None]) -> Export | None:
-    """The record's contents, or None for an example that must not be learnt from.
+def records_in(value: Any) -> list[Any] | None:
+    """The records of a JSON value that is a whole file's: an array, or ner-annotator's object."""
+    if isinstance(value, dict) and "classes" in value and "text" not in value:
+        value = value.get("annotations")
+    is_pair = isinstance(value, list) and value and isinstance(value[0], str)
+    return value if isinstance(value, list) and not is_pair else None
+
+
+def parse(number: int, record: Any, note: Note) -> Iterator[Export]:
+    """Each annotation in a record. An example that must not be learnt from has none.
 
     A record of another shape raises a ValueError, TypeError, KeyError or AttributeError.
     """
+    if record is None:
+        record = UNANNOTATED
     if isinstance(record, list) and len(record) == 2:  # spaCy's ("text", {"entities": [...]})
-        record = {"text": record[0], **(record[1] or {"answer": "ignore"})}
+        record = {"text": record[0], **(record[1] or UNANNOTATED)}
     if not isinstance(record, dict):
         raise TypeError(f"expected an object but found {record!r:.60}")
     if "paragraphs" in record:
         raise ValueError("this is spaCy 2's JSON. Make a DocBin of it with `spacy convert`")
-    if isinstance(record.get("data"), dict):
-        record = _flatten_task(record, note)
-    if record.get("answer") in ("reject", "ignore") or record.get("annotation_id", 0) in ("", None):
-        note("Examples that were rejected, skipped or not annotated, left out")
-        return None
-    lists = {key: value for key, value in record.items() if isinstance(value, list)}
-    token_key = next((key for key in lists if role_named(key) in ("word", "sentence")), None)
-    view = str(record.get("_view_id"))  # Prodigy's interface: "ner" asks yes or no about one span
-    tokens = lists.pop(token_key) if token_key else None
-    spans = _find_spans(lists, "answer" in record or "annotation_id" in record, note)
-    has_bare_tokens = tokens and isinstance(tokens[0], str)
-    return Export(
-        text=_find_text(record),
-        tokens=tokens,
-        spans=spans,
-        lists=lists if spans is None or has_bare_tokens else {},  # beside spans, they are metadata
-        spans_are_tags=view.startswith("pos"),
-        spans_are_all=view != "ner",
-        is_single=len(record.get("sents", ())) == 1,
-        has_spaces=not record.get("has_unknown_spaces"),
-    )
+    if "result" in record and "task" in record:  # as Label Studio saves to cloud storage
+        record = {**record["task"], "annotations": [record]}
+    for flat in _flatten_task(record) if isinstance(record.get("data"), dict) else [record]:
+        if _is_unannotated(flat):
+            note("Examples that were rejected, skipped or not annotated, left out")
+        else:
+            yield _export(number, flat, note)
 
 
 def as_string(value: object) -> str:
@@ -78,69 +88,161 @@ def as_string(value: object) -> str:
     return value
 
 
-def _flatten_task(task: Record, note: Callable[[str], None]) -> Record:
-    """A task of Label Studio's JSON, laid out as in its JSON-MIN. Predictions are not read."""
-    annotations = task.get("annotations") or task.get("completions") or []
-    done = [item for item in annotations if not (item.get("was_cancelled") or item.get("skipped"))]
-    if not done:
-        return {"answer": "ignore"}
-    if len(done) > 1:
-        note("Texts annotated more than once, of which the ground truth or the last was read")
-    chosen = next((item for item in done if item.get("ground_truth")), done[-1])
-    spans = [part["value"] for part in chosen["result"] if _is_span(part.get("value"))]
-    data = task["data"]
-    named = [data[part["to_name"]] for part in chosen["result"] if part.get("to_name") in data]
-    return {"text": named[0] if named else _find_text(data), "spans": spans}
+def _flatten_task(task: Record) -> list[Record]:
+    """A task of Label Studio's JSON as in its JSON-MIN, with a record for each annotation."""
+    strings = {key: value for key, value in task["data"].items() if isinstance(value, str)}
+    task_id = task.get("id", object())
+    records = []
+    for annotation in task.get("annotations") or task.get("completions") or []:
+        if annotation.get("was_cancelled") or annotation.get("skipped"):
+            continue
+        record: Record = {**strings, "id": task_id, "annotator": None, "annotation_id": 0}
+        record["ground_truth"] = annotation.get("ground_truth")
+        for part in annotation["result"]:
+            # Regions are grouped by the text that they are on, which often has its field's name.
+            record.setdefault(f"${part.get('to_name')}", []).append(part.get("value"))
+        records.append(record)
+    return records or [UNANNOTATED]
 
 
-def _find_text(record: Record) -> str | None:
-    """By its usual name, or else the longest string: Label Studio's users name it themselves."""
+def _is_unannotated(record: Record) -> bool:
+    return bool(
+        record.get("answer") in _REFUSALS
+        or (record.get("_view_id") in _WHOLE_TEXT_VIEWS and not record.get("spans"))
+        or record.get("annotation_id", 0) in ("", None)  # Label Studio
+        or record.get("was_cancelled") in (True, "True")
+        or ("content" in record and record.get("annotation", 0) is None)  # DataTurks
+    )
+
+
+def _export(number: int, record: Record, note: Note) -> Export:
+    lists = {key: value for key, value in record.items() if isinstance(value, list)}
+    if isinstance(types := record.get("label"), dict):  # CLUENER: {type: {name: [[first, last]]}}
+        lists["label"] = [
+            {"start": first, "end": last + 1, "label": label, "text": name}
+            for label, names in types.items()
+            for name, places in names.items()
+            for first, last in places
+        ]
+    if isinstance(groups := record.get("spans"), dict) and "tokens" in record:  # spaCy's doc.spans
+        lists |= {f"spans {name}": group for name, group in groups.items()}
+    token_key = next((key for key in lists if _holds_tokens(key, record)), None)
+    tokens = lists.pop(token_key) if token_key else None
+    was_seen = "answer" in record or "annotation_id" in record
+    spans = _find_spans(record, lists, note)
+    if spans is None and was_seen:
+        spans = []
+    view = str(record.get("_view_id"))  # Prodigy's interface: "ner" asks yes or no about one span
+    has_bare_tokens = tokens and isinstance(tokens[0], str)
+    identifier = _first(record, ("_input_hash", "id"))
+    return Export(
+        number,
+        texts=_find_texts(record),
+        tokens=tokens,
+        spans=spans,
+        lists=lists if spans is None or has_bare_tokens else {},  # beside spans, they are metadata
+        spans_are_tags=view.startswith("pos"),
+        spans_are_all=view != "ner",
+        is_single=len(record.get("sents", ())) == 1,
+        has_spaces=not record.get("has_unknown_spaces"),
+        id=identifier if isinstance(identifier, Hashable) and identifier != "" else None,
+        was_seen=was_seen,
+        is_pass="_input_hash" in record,
+        is_ground_truth=record.get("ground_truth") in (True, "True"),
+    )
+
+
+def _holds_tokens(key: str, record: Record) -> bool:
+    """In Label Studio, a control may have any name, and the text is never cut into tokens."""
+    return role_named(key) in ("word", "sentence") and "annotation_id" not in record
+
+
+def _find_texts(record: Record) -> dict[str, str]:
+    """Label Studio's users name the text themselves. Without a usual name, it has most words."""
     strings = {key: value for key, value in record.items() if isinstance(value, str)}
-    by_name = {key.lower(): value for key, value in strings.items()}
-    others = [value for key, value in strings.items() if key not in _BOOKKEEPING_KEYS]
-    text = _first(by_name, _TEXT_KEYS, max(others, key=len, default=None))
-    return None if text is None else as_string(text)
+    usual = [key for name in _TEXT_KEYS for key in strings if key.lower() == name]
+    others = [key for key in strings if key not in _BOOKKEEPING_KEYS]
+    others.sort(key=lambda key: (-strings[key].count(" "), "://" in strings[key]))
+    return {key: strings[key] for key in usual + others}
 
 
-def _find_spans(
-    lists: dict[str, list[Any]], is_annotated: bool, note: Callable[[str], None]
-) -> list[Span] | None:
-    """Under a usual key if there is one, and else under any that holds spans."""
-    for key in (*_SPAN_KEYS, *lists):
-        if (items := lists.get(key)) and _is_span(items[0]):
-            return [span for item in items for span in _read_span(item, note)]
-    for key in _SPAN_KEYS:
-        if (items := lists.get(key)) and isinstance(items[0], dict | list):
-            raise ValueError(f"a span has a start, an end and a label, unlike {items[0]!r:.60}")
-    return [] if is_annotated or any(lists.get(key) == [] for key in _SPAN_KEYS) else None
+def _find_spans(record: Record, lists: dict[str, list[Any]], note: Note) -> list[Span] | None:
+    """The annotator's spans. Any others, such as those imported with the text, are counted."""
+    holders = [key for key, items in lists.items() if any(map(_is_span, items))]
+    controls = _label_studio_controls(record, lists) if "annotation_id" in record else []
+    if is_label_studio := controls or record.keys() >= {"annotation_id", "annotator"}:
+        chosen = controls
+    elif "Comments" in record:  # doccano's own key comes after the imported ones, even if empty
+        chosen = [key for key in lists if key in ("label", "entities")][-1:]
+    else:
+        chosen = [key for key in _SPAN_KEYS if key in holders][:1] or holders
+    items = [(key, item) for key in chosen for item in lists[key]]
+    if is_label_studio:
+        items = [(key, item) for key, item in items if _is_region(item)]
+    elif not holders:
+        for key in _SPAN_KEYS:
+            if lists.get(key) and isinstance(lists[key][0], dict | list):
+                raise ValueError(_not_a_span(lists[key][0]))
+        return [] if any(lists.get(key) == [] for key in _SPAN_KEYS) else None
+    for key in holders:
+        for _ in filter(_is_span, () if key in chosen else lists[key]):
+            note(f"Spans under {key!r:.40}, which are not the annotated entities, left out")
+    # A taxonomy often refines a span that has a label too. The first of the two is kept.
+    items.sort(key=lambda pair: isinstance(pair[1], dict) and "taxonomy" in pair[1])
+    return [span for key, item in items for span in _read_span(key, item)]
+
+
+def _label_studio_controls(record: Record, lists: dict[str, list[Any]]) -> list[str]:
+    """The keys of the annotator's regions. JSON-MIN has a task's imported data before its id."""
+    controls = [key for key, items in lists.items() if any(map(_is_region, items))]
+    keys = list(record)
+    is_in_order = "id" in keys and keys.index("id") < keys.index("annotation_id")
+    after_id = [key for key in controls if is_in_order and keys.index(key) > keys.index("id")]
+    return after_id or [key for key in controls if any(map(_is_span, lists[key]))]
+
+
+def _is_region(item: Any) -> bool:
+    """Whether this is a stretch of text as Label Studio records one, with or without labels."""
+    return isinstance(item, dict) and "start" in item and not item.keys() & {"label", "type", "tag"}
 
 
 def _is_span(item: Any) -> bool:
     if isinstance(item, list):
         return len(item) >= 3 and bool(_OFFSET.fullmatch(str(item[0]))) and isinstance(item[2], str)
-    return isinstance(item, dict) and all(
-        _first(item, keys) is not None for keys in (_START_KEYS, _LABEL_KEYS)
-    )
+    if not isinstance(item, dict):
+        return False
+    has_place = "points" in item or _first(item, _START_KEYS) is not None
+    return has_place and _first(item, _LABEL_KEYS) is not None
 
 
-def _read_span(item: Any, note: Callable[[str], None]) -> Iterator[Span]:
+def _read_span(key: str, item: Any) -> Iterator[Span]:
+    """A span for each of the item's labels, or one with the label "" if it has none to learn."""
     if isinstance(item, list):
         item = dict(zip(("start", "end", "label"), item, strict=False))
-    start, end, labels = (_first(item, keys) for keys in (_START_KEYS, _END_KEYS, _LABEL_KEYS))
-    if not all(_OFFSET.fullmatch(str(offset)) for offset in (start, end)) or labels is None:
-        raise ValueError(f"a span has a start, an end and a label, unlike {item!r:.60}")
-    if item.get("answer") in ("reject", "ignore") or (not labels and labels != 0):
-        note("Spans that were rejected or have no label, whose words are left unannotated")
-        labels = ""
-    quoted = item.get("text") if isinstance(item.get("text"), str) else None
-    for label in labels if isinstance(labels, list) else [labels]:
-        yield Span(
-            int(float(start)),
-            int(float(end)),
-            str(label) if isinstance(label, int) else as_string(label),
-            quoted,
+    if "points" in item:  # DataTurks, which gives the last character as the end
+        for point in item["points"]:
+            yield from _read_span(key, {**point, "end": point["end"] + 1, "label": item["label"]})
+        return
+    if "start" in item and "startOffset" in item:
+        raise ValueError(
+            "its spans are on HTML or on paragraphs, which are not read. Annotate plain text, "
+            "with Label Studio's <Text> tag"
         )
+    start, end, labels = (_first(item, keys) for keys in (_START_KEYS, _END_KEYS, _LABEL_KEYS))
+    if not all(_OFFSET.fullmatch(str(offset)) for offset in (start, end)):
+        raise ValueError(_not_a_span(item))
+    if item.get("answer") in _REFUSALS or labels in (None, []):
+        labels = ""
+    quoted = next((item[k] for k in ("text", "entity") if isinstance(item.get(k), str)), None)
+    for label in labels if isinstance(labels, list) else [labels]:
+        name = label[-1] if isinstance(label, list) and label else label  # a path in a taxonomy
+        name = str(name) if isinstance(name, int) else as_string(name)
+        yield Span(int(float(start)), int(float(end)), name, quoted, key)
 
 
-def _first(record: Record, keys: Iterable[str], default: Any = None) -> Any:
-    return next((record[key] for key in keys if key in record), default)
+def _not_a_span(item: Any) -> str:
+    return f"a span has a start, an end and a label, unlike {item!r:.60}"
+
+
+def _first(record: Record, keys: Iterable[str]) -> Any:
+    return next((record[key] for key in keys if key in record), None)

@@ -1,23 +1,34 @@
 """The records of an export, from JSON or from a table, made into sentences."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...entities import look_like_entities
+from ...languages import Tokenizer, default_tokenizer
 from ...lines import CorpusError
 from ...sentence import WORD_LAYERS, Sentence
 from ..roles import LAYER_OF_ROLE, are_features, role_named, settle_pos
 from ..textfile import TextFile
-from . import keys as exports
+from . import keys, offsets
 from .keys import Export, as_string
-from .offsets import WIDENED, label_words
-
-Bounds = list[tuple[int, int]]  # where each word starts and ends in the text
+from .offsets import Bounds
 
 _SAMPLE_RECORDS = 200
 _FEWEST_SPANS_TO_JUDGE = 20
+
+
+class HeldRecord(NamedTuple):
+    """A record that `merging.finish_records` must compare with the rest of the corpus."""
+
+    reader: "RecordReader"
+    export: Export
+
+    def note(self, what: str) -> None:
+        self.reader.file.note(what, self.export.number, self.reader.unit)
 
 
 class RecordReader:
@@ -26,21 +37,31 @@ class RecordReader:
     def __init__(self, file: TextFile, unit: str = "line") -> None:
         self.file, self.unit = file, unit
         self._number = 0  # of the record in hand
-        self._n_spans = self._n_widened = 0
+        self._n_spans = self._n_misfits = 0  # misfits start or end among the letters of a word
         self._layers: dict[str, str] = {}  # that each list of labels fills, by its key
 
-    def read(self, records: Iterable[tuple[int, Any]]) -> Iterator[Sentence]:
+    def read(self, records: Iterable[tuple[int, Any]]) -> Iterator[Sentence | HeldRecord]:
+        """Records with tokens are streamed, apart from Prodigy's. The others are held."""
         parsed = self._parse(records)
         sample = list(islice(parsed, _SAMPLE_RECORDS))
-        self._layers = self._find_layers([export for _, export in sample])
-        for number, export in chain(sample, parsed):
-            with self._at(number):
-                sentence = self._sentence(export)
+        self._layers = self._find_layers(sample)
+        if any(e.spans is not None and (e.tokens is None or e.is_pass) for e in sample):
+            sample += parsed
+            yield from (HeldRecord(self, each) for each in self._place_spans(sample, sample))
+        else:
+            exports = self._place_spans(chain(sample, parsed), sample)
+            yield from self.sentences(exports, default_tokenizer("xx"))
+
+    def sentences(self, exports: Iterable[Export], tokenizer: Tokenizer) -> Iterator[Sentence]:
+        """A sentence for each of the file's records that has words."""
+        for export in exports:
+            with self._at(export.number):
+                sentence = self._sentence(export, tokenizer)
             if sentence.words:
                 yield sentence
-        if 2 * self._n_widened > self._n_spans >= _FEWEST_SPANS_TO_JUDGE:
+        if 2 * self._n_misfits > self._n_spans >= _FEWEST_SPANS_TO_JUDGE:
             raise CorpusError(
-                f"{self.file.name}: {self._n_widened:,} of its {self._n_spans:,} spans start or "
+                f"{self.file.name}: {self._n_misfits:,} of its {self._n_spans:,} spans start or "
                 "end inside a word. Either its text needs the tokenizer of another language, or "
                 "its offsets do not run from the first character, counted from 0, to just past "
                 "the last."
@@ -60,15 +81,35 @@ class RecordReader:
             raise CorpusError(f"{place}: {cause.removesuffix('.')}.") from None
 
     def _note(self, what: str) -> None:
-        self._n_widened += what == WIDENED
         self.file.note(what, self._number, self.unit)
 
-    def _parse(self, records: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Export]]:
+    def _parse(self, records: Iterable[tuple[int, Any]]) -> Iterator[Export]:
         for number, record in records:
             with self._at(number):
-                export = exports.parse(record, self._note)
-            if export:
-                yield number, export
+                exports = list(keys.parse(number, record, self._note))
+            yield from exports
+
+    def _place_spans(self, exports: Iterable[Export], sample: list[Export]) -> Iterator[Export]:
+        """Each record with just the text that its spans are on, and with Python's offsets."""
+        hits = Counter(
+            (span.key, field)
+            for export in sample
+            for span in export.spans or ()
+            for field, text in export.texts.items()
+            if (
+                text.startswith(span.quoted, span.start) if span.quoted else span.key == f"${field}"
+            )
+        )
+        placed = (each for export in sample for each in _by_text(export, hits))
+        is_utf16 = offsets.count_in_utf16(
+            (text, export.spans or []) for export in placed for text in export.texts.values()
+        )
+        for export in (each for whole in exports for each in _by_text(whole, hits)):
+            with self._at(export.number):
+                if export.spans and (text := export.text) is not None:
+                    spans = offsets.from_utf16(text, export.spans) if is_utf16 else export.spans
+                    export.spans = [offsets.locate(text, span, self._note) for span in spans]
+            yield export
 
     def _find_layers(self, sample: Sequence[Export]) -> dict[str, str]:
         """By the name of each key, and by what it holds if its name is as vague as "labels"."""
@@ -86,6 +127,9 @@ class RecordReader:
                 roles[key] = "ent" if look_like_entities(labels[key]) else role
         settled = settle_pos(list(roles.values()), [labels.get(key, []) for key in roles])
         layers = {LAYER_OF_ROLE.get(role): key for key, role in zip(roles, settled, strict=True)}
+        for key in labels.keys() - {layers.get("ent"), layers.get("tag")}:
+            if look_like_entities(labels[key]) and set(labels[key]) != {"O"}:
+                self.file.note(f"Files with further entities under {key!r:.40}, not read")
         return {key: layer for layer, key in layers.items() if layer}
 
     def _with_names(self, values: dict[str, list], roles: dict[str, str]) -> dict[str, list[str]]:
@@ -104,16 +148,16 @@ class RecordReader:
             self.file.note(f"Files whose {key!r:.40} are numbers with no names, so not read")
         return named
 
-    def _sentence(self, export: Export) -> Sentence:
+    def _sentence(self, export: Export, tokenizer: Tokenizer) -> Sentence:
         lists = {key: export.lists[key] for key in self._layers if export.lists.get(key)}
         sentence = Sentence([], {}, self.file.name, [], unit=self.unit, is_single=export.is_single)
+        layers = {}
         if export.tokens and isinstance(export.tokens[0], dict):
             bounds = _bounds_of_tokens(export.tokens, text := as_string(export.text))
             words = [text[start:end] for start, end in bounds]
             layers = {n: [token.get(n, "") for token in export.tokens] for n in WORD_LAYERS}
         else:
-            words, bounds = self._words(export, lists)
-            layers = {}
+            words, bounds = _words(export, lists, tokenizer)
             sentence.has_gold_words = export.tokens is not None or bool(lists)
             sentence.is_single |= sentence.has_gold_words
         for key, labels in lists.items():
@@ -136,19 +180,6 @@ class RecordReader:
             sentence.set_text(export.text)
         return sentence
 
-    def _words(self, export: Export, lists: dict[str, list]) -> tuple[list[str], Bounds]:
-        """The record's words, with their bounds if those are at hand."""
-        if export.tokens is not None:
-            return [as_string(token).strip() for token in export.tokens], []
-        if export.text is None or (export.spans is None and not lists):
-            raise ValueError("expected a text with spans, or tokens, under a key such as 'tokens'")
-        if lists:
-            words = export.text.split()
-            is_by_character = len(next(iter(lists.values()))) == len(export.text) != len(words)
-            return list(export.text) if is_by_character else words, []
-        doc = self.file.tokenizer(export.text)
-        return [token.text for token in doc], [(t.idx, t.idx + len(t)) for t in doc]
-
     def _set_layer(self, sentence: Sentence, name: str, labels: list[Any]) -> None:
         reader = self.file.labels
         if set(map(type, labels)) != {str}:
@@ -158,19 +189,63 @@ class RecordReader:
             reader.set_layer(sentence, name, labels)
 
     def _set_spans(self, sentence: Sentence, export: Export, bounds: Bounds) -> None:
-        reader = self.file.labels
+        reader, text = self.file.labels, export.text or ""
         spans = [
             span._replace(label=reader.name(int(span.label))) if span.label.isdecimal() else span
-            for span in export.spans or ()
+            for span in offsets.without_overlaps(export.spans or [], len(text), self._note)
         ]
+        edges = {edge for word in bounds for edge in word}
         self._n_spans += len(spans)
-        rest = "O" if export.spans_are_all else ""
-        labels = label_words(export.text or "", bounds, spans, rest, self._note)
+        self._n_misfits += sum(
+            any(edge not in edges and offsets.splits_run(text, edge) for edge in span[:2])
+            for span in spans
+        )
+        # A word that has a tag or a lemma of its own cannot be cut.
+        if not sentence.layers and (cuts := offsets.find_cuts(text, bounds, spans)):
+            self._note("Texts with a word that was cut where a span starts or ends")
+            bounds = offsets.cut_words(bounds, cuts)
+            sentence.words = [text[start:end].strip() for start, end in bounds]
+            sentence.lines = [self._number] * len(bounds)
+        labels = offsets.label_words(bounds, spans, "O" if export.spans_are_all else "", self._note)
         roles = set(self.file.roles)
         if "ent" not in roles and (export.spans_are_tags or roles & {"tag", "pos"}):
             reader.set_layer(sentence, "tag", [label[2:] for label in labels])
         else:
             reader.set_layer(sentence, "ent", labels)
+
+
+def _by_text(export: Export, hits: Counter[tuple[str, str]]) -> Iterator[Export]:
+    """A copy of the record for each field that is annotated. Nearly always there is one.
+
+    `hits` counts, for a key that holds spans and a field, the spans that quote that field rightly.
+    """
+    if len(export.texts) < 2:
+        yield replace(export)
+        return
+    fields = {key: max(export.texts, key=lambda field: hits[key, field]) for key, _ in hits}
+    annotated = list(dict.fromkeys(fields.values())) or [next(iter(export.texts))]
+    for field in annotated:
+        spans = export.spans and [
+            s for s in export.spans if fields.get(s.key, annotated[0]) == field
+        ]
+        yield replace(export, texts={field: export.texts[field]}, spans=spans)
+
+
+def _words(
+    export: Export, lists: dict[str, list], tokenizer: Tokenizer
+) -> tuple[list[str], Bounds]:
+    """The record's words, with their bounds if those are at hand."""
+    if export.tokens is not None:
+        return [as_string(token).strip() for token in export.tokens], []
+    text = export.text
+    if text is None or (export.spans is None and not lists):
+        raise ValueError("expected a text with spans, or tokens, under a key such as 'tokens'")
+    if lists:
+        words = text.split()
+        is_by_character = len(next(iter(lists.values()))) == len(text) != len(words)
+        return list(text) if is_by_character else words, []
+    doc = tokenizer(text)
+    return [token.text for token in doc], [(token.idx, token.idx + len(token)) for token in doc]
 
 
 def _bounds_of_tokens(tokens: list[dict[str, Any]], text: str) -> Bounds:
