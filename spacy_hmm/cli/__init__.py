@@ -45,7 +45,7 @@ for command in (
     convert.convert,
     explain.explain,
     audit.audit,
+    download.download,
 ):
     app.command()(guarded(command))
-app.command("download")(guarded(download.command))
 spacy.cli.app.add_typer(app)

@@ -1,27 +1,18 @@
-"""The options, messages and files that the commands share."""
+"""The options that the commands share."""
 
-import contextlib
 import functools
 import json
-import shutil
-import sys
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
-import spacy
 import typer
 from spacy.language import Language
 from spacy.util import import_file
-from tqdm import tqdm
 
-from ..core.storage import replacing
 from ..workflows.bundled import load
-
-T = TypeVar("T")
-
-_NOT_REGISTERED = ("[E002]", "[E893]")  # spaCy's errors for an unknown factory and function
+from ..workflows.reading import open_pipeline
 
 Model = Annotated[
     str | None,
@@ -39,36 +30,27 @@ Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="A setting of the component. Repeatable."),
 ]
+Output = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where to save.")]
+Fresh = Annotated[
+    bool,
+    typer.Option("--fresh", help="Drop the rules, corrections and settings that DIR has so far."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a web page.")]
 
 
-def say(message: str) -> None:
-    """Tell the user something, apart from the command's results."""
-    print(message, file=sys.stderr)
-
-
-def progress(items: Iterable[T], label: str, unit: str = "sentences") -> Iterable[T]:
-    """The items, with a progress bar."""
-    return progress_bar(iterable=items, desc=label, unit=f" {unit}")
-
-
-def progress_bar(**options: Any) -> tqdm:
-    """One that shows on a terminal only. It takes tqdm's options."""
-    # tqdm draws nothing where a terminal gives its size as zero, as in some containers.
-    columns = shutil.get_terminal_size().columns or 80
-    return tqdm(**options, disable=None, leave=False, ncols=columns - 1, nrows=24)
-
-
-def parse_setting(assignment: str) -> tuple[str, Any]:
-    """The name and the value of one `--set`."""
-    name, equals, value = assignment.partition("=")
-    if not (name and equals):
-        raise ValueError(f"--set {assignment}: write NAME=VALUE, as in --set order=1.")
-    python_words = {"True": "true", "False": "false", "None": "null"}
-    with contextlib.suppress(json.JSONDecodeError):
-        return name.strip(), json.loads(python_words.get(value, value))
-    return name.strip(), value
+def parse_settings(assignments: Iterable[str] | None) -> dict[str, Any]:
+    """The names and the values that `--set` gave. A value is JSON, or else a string."""
+    settings, python_words = {}, {"True": "true", "False": "false", "None": "null"}
+    for assignment in assignments or ():
+        name, equals, value = assignment.partition("=")
+        if not (name and equals):
+            raise ValueError(f"--set {assignment}: write NAME=VALUE, as in --set order=1.")
+        try:
+            settings[name.strip()] = json.loads(python_words.get(value, value))
+        except json.JSONDecodeError:
+            settings[name.strip()] = value
+    return settings
 
 
 def import_code(files: Iterable[Path] | None) -> None:
@@ -99,31 +81,4 @@ def load_pipeline(model: str | None, lang: str | None = None) -> Language:
         return load("en" if lang is None else lang)
     if lang is not None:
         raise ValueError("--lang and --model each name a pipeline: give only one.")
-    try:
-        return spacy.load(model)
-    except Exception as error:  # spaCy's loader passes on whatever a damaged file makes it raise
-        message = f"cannot load the pipeline {model}: {str(error).strip()}"
-        if any(code in message for code in _NOT_REGISTERED):
-            message += "\nIf that comes from a Python file of your own, name it with --code."
-        raise ValueError(message) from error
-
-
-def check_output(path: Path | None, *inputs: Path | None) -> None:
-    """Refuse a file that must not be written, before any work is wasted."""
-    if path is None:
-        return
-    if path.is_dir():
-        raise ValueError(f"{path} is a folder. Name a file to write.")
-    if path.exists() and any(other and other.exists() and path.samefile(other) for other in inputs):
-        raise ValueError(f"{path} is an input, so it is not overwritten.")
-
-
-def write_file(path: Path, data: bytes) -> None:
-    """Write a file whole or not at all, and say so."""
-    if path.exists() and not path.is_file():  # such as /dev/stdout, which must stay what it is
-        path.write_bytes(data)
-        return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path.resolve()) as file:
-        file.write(data)
-    say(f"Wrote {path}.")
+    return open_pipeline(model)

@@ -5,10 +5,12 @@ import typer
 from spacy.tokens import DocBin
 from spacy.vocab import Vocab
 
+from ..core.reporting import progress
 from ..formats import Corpus, ReadingOptions
+from ..workflows.reading import log_read
+from ..workflows.save.files import check_output, write_file
 from ..workflows.train.corpus import join_docs, tokenizer_for
-from .common import check_output, progress, write_file
-from .reading import TextLanguage, say_read, with_reading_options
+from .reading import TextLanguage, with_reading_options
 
 
 @with_reading_options
@@ -35,5 +37,5 @@ def convert(
     source = Corpus(file, tokenizer=tokenizer_for(lang), **reading)
     docs = join_docs(source.docs(Vocab()), sentences_per_doc)
     converted = DocBin(docs=progress(docs, "Converting", "docs"), store_user_data=True)
-    say_read(source)
+    log_read(source)
     write_file(output, converted.to_bytes())

@@ -5,7 +5,8 @@ import typer
 from ..pipeline.taggers.hmm_tagger import HMMTagger
 from ..pipeline.traits import components_of
 from ..pipeline.upstream import names_before, run_components
-from .common import Code, Html, Lang, Model, check_output, import_code, load_pipeline, write_file
+from ..workflows.save.files import check_output, write_file
+from .common import Code, Html, Lang, Model, import_code, load_pipeline
 
 
 def explain(

@@ -9,13 +9,15 @@ from typing import Annotated
 
 import typer
 
+from ..core.reporting import logger, progress
 from ..formats import STANDARD_INPUT, Corpus, ReadingOptions
 from ..workflows.bundled import add_entities
+from ..workflows.reading import find_files, log_read
 from ..workflows.tag.tagging import OUTPUT_FORMATS, Annotator, Item, in_batches, read_items
 from ..workflows.workers import map_in_order
-from .common import Code, Lang, Model, import_code, load_pipeline, progress, say
+from .common import Code, Lang, Model, import_code, load_pipeline
 from .console import GuardedStream, write_data
-from .reading import find_files, say_read, with_reading_options
+from .reading import with_reading_options
 
 MAX_WORKERS = 61  # all that Windows allows
 
@@ -94,13 +96,13 @@ def tag(
         for output in outputs:
             for script, warning in output.warnings.items():
                 if script not in warned:
-                    say(f"Warning: {warning}")
+                    logger.warning(f"Warning: {warning}")
                     warned.add(script)
             if not write_data(output.text):
                 return
     for source in sources:
         if source.summary.formats:  # it was a corpus, and not raw text
-            say_read(source)
+            log_read(source)
 
 
 def _make_annotator(
@@ -118,7 +120,7 @@ def _make_annotator(
 
 def _warn_of_json(files: list[Path]) -> None:
     if named := [file for file in files if file.suffix.lower() in (".json", ".jsonl")]:
-        say(
+        logger.warning(
             f"Warning: {named[0]} is tagged as raw text, braces and all. To tag one field, give "
             "--text-key. To keep a corpus's words, give --input-format jsonl."
         )

@@ -36,6 +36,12 @@ class Corrections:
     def __bool__(self) -> bool:
         return bool(self._batches)
 
+    def __add__(self, later: "Corrections") -> "Corrections":
+        return Corrections(self._batches + later._batches)
+
+    def __sub__(self, other: "Corrections") -> "Corrections":
+        return Corrections(batch for batch in self._batches if batch not in other._batches)
+
     def with_added(
         self, docs: Sequence[Doc], weight: Weight, *, user_data: bool = False
     ) -> "Corrections":

@@ -12,7 +12,7 @@ from spacy.attrs import intify_attr
 from spacy.language import Language
 from spacy.tokens import Doc, Token
 
-from ..formats import WORD_LAYERS
+from ..formats import WORD_LAYERS, Tagset, are_upos
 
 
 @runtime_checkable
@@ -54,6 +54,11 @@ class Traits(NamedTuple):
     writes: frozenset[str] = frozenset()
     maps_tags: bool = False
     limits_length: bool = False
+
+    @property
+    def job(self) -> str | None:
+        """The main layer that it writes. One component can replace another of the same job."""
+        return next((job for job in ("tag", "lemma", "ent", "words") if job in self.writes), None)
 
 
 _LAYER_OF_ATTRIBUTE = {
@@ -117,6 +122,13 @@ def layers_set_by(nlp: Language, name: str) -> set[str]:
 def writers_of(nlp: Language, layer: str) -> list[str]:
     """The names of the enabled components that write a layer. The last one's labels stand."""
     return [name for name in nlp.pipe_names if layer in traits_of(nlp, name).writes]
+
+
+def tagset_of(nlp: Language) -> Tagset | None:
+    """Whether a pipeline's tags are XPOS or UPOS, as the labels of its last tagger record."""
+    taggers = writers_of(nlp, "tag")
+    labels = nlp.pipe_labels.get(taggers[-1]) if taggers else None
+    return None if not labels else "upos" if are_upos(labels) else "xpos"
 
 
 def components_of(nlp: Language, kind: type) -> list[Any]:

@@ -2,7 +2,10 @@
 
 import errno
 import os
+import re
 import socket
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -100,16 +103,31 @@ def test_a_treebank_needs_no_dev_set(mirror, home):
     assert len(mirror.asked) == 2 and spacy_hmm.load("mt")("The dog")[0].tag_ == "DT"
 
 
-def test_it_fetches_again_only_if_forced_or_damaged(run, mirror):
+@pytest.mark.parametrize("damaged", ["hmm_tagger/model", "meta.json", "config.cfg"])
+def test_it_fetches_again_only_if_forced(run, mirror, damaged):
     path = spacy_hmm.download("mt", mirror.url)
     assert "--force" in run("download", "mt", "--mirror", mirror.url).err
     assert len(mirror.asked) == 3
+    (path / damaged).write_bytes(b"")
+    for arguments in (["tag", "--lang", "mt"], ["download", "mt", "--mirror", mirror.url]):
+        assert "`spacy-hmm download mt --force`" in run(*arguments, code=1).err
     run("download", "mt", "--mirror", mirror.url, "--force")
-    assert len(mirror.asked) == 6
-    (path / "hmm_tagger" / "model").write_bytes(b"")
-    assert "`spacy-hmm download mt` again" in run("tag", "--lang", "mt", code=1).err
-    run("download", "mt", "--mirror", mirror.url)
-    assert spacy_hmm.load("mt")("The dog")[0].tag_ == "DT"
+    assert len(mirror.asked) == 6 and spacy_hmm.load("mt")("The dog")[0].tag_ == "DT"
+
+
+def test_a_pipeline_that_needs_its_user_s_code_is_left_alone(run, mirror):
+    config = spacy_hmm.download("mt", mirror.url) / "config.cfg"
+    config.write_text(config.read_text().replace('factory = "hmm_lemmatizer"', 'factory = "mine"'))
+    before = contents(config.parent)
+    assert "already" in run("download", "mt", "--mirror", mirror.url).err
+    assert contents(config.parent) == before and len(mirror.asked) == 3
+    assert "--code" in run("tag", "--lang", "mt", code=1).err
+
+
+def test_python_shows_the_licence_and_nothing_else_where_logging_is_not_set_up():
+    code = "import spacy_hmm; spacy_hmm.download('en')"
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert result.stdout == "" and re.fullmatch(r"Licence: CC BY-SA.*\n", result.stderr)
 
 
 def test_two_at_once_fetch_once(mirror, home):

@@ -3,6 +3,7 @@
 import shlex
 import sys
 import warnings
+import zlib
 from pathlib import Path
 
 import pytest
@@ -68,10 +69,23 @@ def test_a_crf_loses_neither_its_corpus_nor_earlier_corrections(run):
     first, second = write("fixes/1.txt", "Al/B-PER ran/O"), write("fixes/2.txt", "Rome/B-LOC won/O")
     assert "most of its corpus" in run("learn", first, *in_place, second, code=1).err
     run("learn", first, *in_place, "a.txt")
-    assert "earlier corrections" in run("learn", second, *in_place, "a.txt", code=1).err
-    run("learn", "fixes", *in_place, "a.txt")
-    run("train", "a.txt", "--component", "crf_ner", "--base", "ner", "--output", "ner")
     run("learn", second, *in_place, "a.txt")
+    assert [str(doc.ents) for doc in spacy.load("ner").pipe(["Al ran", "Rome won"])] == [
+        "(Al,)",
+        "(Rome,)",
+    ]
+
+
+def test_corrections_of_which_a_release_kept_only_checksums_must_be_given_again(run):
+    run("train", write("a.txt", ENTITIES), "--component", "crf_ner", "--output", "ner")
+    nlp = spacy.load("ner")
+    nlp.meta["spacy_hmm"]["corrections"] = {"crf_ner": f"{zlib.crc32(b'Alran'):x}"}
+    nlp.to_disk("ner")
+    in_place = "--model", "ner", "--output", "ner", "--corpus", "a.txt"
+    other = write("2.txt", "Rome/B-LOC won/O")
+    assert "earlier corrections" in run("learn", other, *in_place, code=1).err
+    run("learn", write("1.txt", "Al/B-PER ran/O"), *in_place)
+    run("learn", other, *in_place)
 
 
 def test_a_warning_shows_no_source_code(run, model):

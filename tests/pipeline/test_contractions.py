@@ -15,7 +15,7 @@ from spacy_hmm.cli import app
 from spacy_hmm.formats import Corpus, Multiword, Sentence, Word, write_conllu
 from spacy_hmm.formats.contractions import in_words
 from spacy_hmm.pipeline.migrations import FORMATS
-from spacy_hmm.workflows.evaluate.evaluation import evaluate
+from spacy_hmm.workflows.evaluate.scoring import score
 
 CORPUS = Path(__file__).parents[2] / "corpus" / "pt-train.conllu"
 TEXT = "Ela não nos viu nos campos.  Do jardim, ele levantou-se e vai ao rio do\nvizinho."
@@ -149,7 +149,7 @@ def test_tag_writes_range_lines_and_evaluate_agrees_with_uds_scorer(model, nlp, 
     raw.write_text(" ".join(sentence.text for sentence in sentences), "utf-8")
     output = command("tag", raw, "--model", model, "--format=conllu")
     official = official_scores(gold.read_text("utf-8"), output)
-    scores = evaluate(nlp, sentences).scores["ud"]
+    scores = score(nlp, sentences)["ud"]
     assert 0.9 < scores["Words"]["f"] < 1 == scores["Tokens"]["f"]
     for name in "Words", "UPOS", "UFeats", "Lemmas":
         assert scores[name] == pytest.approx(official[name])
@@ -204,7 +204,7 @@ def test_hebrew_prefixes_are_cut_and_written_as_multiword_tokens(corpora, tmp_pa
     command("train", corpora / "he_iahltwiki-ud-dev.conllu", "-o", tmp_path)
     assert "clitics" in capsys.readouterr().err
     nlp = spacy.load(tmp_path)
-    scores = evaluate(nlp, list(Corpus(corpora / "he_iahltwiki-ud-test.conllu"))).scores["ud"]
+    scores = score(nlp, list(Corpus(corpora / "he_iahltwiki-ud-test.conllu")))["ud"]
     assert scores["Words"]["f"] > 0.9 and scores["Tokens"]["f"] > 0.99
     tokenizer = pickle.loads(pickle.dumps(nlp.tokenizer))
     assert [token.text for token in tokenizer("והמחשבים")] == ["ו", "ה", "מחשבים"]

@@ -13,7 +13,7 @@ from spacy.tokens import Doc
 import spacy_hmm
 from spacy_hmm.cli import app
 from spacy_hmm.formats import Corpus
-from spacy_hmm.workflows.evaluate.evaluation import evaluate
+from spacy_hmm.workflows.evaluate.scoring import score
 
 SAVED = Path(__file__).parents[1] / "saved"
 TEXT = "The mice weren't running. Mr. Smith sent two e-mails in 1990-1995!"
@@ -90,7 +90,7 @@ def test_a_bare_tagger_in_chinese_uses_the_bundled_model():
 )
 def test_accuracy_in_chinese(corpora, name, words, tags):
     gold = list(Corpus(corpora / f"{name}-ud-test.conllu"))
-    scores = evaluate(spacy_hmm.load("zh"), gold).scores["ud"]
+    scores = score(spacy_hmm.load("zh"), gold)["ud"]
     assert scores["Words"]["f"] >= words and scores["XPOS"]["f"] >= tags
 
 

@@ -6,7 +6,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from spacy_hmm.formats import Sentence, entities
-from spacy_hmm.workflows.evaluate.evaluation import evaluate
+from spacy_hmm.workflows.evaluate.scoring import score
 
 
 @Language.component("test_entities_from_words")
@@ -34,7 +34,7 @@ def ruled(**attributes):
 def test_tag_scores():
     nlp = ruled(a=("A", "DET"), b=("B", "NOUN"))
     corpus = [sentence("a b b", tag="A A _", pos="DET NOUN X"), sentence("a b", tag="A B")]
-    scores = evaluate(nlp, corpus, knows={"a"}.__contains__).scores
+    scores = score(nlp, corpus, knows={"a"}.__contains__)
     assert (scores["tag_acc"], scores["pos_acc"], scores["sentence_acc"]) == (3 / 4, 2 / 3, 1 / 2)
     assert (scores["known_acc"], scores["unknown_acc"], scores["unknown_words"]) == (1, 1 / 2, 2)
     assert scores["tag_per_type"]["A"] == pytest.approx(
@@ -45,13 +45,13 @@ def test_tag_scores():
 
 
 def test_xpos_is_not_scored_against_upos():
-    scores = evaluate(ruled(a=("A", "DET")), [sentence("a", tag="DET", pos="DET")]).scores
+    scores = score(ruled(a=("A", "DET")), [sentence("a", tag="DET", pos="DET")])
     assert (scores["tag_acc"], scores["pos_acc"]) == (None, 1)
 
 
 def test_a_tag_from_raw_text_is_right_only_on_the_right_word():
     nlp = ruled(a=("A", "X"), b=("B", "X"))
-    scores = evaluate(nlp, [sentence("a-b b", "a-b  b", tag="A B")]).scores
+    scores = score(nlp, [sentence("a-b b", "a-b  b", tag="A B")])
     assert (scores["token_p"], scores["token_r"]) == pytest.approx((1 / 4, 1 / 2))
     assert scores["raw_tag_f"] == pytest.approx(1 / 3)
 
@@ -60,13 +60,13 @@ def test_a_component_may_merge_the_gold_words():
     nlp = ruled(c=("C", "X"))
     nlp.add_pipe("entity_ruler").add_patterns([{"label": "E", "pattern": "a b"}])
     nlp.add_pipe("merge_entities")
-    scores = evaluate(nlp, [sentence("a b c", tag="A B C", ent="B-E I-E O")]).scores
+    scores = score(nlp, [sentence("a b c", tag="A B C", ent="B-E I-E O")])
     assert (scores["tag_acc"], scores["ents_f"]) == pytest.approx((1 / 3, 1))
 
 
 def test_nothing_to_score_is_an_error():
     with pytest.raises(ValueError, match="Nothing to score"):
-        evaluate(ruled(a=("A", "X")), [sentence("a", ent="B-E")])
+        score(ruled(a=("A", "X")), [sentence("a", ent="B-E")])
 
 
 LABELS = st.sampled_from(["O", "B-A", "I-A", "B-x-y", "I-x-y"])
@@ -88,7 +88,7 @@ def test_entity_scores_agree_with_seqeval(echo, corpus):
     sentences = [sentence(" ".join(labels)) for labels in predicted]
     for made, labels in zip(sentences, gold, strict=True):
         made.layers["ent"] = entities.to_iob2(labels)
-    scores = evaluate(echo, sentences).scores
+    scores = score(echo, sentences)
     report = metrics.classification_report(gold, predicted, output_dict=True)
     ours = {"micro avg": {key: scores[f"ents_{key}"] for key in "prf"}, **scores["ents_per_type"]}
     assert ours.keys() == report.keys() - {"macro avg", "weighted avg"}

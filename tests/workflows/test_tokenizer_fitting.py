@@ -6,7 +6,7 @@ import spacy
 from tokenizing import differences, our_tokenizer, random_texts
 
 from spacy_hmm.formats import Corpus, Sentence
-from spacy_hmm.workflows.evaluate.evaluation import evaluate
+from spacy_hmm.workflows.evaluate.scoring import score
 from spacy_hmm.workflows.train.tokenizer_choice import choose_language, new_pipeline
 from spacy_hmm.workflows.train.tokenizer_fitting import fit_tokenizer
 from spacy_hmm.workflows.written_text import as_written
@@ -104,7 +104,7 @@ def test_fitting_adds_no_strings_and_suits_spacys_tokenizer_too():
 def test_on_treebanks(corpora, treebank, lang, least_f, most_exceptions):
     train, test = (list(Corpus(corpora / f"{treebank}-ud-{p}.conllu")) for p in ("train", "test"))
     nlp = new_pipeline(lang, train, [], lambda message: None)
-    assert evaluate(nlp, test).scores["token_f"] > least_f
+    assert score(nlp, test)["token_f"] > least_f
     assert len(nlp.tokenizer.rules.keys() - nlp.Defaults.tokenizer_exceptions) < most_exceptions
 
     without_text = [replace(as_written(sentence), spaces=None, text=None) for sentence in train]
@@ -132,8 +132,9 @@ def test_on_treebanks(corpora, treebank, lang, least_f, most_exceptions):
         ("af", ["de_gsd-ud-train.conllu"], "a", "af"),
     ],
 )
-def test_the_choice_of_language(given, files, line, lang):
-    said = []
+def test_the_choice_of_language(given, files, line, lang, caplog):
+    caplog.set_level("INFO", "spacy_hmm")
     sentences = [sentence for file in files for sentence in corpus(line, file=file)]
-    assert choose_language(given, sentences, said.append) == lang
+    assert choose_language(given, sentences) == lang
+    said = caplog.messages
     assert said == [] if given else said[-1].startswith(f"Language: '{lang}'")

@@ -1,11 +1,12 @@
 """Make a fast pipeline from a slow one, by training it on what the slow one makes of raw text."""
 
+import os
 import tempfile
 import time
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
@@ -15,15 +16,22 @@ from spacy.tokenizer import Tokenizer as SpacyTokenizer
 from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 from spacy.vocab import Vocab, create_vocab
-from tqdm import tqdm
 
 from ...core.checks import check_choice, check_number
+from ...core.options import option
+from ...core.reporting import logger, progress
 from ...core.states import MAX_STATES
 from ...docio.examples import listed_docs
-from ...formats.sentence import read_layers
+from ...formats import Corpus, CorpusSource, TextLine, read_layers
+from ...pipeline.corrections import Corrections
+from ...pipeline.tokenizers.edits import mark_as_learnt
 from ...pipeline.tokenizers.rule_based import NAME as FAST_TOKENIZER
-from ...pipeline.traits import traits_of
-from ..train.training import add_component, check_settings, traits_with
+from ...pipeline.traits import Correctable, traits_of
+from ..reading import PipelineSource, find_files, open_pipeline, read_corpus
+from ..tag.tagging import read_items
+from ..train.carry_over import carry_over, check_fits, give_names
+from ..train.components import REPEATS, Settings, add_component, repeated, traits_with
+from ..user_work import UserWork
 from .labelling import Teacher, in_pieces, label_shards
 
 STUDENTS = ("hmm_tagger", "crf_tagger", "hmm_ner", "crf_ner")
@@ -36,27 +44,34 @@ _AGREEMENTS = ("tag_acc", "pos_acc", "morph_acc", "lemma_acc", "sents_f", "ents_
 
 
 def distill(
-    teacher: Language,
-    texts: Iterable[str],
+    teacher: PipelineSource,
+    texts: Iterable[str | os.PathLike],
     *,
     component: str = "hmm_tagger",
-    config: Mapping[str, Any] | None = None,
-    gold: Iterable[Doc] = (),
+    config: Settings | None = None,
+    gold: CorpusSource | None = None,
+    paragraphs: bool = False,
     workers: int = 1,
     work_dir: str | Path | None = None,
+    keep: UserWork | None = None,
+    **reading: Any,
 ) -> Language:
     """Train a fast pipeline to do what another does.
 
     Args:
-        teacher: Any spaCy pipeline. It is not changed.
-        texts: Raw text like that which the result is to read. It is streamed, once.
+        teacher: Any spaCy pipeline, or its name or folder. It is not changed.
+        texts: Raw text like that which the result is to read. It is streamed, once. A string is a
+            text, and a `Path` is a file or a folder that has a text on each line.
         component: `hmm_tagger` or `crf_tagger`, which also learn whichever of features, sentences
             and lemmas the teacher gives; or `hmm_ner` or `crf_ner`, for entities.
         config: Settings of that component, such as `{"compress": True}`.
-        gold: Annotated Docs with the teacher's kind of labels. Each counts four times.
+        gold: A corpus with the teacher's kind of labels, as Docs or files. It counts four times.
+        paragraphs: Whether to join the files' hard-wrapped lines, up to an empty line.
         workers: The processes that run the teacher.
         work_dir: A folder in which to keep the teacher's labels, so that a later call with the
             same teacher and texts need not make them again. By default they are thrown away.
+        keep: What `read_user_work` found in an earlier pipeline, to be carried over.
+        **reading: How to read the files, as for `formats.read_docs`.
 
     Returns:
         A pipeline with the teacher's tokenization. Its `meta["distillation"]` has the `words` that
@@ -68,36 +83,67 @@ def distill(
             work starts.
     """
     check_number("workers", workers, whole=True)
-    settings = dict(config or {})
-    traits = traits_with(check_choice("component", component, STUDENTS), settings)
-    check_settings(component, settings, has_raw=False)
-    of_entities = "ent" in traits.writes
-    unwanted = {"lemma"} if of_entities else {"ent"}
-    skipped = [name for name in teacher.pipe_names if traits_of(teacher, name).writes == unwanted]
-    labeller, gold = Teacher(teacher, skipped), listed_docs(gold)
+    settings, work = dict(config or {}), keep or UserWork()
+    job = job_of_student(component, settings)
+    nlp = open_pipeline(teacher)
+    unwanted = {"lemma"} if job == "ent" else {"ent"}
+    labeller = Teacher(nlp, [n for n in nlp.pipe_names if traits_of(nlp, n).writes == unwanted])
+    gold_docs = _read_gold(nlp, gold, reading)
 
-    pieces = in_pieces([texts] if isinstance(texts, str) else texts)
+    pieces = in_pieces(_read_texts(texts, paragraphs, reading.get("encoding", "utf-8")))
     head = _head(pieces)
     sample = labeller.label(head)
-    layers = _layers_to_learn(sample, of_entities)
-    _check_gold(gold, teacher, sample, "ent" if of_entities else "tag")
-    student = _with_tokenizer_of(teacher)
+    layers = _layers_to_learn(sample, job == "ent")
+    labels = {*_labels(sample, job), *chain.from_iterable(nlp.pipe_labels.values())}
+    _check_gold(gold_docs, labels, job)
+    student = _with_tokenizer_of(nlp)
+    check_fits(work, str(student.lang), job, labels)
 
     held_out: list[str] = []
     with ExitStack() as stack:
         folder = Path(work_dir or stack.enter_context(tempfile.TemporaryDirectory()))
-        bar = stack.enter_context(
-            tqdm(desc="Labelling", unit="char", unit_scale=True, disable=None)
-        )
-        kept = _holding_out(chain(head, pieces), held_out)
-        shards = label_shards(
-            labeller, kept, folder, labeller.fingerprint(sample), workers, bar.update
-        )
-        bar.close()
-        n_words = _train(student, component, settings, layers, shards, gold)
+        if any(folder.glob("*.spacy")):
+            logger.info(f"The labels in {folder} are used again wherever they are for this text.")
+        with progress(None, "Labelling", "characters", unit_scale=True) as bar:
+            kept, fingerprint = (
+                _holding_out(chain(head, pieces), held_out),
+                labeller.fingerprint(sample),
+            )
+            shards = label_shards(labeller, kept, folder, fingerprint, workers, bar.update)
+        n_words = _train(student, component, settings, layers, shards, gold_docs, work)
         seen = [doc.text for doc in DocBin().from_disk(shards[0]).get_docs(Vocab())]
+    logger.info(f"Trained {' and '.join(student.pipe_names)} on {n_words:,} model-labelled words.")
     student.meta["distillation"] = {"words": n_words, **_compare(student, labeller, held_out, seen)}
+    carry_over(work, student)
     return student
+
+
+def job_of_student(component: str, settings: Settings) -> str:
+    """Return "tag" or "ent". A component that cannot be distilled is a ValueError."""
+    return str(traits_with(check_choice(option("component"), component, STUDENTS), settings).job)
+
+
+def _read_texts(texts: Any, paragraphs: bool, encoding: str) -> Iterator[str]:
+    """Strings as they are, and the lines of any files. Files are looked for before any is read."""
+    texts = [texts] if isinstance(texts, str | os.PathLike) else texts
+    for are_files, group in groupby(texts, lambda text: isinstance(text, os.PathLike)):
+        if not are_files:
+            yield from group
+            continue
+        sources = [Corpus(file, encoding=encoding) for file in find_files([*map(Path, group)])]
+        for content, *_ in read_items(sources, paragraphs=paragraphs):
+            yield (
+                content.text
+                if isinstance(content, TextLine)
+                else content.text or content.spelt_text()
+            )
+
+
+def _read_gold(teacher: Language, gold: CorpusSource | None, reading: dict[str, Any]) -> list[Doc]:
+    source = Corpus(() if gold is None else gold, tokenizer=teacher.tokenizer, **reading)
+    if source.paths:
+        return [sentence.to_doc(teacher.vocab) for sentence in read_corpus(source)]
+    return listed_docs(source.source)  # type: ignore[arg-type]
 
 
 def _head(texts: Iterator[str]) -> list[str]:
@@ -137,22 +183,21 @@ def _layers_to_learn(sample: list[Doc], of_entities: bool) -> set[str]:
     layers |= {"sent" for doc in sample if len(doc) > 1 and doc.has_annotation("SENT_START")}
     if not layers & ({"ent"} if of_entities else {"tag", "pos"}):
         wanted = "entities" if of_entities else "tags"
-        others = " It finds entities, which crf_ner can learn." * ("ent" in layers)
+        others = " It finds entities, which crf_ner can learn." if "ent" in layers else ""
         raise ValueError(f"The teacher sets no {wanted}, so there is nothing to learn.{others}")
     return {"ent"} if of_entities else layers - {"ent"}
 
 
-def _check_gold(gold: list[Doc], teacher: Language, sample: list[Doc], layer: str) -> None:
-    def labels(docs: list[Doc]) -> list[str]:
-        if layer == "ent":
-            return [entity.label_ for doc in docs for entity in doc.ents]
-        return [token.tag_ or token.pos_ for doc in docs for token in doc if token.tag or token.pos]
+def _labels(docs: list[Doc], job: str) -> list[str]:
+    if job == "ent":
+        return [entity.label_ for doc in docs for entity in doc.ents]
+    return [token.tag_ or token.pos_ for doc in docs for token in doc if token.tag or token.pos]
 
-    if not gold:
-        return
-    if not (given := labels(gold)):
-        raise ValueError(f"The gold corpus has no {'entities' if layer == 'ent' else 'tags'}.")
-    known = {*labels(sample), *chain.from_iterable(teacher.pipe_labels.values())}
+
+def _check_gold(gold: list[Doc], known: set[str], job: str) -> None:
+    given = _labels(gold, job)
+    if gold and not given:
+        raise ValueError(f"The gold corpus has no {'entities' if job == 'ent' else 'tags'}.")
     foreign = [label for label in given if label not in known]
     if len(foreign) > MOST_FOREIGN_SHARE * len(given):
         raise ValueError(
@@ -171,6 +216,7 @@ def _with_tokenizer_of(teacher: Language) -> Language:
     if not hasattr(theirs, "to_bytes"):
         raise ValueError("The teacher's tokenizer cannot be saved, so no pipeline can share it.")
     student.tokenizer.from_bytes(theirs.to_bytes(exclude=["vocab"]))  # type: ignore[union-attr]
+    mark_as_learnt(student)
     return student
 
 
@@ -181,6 +227,7 @@ def _train(
     layers: set[str],
     shards: list[Path],
     gold: list[Doc],
+    work: UserWork,
 ) -> int:
     """Add the components and train them, reading a shard at a time. Returns the teacher's words."""
     vocab = create_vocab(student.lang, student.Defaults)  # whose strings are not saved
@@ -192,14 +239,20 @@ def _train(
         for doc in gold:  # copies stay together, so that a CRF's folds do not part them
             yield from [doc] * GOLD_WEIGHT
 
-    if "ent" not in layers:
-        morph = "morph" in layers and "morph" not in settings and _features_fit(docs())
-        settings = {"morph": morph, "sentences": "sent" in layers} | settings
-    added: list[Any] = [add_component(student, component, settings)[0]]
-    added += [student.add_pipe("hmm_lemmatizer")] if "lemma" in layers else []
-    for each in added:
-        each.initialize(lambda: (Example(doc, doc) for doc in docs()), nlp=student)
-    added[0].trained.distilled = True
+    job, chosen = "ent" if "ent" in layers else "tag", {}
+    if job == "tag":
+        chosen = {
+            "morph": "morph" in layers and _features_fit(docs()),
+            "sentences": "sent" in layers,
+        }
+    added = add_component(student, component, settings, chosen, work.of(job))
+    give_names(work, added)
+    # An HMM learns its corrections afterwards. A CRF has no second try, so they weigh much.
+    corrections = Corrections() if isinstance(added, Correctable) else work.corrections_of(job)
+    added.train(chain(docs(), repeated(corrections.by_weight(vocab), REPEATS[-1])), student)
+    added.trained.distilled, added.corrections = True, corrections
+    if "lemma" in layers:
+        add_component(student, "hmm_lemmatizer", {}, {}, work.of("lemma")).train(docs(), student)
     return sum(len(rows) for shard in shards for rows in DocBin().from_disk(shard).tokens)
 
 

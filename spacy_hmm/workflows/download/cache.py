@@ -1,13 +1,16 @@
 """The folder that keeps the downloaded pipelines."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import platformdirs
 import spacy
 from spacy.language import Language
+
+from ...core.reporting import logger
+from ..reading import lacks_user_code
 
 
 def cache_folder() -> Path:
@@ -28,22 +31,25 @@ def treebank_folder(lang: str) -> Path:
 
 def load_cached(lang: str) -> Language:
     """Open a downloaded pipeline, or raise an OSError that names the command which makes one."""
-    path, command = cached_path(lang), f"`spacy-hmm download {lang}`"
+    path = cached_path(lang)
     if not path.exists():
         raise FileNotFoundError(
-            f"The pipeline for '{lang}' is not downloaded yet. Run {command}, or in Python "
-            f'`spacy_hmm.download("{lang}")`.'
+            f"The pipeline for '{lang}' is not downloaded yet. Run `spacy-hmm download {lang}`, or "
+            f'in Python `spacy_hmm.download("{lang}")`.'
         )
     try:
         return spacy.load(path)
     except Exception as error:  # spaCy's loader passes on whatever a damaged file makes it raise
+        advice = f"To replace it, run `spacy-hmm download {lang} --force`"
+        if lacks_user_code(error):
+            advice = "Import the code of your own that it uses, or name that with --code"
         raise OSError(
-            f"The pipeline in {path} cannot be opened. Run {command} again. The cause: {error}"
+            f"The pipeline in {path} cannot be opened. {advice}. The cause: {error}"
         ) from error
 
 
 @contextmanager
-def locked(lang: str, on_wait: Callable[[], None]) -> Iterator[None]:
+def locked(lang: str) -> Iterator[None]:
     """Keep other downloads of a language waiting. The system frees the lock of a killed one."""
     import filelock  # which imports asyncio, and `load` has no use for either
 
@@ -54,7 +60,7 @@ def locked(lang: str, on_wait: Callable[[], None]) -> Iterator[None]:
         try:
             lock.acquire(blocking=False)
         except filelock.Timeout:
-            on_wait()
+            logger.warning(f"Waiting for another download of '{lang}'.")
             lock.acquire()
     except OSError as error:
         raise OSError(

@@ -1,122 +1,92 @@
-"""Find a corpus's likeliest annotation mistakes, by cross-validation."""
+"""`spacy_hmm.audit`."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any
 
-import numpy as np
-from spacy.tokens import Doc
-from spacy.util import minibatch
-from spacy.vocab import Vocab
+from ...core.checks import check_choice, check_number
+from ...core.options import option
+from ...formats import Corpus, CorpusSource
+from ..reading import read_corpus
+from ..tables import Findings
+from ..train.corpus import tokenizer_for
+from .entity_audit import EntitySuspect, find_entity_suspects, has_entities
+from .mistakes import KINDS, Passage, spell_entities
+from .tag_audit import Suspect, find_suspects
 
-from ...docio.counting import count
-from ...docio.tagset import is_placeholder
-from ...formats import Sentence
-from ...hmm import Counts
-from ...pipeline.taggers.hmm_tagger import HMMTagger
-
-_BEAM = 14  # wider than for tagging, since the small probabilities are what is ranked
-_SENTENCES_PER_DOC = 200
-_STRIDE = 3  # a tag's neighbours within a trigram stay given while it is hidden
-
-# Annotators mostly slip between tags that the word really takes. Where either tag is new to the
-# word, it is more often the model that is wrong.
-_NEW_SUGGESTION_WEIGHT = 0.01
-_NEW_TAG_WEIGHT = 0.2
-_CONTEXT_FREE_SHARE = 0.03  # of a tag's probability, since the model is at times too sure
+AUDIT_KINDS = ("tags", "entities", *(kind.replace(" ", "-") for kind in KINDS))
 
 
-class Suspect(NamedTuple):
-    """A word whose tag may be a mistake, and the tag that is suggested for it."""
+class Suspects(Findings):
+    """The likeliest mistakes in a corpus."""
 
-    sentence: Sentence
-    position: int
-    suggestion: str
-    score: float  # the weighted odds of the other tags against the given one
+    def _cells(self, finding: dict[str, Any]) -> list[str]:
+        kind = "" if finding["kind"] == "tag" else "{kind}: "
+        cells = "{file}:{line}: {word}", kind + "{tag} -> {suggestion}", "{score:.1f}", "{context}"
+        return [cell.format(**finding) for cell in cells]
 
 
-def find_suspects(
-    sentences: Sequence[Sentence],
+def audit(
+    corpus: CorpusSource,
+    top: int = 50,
+    *,
+    only: str | None = None,
     folds: int = 10,
-    progress: Callable[[range], Iterable[int]] = iter,
-) -> list[Suspect]:
-    """Find the words whose tag a model trained on the rest of the corpus disagrees with.
+    lang: str | None = None,
+    **reading: Any,
+) -> Suspects:
+    """Find the tags and entities of a corpus that are likeliest to be mistakes.
 
     Args:
-        sentences: The corpus.
-        folds: How many parts to cut it into. Each is judged by a model of the others.
-        progress: Wraps the loop over the folds, to show a progress bar.
+        corpus: A file or a folder, several of those, or annotated Docs.
+        top: How many tags, and how many entities, to return. 0 gives all that are disputed.
+        only: "tags", "entities", "missed", "spurious", "wrong-type" or "wrong-boundary".
+        folds: Each of so many parts of the corpus is judged by a model trained on the rest.
+        lang: The language whose tokenizer cuts a text that has no tokens.
+        **reading: How to read the files, as for `formats.read_docs`.
 
     Returns:
-        The suspects, likeliest first.
+        A list that prints as a table: tags and then entities, the likeliest first. Each is a dict
+        with the keys of `spacy-hmm audit --json`, such as `file`, `line`, `word` and `suggestion`.
 
     Raises:
-        ValueError: Fewer than two sentences have tags.
+        ValueError: The corpus cannot be read, or has too few labels to audit.
     """
-    sentences = [sentence for sentence in sentences if sentence.has("tag")]
-    if len(sentences) < 2:
-        raise ValueError("An audit needs at least two tagged sentences.")
-    folds = min(folds, len(sentences))
-    lexicon: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for sentence in sentences:
-        for word, tag in zip(sentence.words, sentence.layers["tag"], strict=True):
-            lexicon[word][tag] += not is_placeholder(tag, word)
-
-    vocab = Vocab()
-    chunks = [list(minibatch(sentences[k::folds], _SENTENCES_PER_DOC)) for k in range(folds)]
-    docs = [[_as_one_doc(chunk, vocab) for chunk in fold] for fold in chunks]
-    counts = [count(fold) for fold in docs]
-    suspects: list[Suspect] = []
-    for k in progress(range(folds)):
-        tagger = HMMTagger(vocab, beam=_BEAM, overwrite=False)
-        tagger.fit_counts(Counts.merge(counts[:k] + counts[k + 1 :]))
-        for chunk, doc in zip(chunks[k], docs[k], strict=True):
-            suspects += _disputed_tags(
-                chunk, _tag_probabilities(tagger, doc), tagger.labels, lexicon
-            )
-    return sorted(suspects, key=lambda suspect: -suspect.score)
-
-
-def _as_one_doc(sentences: Sequence[Sentence], vocab: Vocab) -> Doc:
-    return Doc(
-        vocab,
-        [word for sentence in sentences for word in sentence.words],
-        tags=[tag for sentence in sentences for tag in sentence.layers["tag"]],
-        sent_starts=[i == 0 for sentence in sentences for i in range(len(sentence.words))],
-    )
+    check_number("top", top, whole=True, least=0)
+    check_number("folds", folds, whole=True, least=2)
+    if only is not None:
+        check_choice(option("only"), only, AUDIT_KINDS)
+    source = Corpus(corpus, tokenizer=tokenizer_for(lang), **reading)
+    sentences = read_corpus(source)
+    audits_tags = only in (None, "tags") and any(sentence.has("tag") for sentence in sentences)
+    # One entity is too few to audit. Beside tags, that is no reason to fail.
+    least_entities = 2 if audits_tags else 1
+    audits_entities = only != "tags" and sum(map(has_entities, sentences)) >= least_entities
+    if not (audits_tags or audits_entities):
+        wanted = {None: "tagged words or entities", "tags": "tagged words"}.get(only, "entities")
+        raise ValueError(f"{source.name} holds no {wanted}.")
+    suspects = Suspects()
+    if audits_tags:
+        suspects += map(_of_tag, find_suspects(sentences, folds)[: top or None])
+    if audits_entities:
+        found = find_entity_suspects(sentences, folds)
+        chosen = [s for s in found if only in (None, "entities", s.mistake.kind.replace(" ", "-"))]
+        suspects += map(_of_entity, chosen[: top or None])
+    return suspects
 
 
-def _tag_probabilities(tagger: HMMTagger, doc: Doc) -> np.ndarray:
-    """P(tag at each word, given the words and the corpus's tags for its neighbours)."""
-    tags = doc.to_array("TAG")
-    probabilities = np.empty((len(doc), len(tagger.labels)))
-    for first in range(_STRIDE):
-        shown = tags.copy()
-        shown[first::_STRIDE] = 0
-        probabilities[first::_STRIDE] = tagger.marginals(doc.from_array(["TAG"], shown))[
-            first::_STRIDE
-        ]
-    return probabilities
+def _of_tag(suspect: Suspect) -> dict[str, Any]:
+    sentence, i, suggestion, score = suspect
+    labels = {"tag": sentence.layers["tag"][i], "suggestion": suggestion}
+    return {"kind": "tag", **Passage(sentence, i, i + 1).describe(), **labels, "score": score}
 
 
-def _disputed_tags(
-    sentences: Sequence[Sentence],
-    probabilities: np.ndarray,
-    labels: Sequence[str],
-    lexicon: dict[str, Counter[str]],
-) -> Iterator[Suspect]:
-    columns = {label: column for column, label in enumerate(labels)}
-    places = ((sentence, i) for sentence in sentences for i in range(len(sentence.words)))
-    for (sentence, i), row, best in zip(
-        places, probabilities, probabilities.argmax(1).tolist(), strict=True
-    ):
-        word, tag = sentence.words[i], sentence.layers["tag"][i]
-        if labels[best] == tag or is_placeholder(tag, word):
-            continue
-        seen = lexicon[word]
-        rivals = row * [0 if t == tag else 1 if seen[t] else _NEW_SUGGESTION_WEIGHT for t in labels]
-        elsewhere = seen[tag] - 1
-        context_free = max(elsewhere, 1) / seen.total()
-        given = (row[columns[tag]] if tag in columns else 0) + _CONTEXT_FREE_SHARE * context_free
-        odds = rivals.sum() / given * (1 if elsewhere else _NEW_TAG_WEIGHT)
-        yield Suspect(sentence, i, labels[rivals.argmax()], float(odds))
+def _of_entity(suspect: EntitySuspect) -> dict[str, Any]:
+    mistake, score = suspect
+    return {
+        "kind": mistake.kind,
+        **mistake.passage.describe(),
+        "tag": spell_entities(mistake.sentence, mistake.wrong),
+        "suggestion": spell_entities(mistake.sentence, mistake.right),
+        "score": score,
+        "given": mistake.describe(mistake.wrong),
+        "suggested": mistake.describe(mistake.right),
+    }

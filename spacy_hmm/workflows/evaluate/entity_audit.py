@@ -6,7 +6,7 @@ annotator would slip from that to what is given, and whether the rest of the cor
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise, product
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from spacy.tokens import Doc
 from spacy.util import minibatch
 from spacy.vocab import Vocab
 
+from ...core.reporting import progress
 from ...formats import Sentence, entities
 from .mistakes import Entity, EntityMistake, entity_mistakes
 
@@ -38,17 +39,12 @@ class EntitySuspect(NamedTuple):
     score: float  # the weighted odds of the suggestion against what is given
 
 
-def find_entity_suspects(
-    sentences: Sequence[Sentence],
-    folds: int = 10,
-    progress: Callable[[range], Iterable[int]] = iter,
-) -> list[EntitySuspect]:
+def find_entity_suspects(sentences: Sequence[Sentence], folds: int = 10) -> list[EntitySuspect]:
     """Find the entities that a model trained on the rest of the corpus disagrees with.
 
     Args:
         sentences: The corpus.
         folds: How many parts to cut it into. Each is judged by a model of the others.
-        progress: Wraps the loop over the folds, to show a progress bar.
 
     Returns:
         The suspects, likeliest first.
@@ -70,7 +66,7 @@ def find_entity_suspects(
     chunks = [list(minibatch(sentences[k::folds], _SENTENCES_PER_DOC)) for k in range(folds)]
     docs = [[_as_one_doc(chunk, nlp.vocab, True) for chunk in fold] for fold in chunks]
     suspects: list[EntitySuspect] = []
-    for k in progress(range(folds)):
+    for k in progress(range(folds), "Checking", "folds"):
         others = [doc for fold in docs[:k] + docs[k + 1 :] for doc in fold]
         if any(doc.ents for doc in others):
             recognizer.train(iter(others), nlp)

@@ -1,323 +1,61 @@
-"""Score any spaCy pipeline against a corpus: on the gold words, and from raw text."""
+"""`spacy_hmm.evaluate`."""
 
-import time
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+import os
+from pathlib import Path
+from typing import Any
 
-from spacy.language import Language
-from spacy.scorer import PRFScore
-from spacy.tokens import Doc
-
-from ...docio.tagset import is_placeholder
-from ...formats import LAYERS, Sentence, are_upos, entities, read_annotations
+from ...core.reporting import logger
+from ...formats import Corpus, CorpusSource
 from ...pipeline.tokenizers.segmenter import Segmenter
-from ...pipeline.traits import KnowsWords, traits_of, writers_of
-from ..written_text import Span, as_written, in_corpus_words, with_text, word_spans
-from .mistakes import KINDS, Confusions, Passage, entity_mistakes
-from .paragraphs import join_paragraphs
-from .ud_scores import ud_scores
+from ..reading import PipelineSource, open_pipeline, read_corpus
+from ..save.files import check_output, write_file
+from .report import Evaluation
+from .scoring import score
 
-IsKnown = Callable[[str], bool]
-Progress = Callable[[Sequence[Any]], Iterable[Any]]
-Pairs = list[tuple[Sentence, Sentence]]  # gold and predicted
-
-_MAX_CONFUSIONS = 20
-_PARSER_CHARACTERS = 100_000  # the longest paragraph to give a component that limits length
-_MAIN_SCORES = {"tag_acc", "pos_acc", "morph_acc", "lemma_acc", "ents_f", "sents_f", "token_f"}
-
-
-@dataclass
-class Evaluation:
-    """`scores` has spaCy's key names where spaCy has the measure, and fractions for values."""
-
-    scores: dict[str, Any]
-    tags: Confusions = field(default_factory=Confusions)
-    ents: Confusions = field(default_factory=Confusions)
-    missed_words: list[Passage] = field(default_factory=list)  # those not found in the raw text
+_FOREIGN_SHARE = 0.2  # of the gold tags that the pipeline may lack before there is a warning
 
 
 def evaluate(
-    nlp: Language,
-    sentences: Sequence[Sentence],
+    nlp: PipelineSource,
+    corpus: CorpusSource,
     *,
-    knows: IsKnown | None = None,
-    progress: Progress = iter,
+    train: CorpusSource | None = None,
+    html: str | os.PathLike | None = None,
+    **reading: Any,
 ) -> Evaluation:
-    """Score a pipeline on the gold words and, where the corpus has its text, from raw text.
+    """Score a pipeline's words, sentences, tags, features, lemmas and entities against a corpus.
 
     Args:
-        nlp: Any spaCy pipeline.
-        sentences: The gold annotation.
-        knows: Whether the training corpus had a word. By default the pipeline is asked.
-        progress: Wraps each pass over the corpus, to show a progress bar.
+        nlp: Any spaCy pipeline, or its name or folder.
+        corpus: A file or a folder, several of those, or annotated Docs.
+        train: The pipeline's training corpus, to tell which words it knows. Our taggers can tell.
+        html: A file to write a web page to, which shows the mistakes in context.
+        **reading: How to read the files, as for `formats.read_docs`.
 
     Returns:
-        The scores of the layers that both sides have, and the mistakes behind them.
+        A dict of scores, such as `scores["pos_acc"]`, which prints as a report.
 
     Raises:
-        ValueError: The pipeline and the corpus have no layer in common.
+        ValueError: The corpus cannot be read, or has no layer that the pipeline sets.
     """
-    n_words = sum(len(sentence.words) for sentence in sentences)
-    result = Evaluation({"sentences": len(sentences), "words": n_words, "scored_words": {}})
-    traits = [traits_of(nlp, name) for name in nlp.pipe_names]
-    is_limited = any(each.limits_length for each in traits)
-    limit = min(nlp.max_length, _PARSER_CHARACTERS) if is_limited else nlp.max_length
+    pipeline = open_pipeline(nlp)
+    finds_words = not pipeline.pipe_names or isinstance(pipeline.tokenizer, Segmenter)
+    reading |= {"untagged": finds_words, "tokenizer": pipeline.tokenizer}
+    gold, seen = Corpus(corpus, **reading), None if train is None else Corpus(train, **reading)
+    if html is not None:
+        check_output(Path(html), *gold.paths, *(seen.paths if seen else ()))
+    sentences = read_corpus(gold)
+    known = seen and {word for sentence in read_corpus(seen) for word in sentence.words}
+    result = score(pipeline, sentences, known.__contains__ if known else None)
 
-    def run(gold: Sequence[Sentence], inputs: Sequence[Doc | str]) -> Pairs:
-        start = time.perf_counter()
-        docs = list(nlp.pipe(progress(inputs)))
-        result.scores.setdefault("speed", sum(map(len, docs)) / (time.perf_counter() - start))
-        predicted = read_annotations(docs, [(sentence.file, 0) for sentence in gold])
-        return list(zip(gold, predicted, strict=True))
-
-    tags = None
-    if traits:
-        pairs = run(sentences, [sentence.to_plain_doc(nlp.vocab) for sentence in sentences])
-        pairs = [(gold, _on_gold_words(predicted, gold)) for gold, predicted in pairs]
-        if tags := _comparable_tags(pairs):
-            _score_tags(result, pairs, tags, knows or _tagger_knows(nlp))
-        for layer in ("morph", "lemma"):
-            _score_layer(result, pairs, layer)
-        _score_entities(result, pairs)
-    if any("sent" in each.writes for each in traits) and all(s.is_single for s in sentences):
-        paragraphs = list(join_paragraphs(sentences, limit))
-        pairs = run(paragraphs, [paragraph.to_plain_doc(nlp.vocab) for paragraph in paragraphs])
-        result.scores |= _prf("sents_", _sentence_score(pairs))
-    if written := with_text(sentences):
-        paragraphs = list(join_paragraphs(written, limit))
-        pairs = run(paragraphs, [paragraph.text or "" for paragraph in paragraphs])
-        found = in_corpus_words(nlp, (predicted for _, predicted in pairs))
-        pairs = list(zip(paragraphs, found, strict=True))
-        segmenter_knows = nlp.tokenizer.knows if isinstance(nlp.tokenizer, Segmenter) else None
-        _score_tokens(result, pairs, tags, knows or segmenter_knows)
-        result.scores["ud"] = {name: _prf("", score) for name, score in _ud_scores(pairs).items()}
-    if not result.scores.keys() & _MAIN_SCORES:
-        raise ValueError(
-            "Nothing to score: the pipeline sets none of the annotations that the corpus has "
-            f"({', '.join(name for name in LAYERS if any(s.has(name) for s in sentences))})."
+    labels = {label for labels in pipeline.pipe_labels.values() for label in labels}
+    n_foreign = sum(n for (tag, _), n in result.tags.counts.items() if tag not in labels)
+    share = n_foreign / (result.tags.counts.total() or 1)
+    if labels and result.get("tag_acc") is not None and share > _FOREIGN_SHARE:
+        logger.warning(
+            f"Note: {share:.0%} of the gold tags are not in the pipeline. Is it another tag set?"
         )
+    if html is not None:
+        name = pipeline.meta["name"] if nlp is pipeline else nlp
+        write_file(Path(html), result.to_html(f"{name} on {gold.name}").encode(errors="replace"))
     return result
-
-
-def _tagger_knows(nlp: Language) -> IsKnown | None:
-    """The vocabulary of the last tagger, whose tags are the ones scored."""
-    taggers = [nlp.get_pipe(name) for name in writers_of(nlp, "tag")]
-    return taggers[-1].knows if taggers and isinstance(taggers[-1], KnowsWords) else None
-
-
-def _mean(hits: Sequence[bool]) -> float | None:
-    return sum(hits) / len(hits) if hits else None
-
-
-def _prf(prefix: str, score: PRFScore) -> dict[str, float]:
-    return {f"{prefix}p": score.precision, f"{prefix}r": score.recall, f"{prefix}f": score.fscore}
-
-
-def _per_type(confusions: Confusions) -> dict[str, dict[str, float]]:
-    scores = confusions.per_label()
-    return {label: _prf("", s) | {"support": s.tp + s.fn} for label, s in scores.items()}
-
-
-def _both_have(pairs: Pairs, layer: str) -> bool:
-    return all(any(sentence.has(layer) for sentence in side) for side in zip(*pairs, strict=True))
-
-
-class _TagLayers(NamedTuple):
-    """The layers that hold the tags to compare."""
-
-    gold: str
-    predicted: str
-
-
-def _tag_columns(sentences: Sequence[Sentence]) -> tuple[str | None, str | None]:
-    """The layers that hold XPOS and UPOS, if any do. The tags may be either."""
-    tags = {tag for sentence in sentences for tag in sentence.layer("tag")} - {""}
-    if are_upos(tags):
-        return None, "tag"
-    return "tag" if tags else None, "pos" if any(s.has("pos") for s in sentences) else None
-
-
-def _comparable_tags(pairs: Pairs) -> _TagLayers | None:
-    """XPOS against XPOS where both sides have it, and otherwise UPOS against UPOS."""
-    gold, predicted = map(_tag_columns, zip(*pairs, strict=True))
-    for gold_layer, predicted_layer in zip(gold, predicted, strict=True):
-        if gold_layer and predicted_layer:
-            return _TagLayers(gold_layer, predicted_layer)
-    return _TagLayers("tag", "tag") if _both_have(pairs, "tag") else None
-
-
-# On the gold words
-
-
-def _on_gold_words(predicted: Sentence, gold: Sentence) -> Sentence:
-    """If a component merged or split words, go by where each starts."""
-    if len(predicted.words) == len(gold.words):
-        return predicted
-    starts = {start: i for i, (start, _) in enumerate(word_spans(predicted.words))}
-    found = [starts.get(start) for start, _ in word_spans(gold.words)]
-    layers: dict[str, list[str]] = {name: [] for name in predicted.layers}
-    for name, values in layers.items():
-        for i in found:
-            inside = "".join(values[-1:]).replace("B-", "I-", 1) if name == "ent" else ""
-            values.append(inside if i is None else predicted.layers[name][i])
-    return Sentence(gold.words, layers, gold.file, gold.lines)
-
-
-def _record_accuracy(result: Evaluation, key: str, hits: Sequence[bool]) -> None:
-    result.scores[key] = _mean(hits)
-    result.scores["scored_words"][key] = len(hits)
-
-
-def _score_layer(result: Evaluation, pairs: Pairs, layer: str) -> None:
-    """Words with no gold label do not count, except that having no features is a label."""
-    if _both_have(pairs, layer):
-        hits = [
-            a == b or (layer == "morph" and sorted(a.split("|")) == sorted(b.split("|")))
-            for gold, predicted in pairs
-            if layer in gold.layers
-            for a, b in zip(gold.layers[layer], predicted.layer(layer), strict=True)
-            if a or layer == "morph"
-        ]
-        _record_accuracy(result, f"{layer}_acc", hits)
-
-
-def _score_tags(result: Evaluation, pairs: Pairs, tags: _TagLayers, knows: IsKnown | None) -> None:
-    known: list[bool] = []
-    unknown: list[bool] = []
-    whole: list[bool] = []
-    for gold, predicted in pairs:
-        hits = []
-        rows = zip(gold.words, gold.layer(tags.gold), predicted.layer(tags.predicted), strict=True)
-        for i, (word, gold_tag, predicted_tag) in enumerate(rows):
-            if not is_placeholder(gold_tag, word):
-                result.tags.add(gold_tag, predicted_tag, gold, i, i + 1)
-                hits.append(gold_tag == predicted_tag)
-                (known if knows is None or knows(word) else unknown).append(hits[-1])
-        if hits:
-            whole.append(all(hits))
-    result.scores |= {"tag_acc": None, "pos_acc": None}
-    _record_accuracy(result, f"{tags.predicted}_acc", known + unknown)
-    if tags.predicted == "tag":
-        _score_layer(result, pairs, "pos")
-    result.scores |= {
-        "tagged_words": len(known) + len(unknown),
-        "unknown_words": len(unknown) if knows else None,
-        "known_acc": _mean(known) if knows else None,
-        "unknown_acc": _mean(unknown),
-        "sentence_acc": _mean(whole),
-        "tag_per_type": _per_type(result.tags),
-        "confusions": [
-            {"gold": gold, "predicted": predicted, "count": count}
-            for gold, predicted, count in result.tags.mistakes()[:_MAX_CONFUSIONS]
-        ],
-    }
-
-
-def _score_entities(result: Evaluation, pairs: Pairs) -> None:
-    if not _both_have(pairs, "ent"):
-        return
-    mistakes = []
-    for gold, predicted in pairs:
-        labels = gold.layer("ent")
-        wanted = entities.spans(labels)
-        # Over unannotated words, an entity is neither right nor wrong.
-        found = {e for e in entities.spans(predicted.layer("ent")) if all(labels[e[0] : e[1]])}
-        result.ents.counts.update((entity[2], entity[2]) for entity in wanted if entity in found)
-        mistakes += entity_mistakes(gold, wanted, found)
-    for mistake in mistakes:
-        result.ents.add_mistake(mistake)
-    kinds = Counter(mistake.kind for mistake in mistakes)
-    result.scores |= _prf("ents_", sum(result.ents.per_label().values(), PRFScore())) | {
-        "ents_per_type": _per_type(result.ents),
-        "ents_mistake_counts": {kind: kinds[kind] for kind in KINDS},
-        "ents_mistakes": [
-            {
-                "kind": mistake.kind,
-                "file": mistake.sentence.file,
-                "line": mistake.sentence.lines[mistake.passage.start],
-                "gold": mistake.describe(mistake.right),
-                "predicted": mistake.describe(mistake.wrong),
-            }
-            for mistake in mistakes
-        ],
-    }
-
-
-def _sentence_score(pairs: Pairs) -> PRFScore:
-    """The pipeline was given the words, so it is scored on those and not on the tokens."""
-    return ud_scores([(replace(gold, multiwords=[]), found) for gold, found in pairs], {})[
-        "Sentences"
-    ]
-
-
-# From raw text
-
-
-def _ud_scores(pairs: Pairs) -> dict[str, PRFScore]:
-    """Those of UD's measures that the pipeline predicts and that most of the corpus has."""
-    gold, predicted = zip(*pairs, strict=True)
-    xpos, upos = zip(_tag_columns(gold), _tag_columns(predicted), strict=True)
-    candidates = {"UPOS": upos, "XPOS": xpos, "UFeats": ("morph",) * 2, "Lemmas": ("lemma",) * 2}
-    if all(sentence.heads is not None for sentence in gold):
-        candidates |= dict.fromkeys(("UAS", "LAS"), ("dep", "dep"))
-    layers = {
-        name: (gold_layer, predicted_layer)
-        for name, (gold_layer, predicted_layer) in candidates.items()
-        if gold_layer and predicted_layer
-        if _is_mostly_annotated(gold, gold_layer) and any(s.has(predicted_layer) for s in predicted)
-    }
-    scores = ud_scores(pairs, layers)
-    if any(sentence.sentence_starts is None for sentence in (*gold, *predicted)):
-        del scores["Sentences"]
-    return scores
-
-
-def _is_mostly_annotated(sentences: Sequence[Sentence], layer: str) -> bool:
-    """UD's measures count every word, so they say nothing of a layer that few words have."""
-    if layer == "morph":  # many words have no features
-        return any(sentence.has(layer) for sentence in sentences)
-    values = [value for sentence in sentences for value in sentence.layer(layer)]
-    return 2 * values.count("") <= len(values)
-
-
-def _score_tokens(
-    result: Evaluation, pairs: Pairs, tags: _TagLayers | None, knows: IsKnown | None
-) -> None:
-    """Score spaCy's tokens. A tag or an entity is right only where its boundaries are."""
-    words, tagged, ents = PRFScore(), PRFScore(), PRFScore()
-    unknown_found = []
-    for gold, predicted in (map(as_written, pair) for pair in pairs):
-        gold_spans, spans = word_spans(gold.words), word_spans(predicted.words)
-        found = set(spans)
-        words.score_set(found, set(gold_spans))
-        for i, (word, span) in enumerate(zip(gold.words, gold_spans, strict=True)):
-            if span not in found:
-                result.missed_words.append(Passage(gold, i, i + 1))
-            if knows and not knows(word):
-                unknown_found.append(span in found)
-        if tags:
-            wanted = dict(zip(gold_spans, gold.layer(tags.gold), strict=True))
-            given = zip(spans, predicted.layer(tags.predicted), strict=True)
-            tagged.score_set(
-                {(span, tag) for span, tag in given if wanted.get(span) != ""},
-                {(span, tag) for span, tag in wanted.items() if tag},
-            )
-        if "ents_f" in result.scores:
-            labelled = zip(gold_spans, gold.layer("ent"), strict=True)
-            unknown = {i for span, label in labelled if not label for i in range(*span)}
-            judged = {
-                e for e in _located(predicted, spans) if unknown.isdisjoint(range(e[0], e[1]))
-            }
-            ents.score_set(judged, set(_located(gold, gold_spans)))
-    result.scores |= _prf("token_", words) | {"token_unknown_r": _mean(unknown_found)}
-    if tags:
-        result.scores |= _prf("raw_tag_", tagged)
-    if "ents_f" in result.scores:
-        result.scores |= _prf("raw_ents_", ents)
-
-
-def _located(sentence: Sentence, spans: list[Span]) -> Iterator[tuple[int, int, str]]:
-    for start, end, kind in entities.spans(sentence.layer("ent")):
-        yield spans[start][0], spans[end - 1][1], kind

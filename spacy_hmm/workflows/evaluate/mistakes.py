@@ -14,6 +14,7 @@ Entity = tuple[int, int, str]  # its first word, the word after its last, and it
 NO_LABEL = ""  # the label of a span that one side does not have
 KINDS = ("missed", "spurious", "wrong type", "wrong boundary")
 
+_CONTEXT_WORDS = 6
 _MAX_EXAMPLES = 25  # kept for each confusion
 
 
@@ -23,6 +24,28 @@ class Passage(NamedTuple):
     sentence: Sentence
     start: int
     end: int
+
+    @property
+    def place(self) -> str:
+        """Its file and line, as editors take them."""
+        return f"{self.sentence.file}:{self.sentence.lines[self.start]}"
+
+    def in_context(self) -> list[str]:
+        """The text before it, in it and after it."""
+        words, start, end = self.sentence.words, self.start, self.end
+        before, after = words[:start][-_CONTEXT_WORDS:], words[end : end + _CONTEXT_WORDS]
+        return [" ".join(part) for part in (before, words[start:end], after)]
+
+    def describe(self) -> dict[str, object]:
+        """Its place and its words, as plain data."""
+        before, words, after = self.in_context()
+        return {
+            "file": self.sentence.file,
+            "line": self.sentence.lines[self.start],
+            "position": self.start + 1,
+            "word": words,
+            "context": f"{before} [{words}] {after}".strip(),
+        }
 
 
 class EntityMistake(NamedTuple):
@@ -56,6 +79,12 @@ class EntityMistake(NamedTuple):
             }
             for start, end, label in entities
         ]
+
+
+def spell_entities(sentence: Sentence, entities: Iterable[Entity]) -> str:
+    """Entities as a report shows them, such as "[New York] LOC"."""
+    spelt = (f"[{' '.join(sentence.words[start:end])}] {label}" for start, end, label in entities)
+    return ", ".join(spelt) or "(none)"
 
 
 def entity_mistakes(

@@ -1,4 +1,4 @@
-"""Save a pipeline to a folder, whole or not at all."""
+"""`spacy_hmm.save`: save a pipeline to a folder, whole or not at all."""
 
 import ctypes
 import os
@@ -6,12 +6,13 @@ import secrets
 import shutil
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import srsly
 from spacy.language import Language
 
-from ...core.options import option
+from ...core.reporting import logger
 from ...pipeline.saving import MODEL_FILE
 
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
@@ -32,16 +33,27 @@ def check_destination(path: Path) -> bool:
     for entry in (parent, path, *sorted({*own, *(file.parent for file in own)})):
         if entry.exists() and not entry.stat().st_mode & 0o222:
             raise ValueError(
-                f"{entry} is read-only, so it is left as it is. Make it writable, or choose "
-                f"another {option('output')}."
+                f"{entry} is read-only, so it is left as it is. Change that, or save elsewhere."
             )
     return not is_free
 
 
-def save_pipeline(nlp: Language, path: Path) -> None:
-    """Replace any pipeline at `path`, and keep the other files that its owner put in the folder."""
-    holds_pipeline = check_destination(path)
-    path = path.resolve()
+def save(nlp: Language, folder: str | os.PathLike) -> None:
+    """Save a pipeline for `spacy.load`, whole or not at all.
+
+    It is written beside the folder and then swapped in, so a failure leaves any earlier pipeline.
+
+    Args:
+        nlp: Any spaCy pipeline.
+        folder: A new or empty folder, or one whose pipeline is to be replaced. Other files that
+            you put there are kept.
+
+    Raises:
+        ValueError: The folder holds something other than a pipeline, or is read-only.
+        OSError: It cannot be written.
+    """
+    holds_pipeline = check_destination(Path(folder))
+    path = Path(folder).resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
@@ -51,7 +63,7 @@ def save_pipeline(nlp: Language, path: Path) -> None:
                 os.fsync(written.fileno())
         if path.exists():
             if holds_pipeline:
-                _carry_over(path, draft)
+                _copy_other_files(path, draft)
             shutil.copymode(path, draft)
             _exchange(draft, path)
         else:
@@ -60,15 +72,17 @@ def save_pipeline(nlp: Language, path: Path) -> None:
         raise OSError(f"cannot save to {path}, which is left as it was: {error}") from error
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+    logger.info(f"Saved the pipeline to {folder}.")
 
 
 def _component_names(path: Path) -> list[str]:
-    try:
+    """Those of the pipeline in a folder, even a damaged one. Any other folder is refused."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
         meta = srsly.read_json(path / "meta.json")
         if "spacy_version" in meta and (path / "config.cfg").is_file():
             return list(meta.get("components") or meta["pipeline"])
-    except (OSError, ValueError, KeyError, TypeError):
-        pass
+    if (path / "vocab" / "strings.json").is_file() and (path / "tokenizer").exists():
+        return [file.parent.name for file in path.glob(f"*/{MODEL_FILE}")]
     raise ValueError(f"{path} exists and is not a spaCy pipeline, so it is left as it is.")
 
 
@@ -80,7 +94,7 @@ def _own_files(path: Path) -> set[Path]:
     return set(filter(Path.is_file, files))
 
 
-def _carry_over(old: Path, new: Path) -> None:
+def _copy_other_files(old: Path, new: Path) -> None:
     """Copy all that is in a pipeline's folder and is not the pipeline's own."""
     own, own_folders = _own_files(old), {"vocab", "tokenizer", *_component_names(old)}
     for entry in sorted(old.rglob("*")):

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spacy.language import Language
-from spacy.parts_of_speech import IDS as UPOS
 from spacy.tokens import Doc
 
 from ...core.options import option
@@ -29,7 +28,7 @@ from ...formats import (
     write_jsonl,
 )
 from ...pipeline.tokenizers.segmenter import Segmenter
-from ...pipeline.traits import layers_set_by, traits_of
+from ...pipeline.traits import layers_set_by, tagset_of, traits_of
 from ..written_text import in_corpus_words
 from .scripts import ScriptCheck
 
@@ -150,9 +149,7 @@ class Annotator:
         self._layers = {layer for name in traits for layer in layers_set_by(nlp, name)}
         if not any(each.limits_length for each in traits.values()):
             nlp.max_length = MAX_LINE_CHARACTERS
-        taggers = [name for name, each in traits.items() if "tag" in each.writes]
-        tags = set(nlp.pipe_labels.get(taggers[-1], ())) if taggers else set()
-        self._tags_are_upos = bool(tags) and tags <= {"_SP", *UPOS}
+        self._tags_are_upos = tagset_of(nlp) == "upos"
         self._default_format = "slash" if traits else "words"
         if isinstance(nlp.tokenizer, Segmenter) and nlp.tokenizer.syllables:
             self._default_format = "conllu"  # neither of those can hold its words

@@ -13,7 +13,7 @@ from ...docio.examples import gold_example
 from ...formats import ReadingOptions, read_docs, with_options
 from ...formats.languages import Tokenizer, default_tokenizer
 from ..written_text import join_words
-from .tokenizer_choice import known_language
+from .tokenizer_choice import spacy_code
 
 
 @registry.readers("spacy_hmm.Corpus.v1")
@@ -67,7 +67,7 @@ def make_corpus(
 
 def tokenizer_for(lang: str | None) -> Tokenizer | None:
     """The tokenizer that a new pipeline of this language starts with. None lets `Corpus` choose."""
-    return default_tokenizer(known_language(lang, say=lambda _: None)) if lang else None
+    return default_tokenizer(spacy_code(lang)) if lang else None
 
 
 def _with_likely_text(nlp: Language, reference: Doc) -> Example:

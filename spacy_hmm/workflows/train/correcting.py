@@ -1,74 +1,207 @@
-"""Add a user's corrections to a pipeline, whichever models it holds."""
+"""`spacy_hmm.learn`: add a user's corrections to a pipeline, whichever models it holds."""
 
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ...docio.examples import gold_example
-from ...formats import Sentence
-from ...formats.sentence import LAYERS, read_layers
+from ...core.options import option
+from ...core.reporting import logger
+from ...formats import LAYERS, Corpus, CorpusSource, Sentence, are_upos, read_layers
 from ...pipeline.component import Component
-from ...pipeline.traits import Correctable, KnowsWords, traits_of
-from ..written_text import as_written
-from .training import examples_of, fit
+from ...pipeline.contractions import Contractions
+from ...pipeline.corrections import Weight, check_weight
+from ...pipeline.models.model import AUTO
+from ...pipeline.traits import Correctable, components_of, tagset_of, traits_of, writers_of
+from ..evaluate.mistakes import Passage
+from ..reading import read_corpus
+from ..tables import Findings
+from ..user_work import training_counts
+from ..written_text import as_written, contraction_lessons
+from .components import fit, labelled_afresh, wrong_words
 
-# A model that is trained anew meets each correction this often, and more while some are wrong.
-REPEATS = (3, 20)
 LEAST_KNOWN_SHARE = 0.5  # of a model's vocabulary, for a corpus to pass for its own
 
-
-class Mistake(NamedTuple):
-    """A word of the corrections that the pipeline still labels otherwise."""
-
-    sentence: Sentence
-    position: int
-    given: str
-    predicted: str
+WrongWord = tuple[int, int, str, str]  # as `wrong_words` yields them
 
 
-def pupils(nlp: Language, corrections: Sequence[Sentence]) -> dict[str, list[str]]:
-    """The components that corrections bear on, each with the corrected layers that it writes.
+class CorpusNeededError(ValueError):
+    """A model must be trained again to learn corrections, and its corpus was not given."""
+
+
+class StillWrong(Findings):
+    """The corrected words that a pipeline still labels otherwise.
+
+    Attributes:
+        taught: The names of the components that learnt.
+    """
+
+    taught: Sequence[str] = ()
+
+    def _cells(self, finding: dict[str, Any]) -> list[str]:
+        return [c.format(**finding) for c in ("{file}:{line}: {word}", "{predicted}, not {given}")]
+
+
+def learn(
+    nlp: Language,
+    corrections: CorpusSource,
+    *,
+    corpus: CorpusSource | None = None,
+    weight: float | None = None,
+    **reading: Any,
+) -> StillWrong:
+    """Teach a pipeline corrected sentences: their tags, lemmas, entities and contractions.
+
+    The pipeline is changed, and saves the corrections so that a later training can keep them.
+
+    Args:
+        nlp: A pipeline that has some of our components.
+        corrections: Annotated Docs, such as the pipeline's own output with a label changed, or a
+            file or a folder, or several of those.
+        corpus: The corpus that a CRF or a network was trained on, since it is trained again.
+        weight: How many times each correction counts. By default, just enough to come right.
+        **reading: How to read the files, as for `formats.read_docs`.
+
+    Returns:
+        A list of the words that are still wrong, which prints as a table. Each is a dict with the
+        keys `file`, `line`, `position`, `word`, `context`, `given` and `predicted`.
+
+    Raises:
+        ValueError: The corrections have no labels that the pipeline can learn, or a model must be
+            trained again and `corpus` is not the one that it was trained on.
+    """
+    if not isinstance(nlp, Language):
+        raise TypeError(f"learn changes a pipeline, so it takes a Language; got {nlp!r}.")
+    how_much = check_weight(AUTO if weight is None else weight)
+    source = Corpus(corrections, tokenizer=nlp.tokenizer, **reading)
+    sentences = _read_for(nlp, source)
+    splitters = components_of(nlp, Contractions)
+    tokenized = [_as_tokenized(nlp, sentence) for sentence in sentences if splitters]
+    sentences += contraction_lessons(tokenized)
+    names = _components_to_update(nlp, sentences)
+    if not names:
+        raise ValueError(f"{source.name} has no labels of a kind that this pipeline can learn.")
+
+    training: list[Sentence] = []
+    for name in (name for name in names if not isinstance(nlp.get_pipe(name), Correctable)):
+        if corpus is None:
+            raise CorpusNeededError(
+                f"'{name}' must be trained again to learn these. Give {option('corpus')} the "
+                "corpus that it was trained on."
+            )
+        training = training or read_corpus(replace(source, source=corpus), tagset_of(nlp))
+        _check_retraining(nlp, name, [*training, *sentences])
+    if any(traits_of(nlp, name).job == "lemma" for name in names):
+        sentences = _without_stale_lemmas(nlp, sentences)
+
+    wrong: list[WrongWord] = []
+    for name in names:
+        component: Any = nlp.get_pipe(name)
+        known = set(component.labels)
+        if component.traits.job == "lemma":
+            wrong += _teach_lemmas(nlp, component, sentences, wrong)
+        else:
+            wrong += _teach(nlp, component, sentences, training, how_much)
+        new = ", ".join(sorted(set(component.labels) - known))
+        logger.info(f"Taught {name}, with the new labels {new}." if new else f"Taught {name}.")
+    for component in splitters:
+        component.learn(_with_words(nlp, sentence) for sentence in tokenized)
+
+    logger.info(f"Still wrong: {len({each[:2] for each in wrong}):,} words.")
+    result = StillWrong(
+        Passage(sentences[number], i, i + 1).describe() | {"given": given, "predicted": predicted}
+        for number, i, given, predicted in wrong
+    )
+    result.taught = [*names, *(component.name for component in splitters)]
+    return result
+
+
+def _read_for(nlp: Language, source: Corpus) -> list[Sentence]:
+    """The corrections, with UPOS as their tags only if that is what the pipeline's are."""
+    sentences, tagset = read_corpus(source, "xpos"), tagset_of(nlp)
+    if tagset == "upos":  # Tags that are UPOS already stay, since they may be what was corrected.
+        return [
+            each.with_tagset("upos")
+            if each.has("pos") and not are_upos(each.layer("tag"))
+            else each
+            for each in sentences
+        ]
+    given = {tag for sentence in sentences for tag in sentence.layer("tag") if tag}
+    known = {label for labels in nlp.pipe_labels.values() for label in labels}
+    if tagset and are_upos(given) and len(given - known) > 1:
+        for sentence in (sentence for sentence in sentences if "tag" in sentence.layers):
+            sentence.layers.setdefault("pos", sentence.layers.pop("tag"))
+    return sentences
+
+
+def _components_to_update(nlp: Language, corrections: Sequence[Sentence]) -> list[str]:
+    """The components that the corrections bear on.
 
     Of several that write a layer, the last is taken, since its labels are the ones that stand.
     One that must be trained again is spared if it gets them right, and others are left to learn.
     """
-    found: dict[str, list[str]] = {}
+    found = []
     for layer in LAYERS:
-        writers = [name for name in nlp.pipe_names if layer in traits_of(nlp, name).writes]
-        ours = [name for name in writers if isinstance(nlp.get_pipe(name), Component)]
-        if ours and any(sentence.has(layer) for sentence in corrections):
-            found.setdefault(ours[-1], []).append(layer)
+        ours = [n for n in writers_of(nlp, layer) if isinstance(nlp.get_pipe(n), Component)]
+        if ours and ours[-1] not in found and any(each.has(layer) for each in corrections):
+            found.append(ours[-1])
     docs = [sentence.to_doc(nlp.vocab, LAYERS) for sentence in corrections]
-    return {
-        name: layers
-        for name, layers in found.items()
-        if isinstance(nlp.get_pipe(name), Correctable)
-        or any(_mistakes(nlp, name, corrections, docs))
-    } or found
-
-
-def as_tokenized(nlp: Language, corrections: Sequence[Sentence]) -> list[Sentence]:
-    """The corrections with those multiword tokens whole that the pipeline's tokenizer leaves so."""
     return [
-        as_written(sentence, [t for t in sentence.multiwords if len(nlp.tokenizer(t.text)) == 1])
-        for sentence in corrections
-    ]
+        name
+        for name in found
+        if isinstance(nlp.get_pipe(name), Correctable) or any(wrong_words(nlp, name, docs))
+    ] or found
 
 
-def docs_with_words(nlp: Language, sentences: Sequence[Sentence]) -> list[Doc]:
-    """The Docs of sentences `as_tokenized`, with `token._.words`."""
-    docs = [sentence.to_doc(nlp.vocab, LAYERS) for sentence in sentences]
-    for doc, sentence in zip(docs, sentences, strict=True):
-        for i, words in sentence.contractions.items():
-            doc[i]._.words = words
-    return docs
+def _teach(
+    nlp: Language,
+    component: Any,
+    corrections: Sequence[Sentence],
+    corpus: Sequence[Sentence],
+    weight: Weight,
+) -> list[WrongWord]:
+    """An HMM counts the corrections. Any other model is trained again, with its earlier ones."""
+    docs = [sentence.to_doc(nlp.vocab, ("tag", "pos", "morph", "ent")) for sentence in corrections]
+    docs = component.without_stale_labels(docs)
+    if isinstance(component, Correctable):
+        component.learn(docs, weight)
+    else:
+        fit(nlp, component, corpus, component.corrections.with_added(docs, weight))
+        _checksums_of_0_2(nlp).pop(component.name, None)
+    return list(wrong_words(nlp, component.name, docs))
 
 
-def without_stale_lemmas(nlp: Language, corrections: Sequence[Sentence]) -> list[Sentence]:
+def _check_retraining(nlp: Language, name: str, sentences: Sequence[Sentence]) -> None:
+    """Refuse to train a component again on sentences that would not teach it all that it knows."""
+    counts = training_counts(nlp.get_pipe(name))
+    known, layers = set(counts.words if counts else ()), traits_of(nlp, name).writes & {*LAYERS}
+    labelled = (sentence for sentence in sentences if any(map(sentence.has, layers)))
+    n_met = len(known & {word for sentence in labelled for word in sentence.words})
+    if n_met < LEAST_KNOWN_SHARE * len(known):
+        raise ValueError(
+            f"'{name}' would forget most of its corpus: these files label {n_met:,} of the "
+            f"{len(known):,} words that it knows. Name the corpus that it was trained on."
+        )
+    checksums = {f"{zlib.crc32(''.join(each.words).encode()):x}" for each in sentences}
+    if lost := set(_checksums_of_0_2(nlp).get(name, "").split()) - checksums:
+        raise ValueError(
+            f"'{name}' would forget earlier corrections, which these files lack (sentences: "
+            f"{len(lost):,}). Give all the corrections so far. From then on it keeps them."
+        )
+
+
+def _checksums_of_0_2(nlp: Language) -> dict[str, str]:
+    """Release 0.2.0 saved only a checksum of each sentence that a CRF or a network was taught."""
+    return nlp.meta.get("spacy_hmm", {}).get("corrections", {})
+
+
+# Lemmas
+
+
+def _without_stale_lemmas(nlp: Language, corrections: Sequence[Sentence]) -> list[Sentence]:
     """The corrections, less each lemma that was left as predicted while its word's tags changed.
 
     Call it before the pipeline learns the new tags.
@@ -85,114 +218,34 @@ def without_stale_lemmas(nlp: Language, corrections: Sequence[Sentence]) -> list
     return fresh
 
 
-def correct_lemmas(
-    nlp: Language, name: str, corrections: Sequence[Sentence], mistagged: Sequence[Mistake]
-) -> list[Mistake]:
-    """Teach a lemmatizer the corrections under the tags that it will see, and return its mistakes.
+def _teach_lemmas(
+    nlp: Language, lemmatizer: Any, corrections: Sequence[Sentence], mistagged: list[WrongWord]
+) -> list[WrongWord]:
+    """Teach a lemmatizer the corrections under the tags that it will see.
 
     A word that is still `mistagged` teaches nothing, or its lemma would spread to the wrong tag.
     """
-    skipped = {(id(mistake.sentence), mistake.position) for mistake in mistagged}
-    docs = list(_labelled(nlp, name, corrections))
-    for sentence, doc in zip(corrections, docs, strict=True):
-        for token, lemma in zip(doc, sentence.layer("lemma"), strict=True):
-            token.lemma_ = "" if (id(sentence), token.i) in skipped else lemma
-    if any(doc.has_annotation("LEMMA") for doc in docs if len(doc)):
-        lemmatizer: Any = nlp.get_pipe(name)
-        lemmatizer.learn(docs)
+    skipped = {each[:2] for each in mistagged}
     given = [sentence.to_doc(nlp.vocab, ["lemma"]) for sentence in corrections]
-    return list(_mistakes(nlp, name, corrections, given))
+    docs = list(labelled_afresh(nlp, lemmatizer.name, given))
+    for number, (doc, corrected) in enumerate(zip(docs, given, strict=True)):
+        for token in doc:
+            token.lemma = 0 if (number, token.i) in skipped else corrected[token.i].lemma
+    if any(doc.has_annotation("LEMMA") for doc in docs if len(doc)):
+        lemmatizer.learn(docs)
+    return list(wrong_words(nlp, lemmatizer.name, given))
 
 
-def correct(
-    nlp: Language,
-    name: str,
-    corrections: Sequence[Sentence],
-    corpus: Sequence[Sentence],
-    weight: float | str,
-) -> list[Mistake]:
-    """Teach one component the corrections, and return what it still gets wrong.
-
-    An HMM counts them `weight` times. Any other model is trained again, on `corpus` and them.
-    """
-    component: Any = nlp.get_pipe(name)
-    docs = [sentence.to_doc(nlp.vocab, ("tag", "pos", "morph", "ent")) for sentence in corrections]
-    docs = component.without_stale_labels(docs)
-    if isinstance(component, Correctable):
-        component.learn(docs, weight)
-    else:
-        # Where the corpus has a corrected sentence too, its old annotation must go.
-        corrected = {tuple(sentence.words) for sentence in corrections}
-        kept = [sentence for sentence in corpus if tuple(sentence.words) not in corrected]
-        examples = examples_of(kept, nlp.vocab, component.traits)
-        for repeats in REPEATS if isinstance(weight, str) else (max(round(weight), 1),):
-            fit(nlp, component, [*examples, *map(gold_example, docs * repeats)])
-            if not any(_mistakes(nlp, name, corrections, docs)):
-                break
-        checksums = _remembered(nlp) | {name: " ".join(sorted(_checksums(corrections)))}
-        nlp.meta.setdefault("spacy_hmm", {})["corrections"] = checksums
-    return list(_mistakes(nlp, name, corrections, docs))
+# Contractions
 
 
-def size(component: Any) -> int:
-    """The number of words that a component learnt from, or 0 if it does not record that."""
-    return round(counts.weights.sum()) if (counts := _counts(component)) else 0
+def _as_tokenized(nlp: Language, sentence: Sentence) -> Sentence:
+    """The sentence with those multiword tokens whole that the pipeline's tokenizer leaves so."""
+    return as_written(sentence, [t for t in sentence.multiwords if len(nlp.tokenizer(t.text)) == 1])
 
 
-def loss_in_retraining(nlp: Language, name: str, sentences: Sequence[Sentence]) -> str | None:
-    """What a component has learnt that these sentences would not teach it again, in words."""
-    known = set(counts.words) if (counts := _counts(nlp.get_pipe(name))) else set()
-    layers = traits_of(nlp, name).writes & {*LAYERS}
-    labelled = (sentence for sentence in sentences if any(map(sentence.has, layers)))
-    n_met = len(known & {word for sentence in labelled for word in sentence.words})
-    if n_met < LEAST_KNOWN_SHARE * len(known):
-        return (
-            f"most of its corpus: these files label {n_met:,} of the {len(known):,} words that it "
-            "knows. Name the corpus that it was trained on"
-        )
-    if lost := set(_remembered(nlp).get(name, "").split()) - _checksums(sentences):
-        return (
-            f"earlier corrections, which these files lack (sentences: {len(lost):,}). Give a "
-            "folder that holds all the corrections so far"
-        )
-    return None
-
-
-def forget(nlp: Language, name: str) -> None:
-    """Drop the record of a component's corrections, as it starts again from a corpus."""
-    _remembered(nlp).pop(name, None)
-
-
-def _remembered(nlp: Language) -> dict[str, str]:
-    """The checksums of each component's corrections. The text itself must not reach a package."""
-    return nlp.meta.get("spacy_hmm", {}).get("corrections", {})
-
-
-def _checksums(sentences: Sequence[Sentence]) -> set[str]:
-    return {f"{zlib.crc32(''.join(sentence.words).encode()):x}" for sentence in sentences}
-
-
-def _counts(component: Any) -> Any:
-    is_recorded = component.labels and isinstance(component, KnowsWords)
-    return component.trained.hmm.counts if is_recorded else None
-
-
-def _labelled(nlp: Language, name: str, sentences: Sequence[Sentence]) -> Iterator[Doc]:
-    """The words as the pipeline labels them, up to and including one component."""
-    later = nlp.pipe_names[nlp.pipe_names.index(name) + 1 :]
-    return nlp.pipe((sentence.to_plain_doc(nlp.vocab) for sentence in sentences), disable=later)
-
-
-def _mistakes(
-    nlp: Language, name: str, corrections: Sequence[Sentence], docs: list[Doc]
-) -> Iterator[Mistake]:
-    layers = [layer for layer in LAYERS if layer in traits_of(nlp, name).writes]
-    labelled = _labelled(nlp, name, corrections)
-    for sentence, doc, prediction in zip(corrections, docs, labelled, strict=True):
-        given, found = read_layers(doc, layers), read_layers(prediction, layers)
-        for i in range(len(doc)):
-            pairs = [
-                (values[i], found[layer][i]) for layer, values in given.items() if layer in found
-            ]
-            if wrong := [(ours, theirs) for ours, theirs in pairs if ours and ours != theirs]:
-                yield Mistake(sentence, i, *("/".join(side) for side in zip(*wrong, strict=True)))
+def _with_words(nlp: Language, tokenized: Sentence) -> Doc:
+    doc = tokenized.to_doc(nlp.vocab, LAYERS)
+    for i, words in tokenized.contractions.items():
+        doc[i]._.words = words
+    return doc

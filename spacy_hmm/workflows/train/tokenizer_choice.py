@@ -10,17 +10,16 @@ from spacy.language import Language
 from spacy.util import get_lang_class
 
 from ...core.options import option
+from ...core.reporting import logger
 from ...formats import Sentence
 from ...formats.languages import guess_language
 from ...pipeline.tokenizers.rule_based import NAME as RULES
 from ...pipeline.tokenizers.segmenter import NAME as SEGMENTER
 from ...pipeline.tokenizers.segmenter import use_segmenter
-from ..evaluate.evaluation import evaluate
+from ..evaluate.scoring import score
 from ..written_text import as_written, find_spacing, with_text, without_repeats
 from .clitic_fitting import fit_with_clitics, needs_clitics
 from .tokenizer_fitting import Changes, count_mistakes, fit_tokenizer
-
-Say = Callable[[str], None]
 
 _HELD_OUT_EVERY = 10
 _TRIAL_SENTENCES = 2000  # the most on which two ways to fit the rules are both tried
@@ -34,12 +33,12 @@ def with_tokenizer(lang: str, tokenizer: str) -> Language:
     return spacy.blank(lang, config={"nlp": {"tokenizer": {"@tokenizers": tokenizer}}})
 
 
-def choose_language(given: str | None, train: Sequence[Sentence], say: Say) -> str:
-    """spaCy's code for the language that was `given`, or else for the corpus's, which it says."""
+def choose_language(given: str | None, train: Sequence[Sentence]) -> str:
+    """spaCy's code for the language that was `given`, or else for the corpus's, which it logs."""
     if given:
-        return known_language(given, say)
+        return known_language(given)
     if code := _code_in_names({sentence.file for sentence in train}):
-        lang, reason = known_language(code, say), "by the corpus's name"
+        lang, reason = known_language(code), "by the corpus's name"
     elif texts := [sentence.spelt_text() for sentence in train if not sentence.has_gold_words]:
         lang = guess_language(texts)  # as the reader did, which cut the texts by that language
         reason = "spaCy's general one" if lang == "xx" else "by the corpus's words"
@@ -47,17 +46,25 @@ def choose_language(given: str | None, train: Sequence[Sentence], say: Say) -> s
         lang, reason = "xx", "spaCy's general one"
     else:
         lang, reason = _english_or_general(train)
-    say(f"Language: '{lang}', {reason}. Choose another with {option('lang')}.")
+    logger.info(f"Language: '{lang}', {reason}. Choose another with {option('lang')}.")
     return lang
 
 
-def known_language(code: str, say: Say) -> str:
+def spacy_code(code: str) -> str:
     """spaCy's own code for the language, or "xx" if it has none."""
     try:
         return get_lang_class(_SPACY_CODES.get(code, code)).lang or code
     except ImportError:
-        say(f"spaCy has no language '{code}', so the pipeline is of its general one, 'xx'.")
         return "xx"
+
+
+def known_language(code: str) -> str:
+    """As `spacy_code`, with a warning if spaCy lacks the language."""
+    if (lang := spacy_code(code)) == "xx" != code:
+        logger.warning(
+            f"spaCy has no language '{code}', so the pipeline has its general one, 'xx'."
+        )
+    return lang
 
 
 def _code_in_names(files: set[str]) -> str | None:
@@ -80,21 +87,19 @@ def _english_or_general(train: Sequence[Sentence]) -> tuple[str, str]:
     return "xx", "spaCy's general one"
 
 
-def new_pipeline(
-    lang: str, train: Sequence[Sentence], dev: Sequence[Sentence], say: Say
-) -> Language:
+def new_pipeline(lang: str, train: Sequence[Sentence], dev: Sequence[Sentence]) -> Language:
     """A pipeline of no components, whose tokenizer finds the corpus's words in raw text."""
     if find_spacing(train) == "words":
-        return _fitted_rules(lang, train, dev, say)
+        return _fitted_rules(lang, train, dev)
     if lang != "zh":
-        say("Tokenizer: a segmenter trained on the corpus, since spaces do not part its words.")
+        logger.info(
+            "Tokenizer: a segmenter trained on the corpus, since spaces do not part its words."
+        )
         return train_segmenter(with_tokenizer(lang, SEGMENTER), train)
-    return _better_segmenter(with_tokenizer(lang, SEGMENTER), train, dev, say)
+    return _better_segmenter(with_tokenizer(lang, SEGMENTER), train, dev)
 
 
-def _fitted_rules(
-    lang: str, train: Sequence[Sentence], dev: Sequence[Sentence], say: Say
-) -> Language:
+def _fitted_rules(lang: str, train: Sequence[Sentence], dev: Sequence[Sentence]) -> Language:
     """spaCy's rules, fitted to the corpus, with a model of clitics if that cuts new text better."""
 
     def fitted(fit: Callable, sentences: Sequence[Sentence]) -> tuple[Language, Changes]:
@@ -107,7 +112,7 @@ def _fitted_rules(
     if held_out and rest:
         sample = rest[:: len(rest) // _TRIAL_SENTENCES + 1]
         rules_f, clitics_f = (
-            evaluate(fitted(each, sample)[0], held_out).scores["token_f"]
+            score(fitted(each, sample)[0], held_out)["token_f"]
             for each in (fit_tokenizer, fit_with_clitics)
         )
         if clitics_f > rules_f:
@@ -121,7 +126,7 @@ def _fitted_rules(
         f", fitted to the corpus (rules learnt: {rules:,}; exceptions learnt: {exceptions:,}; "
         f"special cases dropped: {dropped:,})"
     ) * any((rules, exceptions, dropped))
-    say(f"Tokenizer: spaCy's rules for '{lang}'{changes}{verdict}.")
+    logger.info(f"Tokenizer: spaCy's rules for '{lang}'{changes}{verdict}.")
     return nlp
 
 
@@ -145,7 +150,7 @@ def train_segmenter(nlp: Language, train: Sequence[Sentence]) -> Language:
 
 
 def _better_segmenter(
-    bundled: Language, train: Sequence[Sentence], dev: Sequence[Sentence], say: Say
+    bundled: Language, train: Sequence[Sentence], dev: Sequence[Sentence]
 ) -> Language:
     """The bundled Chinese segmenter or a new one, whichever cuts held-out sentences better."""
 
@@ -154,12 +159,14 @@ def _better_segmenter(
 
     held_out, rest = _hold_out(train, dev)
     if not (held_out and rest):
-        say("Tokenizer: the bundled segmenter, as the corpus marks too few words to test another.")
+        logger.info(
+            "Tokenizer: the bundled segmenter, as the corpus marks too few words to test another."
+        )
         return bundled
     trained = trained_on(rest)
-    bundled_f, trained_f = (evaluate(n, held_out).scores["token_f"] for n in (bundled, trained))
+    bundled_f, trained_f = (score(n, held_out)["token_f"] for n in (bundled, trained))
     kept = "a segmenter trained on the corpus" if trained_f > bundled_f else "the bundled segmenter"
-    say(
+    logger.info(
         f"Tokenizer: {kept}. Word F1 on {len(held_out):,} held-out sentences: "
         f"bundled {100 * bundled_f:.2f}, trained {100 * trained_f:.2f}."
     )

@@ -1,140 +1,315 @@
-"""Add a component to a pipeline and train it on a corpus, with no config file."""
+"""`spacy_hmm.train`: make a whole pipeline from a corpus, in stages."""
 
-from collections.abc import Collection, Sequence
+import copy
+import os
+import time
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc
-from spacy.training import Example
-from spacy.util import dot_to_dict
-from spacy.vocab import Vocab
-from thinc.api import Config
 
-from ...docio.examples import gold_example
-from ...formats import Sentence
-from ...pipeline.crf_component import CRFComponent
-from ...pipeline.neural_component import NeuralComponent
-from ...pipeline.traits import HasRules, Traits, traits_of
-from ..written_text import in_both_ways
+from ...core.checks import check_choice
+from ...core.options import option
+from ...core.reporting import logger, progress
+from ...formats import Corpus, CorpusSource, Sentence, TextLine, read_input
+from ...pipeline.contractions import NAME as CONTRACTIONS
+from ...pipeline.corrections import Corrections
+from ...pipeline.tokenizers.edits import mark_as_learnt
+from ...pipeline.traits import Correctable
+from ..evaluate.report import performance
+from ..evaluate.scoring import score
+from ..reading import PipelineSource, open_pipeline, read_corpus
+from ..user_work import SCORES_IN_META, UserWork, component_work, training_record
+from ..written_text import all_as_written, contractions_in
+from . import components, layers, tokenizer_choice
+from .carry_over import carry_over, check_fits, give_names
+from .components import FIT_OPTIONS, RAW_OPTIONS, Settings, add_component, among
+from .corpus import tokenizer_for
 
-FIT_OPTIONS = ("max_steps", "learn_rate", "dropout", "seed")
-RAW_OPTIONS = ("iterations", "hard", "weight")
+SEGMENTER, LEMMATIZER = "segmenter", "hmm_lemmatizer"
+TAGGERS = ("hmm_tagger", "crf_tagger", "neural_tagger")
+COMPONENTS = (*TAGGERS, LEMMATIZER, "hmm_ner", "crf_ner", SEGMENTER)
+
+SMALL_SHARE = 0.1  # a corpus this much smaller than the last is probably meant as corrections
 
 
-def fit(nlp: Language, component: Any, examples: list[Example], **options: Any) -> None:
-    """Run a whole training. Only a network takes options."""
-    if isinstance(component, NeuralComponent):
-        component.fit(examples, nlp=nlp, **options)
+@dataclass
+class Training:
+    """What the stages of one training share. `trained` gathers the components that they train."""
+
+    nlp: Language
+    corpus: Corpus
+    sentences: list[Sentence]
+    held_out: list[Sentence]
+    factory: str
+    job: str | None
+    settings: Settings
+    without: set[str]
+    raw: CorpusSource | None
+    gazetteers: list[Any]
+    work: UserWork
+    has_base: bool
+    fresh: bool
+    component: Any = None
+    trained: list[Any] = field(default_factory=list)
+
+
+def train(
+    corpus: CorpusSource,
+    dev: CorpusSource | None = None,
+    lang: str | None = None,
+    component: str = "hmm_tagger",
+    base: PipelineSource | None = None,
+    *,
+    config: Settings | None = None,
+    without: Collection[str] = (),
+    raw: CorpusSource | None = None,
+    gazetteer: str | os.PathLike | Iterable[str | os.PathLike] = (),
+    keep: UserWork | None = None,
+    fresh: bool = False,
+    **reading: Any,
+) -> Language:
+    """Train a pipeline on every layer that a corpus has, and fit its tokenizer. Nothing is written.
+
+    Args:
+        corpus: A file or a folder, several of those, or annotated Docs.
+        dev: A corpus on which to score the result, for its `meta["performance"]`. It also chooses
+            between tokenizers, stops a network early, and undoes `raw` if that does harm.
+        lang: The language's code. By default, the corpus's.
+        component: `hmm_tagger`, `crf_tagger`, `neural_tagger`, `hmm_ner`, `crf_ner`, `segmenter`,
+            or with a `base`, `hmm_lemmatizer`.
+        base: A pipeline, or its name or folder. Only the one component is trained, in a copy of it.
+        config: Settings of the component, as `--set` gives them, such as `{"order": 1}`.
+        without: Any of "features", "lemmas", "sentences" and "contractions", to leave out.
+        raw: Untagged text for `hmm_tagger` to learn from as well, as files or Docs.
+        gazetteer: One or more files of names, for `crf_ner` or `crf_tagger`.
+        keep: What `read_user_work` found in an earlier pipeline, to be carried over.
+        fresh: Whether to drop the rules, names, corrections and settings of a component of `base`
+            that is replaced.
+        **reading: How to read the files, as for `formats.read_docs`.
+
+    Returns:
+        The trained pipeline.
+
+    Raises:
+        ValueError: An option is wrong, the corpus cannot be read or lacks the labels to learn, or
+            the work in `keep` does not fit it.
+    """
+    settings, unwanted = dict(config or {}), layers.parse_layers(without)
+    gazetteers = [gazetteer] if isinstance(gazetteer, str | os.PathLike) else list(gazetteer or ())
+    job = check_choices(component, settings, raw is not None, bool(gazetteers))
+    if not isinstance(keep, UserWork | None):
+        raise TypeError("`keep` takes what `spacy_hmm.read_user_work(pipeline)` returns.")
+    nlp = _copy_of(base, lang) if base is not None else None
+    if job == "lemma" and nlp is None:
+        raise ValueError(f"{component} follows a tagger: give {option('base')}, or train a tagger.")
+
+    tokenizer = nlp.tokenizer if nlp else tokenizer_for(lang)
+    source = Corpus(corpus, untagged=job is None, tokenizer=tokenizer, **reading)
+    sentences = _read_labelled(source, job)
+    held_out = [] if dev is None else _read_labelled(source.held_out(dev), job, source)
+    if "contractions" in unwanted:
+        for sentence in sentences:  # so the tokenizer cuts all that it can
+            sentence.multiwords = contractions_in(sentence)
+
+    start = time.perf_counter()
+    nlp = nlp or _new_pipeline(lang, job, sentences, held_out)
+    training = Training(
+        nlp=nlp,
+        corpus=source,
+        sentences=sentences,
+        held_out=held_out,
+        factory=component,
+        job=job,
+        settings=settings,
+        without=unwanted,
+        raw=raw,
+        gazetteers=gazetteers,
+        work=keep or UserWork(),
+        has_base=base is not None,
+        fresh=fresh,
+    )
+    stages = [_add_component, _add_gazetteers, _train_component] if job else [_train_segmenter]
+    if job == "tag" and base is None:
+        stages += [_train_lemmatizer, _train_contractions]
+    for stage in [*stages, _keep_user_work]:
+        stage(training)
+    learnt = layers.describe(training.trained) if job else component
+    logger.info(f"Trained {learnt} in {time.perf_counter() - start:.1f} s.")
+    if held_out:
+        with nlp.memory_zone():  # or the pipeline would save the words of `dev`
+            nlp.meta["performance"] = performance(score(nlp, held_out))
+    return nlp
+
+
+def check_choices(
+    component: str, settings: Settings, has_raw: bool, has_gazetteer: bool = False
+) -> str | None:
+    """Refuse options that do not go together. Return the component's job: a segmenter has none."""
+    check_choice(option("component"), component, COMPONENTS)
+    if has_raw and component != "hmm_tagger":
+        raise ValueError(
+            f"{option('raw')} is for hmm_tagger: {component} cannot learn from untagged text."
+        )
+    if has_gazetteer and component not in ("crf_ner", "crf_tagger"):
+        raise ValueError(
+            f"{option('gazetteer')} needs {option('component', 'crf_ner')} or crf_tagger, not "
+            f"{component}."
+        )
+    if component != SEGMENTER:
+        return components.traits_with(component, settings, has_raw).job
+    if settings:
+        raise ValueError("The segmenter has no settings to train with.")
+    return None
+
+
+def _copy_of(base: PipelineSource, lang: str | None) -> Language:
+    nlp = copy.deepcopy(base) if isinstance(base, Language) else open_pipeline(base)
+    if lang and lang != nlp.lang:
+        raise ValueError(f"{option('lang')} is {lang}, but the language of the base is {nlp.lang}.")
+    return nlp
+
+
+def _new_pipeline(
+    lang: str | None, job: str | None, sentences: list[Sentence], held_out: list[Sentence]
+) -> Language:
+    lang = tokenizer_choice.choose_language(lang, sentences)
+    if job is None:
+        return tokenizer_choice.with_tokenizer(lang, tokenizer_choice.RULES)
+    nlp = tokenizer_choice.new_pipeline(lang, sentences, held_out)
+    mark_as_learnt(nlp)
+    return nlp
+
+
+# The stages
+
+
+def _train_segmenter(training: Training) -> None:
+    tokenizer_choice.train_segmenter(training.nlp, training.sentences)
+
+
+def _add_component(training: Training) -> None:
+    """Add the untrained component, with the settings and the names of any that it succeeds."""
+    nlp, job, sentences = training.nlp, training.job, training.sentences
+    name = components.name_for(nlp, training.factory, job)
+    replaced = [component_work(nlp, name)] if name in nlp.component_names else []
+    n_words = sum(len(sentence.words) for sentence in sentences)
+    too_large = [each for each in training.work.of(job) if n_words < SMALL_SHARE * each.n_words]
+    for each in (*replaced, *too_large):
+        size = f", which learnt from {each.n_words:,} words," if each.n_words else ""
+        logger.warning(
+            f"Replacing '{each.name}'{size} with one trained on these {n_words:,} words alone. "
+            "To add them to what it knows, use `spacy-hmm learn` or `spacy_hmm.learn`."
+        )
+    if not training.fresh:
+        training.work = replace(training.work, components=(*replaced, *training.work.components))
+    labels = (label for sentence in sentences for label in sentence.layer(str(job)))
+    names = (label[2:] for label in labels) if job == "ent" else labels
+    check_fits(training.work, str(nlp.lang), str(job), names)
+
+    earlier, turned_off = training.work.of(job), layers.turned_off(training.without)
+    given = turned_off | dict(training.settings)
+    wanted = {key: value for each in earlier for key, value in each.settings.items()} | given
+    if replaced:
+        chosen = replaced[0].chosen
+        for key in SCORES_IN_META:
+            nlp.meta.pop(key, None)
+    elif job != "tag":
+        chosen = {}
+    elif training.has_base:
+        chosen = layers.beside_others(nlp, sentences, wanted)
     else:
-        component.train((example.reference for example in examples), nlp)
+        chosen = layers.for_new_pipeline(sentences, wanted)
+    training.component = add_component(nlp, training.factory, given, chosen | turned_off, earlier)
+    training_record(nlp, name)["words"] = n_words
+    give_names(training.work, training.component)
 
 
-def inherit(component: Any, earlier: Any) -> None:
-    """Give a component the rules and names of the one that it replaces."""
-    if isinstance(earlier, CRFComponent) and earlier.names.all:
-        if not isinstance(component, CRFComponent):
-            raise ValueError(
-                f"Replacing '{earlier.name}' would lose its gazetteer, since '{component.name}' "
-                "can have none. Save the new pipeline elsewhere."
-            )
-        component.adopt_names(earlier.names)
-    if isinstance(component, HasRules) and isinstance(earlier, HasRules):
-        component.add_rules(earlier.list_rules())
+def _add_gazetteers(training: Training) -> None:
+    """They take the place of earlier files, so that a name deleted from one is gone."""
+    for number, path in enumerate(training.gazetteers):
+        training.component.add_gazetteer(path, training.corpus.encoding, replace=number == 0)
+    if training.gazetteers:
+        lists = training.component.list_names().items()
+        counts = ", ".join(f"{len(names):,} {label or 'with no type'}" for label, names in lists)
+        logger.info(f"The gazetteer has these names: {counts}.")
 
 
-def traits_with(factory: str, settings: dict[str, Any]) -> Traits:
-    """The traits that a new component would have under these settings."""
-    nlp = Language()
-    component: Any = nlp.create_pipe(factory, config=_config(nlp, factory, settings))
-    return component.traits
-
-
-def check_settings(factory: str, settings: dict[str, Any], has_raw: bool) -> None:
-    """Refuse a setting that neither the component's config nor its training takes."""
-    options = [
-        *(FIT_OPTIONS if factory == "neural_tagger" else ()),
-        *(RAW_OPTIONS if has_raw else ()),
-    ]
-    known = {*config_names(Language(), factory), *options}
-    if unknown := settings.keys() - _among(settings, known).keys():
-        choices = ", ".join(sorted(known))
-        raise ValueError(f"{factory} has no setting '{min(unknown)}'. It has: {choices}.")
-
-
-def add_component(nlp: Language, factory: str, settings: dict[str, Any]) -> tuple[Any, Any]:
-    """Add an untrained component. Returns it, and the one that it replaces or else None.
-
-    One of the same name and job is replaced, and hands on its settings and rules.
-    """
-    name, traits = factory, traits_with(factory, settings)
-    config = _config(nlp, factory, settings)
-    if name in nlp.component_names and not traits_of(nlp, name).writes & traits.writes:
-        name += "_tags" if "tag" in traits.writes else "_entities"
-    if name not in nlp.component_names:
-        return nlp.add_pipe(factory, name, config=config, **_place(nlp, traits)), None
-    config = Config(nlp.get_pipe_config(name)).merge(config)
-    del config["factory"]
-    nlp.enable_pipe(name)
-    earlier = nlp.get_pipe(name)
-    component: Any = nlp.replace_pipe(name, factory, config=config)
-    inherit(component, earlier)
-    return component, earlier
-
-
-def train_component(
-    nlp: Language,
-    component: Any,
-    train: Sequence[Sentence],
-    dev: Sequence[Sentence],
-    settings: dict[str, Any],
-    raw: Sequence[Doc] = (),
-) -> None:
-    """Train one component of a pipeline alone, with those of `settings` that its training takes."""
-    traits = component.traits
-    held_out = examples_of(dev, nlp.vocab, Traits())
-    options = _among(settings, FIT_OPTIONS)
-    # A pipeline saves every string that its Vocab has met, and needs none of the corpus's lemmas.
-    vocab = Vocab() if "lemma" in traits.writes else nlp.vocab
-    fit(nlp, component, examples_of(train, vocab, traits), dev=held_out, **options)
+def _train_component(training: Training) -> None:
+    nlp, component = training.nlp, training.component
+    raw = [] if training.raw is None else _read_raw(nlp, training.raw, training.corpus)
+    corrections = training.work.corrections_of(training.job)
+    if isinstance(component, Correctable):  # it learns them afterwards, with just enough weight
+        corrections = Corrections()
+    options = among(training.settings, FIT_OPTIONS)
+    components.fit(nlp, component, training.sentences, corrections, training.held_out, **options)
     if raw:
-        references = [example.reference for example in held_out]
-        component.learn_raw(raw, dev=references, **_among(settings, RAW_OPTIONS))
+        dev = components.docs_for(None, training.held_out, nlp.vocab)
+        component.learn_raw(raw, dev=dev, **among(training.settings, RAW_OPTIONS))
+    training.trained.append(component)
 
 
-def examples_of(sentences: Sequence[Sentence], vocab: Vocab, traits: Traits) -> list[Example]:
-    """The Examples from which a component with these traits learns the sentences.
-
-    They have no syntax, and lemmas only if it writes those.
-    """
-    shown = in_both_ways(sentences) if traits.writes & {"tag", "lemma"} else sentences
-    layers = ("tag", "pos", "morph", "lemma" if "lemma" in traits.writes else "ent")
-    return [gold_example(sentence.to_doc(vocab, layers)) for sentence in shown]
+def _train_lemmatizer(training: Training) -> None:
+    nlp, sentences = training.nlp, training.sentences
+    if "lemmas" not in training.without and any(sentence.has("lemma") for sentence in sentences):
+        lemmatizer = add_component(nlp, LEMMATIZER, {}, {}, training.work.of("lemma"))
+        components.fit(nlp, lemmatizer, sentences, Corrections())
+        training.trained.append(lemmatizer)
 
 
-def _place(nlp: Language, traits: Traits) -> dict[str, Any]:
-    """A tagger goes before what reads tags, but after any other tagger so that its own stand.
-
-    What maps that tagger's tags to UPOS, as en_core_web_sm's attribute ruler does, counts as part
-    of it: the mapping would overwrite the UPOS that the new tagger has learnt.
-    """
-    if not traits.writes & {"tag", "lemma"}:
-        return {}
-    others = {name: traits_of(nlp, name) for name in nlp.component_names}
-    if "tag" in traits.writes and any("tag" in other.writes for other in others.values()):
-        names = [name for name, other in others.items() if "tag" in other.writes or other.maps_tags]
-        return {"after": names[-1]}
-    readers = [name for name, other in others.items() if other.reads & traits.writes]
-    return {"before": readers[0]} if readers else {}
+def _train_contractions(training: Training) -> None:
+    """Those that the user added are kept even if the corpus has none."""
+    nlp, sentences, earlier = training.nlp, training.sentences, training.work.of("words")
+    learns = "contractions" not in training.without and any(s.multiwords for s in sentences)
+    if learns or any(each.rules or each.corrections for each in earlier):
+        contractions = add_component(nlp, CONTRACTIONS, {}, {}, earlier)
+        if learns:
+            contractions.fit_sentences(list(all_as_written(sentences)))
+            training.trained.append(contractions)
 
 
-def config_names(nlp: Language, factory: str) -> Collection[str]:
-    """The settings that a factory takes."""
-    return nlp.get_factory_meta(factory).default_config or ()
+def _keep_user_work(training: Training) -> None:
+    nlp = training.nlp
+    carry_over(training.work, nlp, (sentence.words for sentence in training.sentences))
+    for layer, name in (("lemmas", LEMMATIZER), ("contractions", CONTRACTIONS)):
+        if layer in training.without and name in nlp.pipe_names and not training.has_base:
+            nlp.disable_pipe(name)
 
 
-def _config(nlp: Language, factory: str, settings: dict[str, Any]) -> dict[str, Any]:
-    return dot_to_dict(_among(settings, config_names(nlp, factory)))
+# Their inputs
 
 
-def _among(settings: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
-    return {key: value for key, value in settings.items() if key.split(".")[0] in names}
+def _read_labelled(source: Corpus, job: str | None, like: Corpus | None = None) -> list[Sentence]:
+    """A corpus that must have labels for `job`. Its tags are UPOS if those of `like` are."""
+    sentences = read_corpus(source, "upos" if like and like.tagset == "upos" else None)
+    has_entities = any(label[2:] for sentence in sentences for label in sentence.layer("ent"))
+    if job == "ent" and not has_entities:
+        raise ValueError(f"{source.name} holds no entities.")
+    if job == "lemma" and not any(sentence.has("lemma") for sentence in sentences):
+        raise ValueError(f"{source.name} holds no lemmas.")
+    if job == "tag" and not any(sentence.has("tag") for sentence in sentences):
+        where = f" in its {source.column.upper()} column" if source.column else ""
+        advice = f" For its entities, add {option('component', 'hmm_ner')} or crf_ner."
+        raise ValueError(
+            f"{source.name} holds no tagged words{where}.{advice if has_entities else ''}"
+        )
+    return sentences
+
+
+def _read_raw(nlp: Language, raw: CorpusSource, corpus: Corpus) -> list[Doc]:
+    """Docs, CoNLL-U and DocBin keep their words, and whichever tags they have."""
+    source, docs = Corpus(raw, encoding=corpus.encoding), []
+    for item in progress(read_input(source) if source.paths else source, "Reading", "lines"):
+        if isinstance(item, TextLine):
+            if item.text.strip():
+                docs.append(nlp.tokenizer(item.text))
+        elif item.words:
+            docs.append(item.with_tagset(corpus.tagset).to_doc(nlp.vocab, ("tag", "pos")))
+    if all(doc.has_annotation("TAG", require_complete=True) for doc in docs):
+        raise ValueError(
+            f"{source.name} holds no untagged words, which is what {option('raw')} is for."
+        )
+    logger.info(f"Read {source.name}: {sum(map(len, docs)):,} words to learn from.")
+    return docs

@@ -1,25 +1,74 @@
-"""An evaluation as text and as a web page."""
+"""An evaluation, and how it reads as text, in a notebook and as a web page."""
 
 import math
 from collections import Counter
 from collections.abc import Sequence
+from html import escape
 from importlib.resources import files
 from typing import Any
 
-import jinja2
-from rich.cells import cell_len
+from ...core.printable import printable
+from ..tables import Table
+from .mistakes import NO_LABEL, Confusions, Passage, spell_entities
 
-from ..core.printable import printable
-from ..formats import Sentence
-from ..workflows.evaluate.evaluation import Evaluation
-from ..workflows.evaluate.mistakes import NO_LABEL, Confusions, Entity, Passage
+Rows = list[list[str]]
 
-Table = list[list[str]]
-
-_CONTEXT_WORDS = 6
 _HEAT_MAP_LABELS = 50
 _LISTED_CONFUSIONS = 10
 _MAX_LISTED = 500  # the confusions, and the missed words, that the page gives examples of
+
+
+class Evaluation(dict[str, Any]):
+    """The scores that `evaluate` found, under the keys of `spacy-hmm evaluate --json`.
+
+    It prints as a report, with the scores of each label and the commonest confusions.
+    """
+
+    def __init__(self, scores: dict[str, Any]) -> None:
+        super().__init__(scores)
+        self.tags, self.ents = Confusions(), Confusions()
+        self.missed_words: list[Passage] = []  # those not found in the raw text
+
+    def __repr__(self) -> str:
+        return _as_text(_overall(self) | _details(self))
+
+    def _repr_html_(self) -> str:
+        tables = (_overall(self) | _details(self)).items()
+        return "".join(f"<h4>{escape(heading)}</h4>{table.to_html()}" for heading, table in tables)
+
+    def to_html(self, title: str = "Evaluation") -> str:
+        """Return a web page with the mistakes in context. It needs no script and no network."""
+        import jinja2
+
+        template = files(__package__).joinpath("report.html").read_text("utf-8")
+        environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+        page = environment.from_string(template).render(
+            title=title,
+            sections=_overall(self),
+            labelled=_confusions_by_title(self),
+            missed_words=self.missed_words,
+            max_listed=_MAX_LISTED,
+            heat_map=_heat_map,
+            per_label=_per_label,
+            spell_entities=spell_entities,
+            name=_label_name,
+        )
+        return printable(page, keep="\n")
+
+
+def performance(result: Evaluation) -> dict[str, Any]:
+    """The overall scores, for a pipeline's meta. They quote no text, and are the same each time."""
+    left_out = ("speed", "confusions", "ents_mistakes", "tag_per_type")
+    return {key: value for key, value in result.items() if key not in left_out}
+
+
+def summary(scores: dict[str, Any]) -> str:
+    """The overall scores, as text."""
+    return _as_text(_overall(scores))
+
+
+def _as_text(tables: dict[str, Table]) -> str:
+    return "\n\n".join(f"{heading}\n{table}" for heading, table in tables.items())
 
 
 def _percent(fraction: float) -> str:
@@ -30,24 +79,23 @@ def _label_name(label: str) -> str:
     return "(none)" if label == NO_LABEL else label
 
 
-def _sections(scores: dict[str, Any]) -> dict[str, Table]:
+def _overall(scores: dict[str, Any]) -> dict[str, Table]:
     """Headings with their tables, for whichever scores there are."""
     size = f"{scores['words']:,} words in {scores['sentences']:,} sentences"
     given, raw = _gold_word_rows(scores), _raw_text_rows(scores)
-    speed = ["Words per second", f"{scores['speed']:,.0f}"]
-    if given:
-        given.append(speed)
-    else:
-        raw.append([speed[0], "", "", speed[1]])
+    if "speed" in scores:
+        rows = given or raw
+        gap = [""] * (len(rows[0]) - 2)
+        rows.append(["Words per second", *gap, f"{scores['speed']:,.0f}"])
     sections = {f"Given the gold words ({size})": given, "From raw text": raw}
-    return {heading: rows for heading, rows in sections.items() if rows}
+    return {heading: Table(rows) for heading, rows in sections.items() if rows}
 
 
 def _has_mostly_tags(scores: dict[str, Any]) -> bool:
     return 2 * scores.get("tagged_words", 0) >= scores["words"]
 
 
-def _gold_word_rows(scores: dict[str, Any]) -> Table:
+def _gold_word_rows(scores: dict[str, Any]) -> Rows:
     layers = {"tag_acc": "Tag", "pos_acc": "UPOS", "morph_acc": "Features", "lemma_acc": "Lemma"}
     rows = [
         _accuracy_row(name, key, scores)
@@ -82,7 +130,7 @@ def _accuracy_row(layer: str, key: str, scores: dict[str, Any]) -> list[str]:
     return [name, f"{round(scores[key] * scored):,} of {scored:,}"]
 
 
-def _raw_text_rows(scores: dict[str, Any]) -> Table:
+def _raw_text_rows(scores: dict[str, Any]) -> Rows:
     """Under the names that UD's scorer gives them."""
     if "ud" not in scores:
         return []
@@ -95,7 +143,7 @@ def _raw_text_rows(scores: dict[str, Any]) -> Table:
     return rows
 
 
-def _per_label(title: str, confusions: Confusions) -> Table:
+def _per_label(title: str, confusions: Confusions) -> Rows:
     rows = [
         [
             label,
@@ -109,75 +157,32 @@ def _per_label(title: str, confusions: Confusions) -> Table:
 
 def _confusions_by_title(result: Evaluation) -> dict[str, Confusions]:
     kinds = {"Tag": result.tags, "Entity": result.ents}
-    if not (_has_mostly_tags(result.scores) or result.tags.mistakes()):
+    if not (_has_mostly_tags(result) or result.tags.mistakes()):
         del kinds["Tag"]  # its table would be all hundreds, for a few words
     return {title: confusions for title, confusions in kinds.items() if confusions.per_label()}
 
 
-def align(rows: Table, left: int = 1) -> str:
-    """A table as text, with the first `left` columns flush left and the rest flush right."""
-    rows = [list(map(printable, row)) for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    lines = []
-    for row in rows:
-        gaps = [" " * (width - cell_len(cell)) for width, cell in zip(widths, row, strict=True)]
-        cells = [cell + gaps[i] if i < left else gaps[i] + cell for i, cell in enumerate(row)]
-        lines.append(f"  {'  '.join(cells)}".rstrip())
-    return "\n".join(lines)
-
-
-def summary(result: Evaluation) -> str:
-    """The overall scores, as text."""
-    sections = _sections(result.scores).items()
-    return "\n\n".join(f"{heading}\n{align(rows)}" for heading, rows in sections)
-
-
-def to_text(result: Evaluation) -> str:
-    """The overall scores, those of each label, and the commonest confusions."""
-    parts = [summary(result)]
+def _details(result: Evaluation) -> dict[str, Table]:
+    """The scores of each label, and the commonest mistakes."""
+    tables = {}
     for title, confusions in _confusions_by_title(result).items():
-        parts.append(f"By {title.lower()}\n{align(_per_label(title, confusions))}")
+        tables[f"By {title.lower()}"] = Table(_per_label(title, confusions))
         if mistakes := confusions.mistakes()[:_LISTED_CONFUSIONS]:
             rows = [
                 [_label_name(gold), _label_name(found), f"{n:,}"] for gold, found, n in mistakes
             ]
-            table = align([["Gold", "Predicted", "Count"], *rows], left=2)
-            parts.append(f"Commonest {title.lower()} confusions\n{table}")
-    if counts := result.scores.get("ents_mistake_counts"):
-        rows = [[kind.capitalize(), f"{n:,}"] for kind, n in counts.items()]
-        parts.append(f"Entity mistakes\n{align(rows)}")
+            heading = f"Commonest {title.lower()} confusions"
+            tables[heading] = Table([["Gold", "Predicted", "Count"], *rows], 2)
+    if counts := result.get("ents_mistake_counts"):
+        tables["Entity mistakes"] = Table([[k.capitalize(), f"{n:,}"] for k, n in counts.items()])
     if boundaries := result.ents.wrong_boundaries:
         rows = [
-            [
-                place_of(m.passage),
-                spell_entities(m.sentence, m.right),
-                spell_entities(m.sentence, m.wrong),
-            ]
+            [m.passage.place, *(spell_entities(m.sentence, side) for side in (m.right, m.wrong))]
             for m in boundaries[:_LISTED_CONFUSIONS]
         ]
         which = f" (the first {len(rows)})" if len(rows) < len(boundaries) else ""
-        parts.append(
-            f"Wrong boundaries{which}\n{align([['Place', 'Gold', 'Predicted'], *rows], left=3)}"
-        )
-    return "\n\n".join(parts)
-
-
-def place_of(passage: Passage) -> str:
-    """Its file and line, as editors take them."""
-    return f"{passage.sentence.file}:{passage.sentence.lines[passage.start]}"
-
-
-def spell_entities(sentence: Sentence, entities: list[Entity]) -> str:
-    """Such as "[New York] LOC"."""
-    spelt = (f"[{' '.join(sentence.words[start:end])}] {label}" for start, end, label in entities)
-    return ", ".join(spelt) or _label_name(NO_LABEL)
-
-
-def in_context(passage: Passage) -> tuple[str, str, str]:
-    """The text before, in and after a passage."""
-    words, start, end = passage.sentence.words, passage.start, passage.end
-    before = words[max(start - _CONTEXT_WORDS, 0) : start]
-    return " ".join(before), " ".join(words[start:end]), " ".join(words[end : end + _CONTEXT_WORDS])
+        tables[f"Wrong boundaries{which}"] = Table([["Place", "Gold", "Predicted"], *rows], 3)
+    return tables
 
 
 def _heat_map(confusions: Confusions) -> dict[str, Any]:
@@ -201,22 +206,3 @@ def _heat_map(confusions: Confusions) -> dict[str, Any]:
         "heat": {(a, b): math.log(1 + count, 1 + most) for a, b, count in mistakes},
         "rank": {(a, b): rank for rank, (a, b, _) in enumerate(mistakes[:_MAX_LISTED])},
     }
-
-
-def to_html(result: Evaluation, title: str) -> str:
-    """A page that needs no script and no network, with the mistakes in context."""
-    template = files(__package__).joinpath("report.html").read_text("utf-8")
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    page = environment.from_string(template).render(
-        title=title,
-        sections=_sections(result.scores),
-        labelled=_confusions_by_title(result),
-        missed_words=result.missed_words,
-        max_listed=_MAX_LISTED,
-        heat_map=_heat_map,
-        per_label=_per_label,
-        in_context=in_context,
-        spell_entities=spell_entities,
-        name=_label_name,
-    )
-    return printable(page, keep="\n")

@@ -1,0 +1,128 @@
+"""Each command's job as a Python function, which gives what the command gives."""
+
+import json
+import logging
+from pathlib import Path
+
+import pytest
+import spacy
+from command_line import contents, write
+from spacy.tokens import Doc
+from tagging import ROOT
+
+import spacy_hmm
+from spacy_hmm.formats import read_docs
+
+TRAIN, DEV = ROOT / "corpus/train.conllu", ROOT / "corpus/dev.conllu"
+NAMES = ROOT / "corpus/entities-train.iob2"
+
+
+@pytest.fixture
+def nlp():
+    return spacy_hmm.train(TRAIN, lang="xx")
+
+
+@pytest.mark.parametrize(
+    ("corpus", "keywords", "flags"),
+    [
+        (TRAIN, {"dev": DEV}, ["--dev", DEV]),
+        (TRAIN, {"column": "upos", "without": "lemmas"}, ["--column=upos", "--without=lemmas"]),
+        (
+            NAMES,
+            {"component": "crf_ner", "config": {"c1": 1}},
+            ["--component=crf_ner", "--set=c1=1"],
+        ),
+    ],
+)
+def test_train_and_save_give_the_command_s_bytes(run, capsys, corpus, keywords, flags):
+    nlp = spacy_hmm.train(str(corpus), lang="xx", **keywords)
+    assert not any(Path().iterdir()) and capsys.readouterr() == ("", "")
+    spacy_hmm.save(nlp, "python")
+    run("train", corpus, *flags, "--output", "command")
+    assert contents("python") == contents("command")
+
+
+def test_docs_and_several_files_are_corpora_too(nlp):
+    docs = list(read_docs(TRAIN, spacy.blank("xx").vocab))
+    assert spacy_hmm.train(iter(docs), lang="xx").to_bytes() == nlp.to_bytes()
+    assert spacy_hmm.evaluate(nlp, [TRAIN, DEV])["words"] > spacy_hmm.evaluate(nlp, docs)["words"]
+
+
+def test_the_words_of_dev_are_scored_and_not_saved(nlp):
+    dev = Doc(nlp.vocab, ["The", "zyzzyva"], tags=["DT", "VBZ"])
+    scored = spacy_hmm.train(TRAIN, [dev], lang="xx")
+    assert scored.meta["performance"]["tag_acc"] == 0.5
+    assert b"zyzzyva" not in scored.to_bytes()
+
+
+def test_a_base_is_left_as_it_is(nlp):
+    before = nlp.to_bytes()
+    both = spacy_hmm.train(NAMES, component="hmm_ner", base=nlp)
+    assert nlp.to_bytes() == before and both.pipe_names == [*nlp.pipe_names, "hmm_ner"]
+    both.get_pipe("hmm_tagger").add_word("c/o", ["IN"])
+    assert (len(both("c/o")), len(nlp("c/o"))) == (1, 3)
+
+
+def test_evaluate_gives_the_command_s_keys_and_report(run, nlp):
+    spacy_hmm.save(nlp, "out")
+    scores, printed = (
+        spacy_hmm.evaluate(nlp, DEV),
+        json.loads(run("evaluate", "out", DEV, "--json").out),
+    )
+    assert json.loads(json.dumps(scores)) | {"speed": 0} == printed | {"speed": 0}
+    assert "Commonest tag confusions" in repr(scores) and "<table>" in scores._repr_html_()
+
+
+def test_audit_gives_the_command_s_list(run):
+    suspects = spacy_hmm.audit(TRAIN, top=3)
+    assert len(suspects) == 3 and suspects == json.loads(
+        run("audit", TRAIN, "--top=3", "--json").out
+    )
+    assert f"{suspects}\n" == run("audit", TRAIN, "--top=3").out
+
+
+@pytest.mark.parametrize(
+    ("column", "attribute"), [("xpos", "pos_"), ("upos", "pos_"), ("upos", "tag_")]
+)
+def test_learn_takes_the_pipeline_s_own_docs_with_one_label_changed(column, attribute):
+    nlp = spacy_hmm.train(TRAIN, lang="xx", column=column)
+    doc = nlp("The dog barks.")
+    setattr(doc[1], attribute, "ADV")
+    assert spacy_hmm.learn(nlp, doc) == []
+    assert nlp("The dog barks.")[1].pos_ == "ADV"
+    work = spacy_hmm.read_user_work(nlp)
+    again = spacy_hmm.train(TRAIN, lang="xx", column=column, keep=work)
+    assert again("The dog barks.")[1].pos_ == "ADV"
+
+
+def test_what_is_still_wrong_is_returned_and_stays_text_in_a_notebook(nlp):
+    nlp.get_pipe("hmm_tagger").add_word("<b>", ["DT"])
+    wrong = spacy_hmm.learn(nlp, [Doc(nlp.vocab, ["<b>"], tags=["NN"])])
+    assert [(each["word"], each["given"], each["predicted"]) for each in wrong] == [
+        ("<b>", "NN", "DT")
+    ]
+    assert "&lt;b&gt;" in wrong._repr_html_() and "<b>" not in wrong._repr_html_()
+
+
+def test_jobs_report_through_logging(caplog):
+    with caplog.at_level(logging.INFO, "spacy_hmm"):
+        spacy_hmm.train(TRAIN, lang="xx")
+    assert [message.split()[0] for message in caplog.messages] == ["Read", "Tokenizer:", "Trained"]
+
+
+def test_errors_name_keywords_and_not_flags():
+    with pytest.raises(ValueError, match='`component="hmm_ner"`'):
+        spacy_hmm.train(NAMES)
+
+
+def test_save_replaces_a_pipeline_even_if_damaged_and_nothing_else(run, nlp):
+    Path("notes").mkdir()
+    write("notes/meta.json", "")
+    with pytest.raises(ValueError, match="not a spaCy pipeline"):
+        spacy_hmm.save(nlp, "notes")
+    spacy_hmm.save(nlp, "out")
+    write("out/meta.json", "")
+    write("out/mine.txt", "mine")
+    spacy_hmm.save(spacy.blank("en"), "out")
+    assert spacy.load("out").lang == "en" and Path("out/mine.txt").read_text() == "mine"
+    assert not Path("out/hmm_tagger").exists()
