@@ -6,8 +6,9 @@ from .corpus import FORMATS, Corpus, CorpusSource, ReadingOptions, read_docs
 from .dictionary import read_dictionary
 from .files import STANDARD_INPUT
 from .gazetteer import read_gazetteer
+from .json_fields import text_field
 from .lines import MAX_LINE_CHARACTERS, CorpusError, CorpusWarning, error_at
-from .paragraphs import join_wrapped_lines, text_field
+from .paragraphs import join_wrapped_lines
 from .readers import conllu, inline, jsonl
 from .sentence import (
     LAYERS,

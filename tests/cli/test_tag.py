@@ -262,7 +262,15 @@ def test_text_key_keeps_the_other_fields(run, model):
     assert "--text-key" in run("tag", write("a.jsonl", lines[0]), "--model", model).err
     again = run("tag", *options, stdin=output).out
     assert [*map(json.loads, again.splitlines())] == [first, second]
-    assert again.count('"tokens"') == 2
+    assert again == output
+
+
+def test_text_key_rounds_no_number_and_mixes_no_two_texts(run, model):
+    line = '{"x": {"y": [0.12345678901234567890123, 1e999]}, "a": "A dog", "b": "A dog ran"}'
+    output = run("tag", "--model", model, "--text-key", "a", stdin=line).out
+    assert run("tag", "--model", model, "--text-key", "a", stdin=output).out.startswith(line[:-1])
+    error = run("tag", "--model", model, "--text-key", "b", stdin=output, code=1).err
+    assert 'no earlier run on "b"' in error
 
 
 @pytest.mark.parametrize(
@@ -274,6 +282,9 @@ def test_text_key_keeps_the_other_fields(run, model):
         ('{"body": null}', "not text"),
         ('{"body": "\\ud800"}', "surrogate"),
         ('{"body": "", "tokens": 7}', 'replace the field "tokens"'),
+        ('{"body": "A", "tokens": [{"text": "A", "start": 0.5, "end": 0.9}]}', '"tokens"'),
+        ('{"body": "A", "tokens": [{"text": "A", "start": 0, "end": 1, "id": 0}]}', '"tokens"'),
+        ('{"body": "A", "ents": [{"start": 0, "end": 1, "label": "X"}]}', 'field "ents"'),
     ],
 )
 def test_text_key_names_the_bad_line(run, model, line, message):

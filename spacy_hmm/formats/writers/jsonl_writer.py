@@ -7,30 +7,15 @@ from itertools import pairwise
 from json.encoder import encode_basestring
 from typing import Any
 
-from ...core.printable import printable
 from .. import entities
+from ..json_fields import with_fields
 from ..sentence import WORD_LAYERS, Sentence, Word
 from .rows import json_rows, locate
-
-ANNOTATION_KEYS = ("tokens", "ents", "sents")
 
 
 def write_jsonl(sentence: Sentence, record: str | None = None) -> str:
     """A line of JSON. With `record`, a JSON object, the annotations are added to its fields."""
-    fields = _fields(sentence)
-    opening = "{" if record is None else _opening(record, fields)
-    return opening + ", ".join(f'"{key}": {value}' for key, value in fields.items()) + "}\n"
-
-
-def _opening(record: str, fields: dict[str, str]) -> str:
-    """The record as it was spelt, up to where `fields` go. It keeps a "text" of its own."""
-    own: dict[str, Any] = json.loads(record)
-    if "text" in own:
-        del fields["text"]
-    if own.keys() & fields.keys():  # the annotations of an earlier run
-        kept = {key: value for key, value in own.items() if key not in fields}
-        record = printable(json.dumps(kept, ensure_ascii=False))
-    return record.strip().removesuffix("}") + ", "
+    return with_fields(record or "{}", _fields(sentence)) + "\n"
 
 
 def _fields(sentence: Sentence) -> dict[str, str]:
