@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .lines import error_at, quote, read_lines, take_sample
-from .table import Dialect, Row, Table, find_table
+from .table import Dialect, Row, find_table
 
 # After a word in Latin letters, only jieba's own are tags: "iPhone nz", but "học sinh" is one word.
 # Its "an" and "vi" are left out, being Vietnamese syllables too.
@@ -22,44 +22,44 @@ _SPREADSHEET_ROW = re.compile(r'([,;]) ?"?(?:[\d.+-]+|[A-Za-z]*)"?(?:\1|$)')
 _FREQUENCY = re.compile(r"\d+(?:[,.\s]\d{3})*(?:\.0+)?")
 _NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+")
 _WORD_NAME = "words?|terms?|tokens?|text|entry|[词詞][语語汇彙条條]?|[单單][词詞]"
-_OTHER_NAME = (
-    "freq(?:uency)?|count|weight|tag|pos|(?:word_)?type|nature|[词詞][频頻性]|[频頻][率次]|[权權]重"
-)
+_FREQUENCY_NAME = "freq(?:uency)?|count|weight|[词詞][频頻]|[频頻][率次]|[权權]重"
+_OTHER_NAME = f"{_FREQUENCY_NAME}|tag|pos|(?:word_)?type|nature|[词詞]性"
 _HEADER = re.compile(rf"(?i)\W*(?:(?:{_WORD_NAME})(?:\W+(?:{_OTHER_NAME}))+|words?)\W*")
+_WORD_HEADING, _FREQUENCY_HEADING = (re.compile(n, re.I) for n in (_WORD_NAME, _FREQUENCY_NAME))
 
 
 def read_dictionary(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str, bool]]:
     """Each entry's line number, its word, and whether it is wanted: frequency 0 withdraws it."""
     with path.open("rb") as file:
         sample, lines = take_sample(read_lines(file, str(path), encoding))
-        table = find_table(sample, _is_header, _has_cells) or Table(Dialect("\t"))
-        for number, cells, line in table.rows(lines):
-            word, *rest = _fields(cells[0] if len(cells) == 1 and line[0] == '"' else line)
+        table = find_table(sample, _is_header, lambda _, rows: any(row.cells[1:] for row in rows))
+        for row in table.rows(lines):
+            word, *rest = _fields(row, table.header)
             frequency = rest.pop(0) if rest and _FREQUENCY.fullmatch(rest[0]) else None
             if not word or len(rest) > 1 or not all(map(_TAG.fullmatch, rest)):
                 raise error_at(
                     str(path),
-                    number,
+                    row.number,
                     "expected a word, then perhaps a whole number (its frequency), then perhaps "
-                    f"a tag, but found {quote(line)}.",
+                    f"a tag, but found {quote(row.text)}.",
                 )
             wanted = frequency is None or any(int(c) for c in frequency if c.isdecimal())
-            yield number, " ".join(word.split()), wanted
+            yield row.number, " ".join(word.split()), wanted
 
 
 def _is_header(row: Row) -> bool:
-    return _HEADER.fullmatch(row.text) is not None
+    has_headings = None not in (row.find(_WORD_HEADING), row.find(_FREQUENCY_HEADING))
+    return has_headings or _HEADER.fullmatch(row.text) is not None
 
 
-def _has_cells(table: Table, rows: list[Row]) -> bool:
-    return table.header is not None or any(len(row.cells) > 1 for row in rows)
-
-
-def _fields(line: str) -> list[str]:
-    """Each line is split in its own way, since people paste their lists together."""
-    line = line.strip(" ")
-    row = None if _NUMBER.fullmatch(line) else _SPREADSHEET_ROW.search(line)
-    if delimiter := "\t" if "\t" in line else row and row[1]:
+def _fields(row: Row, header: Row | None) -> list[str]:
+    """With no header, each line is split in its own way, since people paste lists together."""
+    if header and header.cells[1:] and row.cells[1:]:
+        word, frequency = (row.cell(header.find(h)) for h in (_WORD_HEADING, _FREQUENCY_HEADING))
+        return [word, frequency] if frequency else [word]
+    line = (row.text if row.cells[1:] else row.cells[0]).strip(" ")
+    match = None if _NUMBER.fullmatch(line) else _SPREADSHEET_ROW.search(line)
+    if delimiter := "\t" if "\t" in line else match and match[1]:
         word, *rest = map(str.strip, Dialect(delimiter).split(line))
         return [word, *filter(None, rest)]
     # As in jieba, a tag and a frequency come off the end, and all that is left is the word.

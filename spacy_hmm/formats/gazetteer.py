@@ -1,11 +1,12 @@
 """Gazetteers: a name on each line, and perhaps its type, typed or saved by a spreadsheet."""
 
 import re
-from collections.abc import Iterator, Sequence
+import unicodedata
+from collections.abc import Iterator
 from pathlib import Path
 
 from .lines import CorpusError, error_at, quote, read_lines
-from .table import Dialect, Row, Table, find_header, find_table
+from .table import Row, Table, find_table
 
 _NAME_HEADING = re.compile(
     r"(?i)(?:\w+[ _])?(?:names?|entity|entities|text|terms?|phrases?|words?|patterns?)"
@@ -40,35 +41,37 @@ def read_gazetteer(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, s
     if rows[0].text.lstrip().startswith(('{"', '["', "[{")):
         raise error_at(str(path), rows[0].number, "this is JSON. Give a name on each line.")
     if table.header:
-        name_at, type_at = _columns(table.header.cells)
+        name_at = table.header.find(_NAME_HEADING)
+        type_at = table.header.find(_TYPE_HEADING) if table.header.cells[1:] else 1
     else:
         rows = _split_at_spaces(rows)
         is_swapped = all(row.cells[1:] and re.fullmatch(_USUAL_TYPE, row.cells[0]) for row in rows)
         name_at, type_at = (1, 0) if is_swapped else (0, 1)
     spellings = {"": ""}
-    for number, cells, text in rows:
-        name, label = (_cell(cells, at) for at in (name_at, type_at))
+    for row in rows:
+        name, label = row.cell(name_at), unicodedata.normalize("NFKC", row.cell(type_at))
         is_bad_type = label.lower() not in spellings and not _TYPE.fullmatch(label)
-        if not name or is_bad_type or (not table.header and "".join(cells[2:]).strip()):
-            cause = f"expected a name, then perhaps a tab and its type, but found {quote(text)}."
-            raise error_at(str(path), number, cause)
-        yield number, name, spellings.setdefault(label.lower(), label)
+        if not name or is_bad_type or (not table.header and "".join(row.cells[2:]).strip()):
+            cause = "expected a name, then perhaps a tab and its type, but found"
+            raise error_at(str(path), row.number, f"{cause} {quote(row.text)}.")
+        yield row.number, name, spellings.setdefault(label.lower(), label)
 
 
 def _find_table(lines: list[str], is_csv: bool) -> Table:
     has_tabs = any("\t" in line for line in lines)
 
     def is_header(row: Row) -> bool:
-        name_at, type_at = _columns(row.cells)
-        if name_at is None or (len(row.cells) > 1 and type_at is not None):
-            return name_at is not None
-        name, *others = (cell.strip() for cell in row.cells[name_at:] + row.cells[:name_at])
-        if not any(others):
+        if (name_at := row.find(_NAME_HEADING)) is None:
+            return False
+        name = row.cell(name_at)
+        others = [cell.strip() for cell in row.cells if cell.strip() not in ("", name)]
+        if row.find(_TYPE_HEADING) is not None or len(others) > 1:
+            return True
+        if not others:
             return name.lower() in ("name", "names")
         # "Word" is a name too. Beside it stands a type, which is in capitals or comes again.
         is_repeated = sum(line.rstrip('" ').endswith(others[0]) for line in lines) > 1
-        is_entry = is_repeated or (others[0].isupper() and not name.isupper())
-        return " " not in name and (len(others) > 1 or not is_entry)
+        return not (" " in name or is_repeated or (others[0].isupper() and not name.isupper()))
 
     def accepts(table: Table, rows: list[Row]) -> bool:
         if table.header and len(table.header.cells) > 1:
@@ -78,18 +81,7 @@ def _find_table(lines: list[str], is_csv: bool) -> Table:
         n_typed = sum(bool(_ROW_ENDS[table.dialect.delimiter].search(r.text.strip())) for r in rows)
         return n_typed >= (1 if is_csv else _MOST * len(rows))
 
-    one_column = Dialect("\t")
-    found = find_table(lines, is_header, accepts)
-    return found or Table(one_column, find_header(lines, one_column, is_header))
-
-
-def _columns(headings: Sequence[str]) -> tuple[int | None, int | None]:
-    """Which heading is that of the names, and which that of their types."""
-    name_at, type_at = (
-        next((i for i, cell in enumerate(headings) if pattern.fullmatch(cell.strip())), None)
-        for pattern in (_NAME_HEADING, _TYPE_HEADING)
-    )
-    return name_at, 1 if len(headings) == 1 else type_at
+    return find_table(lines, is_header, accepts)
 
 
 def _split_at_spaces(rows: list[Row]) -> list[Row]:
@@ -101,10 +93,3 @@ def _split_at_spaces(rows: list[Row]) -> list[Row]:
         row._replace(cells=row.cells[0].rsplit(None, 1)) if is_typed else row
         for row, is_typed in zip(rows, typed, strict=True)
     ]
-
-
-def _cell(cells: list[str], at: int | None) -> str:
-    """A cell's text, with a line break in it as a space. It is "" if there is no such cell."""
-    if at is None or at >= len(cells):
-        return ""
-    return " ".join(cells[at].split()) if "\n" in cells[at] else cells[at].strip()

@@ -29,6 +29,15 @@ class Row(NamedTuple):
     cells: list[str]
     text: str
 
+    def cell(self, at: int | None) -> str:
+        """A cell without spaces around it or line breaks in it, or "" if there is no such cell."""
+        cell = self.cells[at] if at is not None and at < len(self.cells) else ""
+        return " ".join(cell.split()) if "\n" in cell else cell.strip()
+
+    def find(self, heading: re.Pattern[str]) -> int | None:
+        """The index of the first cell that is such a heading."""
+        return next((i for i, c in enumerate(self.cells) if heading.fullmatch(c.strip())), None)
+
 
 @dataclass(frozen=True)
 class Dialect:
@@ -94,6 +103,9 @@ class Dialect:
         return "\n".join([first, *(text for _, text in taken)])
 
 
+ONE_COLUMN = Dialect("\t")  # a cell after a tab is still a cell
+
+
 class Table(NamedTuple):
     """A file's dialect, and its header if it has one."""
 
@@ -112,15 +124,15 @@ def find_table(
     sample: Sequence[str],
     is_header: Callable[[Row], bool],
     accepts: Callable[[Table, list[Row]], bool],
-) -> Table | None:
-    """The first way of reading the first lines of a file that `accepts` finds good, if any."""
+) -> Table:
+    """The first way of reading a file's first lines that `accepts` takes, or else one column."""
     for delimiter in _DELIMITERS:
         # A file of tabs is often written with no quoting, and its texts have quotation marks.
         dialect = Dialect(delimiter, delimiter != "\t" or not any(map(_BARE_QUOTE.search, sample)))
         table = Table(dialect, find_header(sample, dialect, is_header))
         if accepts(table, list(islice(table.rows(enumerate(sample, 1)), _SAMPLE_ROWS))):
             return table
-    return None
+    return Table(ONE_COLUMN, find_header(sample, ONE_COLUMN, is_header))
 
 
 def find_header(

@@ -82,6 +82,11 @@ def test_a_quoted_cell_may_hold_a_line_break(file):
     assert list(read_dictionary(file)) == [(1, "học sinh", True), (3, "云 计算", True)]
 
 
+def test_a_header_says_which_column_is_which(file):
+    file.write_text('Remarks,freq,word\nnew,5,"云\n计算"\n"old, gone",0,维特比', "utf-8")
+    assert list(read_dictionary(file)) == [(2, "云 计算", True), (4, "维特比", False)]
+
+
 def test_frequency_zero_withdraws_a_word(file):
     file.write_text("维特比 3\n隐马模型 3\n维特比 0\n", "gbk")
     segmenter = Segmenter(Vocab())

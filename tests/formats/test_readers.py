@@ -172,6 +172,7 @@ def test_random_corpora_read_back(tmp_path_factory, kind, data):
         "My corpus\t\n\t\nDogs\tNNS\nbark\tVBP\n\nGo\tVB",
         "Wort\tTag\nDogs\tNNS\nbark\tVBP\n\nGo\tVB",
         "sep=;\nword;tag\nDogs;NNS\nbark;VBP\n;\nGo;VB\n",
+        "word,tag,remark\nDogs,NNS,\nbark,VBP,\n,,checked\nGo,VB,\n",
         "Dogs, NNS\nbark, VBP\n\nGo, VB\n",
         "Dogs\t\tNNS\nbark\tVBP \n\n Go\tVB\t\n",
         "Dogs   NNS\rbark   VBP\r\rGo     VB\r",

@@ -195,6 +195,12 @@ class ColumnReader:
             return [*cells[:3], " ".join(cells[3:])]  # Label Studio's types may hold spaces
         return cells
 
+    def _is_blank(self, cells: list[str]) -> bool:
+        """Whether a row is empty, apart from remarks in the columns that are ignored."""
+        if cells[0] or len(cells) != len(self.roles):
+            return self.dialect.is_blank(cells)
+        return not any(c.strip() for c, role in zip(cells, self.roles, strict=True) if role != "_")
+
     def _is_comment(self, line: str, cells: list[str]) -> bool:
         if not cells[0].startswith("#"):
             return False
@@ -230,7 +236,7 @@ class ColumnReader:
             self.file.note(breaks.CUT_AT_PUNCTUATION)
         for number, line in islice(self.file.lines, self.skip, None):
             cells = self._cells(line)
-            is_break = self.dialect.is_blank(cells) or "-DOCSTART-" in cells or line == self.header
+            is_break = self._is_blank(cells) or "-DOCSTART-" in cells or line == self.header
             is_comment = not is_break and self._is_comment(line, cells)
             if not (is_break or is_comment):
                 if self._lacks_word(cells, line):

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..entities import look_like_entities
 from ..sentence import Sentence
-from ..table import Row, Table, find_table
+from ..table import ONE_COLUMN, Row, Table, find_table
 from .exports.keys import UNANNOTATED
 from .exports.records import HeldRecord, RecordReader
 from .roles import IGNORED, role_named
@@ -29,14 +29,20 @@ _LABEL_ROLES = ("tag", "pos", "upos", "lemma", "morph", "ent")
 
 def find(sample: Sequence[str]) -> Table | None:
     """The table, if its rows hold lists, or texts and a label for each of their words."""
-    return find_table(sample, _is_header, _holds_sentences)
+    table = find_table(sample, _is_header, _holds_sentences)
+    return None if table.dialect is ONE_COLUMN else table
+
+
+def _keys(header: Row) -> list[str]:
+    """The headings, spelt as the keys of JSON are."""
+    return ["_".join(name.lower().split()) for name in header.cells]
 
 
 def _is_header(row: Row) -> bool:
     roles = {role_named(cell) for cell in row.cells} - {IGNORED}
     if len(row.cells) < 2:
         return False
-    return len(roles) > 1 or not roles.isdisjoint(_LABEL_ROLES) or _LABEL_STUDIO in row.cells
+    return len(roles) > 1 or not roles.isdisjoint(_LABEL_ROLES) or _LABEL_STUDIO in _keys(row)
 
 
 def _holds_sentences(table: Table, rows: list[Row]) -> bool:
@@ -45,7 +51,7 @@ def _holds_sentences(table: Table, rows: list[Row]) -> bool:
     if table.header is None:
         return 2 * sum(len(row) == 2 and _holds_sentence(row) for row in cells) >= len(cells) > 0
     has_spans = any(_SPANS.match(cell) for row in rows for cell in row.cells)
-    is_export = has_spans or _LABEL_STUDIO in table.header.cells
+    is_export = has_spans or _LABEL_STUDIO in _keys(table.header)
     return is_export or 2 * sum(map(_holds_sentence, cells)) >= len(cells) > 0
 
 
@@ -90,7 +96,7 @@ def read(file: TextFile, table: Table) -> Iterator[Sentence | HeldRecord]:
 
 
 def _records(file: TextFile, table: Table) -> Iterator[tuple[int, dict[str, Any]]]:
-    keys = file.roles or (table.header.cells if table.header else ["text", "labels"])
+    keys = file.roles or (_keys(table.header) if table.header else ["text", "labels"])
     for number, cells, _ in table.rows(file.lines):
         if any(_UNCLOSED_LIST.match(cell) for cell in cells):
             limit = f"{csv.field_size_limit():,} characters"
@@ -109,10 +115,10 @@ def _records(file: TextFile, table: Table) -> Iterator[tuple[int, dict[str, Any]
 def _entry(key: str, cell: str) -> tuple[str, Any]:
     """A cell as the key and the value that JSON would have."""
     role, value = role_named(key), _as_list(cell)
-    if role == "word" and (isinstance(value, str) or key.strip().lower() == "text"):
+    if role == "word" and (isinstance(value, str) or key == "text"):
         return "text", cell
     if role in _LABEL_ROLES and isinstance(value, str) and cell.strip():
         value = _split_labels(cell)
         if all(re.fullmatch("-?[0-9]{1,9}", label) for label in value):
             value = list(map(int, value))
-    return key.strip(), value
+    return key, value

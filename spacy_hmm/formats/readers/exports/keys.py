@@ -21,7 +21,7 @@ _START_KEYS = ("start", "start_offset", "start_idx", "start_char", "begin", "sta
 _END_KEYS = ("end", "end_offset", "end_idx", "end_char", "endOffset")
 _LABEL_KEYS = ("label", "labels", "type", "tag", "taxonomy", "hypertextlabels", "paragraphlabels")
 _OFFSET = re.compile(r"-?[0-9]{1,10}(\.0)?")  # as a spreadsheet or pandas may write it
-_BOOKKEEPING_KEYS = ("id", "annotator", "created_at", "updated_at")
+_BOOKKEEPING_KEYS = ("id", "annotator", "created_at", "updated_at", "answer", "_view_id")
 _REFUSALS = ("reject", "ignore")  # of Prodigy's answers
 _WHOLE_TEXT_VIEWS = ("classification", "choice", "text", "text_input")  # of its interfaces
 UNANNOTATED: Record = {"answer": "ignore"}
@@ -86,6 +86,16 @@ def as_string(value: object) -> str:
         raise TypeError(f"expected a string but found {value!r:.60}")
     value.encode()
     return value
+
+
+def bounds_of(item: Record) -> tuple[int, int]:
+    """Where a span or a token starts and ends."""
+    start, end = _first(item, _START_KEYS), _first(item, _END_KEYS)
+    if isinstance(start, int) and isinstance(end, int):
+        return start, end
+    if not (_OFFSET.fullmatch(str(start)) and _OFFSET.fullmatch(str(end))):
+        raise ValueError(f"expected a start and an end that are whole numbers in {item!r:.60}")
+    return int(float(start)), int(float(end))
 
 
 def _flatten_task(task: Record) -> list[Record]:
@@ -182,7 +192,8 @@ def _find_spans(record: Record, lists: dict[str, list[Any]], note: Note) -> list
     elif not holders:
         for key in _SPAN_KEYS:
             if lists.get(key) and isinstance(lists[key][0], dict | list):
-                raise ValueError(_not_a_span(lists[key][0]))
+                found = lists[key][0]
+                raise ValueError(f"a span has a start, an end and a label, unlike {found!r:.60}")
         return [] if any(lists.get(key) == [] for key in _SPAN_KEYS) else None
     for key in holders:
         for _ in filter(_is_span, () if key in chosen else lists[key]):
@@ -221,27 +232,22 @@ def _read_span(key: str, item: Any) -> Iterator[Span]:
         item = dict(zip(("start", "end", "label"), item, strict=False))
     if "points" in item:  # DataTurks, which gives the last character as the end
         for point in item["points"]:
-            yield from _read_span(key, {**point, "end": point["end"] + 1, "label": item["label"]})
+            end = bounds_of(point)[1] + 1
+            yield from _read_span(key, {**point, "end": end, "label": item["label"]})
         return
     if "start" in item and "startOffset" in item:
         raise ValueError(
             "its spans are on HTML or on paragraphs, which are not read. Annotate plain text, "
             "with Label Studio's <Text> tag"
         )
-    start, end, labels = (_first(item, keys) for keys in (_START_KEYS, _END_KEYS, _LABEL_KEYS))
-    if not all(_OFFSET.fullmatch(str(offset)) for offset in (start, end)):
-        raise ValueError(_not_a_span(item))
+    (start, end), labels = bounds_of(item), _first(item, _LABEL_KEYS)
     if item.get("answer") in _REFUSALS or labels in (None, []):
         labels = ""
     quoted = next((item[k] for k in ("text", "entity") if isinstance(item.get(k), str)), None)
     for label in labels if isinstance(labels, list) else [labels]:
         name = label[-1] if isinstance(label, list) and label else label  # a path in a taxonomy
         name = str(name) if isinstance(name, int) else as_string(name)
-        yield Span(int(float(start)), int(float(end)), name, quoted, key)
-
-
-def _not_a_span(item: Any) -> str:
-    return f"a span has a start, an end and a label, unlike {item!r:.60}"
+        yield Span(start, end, name, quoted, key)
 
 
 def _first(record: Record, keys: Iterable[str]) -> Any:

@@ -249,14 +249,14 @@ def _words(
 
 
 def _bounds_of_tokens(tokens: list[dict[str, Any]], text: str) -> Bounds:
-    end = 0
-    for token in tokens:
-        if not end <= token["start"] < token["end"] <= len(text):
+    bounds, previous_end = list(map(keys.bounds_of, tokens)), 0
+    for token, (start, end) in zip(tokens, bounds, strict=True):
+        if not previous_end <= start < end <= len(text):
             raise ValueError("tokens must lie within the text, in order")
-        end = token["end"]
-        if token.get("text", word := text[token["start"] : end]) != word:
+        if token.get("text", word := text[start:end]) != word:
             raise ValueError(f"the text has {word!r:.60} where a token has {token['text']!r:.60}")
-    return [(token["start"], token["end"]) for token in tokens]
+        previous_end = end
+    return bounds
 
 
 def _find_words(words: list[str], text: str) -> Bounds:
