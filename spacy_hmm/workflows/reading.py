@@ -1,6 +1,7 @@
 """Opening what a job is given: a corpus or a pipeline."""
 
 import os
+import stat
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -37,6 +38,8 @@ def find_files(paths: list[Path]) -> list[Path]:
     for path in paths:
         if path == STANDARD_INPUT and sys.stdin is None:
             raise ValueError("standard input is closed. Name a file to read.")
+        if path == STANDARD_INPUT and _is_the_output(path):
+            raise ValueError("standard input is the file that the output goes to. Choose another.")
         if path != STANDARD_INPUT and not path.exists():
             raise ValueError(f"{path}: No such file or directory.")
         for file in Corpus(path).files():
@@ -51,7 +54,9 @@ def find_files(paths: list[Path]) -> list[Path]:
 
 def _is_the_output(file: Path) -> bool:
     with suppress(OSError, AttributeError):  # the output may have no file descriptor
-        return file.is_file() and os.path.samestat(file.stat(), os.fstat(sys.stdout.fileno()))
+        status = os.fstat(sys.stdin.fileno()) if file == STANDARD_INPUT else file.stat()
+        is_same = os.path.samestat(status, os.fstat(sys.stdout.fileno()))
+        return is_same and stat.S_ISREG(status.st_mode)  # a terminal is rightly both
     return False
 
 

@@ -13,7 +13,8 @@ from spacy.vocab import Vocab
 from tagging import trained
 from ud_tools import validation_errors
 
-from spacy_hmm.formats import TextLine, paragraphs, read_docs
+from spacy_hmm.formats import STANDARD_INPUT, TextLine, paragraphs, read_docs
+from spacy_hmm.workflows.reading import find_files
 from spacy_hmm.workflows.tag import tagging
 
 
@@ -298,6 +299,27 @@ def test_files_are_checked_first_and_the_output_is_not_read(run, model, monkeypa
         patch.setattr(sys, "stdout", output)
         assert "Left out out.txt" in run("tag", ".", "--model", model).err
     assert Path("out.txt").read_text() == "A/DT dog/NN\n"
+
+
+def test_standard_input_is_not_the_output(tmp_path):
+    (path := tmp_path / "a.txt").write_text("A dog\n")
+    with path.open() as source, path.open("a") as output, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "stdin", source)
+        patch.setattr(sys, "stdout", output)
+        with pytest.raises(ValueError, match="standard input is the file that the output goes"):
+            find_files([STANDARD_INPUT])
+
+
+def test_a_linked_subfolder_is_tagged_once(run, model):
+    for folder in ("in", "elsewhere"):
+        Path(folder).mkdir()
+    write("elsewhere/a.txt", "A dog")
+    try:
+        Path("in/link").symlink_to(Path("elsewhere").resolve(), target_is_directory=True)
+        Path("elsewhere/back").symlink_to(Path("in").resolve(), target_is_directory=True)
+    except OSError:
+        pytest.skip("this system allows no links")
+    assert run("tag", "in", "--model", model).out == "A/DT dog/NN\n"
 
 
 def test_another_script_gets_one_warning(run):
