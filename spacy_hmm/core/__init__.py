@@ -1,1 +1,1 @@
-"""What every layer may use: the model file, setting checks and label states."""
+"""What every layer may use: the model file, checks, label states, spelling and reporting."""

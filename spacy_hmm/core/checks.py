@@ -29,7 +29,8 @@ def check_number(
     span = "above zero" if least is None else f"of {least:,} or more"
     if most < LARGEST or (is_number and value > most):
         span += f" and at most {most:,}"
-    raise ValueError(f"{name} must be a {'whole ' * whole}number {span}{advice}; got {value!r}.")
+    kind = "whole number" if whole else "number"
+    raise ValueError(f"{name} must be a {kind} {span}{advice}; got {value!r}.")
 
 
 def check_flag(name: str, value: Any) -> bool:

@@ -36,12 +36,12 @@ def build_hmm(tok2vec: Model, transition_weight: float) -> Model[Any, Chain]:
 
 
 def _build_head(
-    name: str, tok2vec: Model, first_transitions: Callable, loss: Callable, weight: float | None
+    name: str, tok2vec: Model, init_transitions: Callable, loss: Callable, weight: float | None
 ) -> Model[Any, Chain]:
     return Model(
         name,
         _forward,
-        init=partial(_init, first_transitions),
+        init=partial(_init, init_transitions),
         layers=[tok2vec],
         refs={"tok2vec": tok2vec},
         params={"W": None, "b": None, "transitions": None},
@@ -49,13 +49,13 @@ def _build_head(
     )
 
 
-def _init(first_transitions: Callable, model: Model, X: Any, Y: np.ndarray) -> None:
+def _init(init_transitions: Callable, model: Model, X: Any, Y: np.ndarray) -> None:
     ops, tok2vec = model.ops, model.layers[0]
     tok2vec.initialize(X=X)
     width = tok2vec.predict(X)[0].shape[1]
     model.set_param("W", glorot_uniform_init(ops, (width, len(Y) - 1)))
     model.set_param("b", ops.alloc1f(len(Y) - 1))
-    model.set_param("transitions", ops.asarray2f(first_transitions(Y)))
+    model.set_param("transitions", ops.asarray2f(init_transitions(Y)))
 
 
 def _forward(model: Model, docs: Any, is_train: bool) -> tuple[Chain, Callable]:
@@ -70,7 +70,7 @@ def _forward(model: Model, docs: Any, is_train: bool) -> tuple[Chain, Callable]:
         dY = ops.asarray2f(gradient.emissions)
         model.inc_grad("W", X.T @ dY)
         model.inc_grad("b", dY.sum(axis=0))
-        if weight is None:
+        if weight is None:  # a CRF, whose transitions are learnt and not counted
             model.inc_grad("transitions", ops.asarray2f(gradient.transitions))
         ends = np.cumsum([len(array) for array in vectors])
         return backprop_vectors(ops.xp.split(dY @ W.T, ends[:-1].tolist()))
@@ -86,8 +86,8 @@ def counted_transitions(counts: np.ndarray) -> np.ndarray:
     ranks a word's labels by the network's own probabilities.
     """
     prior = (counts.sum(axis=0) + 1) / (counts.sum() + len(counts))
-    kinds = np.count_nonzero(counts, axis=1, keepdims=True) + 1
-    return np.log((counts / prior + kinds) / (counts.sum(axis=1, keepdims=True) + kinds))
+    followers = np.count_nonzero(counts, axis=1, keepdims=True) + 1  # distinct ones, of each label
+    return np.log((counts / prior + followers) / (counts.sum(axis=1, keepdims=True) + followers))
 
 
 def sequence_loss(chain: Chain, allowed: np.ndarray, offsets: np.ndarray) -> tuple[float, Chain]:

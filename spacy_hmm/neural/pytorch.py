@@ -16,10 +16,10 @@ class SavedModule(torch.nn.Module):
     """Maps (data, lengths) to a row of output for each row of data."""
 
     def description(self) -> Any:
-        """Plain data from which `rebuild` makes room for the weights."""
+        """Plain data that describes the module's layers, if the config does not."""
 
     def rebuild(self, description: Any) -> None:
-        """Make room for the weights of the module that gave this `description`."""
+        """Make the layers that `description` describes, ready for their saved weights."""
 
 
 def wrap(module: SavedModule) -> Model[Ragged, Ragged]:
@@ -34,11 +34,11 @@ def wrap(module: SavedModule) -> Model[Ragged, Ragged]:
 
 
 def _to_torch(model: Model, X: Ragged, is_train: bool) -> tuple[ArgsKwargs, Callable]:
-    learns = is_train and X.data.dtype.kind == "f"
-    data = xp2torch(X.data, requires_grad=learns)
+    needs_gradient = is_train and X.data.dtype.kind == "f"
+    data = xp2torch(X.data, requires_grad=needs_gradient)
 
     def gradient(dX: ArgsKwargs) -> Ragged:
-        d_data = torch2xp(dX.args[0]) if learns else model.ops.alloc2f(*X.data.shape)
+        d_data = torch2xp(dX.args[0]) if needs_gradient else model.ops.alloc2f(*X.data.shape)
         return Ragged(model.ops.as_contig(d_data), X.lengths)
 
     return ArgsKwargs((data, torch.as_tensor(X.lengths, dtype=torch.int64)), {}), gradient

@@ -20,7 +20,7 @@ from .pytorch import SavedModule, wrap
 from .windows import LONGEST, with_windows
 from .words import WordSequences
 
-PIECES = 510 // LONGEST  # to a word, so that any window fits a model of 512 positions
+PIECES = 510 // LONGEST  # the most to a word, so that any window fits a model of 512 positions
 NO_PIECE = -1
 # Recent releases of transformers fetch kernels from the model hub unless they are told not to.
 NO_KERNELS = {"use_kernels": False} if hasattr(PreTrainedModel, "use_kernels") else {}
@@ -93,7 +93,8 @@ class Transformer(SavedModule):
 
     def set_network(self, network: Any, tokenizer: Tokenizer, unknown: int) -> None:
         """Take a network, its tokenizer, and the piece that stands for a word that has none."""
-        # A tagged corpus meets few of the pieces, and tuning those parts them from the rest.
+        # The embeddings stay fixed. A tagged corpus has few of the pieces, and tuning only those
+        # would move them away from the rest.
         network.get_input_embeddings().requires_grad_(False)
         tokenizer.no_padding()
         tokenizer.no_truncation()
@@ -108,7 +109,8 @@ class Transformer(SavedModule):
         """Each word's pieces. A long word keeps those at its two ends."""
         if self.network is None:
             raise ValueError("The transformer is not loaded. Call `nlp.initialize` first.")
-        self.tokenizer.encode_special_tokens = True  # "<s>" in a text is text. Pickle drops this
+        # Read "<s>" in a text as text. This is set on each call because pickling loses it.
+        self.tokenizer.encode_special_tokens = True
         table = np.full((len(spellings), PIECES), NO_PIECE)
         for row, word in zip(table, spellings, strict=True):
             ids = self.tokenizer.encode(f" {word}", add_special_tokens=False).ids or [self.unknown]
@@ -117,7 +119,10 @@ class Transformer(SavedModule):
         return table
 
     def train(self, mode: bool = True) -> "Transformer":
-        """Thinc turns dropout back on after a prediction, while another thread may be in one."""
+        """Do nothing: `forward` sets the mode.
+
+        Thinc calls this to turn dropout on after a prediction, when another thread may be in one.
+        """
         return self
 
     def forward(self, pieces: torch.Tensor, lengths: torch.Tensor) -> torch.Tensor:

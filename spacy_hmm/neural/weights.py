@@ -52,7 +52,10 @@ def load_payload(model: Model, payload: list[dict[str, Any]]) -> None:
 
 @contextmanager
 def restored_on_failure(model: Model) -> Iterator[None]:
-    """Undo a load or a fresh training that fails. Both replace arrays before they change any."""
+    """Undo a load or a fresh training that fails.
+
+    The arrays need no copying, since both jobs replace them before they change any.
+    """
     before = [
         (node, dict(node._dims), _params(node), [shim.to_bytes() for shim in node.shims])
         for node in model.walk()

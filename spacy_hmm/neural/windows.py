@@ -73,12 +73,12 @@ def _forward(
 
 def _window_groups(ends: list[int], group_size: int) -> Iterator[WindowGroup]:
     """Cut the sequences that stop at `ends` into windows, and group those of like length."""
-    windows = [
+    windows = [  # each is (start, stop, the first word whose output it gives)
         (max(first - CONTEXT, start), min(first + WINDOW + CONTEXT, end), first)
         for start, end in pairwise([0, *ends])
         for first in range(start, end, WINDOW)
     ]
-    windows.sort(key=lambda window: window[0] - window[1])
+    windows.sort(key=lambda window: window[1] - window[0], reverse=True)
     for i in range(0, len(windows), group_size):
         starts, stops, firsts = np.array(windows[i : i + group_size]).T
         lengths = stops - starts

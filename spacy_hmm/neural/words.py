@@ -30,7 +30,7 @@ def build_embedding(
 
     A tok2vec is not shown its corpus beforehand, so features claim rows of `E` as training meets
     them. `owners` holds each row's fingerprint, and `counts` how often it was used. After those
-    rows comes one for each kind of feature, which stands for any that has none.
+    rows comes one for each kind of feature, which serves every feature that has no row.
     """
     return Model(
         "spelling",
@@ -56,7 +56,10 @@ def _hash_features(word: str, shape: str) -> list[int]:
 
 
 def _find_rows(features: np.ndarray, owners: np.ndarray, claim: bool) -> np.ndarray:
-    """Each feature's row, out of the three that it hashes to, or -1. It may `claim` a free one."""
+    """Each feature's row among the three that it hashes to, or -1.
+
+    With `claim`, a feature that has no row takes a free one of the three.
+    """
     hashes = CPU.hash(features.ravel(), 0)
     choices = (hashes[:, :3] % len(owners)).astype(np.int64)
     fingerprints = (hashes[:, 3] >> 9).astype(np.float32) + 1  # exact in single precision
@@ -71,7 +74,8 @@ def _find_rows(features: np.ndarray, owners: np.ndarray, claim: bool) -> np.ndar
 
 def _drop_features(rows: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Hide features, rare ones most often, so that the network learns what an unknown one means."""
-    once = np.quantile(counts[counts > 0], 0.25)  # the count of a feature that the corpus has once
+    # Counts grow with each epoch. This is about that of a feature which the corpus has once.
+    once = np.quantile(counts[counts > 0], 0.25)
     kept = (1 - LEAST_DROPOUT) * counts[rows] / (counts[rows] + once)
     return np.where(np.random.random(rows.shape) < kept, rows, -1)
 
@@ -83,7 +87,7 @@ def _embed(
     owners, counts = (ops.to_numpy(model.get_param(name)) for name in ("owners", "counts"))
     if not owners.shape == counts.shape == (len(table) - N_KINDS,):
         raise ValueError("the embedding's tables are not of one size")
-    if is_train:  # the model's own change only in `backprop`
+    if is_train:  # `backprop` stores the copies, so a forward pass alone changes nothing
         owners, counts = owners.copy(), counts.copy()
     features = np.array([_hash_features(word, shape(word)) for word in words.spellings], np.uint64)
     rows = _find_rows(features, owners, is_train)[words.indices]

@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from spacy_hmm.neural import WordSequences, weights
+from spacy_hmm.neural import weights
+from spacy_hmm.neural.words import WordSequences
 
 transformers = pytest.importorskip("transformers")
 tokenizers = pytest.importorskip("tokenizers")

@@ -10,23 +10,23 @@ Numbers = dict[Hashable, int]
 
 SUM_TOLERANCE = 1e-6
 MAX_TABLE_CELLS = 50_000_000
-RIGHT_CALL = (
+CALL_HINT = (
     "For one sequence, pass [sequence]. For hmmlearn's array X, pass [X], or with lengths, "
     "np.split(X, np.cumsum(lengths)[:-1])."
 )
 
 
-def plain(items: Iterable[Any]) -> list[Any]:
+def as_list(items: Iterable[Any]) -> list[Any]:
     """A list, with Python's own values in place of NumPy's."""
     return items.tolist() if isinstance(items, np.ndarray) else list(items)
 
 
-def numbered(what: str, names: Iterable[Hashable]) -> Numbers:
+def number_names(what: str, names: Iterable[Hashable]) -> Numbers:
     """Each name's place in the tables. `what` names the argument in an error."""
     if isinstance(names, set | frozenset) or not isinstance(names, Iterable):
         raise TypeError(f"{what} must be a list of names, or a range, in the order of the tables.")
     numbers: Numbers = {}
-    for number, name in enumerate(plain(names)):
+    for number, name in enumerate(as_list(names)):
         if numbers.setdefault(name, number) != number:
             raise ValueError(f"{what} holds {name!r} twice.")
     if not numbers:
@@ -43,7 +43,7 @@ def check_size(n_states: int, n_observations: int) -> None:
         )
 
 
-def distributions(what: str, table: Any, *axes: Numbers) -> np.ndarray:
+def checked_table(what: str, table: Any, *axes: Numbers) -> np.ndarray:
     """A read-only array whose last axis sums to 1, from an array, nested lists or nested dicts."""
     shape = tuple(map(len, axes))
     rows = _in_order(what, table, axes)
@@ -54,19 +54,22 @@ def distributions(what: str, table: Any, *axes: Numbers) -> np.ndarray:
     if array.shape != shape:
         raise ValueError(f"{what} must have the shape {shape}, not {array.shape}.")
 
-    def cell(index: np.ndarray) -> str:
+    def cell(index: tuple[int, ...]) -> str:
         return what + "".join(f"[{list(axis)[k]!r}]" for axis, k in zip(axes, index, strict=False))
 
-    for index in np.argwhere(~((array >= 0) & (array <= 1 + SUM_TOLERANCE)))[:1]:
-        raise ValueError(f"{cell(index)} is {array[tuple(index)]}, which is not a probability.")
+    if len(wrong := np.argwhere(~((array >= 0) & (array <= 1 + SUM_TOLERANCE)))):
+        index = tuple(wrong[0])
+        raise ValueError(f"{cell(index)} is {array[index]}, which is not a probability.")
     sums = array.sum(axis=-1)
-    for index in np.argwhere(abs(sums - 1) > SUM_TOLERANCE)[:1]:
-        raise ValueError(f"{cell(index)} must sum to 1, but sums to {sums[tuple(index)]:.9g}.")
+    if len(wrong := np.argwhere(abs(sums - 1) > SUM_TOLERANCE)):
+        index = tuple(wrong[0])
+        raise ValueError(f"{cell(index)} must sum to 1, but sums to {sums[index]:.9g}.")
     array.flags.writeable = False
     return array
 
 
 def _in_order(what: str, table: Any, axes: tuple[Numbers, ...]) -> Any:
+    """The table with each dict turned into a list, in the order of its axis's names."""
     if isinstance(table, Mapping):
         for name in table:
             if name not in axes[0]:
@@ -77,36 +80,36 @@ def _in_order(what: str, table: Any, axes: tuple[Numbers, ...]) -> Any:
     return table
 
 
-def normalised(counts: np.ndarray, otherwise: np.ndarray | float) -> np.ndarray:
+def normalise(counts: np.ndarray, otherwise: np.ndarray | float) -> np.ndarray:
     """Each row as shares of its sum. A row with no counts is taken from `otherwise`."""
     totals = counts.sum(axis=-1, keepdims=True)
     return np.where(totals > 0, counts / np.where(totals > 0, totals, 1), otherwise)
 
 
-def saveable(name: Any) -> Any:
+def to_saveable(name: Any) -> Any:
     """A name as plain data. Tuples, which come back from a file as lists, are tuples again."""
     if isinstance(name, list | tuple):
-        return tuple(map(saveable, name))
+        return tuple(map(to_saveable, name))
     name = name.item() if isinstance(name, np.generic) else name
     if name is not None and type(name) not in (str, bytes, int, float, bool):
         raise TypeError(f"Only strings, numbers and tuples of them can be saved, not {name!r}.")
     return name
 
 
-def listed(
+def as_sequences(
     sequences: Iterable[Iterable[Hashable]], symbols: Container[Hashable] = ()
 ) -> list[list[Hashable]]:
     """Several sequences, each as a list. Refuses what is plainly one sequence of `symbols`."""
     if _is_column(sequences) and len(sequences) > 1:
         raise ValueError(
             f"Expected a list of sequences, not an array of shape {sequences.shape}, whose rows "
-            f"would each be a sequence of one symbol. {RIGHT_CALL}"
+            f"would each be a sequence of one symbol. {CALL_HINT}"
         )
     is_text = isinstance(sequences, str | bytes)
     items = [] if is_text else list(sequences)
     if is_text or not all(isinstance(item, Iterable) for item in items) or _is_flat(items, symbols):
-        raise TypeError(f"Expected a list of sequences, not of symbols. {RIGHT_CALL}")
-    return [plain(item.ravel() if _is_column(item) else item) for item in items]
+        raise TypeError(f"Expected a list of sequences, not of symbols. {CALL_HINT}")
+    return [as_list(item.ravel() if _is_column(item) else item) for item in items]
 
 
 def _is_column(items: Any) -> TypeGuard[np.ndarray]:
@@ -124,11 +127,11 @@ def check_transitions(lengths: Iterable[int]) -> None:
     """Refuse to learn from sequences of these lengths if none has a transition."""
     if max(lengths, default=0) < 2:
         raise ValueError(
-            f"No sequence has two symbols or more, so there is no transition to learn. {RIGHT_CALL}"
+            f"No sequence has two symbols or more, so there is no transition to learn. {CALL_HINT}"
         )
 
 
-def encoded(sequences: list[list[Hashable]], codes: Numbers) -> np.ndarray:
+def encode(sequences: list[list[Hashable]], codes: Numbers) -> np.ndarray:
     """The codes of all the symbols, end to end."""
     try:
         return np.fromiter(map(codes.__getitem__, chain.from_iterable(sequences)), np.int32)

@@ -1,6 +1,6 @@
 """A plain hidden Markov model over any discrete symbols."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, pairwise
@@ -13,14 +13,14 @@ from ...core import storage
 from ...core.checks import check_number
 from ...lattice import dense
 from .inputs import (
+    as_sequences,
     check_size,
     check_transitions,
-    distributions,
-    encoded,
-    listed,
-    normalised,
-    numbered,
-    saveable,
+    checked_table,
+    encode,
+    normalise,
+    number_names,
+    to_saveable,
 )
 
 T = TypeVar("T")
@@ -77,17 +77,21 @@ class HMM:
         *,
         n_threads: int = 1,
     ) -> None:
-        rows, self._codes = numbered("states", states), numbered("observations", observations)
+        rows = number_names("states", states)
+        self._codes = number_names("observations", observations)
         check_size(len(rows), len(self._codes))
         self.states, self.observations = tuple(rows), tuple(self._codes)
-        self._start = distributions("start_prob", start_prob, rows)
-        self._trans = distributions("trans_prob", trans_prob, rows, rows)
-        self._emit = distributions("emit_prob", emit_prob, rows, self._codes)
+        self._start = checked_table("start_prob", start_prob, rows)
+        self._trans = checked_table("trans_prob", trans_prob, rows, rows)
+        self._emit = checked_table("emit_prob", emit_prob, rows, self._codes)
         self.n_threads = n_threads
         self.history: list[float] = []
+        # The layout of `dense`: the last row starts a sequence, and ending one costs nothing.
         with np.errstate(divide="ignore"):
-            self._scores = np.ascontiguousarray(np.log(self._emit.T))
-            self._moves = np.pad(np.log(np.vstack([self._trans, self._start])), [(0, 0), (0, 1)])
+            self._log_emit = np.ascontiguousarray(np.log(self._emit.T))
+            self._log_trans = np.pad(
+                np.log(np.vstack([self._trans, self._start])), [(0, 0), (0, 1)]
+            )
 
     start_prob = property(lambda self: self._start)
     trans_prob = property(lambda self: self._trans)
@@ -111,7 +115,7 @@ class HMM:
             ValueError: `labels` does not match `sequences`, no sequence has two symbols, or
                 `smoothing` is below zero.
         """
-        symbols, paths = listed(sequences), listed(labels)
+        symbols, paths = as_sequences(sequences), as_sequences(labels)
         if (lengths := list(map(len, symbols))) != list(map(len, paths)):
             raise ValueError(
                 "`labels` must have one state for each symbol of each sequence. For one sequence, "
@@ -119,18 +123,18 @@ class HMM:
             )
         check_transitions(lengths)
         check_number("smoothing", smoothing, least=0)
-        states = numbered("labels", dict.fromkeys(chain(*paths)))
-        observations = numbered("sequences", dict.fromkeys(chain(*symbols)))
+        states = number_names("labels", dict.fromkeys(chain(*paths)))
+        observations = number_names("sequences", dict.fromkeys(chain(*symbols)))
         check_size(n := len(states), len(observations))
-        path, codes = encoded(paths, states), encoded(symbols, observations)
+        path, codes = encode(paths, states), encode(symbols, observations)
         before = np.roll(path, 1)
-        before[np.cumsum(lengths) % len(path)] = n
-        moves = np.full((n + 1, n), smoothing, float)
-        emitted = np.full((n, len(observations)), smoothing, float)
-        np.add.at(moves, (before, path), 1)
-        np.add.at(emitted, (path, codes), 1)
-        shares = normalised(moves, 1 / n)
-        return cls(states, observations, shares[n], shares[:n], normalised(emitted, 0))
+        before[np.cumsum(lengths) % len(path)] = n  # the row for the start of a sequence
+        transitions = np.full((n + 1, n), smoothing, float)
+        emissions = np.full((n, len(observations)), smoothing, float)
+        np.add.at(transitions, (before, path), 1)
+        np.add.at(emissions, (path, codes), 1)
+        shares = normalise(transitions, 1 / n)
+        return cls(states, observations, shares[n], shares[:n], normalise(emissions, 0))
 
     @classmethod
     def random(cls, states: Symbols, observations: Symbols, *, seed: Seed = None) -> "HMM":
@@ -144,7 +148,8 @@ class HMM:
         Returns:
             A model in which no probability is zero.
         """
-        states, observations = numbered("states", states), numbered("observations", observations)
+        states = number_names("states", states)
+        observations = number_names("observations", observations)
         check_size(n := len(states), len(observations))
         draw = np.random.default_rng(seed).dirichlet
         tables = draw(np.ones(n)), draw(np.ones(n), n), draw(np.ones(len(observations)), n)
@@ -214,7 +219,7 @@ class HMM:
         def decode(batch: _Batch) -> Iterable[tuple[list[Any], float]]:
             numbers, totals = self._run(dense.viterbi, batch)
             path = names[numbers].tolist()
-            totals = self._possible(totals, batch).tolist()
+            totals = self._check_possible(totals, batch).tolist()
             return zip([path[span] for span in batch.spans()], totals, strict=True)
 
         return list(chain.from_iterable(self._map(decode, self._batches(sequences))))
@@ -238,7 +243,7 @@ class HMM:
 
         def score(batch: _Batch) -> np.ndarray:
             totals = self._run(dense.log_partition, batch)
-            return self._possible(totals, batch) if strict else totals
+            return self._check_possible(totals, batch) if strict else totals
 
         return np.concatenate([[], *self._map(score, self._batches(sequences))])
 
@@ -258,7 +263,7 @@ class HMM:
 
         def smooth(batch: _Batch) -> list[np.ndarray]:
             totals, marginals, _ = self._run(dense.forward_backward, batch)
-            self._possible(totals, batch)
+            self._check_possible(totals, batch)
             return [marginals[span] for span in batch.spans()]
 
         return list(chain.from_iterable(self._map(smooth, self._batches(sequences))))
@@ -287,32 +292,33 @@ class HMM:
         check_transitions(np.diff(batch.offsets).max() for batch in batches)
         model, history = self, []
         for _ in range(max_iterations):
-            model, log_likelihood = model._reestimated(batches)
+            model, log_likelihood = model._reestimate(batches)
             history.append(log_likelihood)
             if len(history) > 1 and history[-1] - history[-2] < tolerance * n_symbols:
                 break
         vars(self).update(vars(model), history=history)
         return self
 
-    def _reestimated(self, batches: list[_Batch]) -> tuple["HMM", float]:
-        """One iteration of Baum-Welch: (the new model, the log likelihood under this one)."""
+    def _reestimate(self, batches: list[_Batch]) -> tuple["HMM", float]:
+        """Run one iteration of Baum-Welch. Return the new model and the old log likelihood."""
         from scipy.sparse import csc_array
 
         def e_step(batch: _Batch) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
-            totals, marginals, moves = self._run(dense.forward_backward, batch)
+            totals, marginals, transitions = self._run(dense.forward_backward, batch)
             present, rows = np.unique(batch.codes, return_inverse=True)
             occurrences = csc_array((np.ones(len(rows)), rows, np.arange(len(rows) + 1)))
-            return self._possible(totals, batch).sum(), moves, present, occurrences @ marginals
+            total = self._check_possible(totals, batch).sum()
+            return total, transitions, present, occurrences @ marginals
 
         log_likelihood = 0.0
-        moves, emitted = np.zeros_like(self._moves), np.zeros_like(self._scores)
+        transitions, emissions = np.zeros_like(self._log_trans), np.zeros_like(self._log_emit)
         filled = [batch for batch in batches if len(batch.codes)]
-        for total, more_moves, present, more_emitted in self._map(e_step, filled):
+        for total, batch_transitions, present, batch_emissions in self._map(e_step, filled):
             log_likelihood += float(total)
-            moves += more_moves
-            emitted[present] += more_emitted
-        counts = moves[-1, :-1], moves[:-1, :-1], emitted.T
-        tables = map(normalised, counts, (self._start, self._trans, self._emit))
+            transitions += batch_transitions
+            emissions[present] += batch_emissions
+        counts = transitions[-1, :-1], transitions[:-1, :-1], emissions.T
+        tables = map(normalise, counts, (self._start, self._trans, self._emit))
         model = HMM(self.states, self.observations, *tables, n_threads=self.n_threads)
         return model, log_likelihood
 
@@ -331,18 +337,18 @@ class HMM:
         """
         check_number("length", length, whole=True, least=0)
         random = np.random.default_rng(seed).random
-        moves = np.vstack([self._trans, self._start]).cumsum(axis=1)
-        bounds, state = (moves / moves[:, -1:]).tolist(), len(self.states)
+        transitions = np.vstack([self._trans, self._start]).cumsum(axis=1)
+        bounds, state = (transitions / transitions[:, -1:]).tolist(), len(self.states)
         path = np.array([state := bisect_right(bounds[state], u) for u in random(length).tolist()])
         codes = np.empty(length, int)
         for state in np.unique(path):
-            emitted, here = self._emit[state].cumsum(), path == state
-            codes[here] = (emitted / emitted[-1]).searchsorted(random(here.sum()), "right")
+            emissions, here = self._emit[state].cumsum(), path == state
+            codes[here] = (emissions / emissions[-1]).searchsorted(random(here.sum()), "right")
         return [self.observations[k] for k in codes], [self.states[k] for k in path]
 
     def _to_payload(self) -> dict[str, Any]:
         payload = {name: storage.pack_array(getattr(self, name), np.float64) for name in TABLES}
-        names = {"states": saveable(self.states), "observations": saveable(self.observations)}
+        names = {"states": to_saveable(self.states), "observations": to_saveable(self.observations)}
         return payload | names
 
     def to_bytes(self) -> bytes:
@@ -399,21 +405,21 @@ class HMM:
 
     @classmethod
     def _from_payload(cls, payload: dict[str, Any]) -> "HMM":
-        states, observations = saveable(payload["states"]), saveable(payload["observations"])
+        states, observations = to_saveable(payload["states"]), to_saveable(payload["observations"])
         start, trans, emit = (storage.unpack_array(payload[name], np.float64) for name in TABLES)
         rows = len(states), -1
         return cls(states, observations, start, trans.reshape(rows), emit.reshape(rows))
 
     def _batches(self, sequences: Iterable[Symbols]) -> list[_Batch]:
         """The sequences as codes, in groups that do not depend on the number of threads."""
-        symbols = listed(sequences, self._codes)
+        symbols = as_sequences(sequences, self._codes)
         offsets = np.cumsum([0, *map(len, symbols)])
         if (longest := max(map(len, symbols), default=0)) * len(self.states) > MAX_SEQUENCE_CELLS:
             raise ValueError(
                 f"A sequence of {longest:,} symbols exceeds the limit for {len(self.states)} "
                 f"states, which is {MAX_SEQUENCE_CELLS // len(self.states):,}."
             )
-        codes = encoded(symbols, self._codes)
+        codes = encode(symbols, self._codes)
         _, firsts = np.unique(offsets[:-1] * len(self.states) // CELLS_PER_BATCH, return_index=True)
         return [
             _Batch(codes[offsets[a] : offsets[b]], offsets[a : b + 1] - offsets[a], a)
@@ -428,20 +434,21 @@ class HMM:
                 yield from pool.map(job, batches)
 
     def _run(self, kernel: Callable[..., T], batch: _Batch) -> T:
-        return kernel(self._scores.take(batch.codes, axis=0), self._moves, batch.offsets)
+        return kernel(self._log_emit.take(batch.codes, axis=0), self._log_trans, batch.offsets)
 
-    def _possible(self, totals: np.ndarray, batch: _Batch) -> np.ndarray:
+    def _check_possible(self, totals: np.ndarray, batch: _Batch) -> np.ndarray:
         """Return the log totals, or raise for the first impossible sequence, naming the place."""
-        for index in np.flatnonzero(totals == -np.inf)[:1]:
-            codes = batch.codes[batch.offsets[index] : batch.offsets[index + 1]]
+        if not np.isneginf(totals).any():
+            return totals
+        index = int(totals.argmin())
+        codes = batch.codes[batch.offsets[index] : batch.offsets[index + 1]]
 
-            def fails_by(position: int, codes: np.ndarray = codes) -> bool:
-                prefix = _Batch(codes[: position + 1], np.array([0, position + 1]), 0)
-                return self._run(dense.log_partition, prefix)[0] == -np.inf
+        def is_impossible_by(position: int) -> bool:
+            prefix = _Batch(codes[: position + 1], np.array([0, position + 1]), 0)
+            return self._run(dense.log_partition, prefix)[0] == -np.inf
 
-            position = bisect_right(range(len(codes)), False, key=fails_by)
-            raise ImpossibleSequenceError(
-                f"Sequence {batch.first + index} is impossible: no state that can be reached at "
-                f"position {position} emits {self.observations[codes[position]]!r}."
-            )
-        return totals
+        position = bisect_left(range(len(codes)), True, key=is_impossible_by)
+        raise ImpossibleSequenceError(
+            f"Sequence {batch.first + index} is impossible: no state that can be reached at "
+            f"position {position} emits {self.observations[codes[position]]!r}."
+        )

@@ -24,8 +24,8 @@ JOIN_RATE = 0.5  # how often training runs one Doc on into the next
 class NetworkModel(Model):
     """One of this package's heads, over any encoder.
 
-    The chain is cut only where a sentence is known to start. Elsewhere the encoder, which reads
-    the punctuation, has already told the emissions.
+    The chain is cut only where a sentence is known to start. The search need not guess the other
+    boundaries, since the encoder has read the punctuation.
     """
 
     def __init__(self, network: Network, vocab: Vocab) -> None:
@@ -38,13 +38,13 @@ class NetworkModel(Model):
 
     @property
     def listens(self) -> bool:
-        """Whether its encoder is another component's. The listeners share no base class."""
+        """Whether it shares another component's encoder, through one of spaCy's listeners."""
         return hasattr(self.network.layers[0], "upstream_name")
 
     def fit(self, gold: Gold, name: str) -> None:
-        """Only start: count the pairs of labels, and draw new weights."""
+        """Count the pairs of labels, and draw new weights. `backpropagate` then trains them."""
         pairs = count_pairs(gold.labels, gold.boundaries[:-1] > 0, len(gold.label_set.states))
-        self.network.initialize(self._probe(), pairs)
+        self.network.initialize(self._sample_docs(), pairs)
         self.label_set = gold.label_set
 
     def scores(self, batch: Batch, boundaries: np.ndarray) -> Scores:
@@ -92,7 +92,7 @@ class NetworkModel(Model):
 
     def from_payload(self, payload: Any, label_set: LabelSet) -> None:
         weights.load_payload(self.network, payload)
-        emissions, transitions = self.network.predict(self._probe())
+        emissions, transitions = self.network.predict(self._sample_docs())
         n_labels = len(label_set.states)
         if (emissions.shape[1], *transitions.shape) != (n_labels, n_labels + 1, n_labels + 1):
             raise ValueError("its network does not match its labels")
@@ -102,7 +102,7 @@ class NetworkModel(Model):
         return weights.restored_on_failure(self.network)
 
     def _for_words(self, chain: Chain, batch: Batch) -> Chain:
-        """Without the rows of whitespace, and without the steps that the labels forbid."""
+        """Drop the rows of whitespace tokens, and give -inf to the forbidden transitions."""
         emissions, transitions = chain
         if batch.token_indices is not None:
             emissions = emissions[batch.token_indices]
@@ -110,7 +110,7 @@ class NetworkModel(Model):
             transitions = np.where(self.label_set.forbidden, -np.inf, transitions)
         return Chain(emissions, transitions)
 
-    def _probe(self) -> list[Doc]:
+    def _sample_docs(self) -> list[Doc]:
         return [Doc(self.vocab, words=["a", "word"])]
 
 

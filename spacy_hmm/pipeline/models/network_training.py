@@ -1,4 +1,4 @@
-"""A training loop for one network, for those who would rather write no config."""
+"""The training loop behind `neural_tagger.fit`, which needs no config."""
 
 import random
 from collections.abc import Callable, Iterator
@@ -13,8 +13,8 @@ from ...core.reporting import progress
 from .network import NetworkModel
 
 BATCH_WORDS = 1000
-ROUND_STEPS = 300
-PATIENCE_ROUNDS = 3
+ROUND_STEPS = 300  # steps between two scorings
+PATIENCE_ROUNDS = 3  # rounds without a better score before training stops
 MAX_EPOCHS = 100
 
 
@@ -49,9 +49,11 @@ def train_network(
                 model.network.finish_update(optimizer)
                 bar.update()
             with model.network.use_params(optimizer.averages):
-                reached, stale_rounds = score() if score else best_score + 1, stale_rounds + 1
-                if reached > best_score:
-                    best_score, best, stale_rounds = reached, model.to_payload(), 0
+                new_score = score() if score else 0.0
+                if score is None or new_score > best_score:
+                    best_score, best, stale_rounds = new_score, model.to_payload(), 0
+                else:
+                    stale_rounds += 1
     model.from_payload(best, model.label_set)
     return model
 
