@@ -1,6 +1,6 @@
 """How long users wait, beside spaCy's pipelines and CRFsuite.
 
-Name rows to measure only those, as in `python -m benchmarks.speed call pipe`.
+Name rows to print only those, as in `python -m benchmarks.speed call pipe`.
 """
 
 import argparse
@@ -30,6 +30,7 @@ from .common import (
     markdown,
     read,
     seconds,
+    tag_lists,
     trial_from,
     word_lists,
 )
@@ -231,7 +232,7 @@ def pipe_language(lang: str, trial: Trial) -> Iterator[list[str]]:
 def crf(trial: Trial) -> Iterator[list[str]]:
     """Both are given the words. A small model of CRFsuite's is sooner trained, and no slower."""
     gold = trial.sample(read("en_ewt", "train")[::8])
-    peer = CRFsuite(word_lists(gold), [[token.tag_ for token in doc] for doc in gold])
+    peer = CRFsuite(word_lists(gold), tag_lists(gold))
     nlp = opened("nlp = spacy.blank('en'); nlp.add_pipe('crf_tagger')")
 
     def ours(lines: Sequence[str]) -> Callable[[], int]:
