@@ -156,7 +156,7 @@ class Component(Saved, Pipe):
             warnings.warn(
                 f"'{self.name}' learns in `initialize`, which has not run, so this training leaves "
                 "it as it is. To retrain it, give `factory` in the config instead of `source`. To "
-                "keep it, list it in `frozen_components`.",
+                "keep it, list it in `frozen_components`. To add to it, use `spacy_hmm.learn`.",
                 stacklevel=2,
             )
         elif new := updates.unseen(filter(self._is_annotated, references(examples))):
@@ -171,6 +171,10 @@ class Component(Saved, Pipe):
                 if updates.is_full:
                     self._learn_updates()
         return {} if losses is None else losses
+
+    def clear_corrections(self) -> None:
+        """Drop the saved text of the corrections. The model keeps them until it is trained anew."""
+        self.corrections = Corrections()
 
     def _learn_updates(self) -> None:
         """Estimating a model takes far longer than a step should, so it waits until it is used."""

@@ -126,3 +126,10 @@ def test_save_replaces_a_pipeline_even_if_damaged_and_nothing_else(run, nlp):
     spacy_hmm.save(spacy.blank("en"), "out")
     assert spacy.load("out").lang == "en" and Path("out/mine.txt").read_text() == "mine"
     assert not Path("out/hmm_tagger").exists()
+
+
+def test_the_text_of_corrections_can_be_dropped_before_shipping(nlp):
+    spacy_hmm.learn(nlp, Doc(nlp.vocab, ["The", "dog"], tags=["DT", "RB"]))
+    nlp.get_pipe("hmm_tagger").clear_corrections()
+    again = spacy_hmm.train(TRAIN, lang="xx", keep=spacy_hmm.read_user_work(nlp))
+    assert (nlp("The dog")[1].tag_, again("The dog")[1].tag_) == ("RB", "NN")
