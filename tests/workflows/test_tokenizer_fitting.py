@@ -103,12 +103,12 @@ def test_fitting_adds_no_strings_and_suits_spacys_tokenizer_too():
 )
 def test_on_treebanks(corpora, treebank, lang, least_f, most_exceptions):
     train, test = (list(Corpus(corpora / f"{treebank}-ud-{p}.conllu")) for p in ("train", "test"))
-    nlp = new_pipeline(lang, train, [], lambda message: None)
+    nlp = new_pipeline(lang, train, [])
     assert score(nlp, test)["token_f"] > least_f
     assert len(nlp.tokenizer.rules.keys() - nlp.Defaults.tokenizer_exceptions) < most_exceptions
 
     without_text = [replace(as_written(sentence), spaces=None, text=None) for sentence in train]
-    nlp = new_pipeline("en", without_text, [], lambda message: None)
+    nlp = new_pipeline("en", without_text, [])
     words = Counter(word for sentence in without_text for word in sentence.words)
     joined = "\n".join("".join(sentence.words) for sentence in without_text)
     cut = [word for word in words if len(nlp(word)) > 1]
