@@ -40,8 +40,10 @@ def to_iob2(labels: Sequence[str]) -> list[str]:
 
 def spread(label: str, n_words: int) -> list[str]:
     """The labels of the words of a token that has this label."""
-    first = re.sub("^[US]-", "B-", re.sub("^[LE]-", "I-", label))
-    return [first] + [re.sub("^B-", "I-", first)] * (n_words - 1)
+    if label[1:2] != "-":
+        return [label] * n_words
+    first = "B" if label[0] in "BUS" else "I"
+    return [first + label[1:]] + ["I" + label[1:]] * (n_words - 1)
 
 
 def spans(labels: Sequence[str]) -> list[tuple[int, int, str]]:

@@ -108,10 +108,8 @@ class Sentence:
     def tokens(self) -> list[Multiword]:
         """The tokens as the text has them: multiword tokens, and the words outside those."""
         tokens = [Multiword(i, i + 1, word) for i, word in enumerate(self.words)]
-        for multiword in self.multiwords:
-            tokens[multiword.start : multiword.end] = [multiword] * (
-                multiword.end - multiword.start
-            )
+        for token in self.multiwords:
+            tokens[token.start : token.end] = [token] * (token.end - token.start)
         return [token for i, token in enumerate(tokens) if token.start == i]
 
     def spelt_text(self) -> str:
@@ -119,7 +117,7 @@ class Sentence:
         if self.text is not None and not self.multiwords:
             return self.text
         spaces = self.spaces or [True] * len(self.words)
-        text = "".join(word + " " * space for word, space in zip(self.words, spaces, strict=True))
+        text = "".join(f"{w} " if space else w for w, space in zip(self.words, spaces, strict=True))
         return text.removesuffix(" ")
 
     def is_spelt(self, token: Multiword) -> bool:

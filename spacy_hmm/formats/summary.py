@@ -14,12 +14,12 @@ class Summary:
     """The tally of one pass over a corpus. `str` gives its contents in a line."""
 
     formats: set[str] = field(default_factory=set)
-    sentences: int = 0
-    texts: int = 0  # whose sentence breaks are unknown
+    units: Counter[str] = field(default_factory=Counter)  # sentences, and texts of unknown breaks
     words: int = 0
     annotated: Counter[str] = field(default_factory=Counter)  # the words that have each layer
     tags: set[str] = field(default_factory=set)
     tags_are_upos: bool = False
+    has_features: bool = False
     entities: Counter[str] = field(default_factory=Counter)
     remarks: list[str] = field(default_factory=list)  # on the corpus as a whole
     _counts: Counter[str] = field(default_factory=Counter)
@@ -27,19 +27,19 @@ class Summary:
 
     def restart_count(self) -> None:
         """Forget the sentences but keep the notes, for a second pass over what was read once."""
-        self.sentences = self.texts = self.words = 0
+        self.words = 0
+        self.units.clear()
         self.annotated.clear()
         self.entities.clear()
 
     def add(self, sentence: Sentence) -> None:
         """Count a sentence's words and annotations."""
-        self.sentences += sentence.is_single
-        self.texts += not sentence.is_single
+        self.units["sentence" if sentence.is_single else "text"] += 1
         self.words += len(sentence.words)
         for name, values in sentence.layers.items():
             # In a sentence with features, a word that has none is annotated all the same.
             self.annotated[name] += len(values) - (0 if name == "morph" else values.count(""))
-        self.annotated["any feature"] += sentence.has("morph")
+        self.has_features = self.has_features or sentence.has("morph")
         self.tags.update(sentence.layers.get("tag", ()))
         if labels := sentence.layers.get("ent"):
             self.entities.update(label[2:] for label in labels if label[:1] == "B")
@@ -56,18 +56,18 @@ class Summary:
         """A line for each kind of note, with its count and its first few places."""
         lines = list(self.remarks)
         for what, places in self._places.items():
-            shown = places[:_MAX_PLACES] + ["..."] * (len(places) > _MAX_PLACES)
+            shown = [*places[:_MAX_PLACES], "..."] if len(places) > _MAX_PLACES else places
             lines.append(f"{what}: {self._counts[what]:,} ({'; '.join(shown)}).")
         return lines
 
     def __str__(self) -> str:
-        units = [(self.sentences, "sentence"), (self.texts, "text"), (self.words, "word")]
-        parts = [_counted(n, unit) for n, unit in units if n]
+        parts = [_counted(n, unit) for unit, n in [*self.units.items(), ("word", self.words)] if n]
         if tagged := self.annotated["tag"]:
-            parts.append(_counted(len(self.tags - {""}), "UPOS " * self.tags_are_upos + "tag"))
+            kind = "UPOS tag" if self.tags_are_upos else "tag"
+            parts.append(_counted(len(self.tags - {""}), kind))
             if tagged < self.words:
                 parts.append(f"{_counted(self.words - tagged, 'word')} with no tag")
-        absent = {"pos": self.tags_are_upos, "morph": not self.annotated["any feature"]}
+        absent = {"pos": self.tags_are_upos, "morph": not self.has_features}
         for layer, name in _LAYER_NAMES.items():
             if (n := self.annotated[layer]) and not absent.get(layer):
                 parts.append(name if n == self.words else f"{name} for {_counted(n, 'word')}")

@@ -240,6 +240,17 @@ def test_spans_that_were_imported_in_the_tools_own_form(corpus_of):
         assert entities_in(corpus_of(jsonl(record))) == [("New Haven", "LOC")]
 
 
+def test_two_controls_in_an_older_json_min_that_has_no_annotation_id(corpus_of):
+    record = {"text": TEXT, "label": [FERRIES], "places": [VALUE]}
+    assert entities_in(corpus_of(jsonl(record))) == BOTH
+
+
+def test_spans_in_a_token_that_holds_a_space(corpus_of):
+    tokens, spans = [{"start": 0, "end": 6}], [[0, 2, "A"], [3, 6, "B"]]
+    corpus = corpus_of(jsonl({"text": "10 000", "tokens": tokens, "spans": spans}))
+    assert [sentence.words for sentence in corpus] == [["10", "000"]]
+
+
 def test_label_studio_with_two_texts(corpus_of):
     other = {"start": 3, "end": 7, "text": "Lima", "labels": ["LOC"]}
     record = {"ask": TEXT, "reply": "To Lima", "id": 1, "a": [VALUE], "b": [other], **STAMP}

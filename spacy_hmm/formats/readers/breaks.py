@@ -62,7 +62,7 @@ def without_markup(lines: Iterable[Line]) -> Iterator[Line]:
     marks_sentences = False
     for number, line in lines:
         element = _element(line)
-        marks_sentences |= element in _SENTENCE_ELEMENTS
+        marks_sentences = marks_sentences or element in _SENTENCE_ELEMENTS
         if element in _BLOCK_ELEMENTS:
             yield number, ""
         elif element is None and (line.strip() or not marks_sentences):

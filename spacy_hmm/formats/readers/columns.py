@@ -46,7 +46,7 @@ def _count_title_lines(sample: Sequence[str], dialect: Dialect) -> int:
     if dialect.width == 1 or len(sample) < 3 or sample[0].startswith("#"):
         return 0
     (first, *rest), second = dialect.split(sample[0]), dialect.split(sample[1])
-    return int(" " in first and not any(rest) and dialect.is_blank(second))
+    return 1 if " " in first and not any(rest) and dialect.is_blank(second) else 0
 
 
 class ColumnReader:

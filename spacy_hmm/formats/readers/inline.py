@@ -130,9 +130,8 @@ def _by_word(file: TextFile, separator: str) -> Iterator[Tokens]:
         if not all(separator in token for token in found):
             found = [line.strip()]  # a word with a space in it
         word = found[0].rpartition(separator)[0] if found else ""
-        if tokens and (
-            is_unbroken and breaks.ends_before(words, word) if found else heeds_empty_lines
-        ):
+        is_end = is_unbroken and breaks.ends_before(words, word) if found else heeds_empty_lines
+        if tokens and is_end:
             yield tokens, numbers
             tokens, words, numbers = [], [], []
         tokens += found

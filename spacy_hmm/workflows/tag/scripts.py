@@ -21,7 +21,7 @@ class ScriptCheck:
     """Compares texts with the scripts of a pipeline's language and of its vocabulary."""
 
     def __init__(self, nlp: Language) -> None:
-        self._knowers = components_of(nlp, KnowsWords)
+        self._with_vocabulary = components_of(nlp, KnowsWords)
         strings = list(nlp.vocab.strings)
         # Any vocabulary has labels and emoticons in Latin letters, so those prove nothing.
         learnt = _main_scripts(strings[:: len(strings) // 5000 + 1]) - {"Latin"}
@@ -35,7 +35,7 @@ class ScriptCheck:
         if foreign.total() < max(_LEAST_LETTERS, _FOREIGN_SHARE * letters.total()):
             return None
         sample = [word for word in sample if word[:1].isalpha()]
-        for component in self._knowers:
+        for component in self._with_vocabulary:
             if sum(map(component.knows, sample)) > _KNOWN_SHARE * len(sample):
                 return None
         return foreign.most_common(1)[0][0]

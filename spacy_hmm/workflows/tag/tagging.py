@@ -98,7 +98,8 @@ def read_items(
             has_words = bool(
                 content.text.strip() if isinstance(content, TextLine) else content.words
             )
-            number += has_words
+            if has_words:
+                number += 1
             newdoc = name if has_words and number == 1 else None
             yield Item(content, f"{file_number}-{number}", newdoc, record)
 
@@ -221,7 +222,7 @@ class Annotator:
 
 
 def _with_predictions(given: Sentence, predicted: Sentence) -> Sentence:
-    """The given sentence, with none of its own annotations."""
+    """The given sentence, with the predicted annotations in place of its own."""
     if len(predicted.words) != len(given.words):
         raise given.error(0, "the pipeline merges or splits the given words.")
     given.layers, given.heads = predicted.layers, predicted.heads

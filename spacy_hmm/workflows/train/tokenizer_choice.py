@@ -122,10 +122,12 @@ def _fitted_rules(lang: str, train: Sequence[Sentence], dev: Sequence[Sentence])
                 f"sentences: {100 * rules_f:.2f} without it, {100 * clitics_f:.2f} with it"
             )
     nlp, (rules, exceptions, dropped) = fitted(fit, train)
-    changes = (
-        f", fitted to the corpus (rules learnt: {rules:,}; exceptions learnt: {exceptions:,}; "
-        f"special cases dropped: {dropped:,})"
-    ) * any((rules, exceptions, dropped))
+    changes = ""
+    if rules or exceptions or dropped:
+        changes = (
+            f", fitted to the corpus (rules learnt: {rules:,}; exceptions learnt: {exceptions:,}; "
+            f"special cases dropped: {dropped:,})"
+        )
     logger.info(f"Tokenizer: spaCy's rules for '{lang}'{changes}{verdict}.")
     return nlp
 

@@ -145,8 +145,8 @@ def _variants(string: str) -> set[str]:
     "No." says nothing of "no.", which may end a sentence.
     """
     variants = {string[0].upper() + string[1:]}
-    if string.istitle() or string[1:].islower():
-        variants |= set() if string.endswith(".") else {string[0].lower() + string[1:]}
+    if (string.istitle() or string[1:].islower()) and not string.endswith("."):
+        variants.add(string[0].lower() + string[1:])
     if string[0] in "'’" and string[1:].isalpha():
         variants |= {string[:1] + string[1:].capitalize(), "‘" + string[1:]}
     return {variant for variant in variants if len(variant) == len(string)} - {string}

@@ -19,7 +19,8 @@ _TEXT_KEYS = ("text", "data", "sentence", "content")
 _SPAN_KEYS = ("ents", "spans", "label", "labels", "entities", "annotation", "annotations")
 _START_KEYS = ("start", "start_offset", "start_idx", "start_char", "begin", "startOffset")
 _END_KEYS = ("end", "end_offset", "end_idx", "end_char", "endOffset")
-_LABEL_KEYS = ("label", "labels", "type", "tag", "taxonomy", "hypertextlabels", "paragraphlabels")
+_ONE_LABEL_KEYS = ("label", "type", "tag")  # which Label Studio does not use
+_LABEL_KEYS = ("labels", *_ONE_LABEL_KEYS, "taxonomy", "hypertextlabels", "paragraphlabels")
 _OFFSET = re.compile(r"-?[0-9]{1,10}(\.0)?")  # as a spreadsheet or pandas may write it
 _BOOKKEEPING_KEYS = ("id", "annotator", "created_at", "updated_at", "answer", "_view_id")
 _REFUSALS = ("reject", "ignore")  # of Prodigy's answers
@@ -178,17 +179,16 @@ def _find_texts(record: Record) -> dict[str, str]:
 
 def _find_spans(record: Record, lists: dict[str, list[Any]], note: Note) -> list[Span] | None:
     """The annotator's spans. Any others, such as those imported with the text, are counted."""
-    holders = [key for key, items in lists.items() if any(map(_is_span, items))]
-    controls = _label_studio_controls(record, lists) if "annotation_id" in record else []
-    if is_label_studio := controls or record.keys() >= {"annotation_id", "annotator"}:
-        chosen = controls
-    elif "Comments" in record:  # doccano's own key comes after the imported ones, even if empty
-        chosen = [key for key in lists if key in ("label", "entities")][-1:]
-    else:
-        chosen = [key for key in _SPAN_KEYS if key in holders][:1] or holders
+    holders = [key for key, items in lists.items() if _holds_objects(items, _is_span)]
+    controls = _label_studio_controls(record, lists)
+    is_label_studio = controls or record.keys() >= {"annotation_id", "annotator"}
+    # doccano's own key comes after any that were imported, and counts even if it is empty.
+    own = [key for key in lists if key in ("label", "entities") and "Comments" in record][-1:]
+    usual = [key for key in _SPAN_KEYS if key in holders][:1]
+    chosen = controls if is_label_studio else own or usual or holders
     items = [(key, item) for key in chosen for item in lists[key]]
-    if is_label_studio:
-        items = [(key, item) for key, item in items if _is_region(item)]
+    if is_label_studio:  # its other results, such as relations, are not stretches of text
+        items = [(key, item) for key, item in items if _is_region(item) or _is_span(item)]
     elif not holders:
         for key in _SPAN_KEYS:
             if lists.get(key) and isinstance(lists[key][0], dict | list):
@@ -205,16 +205,21 @@ def _find_spans(record: Record, lists: dict[str, list[Any]], note: Note) -> list
 
 def _label_studio_controls(record: Record, lists: dict[str, list[Any]]) -> list[str]:
     """The keys of the annotator's regions. JSON-MIN has a task's imported data before its id."""
-    controls = [key for key, items in lists.items() if any(map(_is_region, items))]
+    controls = [key for key, items in lists.items() if _holds_objects(items, _is_region)]
     keys = list(record)
-    is_in_order = "id" in keys and keys.index("id") < keys.index("annotation_id")
+    is_in_order = "id" in keys and "annotation_id" in keys[keys.index("id") :]
     after_id = [key for key in controls if is_in_order and keys.index(key) > keys.index("id")]
     return after_id or [key for key in controls if any(map(_is_span, lists[key]))]
 
 
+def _holds_objects(items: list[Any], is_wanted: Callable[[Any], bool]) -> bool:
+    """A list of labels, which may be long, is told by its first item."""
+    return bool(items) and not isinstance(items[0], str | int) and any(map(is_wanted, items))
+
+
 def _is_region(item: Any) -> bool:
     """Whether this is a stretch of text as Label Studio records one, with or without labels."""
-    return isinstance(item, dict) and "start" in item and not item.keys() & {"label", "type", "tag"}
+    return isinstance(item, dict) and "start" in item and item.keys().isdisjoint(_ONE_LABEL_KEYS)
 
 
 def _is_span(item: Any) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import regex
 
+from ...entities import spread
 from ...languages import UNSPACED_SCRIPT
 
 Bounds = list[tuple[int, int]]  # where each word starts and ends in the text
@@ -135,12 +136,12 @@ def find_cuts(text: str, words: Bounds, spans: Sequence[Span]) -> list[int]:
     return sorted(cuts)
 
 
-def cut_words(words: Bounds, cuts: Sequence[int]) -> Bounds:
+def cut_words(text: str, words: Bounds, cuts: Sequence[int]) -> Bounds:
     """The words, in pieces wherever one of the sorted `cuts` falls inside."""
     pieces: Bounds = []
     for start, end in words:
         pieces += pairwise([start, *cuts[bisect_right(cuts, start) : bisect_left(cuts, end)], end])
-    return pieces
+    return [(start, end) for start, end in pieces if text[start:end].strip()]
 
 
 def label_words(words: Bounds, spans: Sequence[Span], rest: str, note: Note) -> list[str]:
@@ -158,7 +159,7 @@ def label_words(words: Bounds, spans: Sequence[Span], rest: str, note: Note) -> 
             continue
         if starts[first] < span.start or span.end < ends[after - 1]:
             note(WIDENED)
-        labels[first:after] = [span.label and f"I-{span.label}"] * (after - first)
-        labels[first] = span.label and f"B-{span.label}"
+        label = span.label if span.label in ("", rest) else f"B-{span.label}"
+        labels[first:after] = spread(label, after - first)
         n_labelled = after
     return labels

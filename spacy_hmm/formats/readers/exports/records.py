@@ -159,7 +159,7 @@ class RecordReader:
         else:
             words, bounds = _words(export, lists, tokenizer)
             sentence.has_gold_words = export.tokens is not None or bool(lists)
-            sentence.is_single |= sentence.has_gold_words
+            sentence.is_single = export.is_single or sentence.has_gold_words
         for key, labels in lists.items():
             if len(labels) != len(words):
                 raise ValueError(f"it has {len(words)} words but {len(labels)} under {key!r:.40}")
@@ -203,7 +203,7 @@ class RecordReader:
         # A word that has a tag or a lemma of its own cannot be cut.
         if not sentence.layers and (cuts := offsets.find_cuts(text, bounds, spans)):
             self._note("Texts with a word that was cut where a span starts or ends")
-            bounds = offsets.cut_words(bounds, cuts)
+            bounds = offsets.cut_words(text, bounds, cuts)
             sentence.words = [text[start:end].strip() for start, end in bounds]
             sentence.lines = [self._number] * len(bounds)
         labels = offsets.label_words(bounds, spans, "O" if export.spans_are_all else "", self._note)
