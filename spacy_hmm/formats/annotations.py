@@ -3,12 +3,13 @@
 A loop over `Token` objects would take several times as long as the tagging did.
 """
 
-from collections.abc import Collection, Iterator, Sequence
-from itertools import compress, pairwise
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import compress, groupby, pairwise
 
 import numpy as np
 from spacy import attrs
 from spacy.tokens import Doc
+from spacy.util import minibatch
 
 from .contractions import contractions_of, in_words
 from .entities import to_iob2
@@ -28,6 +29,7 @@ _ATTRIBUTES = {
     "ent": attrs.ENT_IOB,
     "ent_type": attrs.ENT_TYPE,
 }
+_BATCH_DOCS = 200
 _INSIDE = 1  # spaCy's code for "I" in ENT_IOB
 
 
@@ -98,13 +100,25 @@ def read_annotations(
     return sentences
 
 
-def sentences_of(doc: Doc, file: str, number: int) -> Iterator[Sentence]:
-    """The sentences of an annotated Doc, as a corpus file would give them.
+def read_each(docs: Iterable[Doc], file: str) -> Iterator[tuple[Doc, Sentence]]:
+    """Any Docs, each with its `Sentence`. Neighbours that are alike are read together."""
+    for _, alike in groupby(enumerate(docs, 1), lambda pair: _kind(pair[1])):
+        for batch in minibatch(alike, _BATCH_DOCS):
+            numbers, own = zip(*batch, strict=True)
+            found = read_annotations(own, [(file, number) for number in numbers])
+            yield from zip(own, found, strict=True)
+
+
+def _kind(doc: Doc) -> tuple:
+    return doc.vocab, *map(doc.has_annotation, ("TAG", "POS", "MORPH", "LEMMA", "DEP", "ENT_IOB"))
+
+
+def sentences_of(doc: Doc, whole: Sentence) -> Iterator[Sentence]:
+    """The sentences of a Doc that `read_each` read as `whole`, as a corpus file would give them.
 
     Whitespace tokens are left out, and a token that has `token._.words` is a multiword token.
     A Doc that has no sentence boundaries gives one text.
     """
-    [whole] = read_annotations([doc], [(file, number)])
     if not whole.words:
         return
     text = whole.text or ""
@@ -115,10 +129,11 @@ def sentences_of(doc: Doc, file: str, number: int) -> Iterator[Sentence]:
             name: ["" if value == "_" else value for value in values[start:end]]
             for name, values in whole.layers.items()
         }
-        for name, tidy in (("ent", to_iob2), ("morph", lambda m: list(map(sort_features, m)))):
-            if name in layers:
-                layers[name] = tidy(layers[name])
-        sentence = Sentence(whole.words[start:end], layers, file, [number] * (end - start))
+        if "ent" in layers:
+            layers["ent"] = to_iob2(layers["ent"])
+        if "morph" in layers:
+            layers["morph"] = list(map(sort_features, layers["morph"]))
+        sentence = Sentence(whole.words[start:end], layers, whole.file, whole.lines[start:end])
         sentence.unit, sentence.is_single = "Doc", is_single
         heads = [head - start for head in (whole.heads or [])[start:end]]
         if heads and all(layers["dep"]) and 0 <= min(heads) <= max(heads) < len(heads):

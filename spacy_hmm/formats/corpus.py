@@ -16,7 +16,7 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..core.options import option
-from .annotations import sentences_of
+from .annotations import read_each, sentences_of
 from .extensions import register_extensions
 from .files import STANDARD_INPUT, files_in, open_binary
 from .languages import Tokenizer, default_tokenizer
@@ -161,15 +161,8 @@ class Corpus:
             if isinstance(item, Sentence):
                 self.summary.add(sentence := self._tagged(item))
                 yield sentence.to_doc(vocab)
-                continue
-            has_upos = item.has_annotation("POS")
-            if self._is_upos(has_upos, item.has_annotation("TAG")):
-                tags = set(item.to_array("TAG").tolist())
-                if has_upos or not are_upos(item.vocab.strings[tag] for tag in tags):
-                    item.from_array(["TAG"], item.to_array("POS"))
-            for sentence in sentences_of(item, _DOCS, 0):
-                self.summary.add(sentence)
-            yield item
+            else:
+                yield item
 
     def files(self) -> list[Path]:
         """The files that were named, and those in the folders that were."""
@@ -184,6 +177,14 @@ class Corpus:
     def _tagged(self, sentence: Sentence) -> Sentence:
         is_upos = self._is_upos(sentence.has("pos"), sentence.has("tag"))
         return sentence.with_tagset("upos" if is_upos else "xpos")
+
+    def _tagged_doc(self, doc: Doc) -> Doc:
+        has_upos = doc.has_annotation("POS")
+        if self._is_upos(has_upos, doc.has_annotation("TAG")):
+            tags = (doc.vocab.strings[tag] for tag in set(doc.to_array("TAG").tolist()))
+            if has_upos or not are_upos(tags):
+                doc.from_array(["TAG"], doc.to_array("POS"))
+        return doc
 
     def _is_upos(self, has_upos: bool, has_xpos: bool) -> bool:
         """Whether a sentence is to take its UPOS for a tag. The summary then says so.
@@ -254,7 +255,7 @@ class Corpus:
         return self._read_files() if self._held is None else iter(self._held)
 
     def _read_files(self, vocab: Vocab | None = None) -> Iterator[Any]:
-        """The sentences of every file. With a `vocab`, a DocBin gives its Docs instead."""
+        """The sentences of every file. With a `vocab`, a DocBin gives and counts its Docs."""
         items = (item for path in self.files() for item in self._read_path(path, vocab))
         return (item for item in self._finish(items) if isinstance(item, Doc) or item.words)
 
@@ -262,7 +263,11 @@ class Corpus:
         with open_binary(path) as (name, file):
             if vocab is not None and self.is_docbin(name, file):
                 self.summary.formats.add("docbin")
-                yield from filter(len, docbin.read_docs(file, name, vocab))
+                docs = map(self._tagged_doc, filter(len, docbin.read_docs(file, name, vocab)))
+                for doc, whole in read_each(docs, name):
+                    for sentence in sentences_of(doc, whole):
+                        self.summary.add(sentence)
+                    yield doc
             else:
                 yield from self._read_open(name, file)
 
@@ -299,10 +304,10 @@ class Corpus:
         return _READERS[kind](file)
 
     def _sentences_in(self, docs: Iterable[Doc], name: str) -> Iterator[Sentence]:
-        for number, doc in enumerate(docs, 1):
+        for number, (doc, whole) in enumerate(read_each(docs, name), 1):
             for _ in chain.from_iterable(doc.spans.values()):
                 self.summary.note("Spans in doc.spans, which are not read", f"{name}, Doc {number}")
-            yield from sentences_of(doc, name, number)
+            yield from sentences_of(doc, whole)
 
     def _lines(self, name: str, file: io.BufferedReader) -> Iterator[Line]:
         start = file.peek(100)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from ...core.options import option
@@ -31,6 +32,7 @@ _NUMBERS = re.compile(r"[0-9]+([-.:][0-9]+)?")
 _FEATURES = re.compile(r"[^|=]+=[^|=]+(\|[^|=]+=[^|=]+)*")
 
 
+@lru_cache(1024)
 def role_named(name: str) -> str:
     """The role that a column's name stands for, or `IGNORED`."""
     return _ROLES.get(_NOT_LETTERS.sub("", name.lower()), IGNORED)

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 from spacy.tokens import Doc
-from spacy.util import minibatch
 
 from ...core.spelling import compose
-from ..annotations import read_annotations
+from ..annotations import read_each
 from ..contractions import in_words
 from ..readers.conllu import DEPREL, DEPS, FORM, HEAD, ID, LAYER_COLUMNS, MISC
 from ..sentence import Sentence, are_upos, sort_features
@@ -38,12 +37,7 @@ def to_conllu(docs: Doc | Iterable[Doc]) -> str:
     docs = [docs] if isinstance(docs, Doc) else list(docs)
     if not all(isinstance(doc, Doc) for doc in docs):
         raise TypeError("to_conllu takes Docs. To make them of texts, use nlp.pipe(texts).")
-    texts: list[Sentence] = []
-    # Docs are read together only if they share their strings, and all or none of them are parsed.
-    for _, alike in groupby(docs, lambda doc: (doc.vocab, doc.has_annotation("DEP"))):
-        for batch in minibatch(alike, 1000):
-            places = [("Docs", len(texts) + i + 1) for i in range(len(batch))]
-            texts += map(in_words, read_annotations(batch, places))
+    texts = [in_words(text) for _, text in read_each(docs, "Docs")]
     tags_are_upos = are_upos(tag for text in texts for tag in text.layers.get("tag", ()))
     blocks = []
     for number, text in enumerate((text for text in texts if text.words), 1):

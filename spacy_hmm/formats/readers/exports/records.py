@@ -105,8 +105,9 @@ class RecordReader:
             (text, export.spans or []) for export in placed for text in export.texts.values()
         )
         for export in (each for whole in exports for each in _by_text(whole, hits)):
-            with self._at(export.number):
-                if export.spans and (text := export.text) is not None:
+            if export.spans and export.texts:
+                with self._at(export.number):
+                    text = export.text or ""
                     spans = offsets.from_utf16(text, export.spans) if is_utf16 else export.spans
                     export.spans = [offsets.locate(text, span, self._note) for span in spans]
             yield export
@@ -215,12 +216,12 @@ class RecordReader:
 
 
 def _by_text(export: Export, hits: Counter[tuple[str, str]]) -> Iterator[Export]:
-    """A copy of the record for each field that is annotated. Nearly always there is one.
+    """The record once for each field that is annotated. Nearly always there is one.
 
     `hits` counts, for a key that holds spans and a field, the spans that quote that field rightly.
     """
     if len(export.texts) < 2:
-        yield replace(export)
+        yield export
         return
     fields = {key: max(export.texts, key=lambda field: hits[key, field]) for key, _ in hits}
     annotated = list(dict.fromkeys(fields.values())) or [next(iter(export.texts))]
