@@ -36,10 +36,16 @@ class Table(NamedTuple):
 
 
 class Findings(list[dict[str, Any]]):
-    """Things that were found in a corpus, a dict for each. A subclass says how to show one."""
+    """Things that were found in a corpus, a dict for each. `columns` has the format of a row."""
+
+    columns: tuple[str, ...] = ()
 
     def _cells(self, finding: dict[str, Any]) -> list[str]:
-        raise NotImplementedError
+        return [column.format(**finding) for column in self.columns]
+
+    def __getitem__(self, index: Any) -> Any:
+        found = super().__getitem__(index)
+        return type(self)(found) if isinstance(index, slice) else found
 
     def __repr__(self) -> str:
         lines = ("\t".join(map(printable, self._cells(finding))) for finding in self)

@@ -1,6 +1,6 @@
 """What a user has put into a pipeline since it was trained, read as data for the next training."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from spacy.language import Language
@@ -20,6 +20,8 @@ _DERIVED_META = {
     *("lang", "spacy_version", "spacy_git_version", "vectors", "labels"),
     *("pipeline", "components", "disabled", "spacy_hmm", *SCORES_IN_META),
 }
+# Release 0.2.0 recorded no `chosen` settings. It set these unasked, so they are not its user's.
+_CHOSEN_BY_0_2 = {"morph": True, "sentences": True, "new_states": True}
 
 
 class ComponentWork(NamedTuple):
@@ -31,6 +33,7 @@ class ComponentWork(NamedTuple):
         chosen: The settings that training chose by the corpus.
         settings: Those that the user chose.
         n_words: The size of its training corpus, or 0 if that is unknown.
+        checksums: As `checksums_of_0_2` gives them.
     """
 
     name: str
@@ -45,6 +48,7 @@ class ComponentWork(NamedTuple):
     names: ListedNames = ListedNames()
     corrections: Corrections = Corrections()
     n_words: int = 0
+    checksums: str = ""
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,8 @@ class UserWork:
         """What is left to carry over to a pipeline that is built on `base`."""
         theirs = [(name, _saved(component)) for name, component in base.components]
         own = tuple(each for each in self.components if (each.name, each.saved) not in theirs)
-        return replace(self, components=own, meta={})
+        edits = TokenizerEdits() if self.tokenizer == read_edits(base) else self.tokenizer
+        return UserWork(self.lang, own, edits)
 
 
 def read_user_work(pipeline: PipelineSource) -> UserWork:
@@ -92,6 +97,13 @@ def read_user_work(pipeline: PipelineSource) -> UserWork:
     return UserWork(nlp.lang, components, read_edits(nlp), meta)
 
 
+def check_work(keep: object) -> UserWork:
+    """Return the `keep` of `train` or `distill`, where None stands for no work."""
+    if not isinstance(keep, UserWork | None):
+        raise TypeError("`keep` takes what `spacy_hmm.read_user_work(pipeline)` returns.")
+    return keep or UserWork()
+
+
 def component_work(nlp: Language, name: str) -> ComponentWork:
     """The part of `read_user_work` that concerns one component."""
     component: Any = nlp.get_pipe(name)
@@ -102,21 +114,33 @@ def component_work(nlp: Language, name: str) -> ComponentWork:
         return work
     expected = {**(factory.default_config or {}), **chosen}
     config = nlp.config.interpolate()["components"][name]
+    settings = {k: config[k] for k in expected if k in config and config[k] != expected[k]}
+    marks = nlp.meta.get("spacy_hmm", {})
+    if not record and "learnt_exceptions" in marks and "learnt_patterns" not in marks:
+        settings = dict(item for item in settings.items() if item not in _CHOSEN_BY_0_2.items())
+        chosen = {key: config[key] for key in ("morph", "sentences") if key in config}
     counts = training_counts(component)
     return work._replace(
         job=traits_of(nlp, name).job,
-        settings={k: config[k] for k in expected if k in config and config[k] != expected[k]},
+        chosen=chosen,
+        settings=settings,
         labels=tuple(component.labels),
         rules=component.list_rules() if isinstance(component, HasRules) else (),
         names=component.names if isinstance(component, CRFComponent) else ListedNames(),
         corrections=component.corrections,
         n_words=record.get("words") or (round(counts.weights.sum()) if counts else 0),
+        checksums=checksums_of_0_2(nlp).get(name, ""),
     )
 
 
 def training_record(nlp: Language, name: str) -> dict[str, Any]:
     """What the meta says of a component's training: the `chosen` settings, and the `words`."""
     return nlp.meta.get("spacy_hmm", {}).get("training", {}).get(name, {})
+
+
+def checksums_of_0_2(nlp: Language) -> dict[str, str]:
+    """Release 0.2.0 saved only a checksum of each sentence that a CRF or a network was taught."""
+    return nlp.meta.get("spacy_hmm", {}).get("corrections", {})
 
 
 def training_counts(component: Any) -> Any:

@@ -133,3 +133,23 @@ def test_the_text_of_corrections_can_be_dropped_before_shipping(nlp):
     nlp.get_pipe("hmm_tagger").clear_corrections()
     again = spacy_hmm.train(TRAIN, lang="xx", keep=spacy_hmm.read_user_work(nlp))
     assert (nlp("The dog")[1].tag_, again("The dog")[1].tag_) == ("RB", "NN")
+
+
+@pytest.mark.parametrize("attribute", ["tag_", "pos_"])
+def test_a_upos_that_is_new_to_the_model_is_learnt_as_both_tag_and_upos(attribute):
+    nlp = spacy_hmm.train(TRAIN, lang="xx", column="upos")
+    doc = nlp("The dog barks.")
+    setattr(doc[1], attribute, "SYM")
+    assert "SYM" not in nlp.pipe_labels["hmm_tagger"] and spacy_hmm.learn(nlp, doc) == []
+    token = nlp("The dog barks.")[1]
+    assert (token.tag_, token.pos_) == ("SYM", "SYM")
+
+
+def test_components_that_keep_leaves_behind_are_named(nlp, caplog):
+    nlp.add_pipe("sentencizer")
+    spacy_hmm.train(TRAIN, lang="xx", keep=spacy_hmm.read_user_work(nlp))
+    assert "not sentencizer" in caplog.text
+
+
+def test_a_slice_of_the_suspects_still_prints_as_a_table():
+    assert repr(spacy_hmm.audit(TRAIN)[:2]) == repr(spacy_hmm.audit(TRAIN, top=2))

@@ -115,3 +115,10 @@ def test_a_crf_beside_the_corrected_component_is_spared(run):
     no_entities = write("c.txt", "Ann/NN saw/VBZ New/NN York/NN")
     refusal = run("learn", "fix.txt", *in_place, "--corpus", no_entities, code=1).err
     assert "most of its corpus" in refusal
+
+
+def test_the_upos_column_can_be_chosen_over_another_set_of_tags(run):
+    run("train", write("a.conllu", conllu(["a b", "a NOUN NN", "b VERB VB"])), "--output", "out")
+    fixes = write("fix.conllu", conllu(["a b", "a VERB v", "b NOUN n"]))
+    run("learn", fixes, "--column", "upos", "--model", "out", "--output", "out")
+    assert tags("out", "a b") == "a/VB b/NN"

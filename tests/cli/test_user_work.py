@@ -135,3 +135,40 @@ def test_distilling_into_a_folder_keeps_its_corrections_but_not_its_scores(run, 
 def test_a_work_folder_inside_a_new_output_is_refused_at_once(run, model):
     arguments = "distill", model, write("a.txt", TEXT), "-o", "out", "--work-dir", "out/labels"
     assert "outside" in run(*arguments, code=1).err and not Path("out").exists()
+
+
+def test_another_kind_of_recogniser_succeeds_the_one_beside_a_tagger(run):
+    run("train", write("a.txt", TAGGED), "-o", "out")
+    run("train", write("b.txt", ENTITIES), "--component", "hmm_ner", "-o", "out")
+    run("learn", write("fix.txt", "Bo/B-PER left/O Oslo/B-SHIP"), "--model", "out", "-o", "out")
+    run("train", "b.txt", "--component", "crf_ner", "-o", "out")
+    nlp = spacy.load("out")
+    assert nlp.pipe_names == ["hmm_tagger", "crf_ner"]
+    assert nlp("Bo left Oslo").ents[-1].label_ == "SHIP"
+
+
+def test_what_a_release_set_unasked_is_not_taken_for_the_user_s_choice(run):
+    shutil.copytree(ROOT / "tests/saved/pipelines-7ab87f0/portuguese-hmm", "out")
+    edit_config("confidence = false", "confidence = true")
+    run("train", write("a.txt", TAGGED), "--lang", "pt", "-o", "out")
+    config = spacy.load("out").get_pipe_config("hmm_tagger")
+    assert (config["new_states"], config["morph"], config["confidence"]) == (False, False, True)
+
+
+def test_corrections_of_which_a_release_kept_only_checksums_do_not_go_unannounced(run):
+    shutil.copytree(ROOT / "tests/saved/pipelines-7ab87f0/corrected-crf", "out")
+    for corpus, name in (("train.conllu", "crf_tagger"), ("entities-train.iob2", "crf_ner")):
+        again = "train", ROOT / "corpus" / corpus, "--component", name, "--lang", "en", "-o", "out"
+        assert f"sentences that '{name}' was taught" in run(*again).err
+        assert "was taught" not in run(*again).err
+
+
+def test_training_again_on_one_base_does_not_pile_up_its_tokenizer_edits(run, model):
+    base = spacy.load(model)
+    base.tokenizer.infix_finditer = compile_infix_regex([*base.Defaults.infixes, "§"]).finditer
+    base.to_disk("base")
+    arguments = "train", write("a.txt", TAGGED), "--base", "base", "-o", "out"
+    run(*arguments)
+    once = contents("out")
+    run(*arguments)
+    assert contents("out") == once

@@ -23,15 +23,14 @@ from ...core.reporting import logger, progress
 from ...core.states import MAX_STATES
 from ...docio.examples import listed_docs
 from ...formats import Corpus, CorpusSource, TextLine, read_layers
-from ...pipeline.corrections import Corrections
 from ...pipeline.tokenizers.edits import mark_as_learnt
 from ...pipeline.tokenizers.rule_based import NAME as FAST_TOKENIZER
-from ...pipeline.traits import Correctable, traits_of
+from ...pipeline.traits import traits_of
 from ..reading import PipelineSource, find_files, open_pipeline, read_corpus
 from ..tag.tagging import read_items
-from ..train.carry_over import carry_over, check_fits, give_names
+from ..train.carry_over import carry_over, check_fits, give_before_training
 from ..train.components import REPEATS, Settings, add_component, repeated, traits_with
-from ..user_work import UserWork
+from ..user_work import UserWork, check_work
 from .labelling import Teacher, in_pieces, label_shards
 
 STUDENTS = ("hmm_tagger", "crf_tagger", "hmm_ner", "crf_ner")
@@ -83,7 +82,7 @@ def distill(
             work starts.
     """
     check_number("workers", workers, whole=True)
-    settings, work = dict(config or {}), keep or UserWork()
+    settings, work = dict(config or {}), check_work(keep)
     job = job_of_student(component, settings)
     nlp = open_pipeline(teacher)
     unwanted = {"lemma"} if job == "ent" else {"ent"}
@@ -97,18 +96,16 @@ def distill(
     labels = {*_labels(sample, job), *chain.from_iterable(nlp.pipe_labels.values())}
     _check_gold(gold_docs, labels, job)
     student = _with_tokenizer_of(nlp)
-    check_fits(work, str(student.lang), job, labels)
+    check_fits(work, student, job, labels)
 
     held_out: list[str] = []
     with ExitStack() as stack:
         folder = Path(work_dir or stack.enter_context(tempfile.TemporaryDirectory()))
         if any(folder.glob("*.spacy")):
             logger.info(f"The labels in {folder} are used again wherever they are for this text.")
+        kept = _holding_out(chain(head, pieces), held_out)
         with progress(None, "Labelling", "characters", unit_scale=True) as bar:
-            kept, fingerprint = (
-                _holding_out(chain(head, pieces), held_out),
-                labeller.fingerprint(sample),
-            )
+            fingerprint = labeller.fingerprint(sample)
             shards = label_shards(labeller, kept, folder, fingerprint, workers, bar.update)
         n_words = _train(student, component, settings, layers, shards, gold_docs, work)
         seen = [doc.text for doc in DocBin().from_disk(shards[0]).get_docs(Vocab())]
@@ -246,9 +243,8 @@ def _train(
             "sentences": "sent" in layers,
         }
     added = add_component(student, component, settings, chosen, work.of(job))
-    give_names(work, added)
-    # An HMM learns its corrections afterwards. A CRF has no second try, so they weigh much.
-    corrections = Corrections() if isinstance(added, Correctable) else work.corrections_of(job)
+    give_before_training(work, added)
+    corrections = added.corrections  # A CRF has no second try here, so they weigh much.
     added.train(chain(docs(), repeated(corrections.by_weight(vocab), REPEATS[-1])), student)
     added.trained.distilled, added.corrections = True, corrections
     if "lemma" in layers:

@@ -14,10 +14,10 @@ from ...core.options import option
 from ...core.reporting import logger
 from ...pipeline.component import Component
 from ...pipeline.tokenizers.segmenter import Segmenter
-from ...pipeline.traits import Correctable, components_of, traits_of
+from ...pipeline.traits import components_of, traits_of
 from ..distill.distillation import distill, job_of_student
 from ..reading import open_pipeline
-from ..train.carry_over import carry_over, give_names
+from ..train.carry_over import carry_over, give_before_training
 from ..train.correcting import StillWrong, learn
 from ..train.training import SMALL_SHARE, check_choices, train
 from ..user_work import UserWork, component_work, read_user_work, training_record
@@ -37,9 +37,12 @@ def train_into(
             n_words = component_work(start, component).n_words
     elif base:
         start = open_pipeline(base)
-    elif earlier and options["lang"] in (None, earlier.lang) and _joins(earlier, component, job):
+    elif earlier and options["lang"] in (None, earlier.lang) and _joins(earlier, job):
         logger.info(f"{folder} does other jobs, so the {component} joins it, as with --base.")
         start, earlier = earlier, None
+        if rivals := [name for name in _names_for(start, job) if name != component]:
+            earlier = open_pipeline(folder)  # which still has the user's work on that rival
+            start.remove_pipe(rivals[0])
     jobs = {"tag", "lemma", "words"} if job == "tag" and not start else {job}
     work = _work_to_keep(earlier, folder, start, jobs, fresh)
     nlp = train(corpus, component=component, base=start, keep=work, fresh=fresh, **options)
@@ -66,9 +69,7 @@ def learn_into(
     work = read_user_work(earlier).apart_from(nlp) if earlier else UserWork()
     if not fresh:
         for component in components_of(nlp, Component):
-            give_names(work, component)
-            if not isinstance(component, Correctable):  # it learns them when it is trained again
-                component.corrections += work.corrections_of(component.traits.job)
+            give_before_training(work, component)
         carry_over(work, nlp)
     wrong = learn(nlp, corrections, **options)
     # Exceptions are all that a user adds to a lemmatizer, so it need not learn to take over.
@@ -120,13 +121,17 @@ def _open_earlier(folder: Path) -> Language | None:
         ) from error
 
 
-def _joins(earlier: Language, component: str, job: str | None) -> bool:
+def _joins(earlier: Language, job: str | None) -> bool:
     """Whether a new component is added to this pipeline, since that is mainly for other jobs."""
-    names = earlier.component_names
+    names, rivals = earlier.component_names, _names_for(earlier, job)
     if not names:
         return job is not None and isinstance(earlier.tokenizer, Segmenter)
-    rivals = [name for name in names if job and traits_of(earlier, name).job == job]
-    return not rivals or (job != "tag" and rivals == [component] and len(names) > 1)
+    has_one_of_ours = len(rivals) == 1 and isinstance(earlier.get_pipe(rivals[0]), Component)
+    return not rivals or (job != "tag" and has_one_of_ours and len(names) > 1)
+
+
+def _names_for(nlp: Language, job: str | None) -> list[str]:
+    return [name for name in nlp.component_names if job and traits_of(nlp, name).job == job]
 
 
 def _work_to_keep(

@@ -15,8 +15,11 @@ from ..user_work import ComponentWork, UserWork
 from .components import add_component
 
 
-def check_fits(work: UserWork, lang: str, job: str, labels: Iterable[str]) -> None:
-    """Refuse work that would mislead a pipeline of this language, which learns these labels."""
+def check_fits(work: UserWork, nlp: Language, job: str, labels: Iterable[str]) -> None:
+    """Refuse work that would mislead a new pipeline, which learns these labels."""
+    lang = nlp.lang
+    if others := [e.name for e in work.components if not (e.job or e.name in nlp.component_names)]:
+        logger.warning(f"Only components of spacy_hmm are kept, and not {', '.join(others)}.")
     if work.lang not in (None, lang):
         # A small corpus may get the general language, 'xx', whatever it is written in.
         is_foreign = "xx" not in (work.lang, lang)
@@ -35,20 +38,29 @@ def check_fits(work: UserWork, lang: str, job: str, labels: Iterable[str]) -> No
             raise _cannot_keep(each, "corrections", "the new corpus has another set of labels")
 
 
-def give_names(work: UserWork, component: Any) -> None:
-    """Give a component the gazetteer of the one that it succeeds. A CRF weighs it as it trains."""
+def give_before_training(work: UserWork, component: Any) -> None:
+    """Give a component what it can learn only as it trains: a gazetteer, and a CRF's corrections.
+
+    A `Correctable` gets its corrections from `carry_over`, with just enough weight.
+    """
     for each in work.of(component.traits.job):
         if isinstance(component, CRFComponent):
             component.adopt_names(each.names)
         elif each.names.all:
             raise _cannot_keep(each, "gazetteer", f"'{component.name}' can have none")
+        if not isinstance(component, Correctable):
+            component.corrections += each.corrections
+        if each.checksums:
+            logger.warning(
+                f"Release 0.2.0 did not save the sentences that '{each.name}' was taught, so they "
+                "cannot be kept. Give them to `learn` again."
+            )
 
 
 def carry_over(work: UserWork, nlp: Language, corpus_words: Iterable[Sequence[str]] = ()) -> None:
     """Give a trained pipeline the user's meta, tokenizer edits, rules and corrections.
 
-    An earlier component whose job the pipeline lacks is added to it as it is. A model that learns
-    corrections only by training, as a CRF does, must have had them in its corpus.
+    An earlier component whose job the pipeline lacks is added to it as it is, if it is ours.
     """
     nlp.meta.update(work.meta)
     apply_edits(nlp, work.tokenizer, corpus_words)
@@ -81,6 +93,8 @@ def _add_as_it_is(nlp: Language, earlier: ComponentWork, lang: str | None) -> An
     settings = earlier.settings, earlier.chosen
     component = add_component(nlp, earlier.factory, *settings, name=earlier.name)
     component.from_bytes(earlier.saved)
+    if earlier.checksums:
+        nlp.meta["spacy_hmm"].setdefault("corrections", {})[earlier.name] = earlier.checksums
     is_enabled = earlier.is_enabled and lang == nlp.lang
     if not is_enabled:
         nlp.disable_pipe(earlier.name)

@@ -15,7 +15,7 @@ from ...pipeline.corrections import Corrections
 from ...pipeline.models.model import AUTO
 from ...pipeline.neural_component import NeuralComponent
 from ...pipeline.traits import Traits, traits_of
-from ..user_work import ComponentWork
+from ..user_work import ComponentWork, checksums_of_0_2
 from ..written_text import in_both_ways
 
 # Settings that are not in a component's config: those of a network's `fit`, and of `learn_raw`.
@@ -26,10 +26,10 @@ RAW_OPTIONS = ("iterations", "hard", "weight")
 REPEATS = (3, 20)
 
 Settings = Mapping[str, Any]
+WrongWord = tuple[int, int, str, str]  # its Doc, its place, and its given and predicted labels
 
 
-def setting_names(factory: str) -> Collection[str]:
-    """The settings that a factory takes."""
+def _setting_names(factory: str) -> Collection[str]:
     return Language.get_factory_meta(factory).default_config or ()
 
 
@@ -41,7 +41,7 @@ def among(settings: Settings, names: Collection[str]) -> dict[str, Any]:
 def traits_with(factory: str, settings: Settings, has_raw: bool = False) -> Traits:
     """The traits that a new component would have. A wrong setting is a ValueError."""
     nlp = Language()  # which registers the factories
-    known = {*setting_names(factory)}
+    known = {*_setting_names(factory)}
     known.update(FIT_OPTIONS if factory == "neural_tagger" else (), RAW_OPTIONS if has_raw else ())
     if unknown := settings.keys() - among(settings, known).keys():
         choices = ", ".join(sorted(known))
@@ -67,20 +67,16 @@ def add_component(
 ) -> Any:
     """Add an untrained component, in place of any of the same name, and return it.
 
-    Args:
-        nlp: The pipeline.
-        factory: The kind of component.
-        given: The settings that the user gives now, which outweigh the others.
-        chosen: Those that suit the corpus. The meta records them, to tell them from the user's.
-        earlier: The components that it succeeds, whose user's settings it keeps.
-        name: By default, as `name_for` gives it.
+    Its settings are those `chosen` to suit the corpus, which the meta records. The user's own for
+    the `earlier` components outweigh those, and the ones `given` now outweigh both.
     """
-    traits = traits_with(factory, among(given, setting_names(factory)))
+    traits = traits_with(factory, among(given, _setting_names(factory)))
     name, config = name or name_for(nlp, factory, traits.job), Config()
     for settings in (chosen, *(each.settings for each in earlier), given):
         config = config.merge(_config(factory, settings))
     records = nlp.meta.setdefault("spacy_hmm", {}).setdefault("training", {})
     records[name] = {"chosen": _config(factory, chosen)}
+    checksums_of_0_2(nlp).pop(name, None)
     if name not in nlp.component_names:
         return nlp.add_pipe(factory, name, config=config, **_place(nlp, traits))
     nlp.enable_pipe(name)
@@ -88,7 +84,7 @@ def add_component(
 
 
 def _config(factory: str, settings: Settings) -> dict[str, Any]:
-    return dot_to_dict(among(settings, setting_names(factory)))
+    return dot_to_dict(among(settings, _setting_names(factory)))
 
 
 def _place(nlp: Language, traits: Traits) -> dict[str, Any]:
@@ -118,15 +114,15 @@ def fit(
     nlp: Language,
     component: Any,
     sentences: Sequence[Sentence],
-    corrections: Corrections,
     dev: Sequence[Sentence] = (),
+    corrections: Corrections | None = None,
     **options: Any,
 ) -> None:
     """Train a component from nothing, on a corpus and on corrections that must outweigh it.
 
-    Only a network takes `dev` and the `options`.
+    By default those are its own. Only a network takes `dev` and the `options`.
     """
-    job = component.traits.job
+    job, corrections = component.traits.job, corrections or component.corrections
     # A pipeline saves every string that its Vocab has met, and needs none of the corpus's lemmas.
     vocab = Vocab() if job == "lemma" else nlp.vocab
     by_weight = corrections.by_weight(vocab)
@@ -161,10 +157,8 @@ def labelled_afresh(nlp: Language, name: str, docs: Sequence[Doc]) -> Iterator[D
     return nlp.pipe(bare, disable=later)
 
 
-def wrong_words(
-    nlp: Language, name: str, docs: Sequence[Doc]
-) -> Iterator[tuple[int, int, str, str]]:
-    """Yield the Doc's number, the word's, and the given and predicted labels, where they differ."""
+def wrong_words(nlp: Language, name: str, docs: Sequence[Doc]) -> Iterator[WrongWord]:
+    """The words of annotated Docs that a component labels otherwise."""
     layers = [layer for layer in LAYERS if layer in traits_of(nlp, name).writes]
     for number, (doc, guess) in enumerate(zip(docs, labelled_afresh(nlp, name, docs), strict=True)):
         given, found = read_layers(doc, layers), read_layers(guess, layers)

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from spacy.language import Language
@@ -19,13 +20,11 @@ from ...pipeline.traits import Correctable, components_of, tagset_of, traits_of,
 from ..evaluate.mistakes import Passage
 from ..reading import read_corpus
 from ..tables import Findings
-from ..user_work import training_counts
+from ..user_work import checksums_of_0_2, training_counts
 from ..written_text import as_written, contraction_lessons
-from .components import fit, labelled_afresh, wrong_words
+from .components import WrongWord, fit, labelled_afresh, wrong_words
 
 LEAST_KNOWN_SHARE = 0.5  # of a model's vocabulary, for a corpus to pass for its own
-
-WrongWord = tuple[int, int, str, str]  # as `wrong_words` yields them
 
 
 class CorpusNeededError(ValueError):
@@ -40,9 +39,7 @@ class StillWrong(Findings):
     """
 
     taught: Sequence[str] = ()
-
-    def _cells(self, finding: dict[str, Any]) -> list[str]:
-        return [c.format(**finding) for c in ("{file}:{line}: {word}", "{predicted}, not {given}")]
+    columns = "{file}:{line}: {word}", "{predicted}, not {given}"
 
 
 def learn(
@@ -75,6 +72,8 @@ def learn(
     """
     if not isinstance(nlp, Language):
         raise TypeError(f"learn changes a pipeline, so it takes a Language; got {nlp!r}.")
+    if not components_of(nlp, Component):
+        raise ValueError("This pipeline has no component of spacy_hmm, and only those can learn.")
     how_much = check_weight(AUTO if weight is None else weight)
     source = Corpus(corrections, tokenizer=nlp.tokenizer, **reading)
     sentences = _read_for(nlp, source)
@@ -83,7 +82,9 @@ def learn(
     sentences += contraction_lessons(tokenized)
     names = _components_to_update(nlp, sentences)
     if not names:
-        raise ValueError(f"{source.name} has no labels of a kind that this pipeline can learn.")
+        raise ValueError(
+            f"There are no labels of a kind that this pipeline learns in {source.name}."
+        )
 
     training: list[Sentence] = []
     for name in (name for name in names if not isinstance(nlp.get_pipe(name), Correctable)):
@@ -121,20 +122,31 @@ def learn(
 
 def _read_for(nlp: Language, source: Corpus) -> list[Sentence]:
     """The corrections, with UPOS as their tags only if that is what the pipeline's are."""
-    sentences, tagset = read_corpus(source, "xpos"), tagset_of(nlp)
-    if tagset == "upos":  # Tags that are UPOS already stay, since they may be what was corrected.
-        return [
-            each.with_tagset("upos")
-            if each.has("pos") and not are_upos(each.layer("tag"))
-            else each
-            for each in sentences
-        ]
+    sentences = read_corpus(source, "upos" if source.column == "upos" else "xpos")
+    tagset, known = tagset_of(nlp), set(chain.from_iterable(nlp.pipe_labels.values()))
+    if tagset == "upos":
+        return [_with_upos_as_tags(sentence, known) for sentence in sentences]
     given = {tag for sentence in sentences for tag in sentence.layer("tag") if tag}
-    known = {label for labels in nlp.pipe_labels.values() for label in labels}
-    if tagset and are_upos(given) and len(given - known) > 1:
+    if tagset and are_upos(given) and (source.column == "upos" or len(given - known) > 1):
         for sentence in (sentence for sentence in sentences if "tag" in sentence.layers):
             sentence.layers.setdefault("pos", sentence.layers.pop("tag"))
     return sentences
+
+
+def _with_upos_as_tags(sentence: Sentence, known: set[str]) -> Sentence:
+    """Where a Doc has UPOS as both `tag_` and `pos_`, its user may have corrected either.
+
+    The tagger tells which, unless it has never met the new value. That then goes into both.
+    """
+    if not sentence.has("pos"):
+        return sentence
+    if not are_upos(sentence.layer("tag")):
+        return sentence.with_tagset("upos")
+    tags, upos = sentence.layers["tag"], sentence.layers["pos"]
+    for i, pair in enumerate(zip(upos, tags, strict=True)):
+        if new := [label for label in pair if label not in known and are_upos([label])]:
+            tags[i] = upos[i] = new[0]
+    return sentence
 
 
 def _components_to_update(nlp: Language, corrections: Sequence[Sentence]) -> list[str]:
@@ -169,8 +181,8 @@ def _teach(
     if isinstance(component, Correctable):
         component.learn(docs, weight)
     else:
-        fit(nlp, component, corpus, component.corrections.with_added(docs, weight))
-        _checksums_of_0_2(nlp).pop(component.name, None)
+        fit(nlp, component, corpus, corrections=component.corrections.with_added(docs, weight))
+        checksums_of_0_2(nlp).pop(component.name, None)
     return list(wrong_words(nlp, component.name, docs))
 
 
@@ -186,16 +198,11 @@ def _check_retraining(nlp: Language, name: str, sentences: Sequence[Sentence]) -
             f"{len(known):,} words that it knows. Name the corpus that it was trained on."
         )
     checksums = {f"{zlib.crc32(''.join(each.words).encode()):x}" for each in sentences}
-    if lost := set(_checksums_of_0_2(nlp).get(name, "").split()) - checksums:
+    if lost := set(checksums_of_0_2(nlp).get(name, "").split()) - checksums:
         raise ValueError(
             f"'{name}' would forget earlier corrections, which these files lack (sentences: "
             f"{len(lost):,}). Give all the corrections so far. From then on it keeps them."
         )
-
-
-def _checksums_of_0_2(nlp: Language) -> dict[str, str]:
-    """Release 0.2.0 saved only a checksum of each sentence that a CRF or a network was taught."""
-    return nlp.meta.get("spacy_hmm", {}).get("corrections", {})
 
 
 # Lemmas

@@ -15,16 +15,14 @@ from ...core.options import option
 from ...core.reporting import logger, progress
 from ...formats import Corpus, CorpusSource, Sentence, TextLine, read_input
 from ...pipeline.contractions import NAME as CONTRACTIONS
-from ...pipeline.corrections import Corrections
 from ...pipeline.tokenizers.edits import mark_as_learnt
-from ...pipeline.traits import Correctable
 from ..evaluate.report import performance
 from ..evaluate.scoring import score
 from ..reading import PipelineSource, open_pipeline, read_corpus
-from ..user_work import SCORES_IN_META, UserWork, component_work, training_record
+from ..user_work import SCORES_IN_META, UserWork, check_work, component_work, training_record
 from ..written_text import all_as_written, contractions_in
 from . import components, layers, tokenizer_choice
-from .carry_over import carry_over, check_fits, give_names
+from .carry_over import carry_over, check_fits, give_before_training
 from .components import FIT_OPTIONS, RAW_OPTIONS, Settings, add_component, among
 from .corpus import tokenizer_for
 
@@ -100,8 +98,7 @@ def train(
     settings, unwanted = dict(config or {}), layers.parse_layers(without)
     gazetteers = [gazetteer] if isinstance(gazetteer, str | os.PathLike) else list(gazetteer or ())
     job = check_choices(component, settings, raw is not None, bool(gazetteers))
-    if not isinstance(keep, UserWork | None):
-        raise TypeError("`keep` takes what `spacy_hmm.read_user_work(pipeline)` returns.")
+    work = check_work(keep)
     nlp = _copy_of(base, lang) if base is not None else None
     if job == "lemma" and nlp is None:
         raise ValueError(f"{component} follows a tagger: give {option('base')}, or train a tagger.")
@@ -127,7 +124,7 @@ def train(
         without=unwanted,
         raw=raw,
         gazetteers=gazetteers,
-        work=keep or UserWork(),
+        work=work,
         has_base=base is not None,
         fresh=fresh,
     )
@@ -207,15 +204,15 @@ def _add_component(training: Training) -> None:
         training.work = replace(training.work, components=(*replaced, *training.work.components))
     labels = (label for sentence in sentences for label in sentence.layer(str(job)))
     names = (label[2:] for label in labels) if job == "ent" else labels
-    check_fits(training.work, str(nlp.lang), str(job), names)
+    check_fits(training.work, nlp, str(job), names)
 
     earlier, turned_off = training.work.of(job), layers.turned_off(training.without)
     given = turned_off | dict(training.settings)
     wanted = {key: value for each in earlier for key, value in each.settings.items()} | given
+    for key in SCORES_IN_META if replaced or earlier else ():
+        nlp.meta.pop(key, None)
     if replaced:
         chosen = replaced[0].chosen
-        for key in SCORES_IN_META:
-            nlp.meta.pop(key, None)
     elif job != "tag":
         chosen = {}
     elif training.has_base:
@@ -224,7 +221,7 @@ def _add_component(training: Training) -> None:
         chosen = layers.for_new_pipeline(sentences, wanted)
     training.component = add_component(nlp, training.factory, given, chosen | turned_off, earlier)
     training_record(nlp, name)["words"] = n_words
-    give_names(training.work, training.component)
+    give_before_training(training.work, training.component)
 
 
 def _add_gazetteers(training: Training) -> None:
@@ -240,11 +237,8 @@ def _add_gazetteers(training: Training) -> None:
 def _train_component(training: Training) -> None:
     nlp, component = training.nlp, training.component
     raw = [] if training.raw is None else _read_raw(nlp, training.raw, training.corpus)
-    corrections = training.work.corrections_of(training.job)
-    if isinstance(component, Correctable):  # it learns them afterwards, with just enough weight
-        corrections = Corrections()
     options = among(training.settings, FIT_OPTIONS)
-    components.fit(nlp, component, training.sentences, corrections, training.held_out, **options)
+    components.fit(nlp, component, training.sentences, training.held_out, **options)
     if raw:
         dev = components.docs_for(None, training.held_out, nlp.vocab)
         component.learn_raw(raw, dev=dev, **among(training.settings, RAW_OPTIONS))
@@ -255,7 +249,7 @@ def _train_lemmatizer(training: Training) -> None:
     nlp, sentences = training.nlp, training.sentences
     if "lemmas" not in training.without and any(sentence.has("lemma") for sentence in sentences):
         lemmatizer = add_component(nlp, LEMMATIZER, {}, {}, training.work.of("lemma"))
-        components.fit(nlp, lemmatizer, sentences, Corrections())
+        components.fit(nlp, lemmatizer, sentences)
         training.trained.append(lemmatizer)
 
 
