@@ -307,6 +307,8 @@ class Corpus:
         for number, (doc, whole) in enumerate(read_each(docs, name), 1):
             for _ in chain.from_iterable(doc.spans.values()):
                 self.summary.note("Spans in doc.spans, which are not read", f"{name}, Doc {number}")
+            if doc.cats:
+                self.summary.note("Docs whose doc.cats are not read", f"{name}, Doc {number}")
             yield from sentences_of(doc, whole)
 
     def _lines(self, name: str, file: io.BufferedReader) -> Iterator[Line]:

@@ -44,7 +44,7 @@ def read_gazetteer(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, s
         name_at = table.header.find(_NAME_HEADING)
         type_at = table.header.find(_TYPE_HEADING) if table.header.cells[1:] else 1
     else:
-        rows = _split_at_spaces(rows)
+        rows = _without_title(_split_at_spaces(rows))
         is_swapped = all(row.cells[1:] and re.fullmatch(_USUAL_TYPE, row.cells[0]) for row in rows)
         name_at, type_at = (1, 0) if is_swapped else (0, 1)
     spellings = {"": ""}
@@ -65,13 +65,16 @@ def _find_table(lines: list[str], is_csv: bool) -> Table:
             return False
         name = row.cell(name_at)
         others = [cell.strip() for cell in row.cells if cell.strip() not in ("", name)]
-        if row.find(_TYPE_HEADING) is not None or len(others) > 1:
+        if row.find(_TYPE_HEADING) is not None:
             return True
         if not others:
             return name.lower() in ("name", "names")
-        # "Word" is a name too. Beside it stands a type, which is in capitals or comes again.
+        # "Word" is a name too. Beside it stands a type, which comes again or is in another case.
         is_repeated = sum(line.rstrip('" ').endswith(others[0]) for line in lines) > 1
-        return not (" " in name or is_repeated or (others[0].isupper() and not name.isupper()))
+        is_alike = (name.isupper(), name.islower()) == (others[0].isupper(), others[0].islower())
+        if len(others) > 1:
+            return is_alike or name_at > 0
+        return is_alike and not is_repeated and " " not in name
 
     def accepts(table: Table, rows: list[Row]) -> bool:
         if table.header and len(table.header.cells) > 1:
@@ -82,6 +85,14 @@ def _find_table(lines: list[str], is_csv: bool) -> Table:
         return n_typed >= (1 if is_csv else _MOST * len(rows))
 
     return find_table(lines, is_header, accepts)
+
+
+def _without_title(rows: list[Row]) -> list[Row]:
+    """With no header, a title is a phrase above an empty row, and only it has no type."""
+    first, *rest = rows
+    is_set_apart = rest and rest[0].number > first.number + 1
+    is_title = is_set_apart and " " in first.cell(0) and not first.cell(1)
+    return rest if is_title and all(row.cell(1) for row in rest) else rows
 
 
 def _split_at_spaces(rows: list[Row]) -> list[Row]:

@@ -25,6 +25,7 @@ VALUE = {"start": 14, "end": 23, "text": "New Haven", "labels": ["LOC"]}
 RESULT = {"from_name": "label", "to_name": "text", "type": "labels", "value": VALUE}
 OTHER_RESULTS = [{"type": "relation", "from_id": "a"}, {"value": {"choices": ["news"]}}]
 NAMES = "O,B-LOC,I-LOC"
+NOT_SPANS = "Relations, classes and other annotations that are not spans, left out"
 
 
 def jsonl(*records):
@@ -103,7 +104,9 @@ RECORDS = {
 def test_each_tool_in_lines_or_in_an_array(corpus_of, tool, dump):
     corpus = corpus_of(dump(RECORDS[tool], RECORDS[tool]))
     assert [(s.words, s.layers) for s in corpus] == [(WORDS, {"ent": LABELS})] * 2
-    assert not corpus.summary.notes
+    n_others = {"doccano-relations": 2, "doccano-intents": 2, "label-studio": 4}.get(tool)
+    expected = [f"{NOT_SPANS}: {n_others}"] if n_others else []
+    assert [note.partition(" (")[0] for note in corpus.summary.notes] == expected
 
 
 @pytest.mark.parametrize("delimiter", ",;\t")
@@ -240,6 +243,69 @@ def test_spans_that_were_imported_in_the_tools_own_form(corpus_of):
         assert entities_in(corpus_of(jsonl(record))) == [("New Haven", "LOC")]
 
 
+def test_imported_spans_are_not_learnt_where_the_annotator_found_none(corpus_of):
+    old = [{"start": 0, "end": 7, "label": "OLD"}]
+    for empty, annotated in [
+        ({"old": [FERRIES], "id": 1, **STAMP}, {"old": [FERRIES], "id": 2, "a": [VALUE], **STAMP}),
+        ({"model": old, "spans": []}, {"model": old, "spans": [SPAN]}),
+        ({"entities": old, "label": []}, {"entities": old, "label": [SPAN]}),
+    ]:
+        corpus = corpus_of(jsonl({"text": TEXT} | empty, {"text": TEXT} | annotated))
+        assert entities_in(corpus) == [("New Haven", "LOC")]
+        assert "not the annotated entities, left out: 2" in corpus.summary.notes[0]
+
+
+@pytest.mark.parametrize(
+    "imported",
+    [{"answer": "reject"}, {"paragraphs": [1]}, {"sents": 2}, {"words": ["a"]}, {"data": {}}],
+)
+def test_imported_data_is_not_taken_for_the_keys_of_another_tool(corpus_of, imported):
+    data = {"text": TEXT, **imported}
+    for record in (
+        task(VALUE, data=data),
+        {**data, "id": 1, "label": [VALUE], **STAMP},
+        {"id": 1, **data, "label": [[14, 23, "LOC"]], "Comments": []},
+    ):
+        assert [(s.words, s.layers) for s in corpus_of(jsonl(record))] == [(WORDS, {"ent": LABELS})]
+
+
+def test_label_studios_text_may_lie_deeper_in_its_data(corpus_of):
+    record = task(VALUE, data={"source": "web", "article": {"body": TEXT}})
+    assert entities_in(corpus_of(jsonl(record))) == [("New Haven", "LOC")]
+
+
+def test_a_wide_label_studio_table_is_not_conllu(corpus_of):
+    rows = [{"id": i, "a": "", "b": "", "c": "", "label": "", "text": TEXT} for i in range(5)]
+    rows[0]["label"] = [VALUE]
+    rows = [row | STAMP | {"a": 1} for row in rows]
+    assert entities_in(corpus_of(as_csv(*rows))) == [("New Haven", "LOC")]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"text": TEXT, "spans": [SPAN], "answer": "accept", "accept": ["NEWS"]},
+        {"text": TEXT, "spans": [SPAN], "label": "NEWS"},
+        {"text": TEXT, "id": 1, "label": [VALUE], "topic": "news", **STAMP},
+        {"id": 1, "text": TEXT, "cats": ["news"], "entities": [SPAN], "Comments": []},
+        [TEXT, {"entities": [SPAN], "cats": {"news": 1}}],
+        task(VALUE, VALUE | {"labels": None, "choices": ["sure"]}),
+    ],
+)
+def test_classes_are_counted(corpus_of, record):
+    corpus = corpus_of(jsonl(record))
+    assert entities_in(corpus) == [("New Haven", "LOC")]
+    assert corpus.summary.notes[0].startswith(f"{NOT_SPANS}: 1 (")
+
+
+def test_texts_with_no_spans_to_learn_from_are_counted(corpus_of):
+    review = {"text": "Oslo", "answer": "accept", "_view_id": "review", "view_id": "choice"}
+    bare = [{"text": "Oslo"}, {"text": "Oslo", "label": None}]
+    corpus = corpus_of(jsonl(RECORDS["doccano"], review, *bare))
+    assert [sentence.words for sentence in corpus] == [WORDS]
+    assert "not annotated, left out: 3" in corpus.summary.notes[0]
+
+
 def test_two_controls_in_an_older_json_min_that_has_no_annotation_id(corpus_of):
     record = {"text": TEXT, "label": [FERRIES], "places": [VALUE]}
     assert entities_in(corpus_of(jsonl(record))) == BOTH
@@ -266,7 +332,7 @@ def test_label_studio_taxonomies_and_regions_with_no_label(corpus_of):
     assert entities_in(corpus) == BOTH
     [sentence] = corpus = corpus_of(jsonl(task(region(FERRIES), VALUE)))
     assert sentence.layers["ent"] == ["", *LABELS[1:]]
-    assert "have no label" in corpus.summary.notes[0]
+    assert "have no label" in corpus.summary.notes[-1]
 
 
 def test_a_label_studio_table_with_few_entities(corpus_of):

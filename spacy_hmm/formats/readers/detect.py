@@ -43,7 +43,8 @@ def detect(name: str, sample: Sequence[str], untagged: bool, has_roles: bool) ->
     for pattern, cause in _UNREAD_TEXT.items():
         if re.search(pattern, start):
             raise CorpusError(f"{name} {cause}")
-    if has_roles:
+    # Label Studio's CSV can pass for CoNLL-U, since its rows are as wide and start with a number.
+    if has_roles or (sentence_rows.LABEL_STUDIO in start and sentence_rows.find(sample)):
         return "columns"
     dialect = find_dialect(sample)
     if conllu.recognise(sample, dialect):

@@ -11,13 +11,12 @@ from typing import Any
 from ..entities import look_like_entities
 from ..sentence import Sentence
 from ..table import ONE_COLUMN, Row, Table, find_table
-from .exports.keys import UNANNOTATED
 from .exports.records import HeldRecord, RecordReader
 from .roles import IGNORED, role_named
 from .textfile import TextFile
 
 _SAMPLE_ROWS = 100
-_LABEL_STUDIO = "annotation_id"  # the column that marks its exports
+LABEL_STUDIO = "annotation_id"  # the column that marks its exports
 _SPANS = re.compile(r"""\[\s*(?:\{\s*["']|[\[(]\s*\d+\s*,)""")
 _LIST = re.compile(r"""\[\s*(?:[{\['"\d-].*)?\]""", re.DOTALL)
 _STRINGS = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
@@ -42,7 +41,7 @@ def _is_header(row: Row) -> bool:
     roles = {role_named(cell) for cell in row.cells} - {IGNORED}
     if len(row.cells) < 2:
         return False
-    return len(roles) > 1 or not roles.isdisjoint(_LABEL_ROLES) or _LABEL_STUDIO in _keys(row)
+    return len(roles) > 1 or not roles.isdisjoint(_LABEL_ROLES) or LABEL_STUDIO in _keys(row)
 
 
 def _holds_sentences(table: Table, rows: list[Row]) -> bool:
@@ -51,7 +50,7 @@ def _holds_sentences(table: Table, rows: list[Row]) -> bool:
     if table.header is None:
         return 2 * sum(len(row) == 2 and _holds_sentence(row) for row in cells) >= len(cells) > 0
     has_spans = any(_SPANS.match(cell) for row in rows for cell in row.cells)
-    is_export = has_spans or _LABEL_STUDIO in _keys(table.header)
+    is_export = has_spans or LABEL_STUDIO in _keys(table.header)
     return is_export or 2 * sum(map(_holds_sentence, cells)) >= len(cells) > 0
 
 
@@ -95,7 +94,8 @@ def read(file: TextFile, table: Table) -> Iterator[Sentence | HeldRecord]:
     return RecordReader(file).read(_records(file, table))
 
 
-def _records(file: TextFile, table: Table) -> Iterator[tuple[int, dict[str, Any]]]:
+def _records(file: TextFile, table: Table) -> Iterator[tuple[int, dict[str, Any] | None]]:
+    """Each row as a record of JSON, which is None if it has no labels."""
     keys = file.roles or (_keys(table.header) if table.header else ["text", "labels"])
     for number, cells, _ in table.rows(file.lines):
         if any(_UNCLOSED_LIST.match(cell) for cell in cells):
@@ -104,12 +104,12 @@ def _records(file: TextFile, table: Table) -> Iterator[tuple[int, dict[str, Any]
         if len(cells) < len(keys) or any(cells[len(keys) :]):
             raise file.error(number, f"expected {len(keys)} cells but found {len(cells)}.")
         pairs = [(key, cell) for key, cell in zip(keys, cells, strict=False) if key != IGNORED]
-        if _LABEL_STUDIO in keys:  # its columns may have any names, and only its spans are lists
+        if LABEL_STUDIO in keys:  # its columns may have any names, and only its spans are lists
             yield number, {key: _as_list(c) if _SPANS.match(c) else c for key, c in pairs}
             continue
         record = dict(_entry(key, cell) for key, cell in pairs)
         has_labels = any(isinstance(value, list) for value in record.values())
-        yield number, record if has_labels else UNANNOTATED
+        yield number, record if has_labels else None
 
 
 def _entry(key: str, cell: str) -> tuple[str, Any]:

@@ -1,19 +1,20 @@
 """What the keys mean in the exports of annotation tools. No other module knows a tool's keys.
 
 A record has a text or tokens. It is annotated with spans of characters, or with lists that have a
-label for each token.
+label for each token. Label Studio and doccano also export whatever was imported with a text, under
+any keys, so their records are told apart first and only their own keys are heeded.
 """
 
 import re
+from collections import ChainMap
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..roles import role_named
-from .offsets import Span
+from .offsets import Note, Span
 
 Record = dict[str, Any]
-Note = Callable[[str], None]
 
 _TEXT_KEYS = ("text", "data", "sentence", "content")
 _SPAN_KEYS = ("ents", "spans", "label", "labels", "entities", "annotation", "annotations")
@@ -22,29 +23,30 @@ _END_KEYS = ("end", "end_offset", "end_idx", "end_char", "endOffset")
 _ONE_LABEL_KEYS = ("label", "type", "tag")  # which Label Studio does not use
 _LABEL_KEYS = ("labels", *_ONE_LABEL_KEYS, "taxonomy", "hypertextlabels", "paragraphlabels")
 _OFFSET = re.compile(r"-?[0-9]{1,10}(\.0)?")  # as a spreadsheet or pandas may write it
-_BOOKKEEPING_KEYS = ("id", "annotator", "created_at", "updated_at", "answer", "_view_id")
+_BOOKKEEPING_KEYS = ("id", "annotator", "created_at", "updated_at", "lead_time", "_view_id")
 _REFUSALS = ("reject", "ignore")  # of Prodigy's answers
 _WHOLE_TEXT_VIEWS = ("classification", "choice", "text", "text_input")  # of its interfaces
-UNANNOTATED: Record = {"answer": "ignore"}
+_NOT_SPANS = "Relations, classes and other annotations that are not spans, left out"
 
 
-@dataclass
+@dataclass(slots=True)
 class Export:
     """One record, whichever tool wrote it."""
 
-    number: int  # its place in the file
     texts: dict[str, str]  # the fields that may be its text, the likeliest first
-    tokens: list[Any] | None  # strings, or objects with offsets
     spans: list[Span] | None  # None where there is no such annotation, which is not having none
-    lists: dict[str, list[Any]]  # every other list, by its key
-    spans_are_tags: bool
-    spans_are_all: bool  # whether the words outside them are known to be outside any entity
-    is_single: bool
-    has_spaces: bool
     id: Hashable  # the tool's own for the text, or None
-    was_seen: bool  # whether the tool vouches that an annotator saw it
-    is_pass: bool  # whether it adds to the other records of its text, as Prodigy's do
-    is_ground_truth: bool
+    number: int = 0  # its place in the file
+    tokens: list[Any] | None = None  # strings, or objects with offsets
+    lists: dict[str, list[Any]] = field(default_factory=dict)  # that may have a label for each
+    imported: list[str] = field(default_factory=list)  # keys of spans that are not the annotator's
+    spans_are_tags: bool = False
+    spans_are_all: bool = True  # whether the words outside them are known to be outside any entity
+    is_single: bool = False
+    has_spaces: bool = True
+    was_seen: bool = False  # whether the tool vouches that an annotator saw it
+    is_pass: bool = False  # whether it adds to the other records of its text, as Prodigy's do
+    is_ground_truth: bool = False
 
     @property
     def text(self) -> str | None:
@@ -59,26 +61,33 @@ def records_in(value: Any) -> list[Any] | None:
     return value if isinstance(value, list) and not is_pair else None
 
 
-def parse(number: int, record: Any, note: Note) -> Iterator[Export]:
+def parse(record: Any, note: Note) -> list[Export]:
     """Each annotation in a record. An example that must not be learnt from has none.
 
     A record of another shape raises a ValueError, TypeError, KeyError or AttributeError.
     """
-    if record is None:
-        record = UNANNOTATED
     if isinstance(record, list) and len(record) == 2:  # spaCy's ("text", {"entities": [...]})
-        record = {"text": record[0], **(record[1] or UNANNOTATED)}
+        record = {"text": record[0], **record[1]} if record[1] else None
+    if record is None:
+        return []
     if not isinstance(record, dict):
         raise TypeError(f"expected an object but found {record!r:.60}")
-    if "paragraphs" in record:
-        raise ValueError("this is spaCy 2's JSON. Make a DocBin of it with `spacy convert`")
     if "result" in record and "task" in record:  # as Label Studio saves to cloud storage
         record = {**record["task"], "annotations": [record]}
-    for flat in _flatten_task(record) if isinstance(record.get("data"), dict) else [record]:
-        if _is_unannotated(flat):
-            note("Examples that were rejected, skipped or not annotated, left out")
-        else:
-            yield _export(number, flat, note)
+    if isinstance(record.get("data"), dict) and "text" not in record:
+        return list(_from_label_studio(record, note))
+    if record.get("annotation_id", 0) in ("", None) or _is_set(record, "was_cancelled"):
+        return []
+    lists = {key: value for key, value in record.items() if isinstance(value, list)}
+    if record.keys() >= {"annotation_id", "annotator"} or _keys_holding(lists, _is_labelled_region):
+        return [_from_json_min(record, lists, note)]
+    if "Comments" in record and not lists.keys().isdisjoint(("label", "entities")):
+        return [_from_doccano(record, lists, note)]
+    return [] if _is_unannotated(record) else [_from_any_tool(record, lists, note)]
+
+
+def imported_note(key: str) -> str:
+    return f"Spans under {key!r:.40}, which are not the annotated entities, left out"
 
 
 def as_string(value: object) -> str:
@@ -87,6 +96,14 @@ def as_string(value: object) -> str:
         raise TypeError(f"expected a string but found {value!r:.60}")
     value.encode()
     return value
+
+
+def as_strings(values: list[Any]) -> list[str]:
+    """As `as_string` for each value, but quicker."""
+    if set(map(type, values)) != {str}:
+        return list(map(as_string, values))
+    "".join(values).encode()
+    return values
 
 
 def bounds_of(item: Record) -> tuple[int, int]:
@@ -99,35 +116,71 @@ def bounds_of(item: Record) -> tuple[int, int]:
     return int(float(start)), int(float(end))
 
 
-def _flatten_task(task: Record) -> list[Record]:
-    """A task of Label Studio's JSON as in its JSON-MIN, with a record for each annotation."""
-    strings = {key: value for key, value in task["data"].items() if isinstance(value, str)}
-    task_id = task.get("id", object())
-    records = []
+def _from_label_studio(task: Record, note: Note) -> Iterator[Export]:
+    """A task of Label Studio's JSON has an annotation by each annotator."""
+    # A text may lie deeper in the data, as "$article.body" does.
+    inner = [value for value in task["data"].values() if isinstance(value, dict)]
+    texts, task_id = _find_texts(dict(ChainMap(task["data"], *inner))), task.get("id", object())
     for annotation in task.get("annotations") or task.get("completions") or []:
         if annotation.get("was_cancelled") or annotation.get("skipped"):
             continue
-        record: Record = {**strings, "id": task_id, "annotator": None, "annotation_id": 0}
-        record["ground_truth"] = annotation.get("ground_truth")
+        regions = []
         for part in annotation["result"]:
-            # Regions are grouped by the text that they are on, which often has its field's name.
-            record.setdefault(f"${part.get('to_name')}", []).append(part.get("value"))
-        records.append(record)
-    return records or [UNANNOTATED]
+            value = part.get("value")
+            if _is_region(value) or _is_span(value):
+                # Its key names the text that it is on, which often has its field's name.
+                regions.append((f"${part.get('to_name')}", value))
+            if not _is_span(value):
+                note(_NOT_SPANS)
+        is_truth = _is_set(annotation, "ground_truth")
+        yield Export(texts, _read_spans(regions), task_id, was_seen=True, is_ground_truth=is_truth)
+
+
+def _from_json_min(record: Record, lists: dict[str, list], note: Note) -> Export:
+    """Label Studio's JSON-MIN has the imported data, then the id, then a key for each control.
+
+    A control that has the name of an imported key takes its place. The CSV has them all sorted.
+    """
+    keys = list(record)
+    own = []
+    if "id" in keys and "annotation_id" in keys:
+        own = keys[keys.index("id") + 1 : keys.index("annotation_id")]
+    controls = [key for key in _keys_holding(lists, _is_region) if key in own]
+    controls = controls or _keys_holding(lists, _is_labelled_region)
+    export = _with_spans(record, lists, controls, note)
+    export.was_seen = "annotation_id" in record
+    export.is_ground_truth = _is_set(record, "ground_truth")
+    # Where the imported data has an id of its own, the text and other data may follow that.
+    if next(iter(export.texts), None) not in own:
+        _note_left_out(record, set(own) - {*controls, *export.imported, *_BOOKKEEPING_KEYS}, note)
+    return export
+
+
+def _from_doccano(record: Record, lists: dict[str, list], note: Note) -> Export:
+    """doccano's own key comes after any that were imported, and counts even if it is empty."""
+    own = [key for key in lists if key in ("label", "entities")][-1]
+    _check_spans(lists[own])
+    _note_left_out(record, ["relations", "cats"], note)
+    return _with_spans(record, lists, [own], note)
 
 
 def _is_unannotated(record: Record) -> bool:
     return bool(
         record.get("answer") in _REFUSALS
-        or (record.get("_view_id") in _WHOLE_TEXT_VIEWS and not record.get("spans"))
-        or record.get("annotation_id", 0) in ("", None)  # Label Studio
-        or record.get("was_cancelled") in (True, "True")
+        or (_view_of(record) in _WHOLE_TEXT_VIEWS and not record.get("spans"))
         or ("content" in record and record.get("annotation", 0) is None)  # DataTurks
     )
 
 
-def _export(number: int, record: Record, note: Note) -> Export:
-    lists = {key: value for key, value in record.items() if isinstance(value, list)}
+def _view_of(record: Record) -> str:
+    """Prodigy's interface. That of a review is the one in which the text was first annotated."""
+    return str(_first(record, ("view_id", "_view_id")))
+
+
+def _from_any_tool(record: Record, lists: dict[str, list], note: Note) -> Export:
+    """A record of Prodigy, spaCy, Hugging Face, DataTurks, CLUENER or anything like them."""
+    if "paragraphs" in lists and "text" not in record:
+        raise ValueError("this is spaCy 2's JSON. Make a DocBin of it with `spacy convert`")
     if isinstance(types := record.get("label"), dict):  # CLUENER: {type: {name: [[first, last]]}}
         lists["label"] = [
             {"start": first, "end": last + 1, "label": label, "text": name}
@@ -137,89 +190,80 @@ def _export(number: int, record: Record, note: Note) -> Export:
         ]
     if isinstance(groups := record.get("spans"), dict) and "tokens" in record:  # spaCy's doc.spans
         lists |= {f"spans {name}": group for name, group in groups.items()}
-    token_key = next((key for key in lists if _holds_tokens(key, record)), None)
+    token_key = next((key for key in lists if role_named(key) in ("word", "sentence")), None)
     tokens = lists.pop(token_key) if token_key else None
-    was_seen = "answer" in record or "annotation_id" in record
-    spans = _find_spans(record, lists, note)
-    if spans is None and was_seen:
-        spans = []
-    view = str(record.get("_view_id"))  # Prodigy's interface: "ner" asks yes or no about one span
-    has_bare_tokens = tokens and isinstance(tokens[0], str)
-    identifier = _first(record, ("_input_hash", "id"))
-    return Export(
-        number,
-        texts=_find_texts(record),
-        tokens=tokens,
-        spans=spans,
-        lists=lists if spans is None or has_bare_tokens else {},  # beside spans, they are metadata
-        spans_are_tags=view.startswith("pos"),
-        spans_are_all=view != "ner",
-        is_single=len(record.get("sents", ())) == 1,
-        has_spaces=not record.get("has_unknown_spaces"),
-        id=identifier if isinstance(identifier, Hashable) and identifier != "" else None,
-        was_seen=was_seen,
-        is_pass="_input_hash" in record,
-        is_ground_truth=record.get("ground_truth") in (True, "True"),
-    )
+    holders = _keys_holding(lists, _is_span)
+    usual = [key for key in _SPAN_KEYS if key in lists]
+    chosen = [key for key in usual if key in holders][:1] or holders
+    for key in () if holders else usual:
+        if lists[key] and isinstance(lists[key][0], dict | list):
+            _check_spans(lists[key])
+    export = _with_spans(record, lists, chosen, note)
+    export.tokens = tokens
+    export.was_seen = "answer" in record or "annotation_id" in record
+    if not (chosen or export.was_seen or [] in map(lists.get, usual)):
+        export.spans = None
+    if export.spans is None or (tokens and isinstance(tokens[0], str)):
+        export.lists = lists  # beside spans and no words, they cannot have a label for each word
+    classes = {"label", "labels", "tags"}.difference(holders, export.lists)
+    _note_left_out(record, ["relations", "cats", "accept", *classes], note)
+    export.spans_are_tags = _view_of(record).startswith("pos")
+    export.spans_are_all = _view_of(record) != "ner"  # which asks yes or no about one span
+    export.is_single = len(lists.get("sents", ())) == 1
+    export.has_spaces = not record.get("has_unknown_spaces")
+    export.is_pass = "_input_hash" in record
+    return export
 
 
-def _holds_tokens(key: str, record: Record) -> bool:
-    """In Label Studio, a control may have any name, and the text is never cut into tokens."""
-    return role_named(key) in ("word", "sentence") and "annotation_id" not in record
+def _with_spans(record: Record, lists: dict[str, list], chosen: list[str], note: Note) -> Export:
+    """A record with the spans under the `chosen` keys. Any other spans are counted."""
+    others = [key for key in _keys_holding(lists, _is_span) if key not in chosen]
+    for key in others:
+        for _ in filter(_is_span, lists[key]):
+            note(imported_note(key))
+    spans = _read_spans([(key, item) for key in chosen for item in lists[key]])
+    text_id = _first(record, ("_input_hash", "id"))
+    if text_id == "" or isinstance(text_id, list | dict):
+        text_id = None
+    return Export(_find_texts(record), spans, text_id, imported=others if chosen else [])
+
+
+def _note_left_out(record: Record, keys: Iterable[str], note: Note) -> None:
+    """Count the relations, or the classes of the whole text, that are under these keys."""
+    for value in filter(None, map(record.get, keys)):
+        for _ in value if isinstance(value, list) else [value]:
+            note(_NOT_SPANS)
+
+
+def _check_spans(items: list[Any]) -> None:
+    if items and not any(map(_is_span, items)):
+        raise ValueError(f"a span has a start, an end and a label, unlike {items[0]!r:.60}")
 
 
 def _find_texts(record: Record) -> dict[str, str]:
     """Label Studio's users name the text themselves. Without a usual name, it has most words."""
-    strings = {key: value for key, value in record.items() if isinstance(value, str)}
+    strings = [k for k, v in record.items() if isinstance(v, str) and k not in _BOOKKEEPING_KEYS]
+    strings.sort(key=lambda key: (-record[key].count(" "), "://" in record[key]))
     usual = [key for name in _TEXT_KEYS for key in strings if key.lower() == name]
-    others = [key for key in strings if key not in _BOOKKEEPING_KEYS]
-    others.sort(key=lambda key: (-strings[key].count(" "), "://" in strings[key]))
-    return {key: strings[key] for key in usual + others}
+    return {key: record[key] for key in usual + strings}
 
 
-def _find_spans(record: Record, lists: dict[str, list[Any]], note: Note) -> list[Span] | None:
-    """The annotator's spans. Any others, such as those imported with the text, are counted."""
-    holders = [key for key, items in lists.items() if _holds_objects(items, _is_span)]
-    controls = _label_studio_controls(record, lists)
-    is_label_studio = controls or record.keys() >= {"annotation_id", "annotator"}
-    # doccano's own key comes after any that were imported, and counts even if it is empty.
-    own = [key for key in lists if key in ("label", "entities") and "Comments" in record][-1:]
-    usual = [key for key in _SPAN_KEYS if key in holders][:1]
-    chosen = controls if is_label_studio else own or usual or holders
-    items = [(key, item) for key in chosen for item in lists[key]]
-    if is_label_studio:  # its other results, such as relations, are not stretches of text
-        items = [(key, item) for key, item in items if _is_region(item) or _is_span(item)]
-    elif not holders:
-        for key in _SPAN_KEYS:
-            if lists.get(key) and isinstance(lists[key][0], dict | list):
-                found = lists[key][0]
-                raise ValueError(f"a span has a start, an end and a label, unlike {found!r:.60}")
-        return [] if any(lists.get(key) == [] for key in _SPAN_KEYS) else None
-    for key in holders:
-        for _ in filter(_is_span, () if key in chosen else lists[key]):
-            note(f"Spans under {key!r:.40}, which are not the annotated entities, left out")
-    # A taxonomy often refines a span that has a label too. The first of the two is kept.
-    items.sort(key=lambda pair: isinstance(pair[1], dict) and "taxonomy" in pair[1])
-    return [span for key, item in items for span in _read_span(key, item)]
-
-
-def _label_studio_controls(record: Record, lists: dict[str, list[Any]]) -> list[str]:
-    """The keys of the annotator's regions. JSON-MIN has a task's imported data before its id."""
-    controls = [key for key, items in lists.items() if _holds_objects(items, _is_region)]
-    keys = list(record)
-    is_in_order = "id" in keys and "annotation_id" in keys[keys.index("id") :]
-    after_id = [key for key in controls if is_in_order and keys.index(key) > keys.index("id")]
-    return after_id or [key for key in controls if any(map(_is_span, lists[key]))]
-
-
-def _holds_objects(items: list[Any], is_wanted: Callable[[Any], bool]) -> bool:
+def _keys_holding(lists: dict[str, list], is_wanted: Callable[[Any], bool]) -> list[str]:
     """A list of labels, which may be long, is told by its first item."""
-    return bool(items) and not isinstance(items[0], str | int) and any(map(is_wanted, items))
+    return [
+        key
+        for key, items in lists.items()
+        if items and not isinstance(items[0], str | int) and any(map(is_wanted, items))
+    ]
 
 
 def _is_region(item: Any) -> bool:
     """Whether this is a stretch of text as Label Studio records one, with or without labels."""
     return isinstance(item, dict) and "start" in item and item.keys().isdisjoint(_ONE_LABEL_KEYS)
+
+
+def _is_labelled_region(item: Any) -> bool:
+    return _is_region(item) and _is_span(item)
 
 
 def _is_span(item: Any) -> bool:
@@ -229,6 +273,13 @@ def _is_span(item: Any) -> bool:
         return False
     has_place = "points" in item or _first(item, _START_KEYS) is not None
     return has_place and _first(item, _LABEL_KEYS) is not None
+
+
+def _read_spans(items: list[tuple[str, Any]]) -> list[Span]:
+    """The spans of these items, each of which comes with its key."""
+    # A taxonomy often refines a span that has a label too. The first of the two is kept.
+    items.sort(key=lambda pair: isinstance(pair[1], dict) and "taxonomy" in pair[1])
+    return [span for key, item in items for span in _read_span(key, item)]
 
 
 def _read_span(key: str, item: Any) -> Iterator[Span]:
@@ -255,5 +306,12 @@ def _read_span(key: str, item: Any) -> Iterator[Span]:
         yield Span(start, end, name, quoted, key)
 
 
+def _is_set(record: Record, key: str) -> bool:
+    return record.get(key) in (True, "True")  # as a CSV spells it
+
+
 def _first(record: Record, keys: Iterable[str]) -> Any:
-    return next((record[key] for key in keys if key in record), None)
+    for key in keys:
+        if key in record:
+            return record[key]
+    return None

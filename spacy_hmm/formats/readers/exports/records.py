@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import Any, NamedTuple
 
 from ...entities import look_like_entities
@@ -15,8 +15,9 @@ from ..roles import LAYER_OF_ROLE, are_features, role_named, settle_pos
 from ..textfile import TextFile
 from . import keys, offsets
 from .keys import Export, as_string
-from .offsets import Bounds
+from .offsets import Bounds, Span
 
+_UNANNOTATED = "Examples that were rejected, skipped or not annotated, left out"
 _SAMPLE_RECORDS = 200
 _FEWEST_SPANS_TO_JUDGE = 20
 
@@ -46,11 +47,10 @@ class RecordReader:
         sample = list(islice(parsed, _SAMPLE_RECORDS))
         self._layers = self._find_layers(sample)
         if any(e.spans is not None and (e.tokens is None or e.is_pass) for e in sample):
-            sample += parsed
-            yield from (HeldRecord(self, each) for each in self._place_spans(sample, sample))
-        else:
-            exports = self._place_spans(chain(sample, parsed), sample)
-            yield from self.sentences(exports, default_tokenizer("xx"))
+            exports = self._place_spans(self._annotated(chain(sample, parsed)), n_to_judge=None)
+            return (HeldRecord(self, export) for export in exports)
+        exports = self._place_spans(chain(sample, parsed), _SAMPLE_RECORDS)
+        return self.sentences(exports, default_tokenizer("xx"))
 
     def sentences(self, exports: Iterable[Export], tokenizer: Tokenizer) -> Iterator[Sentence]:
         """A sentence for each of the file's records that has words."""
@@ -86,31 +86,53 @@ class RecordReader:
     def _parse(self, records: Iterable[tuple[int, Any]]) -> Iterator[Export]:
         for number, record in records:
             with self._at(number):
-                exports = list(keys.parse(number, record, self._note))
-            yield from exports
+                exports = keys.parse(record, self._note)
+            if not exports:
+                self._note(_UNANNOTATED)
+            for export in exports:
+                export.number = number
+                yield export
 
-    def _place_spans(self, exports: Iterable[Export], sample: list[Export]) -> Iterator[Export]:
-        """Each record with just the text that its spans are on, and with Python's offsets."""
+    def _annotated(self, exports: Iterable[Export]) -> Iterator[Export]:
+        """Without the bare texts. Whether anyone found no entities in those is unknown."""
+        for export in exports:
+            if export.spans is None and export.tokens is None and export.texts and not export.lists:
+                self.file.note(_UNANNOTATED, export.number, self.unit)
+            else:
+                yield export
+
+    def _place_spans(self, exports: Iterator[Export], n_to_judge: int | None) -> Iterator[Export]:
+        """Each record with just the annotator's spans, the text they are on, and Python's offsets.
+
+        Each of those is decided once for the file, by so many of its records or else by all.
+        """
+        sample = list(islice(exports, n_to_judge))
+        imported = {key for export in sample for key in export.imported}
         hits = Counter(
             (span.key, field)
             for export in sample
             for span in export.spans or ()
             for field, text in export.texts.items()
-            if (
-                text.startswith(span.quoted, span.start) if span.quoted else span.key == f"${field}"
-            )
+            if span.key not in imported and _is_on(span, field, text)
         )
         placed = (each for export in sample for each in _by_text(export, hits))
         is_utf16 = offsets.count_in_utf16(
             (text, export.spans or []) for export in placed for text in export.texts.values()
         )
-        for export in (each for whole in exports for each in _by_text(whole, hits)):
+        for export in (each for whole in chain(sample, exports) for each in _by_text(whole, hits)):
             if export.spans and export.texts:
                 with self._at(export.number):
-                    text = export.text or ""
-                    spans = offsets.from_utf16(text, export.spans) if is_utf16 else export.spans
+                    text, spans = export.text or "", self._without_imported(export.spans, imported)
+                    spans = offsets.from_utf16(text, spans) if is_utf16 else spans
                     export.spans = [offsets.locate(text, span, self._note) for span in spans]
             yield export
+
+    def _without_imported(self, spans: list[Span], imported: set[str]) -> list[Span]:
+        """Imported spans may be all that a record has, if its annotator found none."""
+        for span in spans:
+            if span.key in imported:
+                self._note(keys.imported_note(span.key))
+        return [span for span in spans if span.key not in imported]
 
     def _find_layers(self, sample: Sequence[Export]) -> dict[str, str]:
         """By the name of each key, and by what it holds if its name is as vague as "labels"."""
@@ -165,18 +187,16 @@ class RecordReader:
             if len(labels) != len(words):
                 raise ValueError(f"it has {len(words)} words but {len(labels)} under {key!r:.40}")
             layers[self._layers[key]] = labels
-        kept = [i for i, word in enumerate(words) if word.strip()]
-        sentence.words = [words[i] for i in kept]
-        sentence.lines = [self._number] * len(kept)
+        is_word = [bool(word) and not word.isspace() for word in words]
+        sentence.words = list(compress(words, is_word))
+        sentence.lines = [self._number] * len(sentence.words)
         for name, labels in layers.items():
-            self._set_layer(
-                sentence, name, labels if len(kept) == len(words) else [labels[i] for i in kept]
-            )
+            self._set_layer(sentence, name, list(compress(labels, is_word)))
         if export.spans is not None and "ent" not in layers and (export.spans or not lists):
             if export.text is None and sentence.words:
                 raise ValueError("it has spans of characters but no text")
             bounds = bounds or _find_words(words, export.text or "")
-            self._set_spans(sentence, export, [bounds[i] for i in kept])
+            self._set_spans(sentence, export, list(compress(bounds, is_word)))
         if export.text and export.has_spaces:
             sentence.set_text(export.text)
         return sentence
@@ -184,10 +204,9 @@ class RecordReader:
     def _set_layer(self, sentence: Sentence, name: str, labels: list[Any]) -> None:
         reader = self.file.labels
         if set(map(type, labels)) != {str}:
-            labels = [reader.name(x) if isinstance(x, int) else as_string(x or "") for x in labels]
-        as_string("".join(labels))
+            labels = [reader.name(x) if isinstance(x, int) else x or "" for x in labels]
         if any(labels):
-            reader.set_layer(sentence, name, labels)
+            reader.set_layer(sentence, name, keys.as_strings(labels))
 
     def _set_spans(self, sentence: Sentence, export: Export, bounds: Bounds) -> None:
         reader, text = self.file.labels, export.text or ""
@@ -215,10 +234,15 @@ class RecordReader:
             reader.set_layer(sentence, "ent", labels)
 
 
+def _is_on(span: Span, field: str, text: str) -> bool:
+    """Whether a span quotes this field's text rightly, or else names the field."""
+    return text.startswith(span.quoted, span.start) if span.quoted else span.key == f"${field}"
+
+
 def _by_text(export: Export, hits: Counter[tuple[str, str]]) -> Iterator[Export]:
     """The record once for each field that is annotated. Nearly always there is one.
 
-    `hits` counts, for a key that holds spans and a field, the spans that quote that field rightly.
+    `hits` counts, for a key that holds spans and a field, the spans that are on that field.
     """
     if len(export.texts) < 2:
         yield export
@@ -237,7 +261,7 @@ def _words(
 ) -> tuple[list[str], Bounds]:
     """The record's words, with their bounds if those are at hand."""
     if export.tokens is not None:
-        return [as_string(token).strip() for token in export.tokens], []
+        return list(map(str.strip, keys.as_strings(export.tokens))), []
     text = export.text
     if text is None or (export.spans is None and not lists):
         raise ValueError("expected a text with spans, or tokens, under a key such as 'tokens'")
