@@ -57,7 +57,8 @@ cpdef str plain_spelling(str word):
     """The word with straight apostrophes and no invisible characters, unless all are invisible."""
     cdef Py_UCS4 letter
     for letter in word:
-        if letter > 127 and <unsigned int>letter in PLAIN:
+        # Most alphabets lie between these few characters, and so need no look-up.
+        if letter in "\u00ad\u02bc\u061c" or letter >= 0x200B and <unsigned int>letter in PLAIN:
             return word.translate(PLAIN) or word
     return word
 

@@ -7,7 +7,7 @@ from libcpp.vector cimport vector
 from ..core.hash_map cimport HashMap
 from ..core.spelling cimport compose, lookup_form
 from .batch cimport data_of
-from .tokens cimport TaggedWord, read_tagged_words, write_token_lemmas
+from .tokens cimport TaggedWord, mix, read_tagged_words, state_key, write_token_lemmas
 
 from collections import Counter
 
@@ -39,15 +39,6 @@ def count_lemmas(docs):
             counts[spelt[row]] += 1
     del counts[None]
     return counts
-
-
-cdef inline uint64_t _mix(uint64_t key, uint64_t more) noexcept:
-    key = (key ^ key >> 32) * 0x9E3779B97F4A7C15ULL
-    return key + more
-
-
-cdef inline uint64_t _state_key(const TaggedWord* word) noexcept:
-    return _mix(_mix(word.state.tag, word.state.pos), word.state.morph)
 
 
 @cython.final
@@ -119,7 +110,7 @@ cdef class LemmaCache:
         cdef uint64_t lemma, any_tag = 0
         cdef Py_ssize_t i
         for i in range(n):
-            found[i] = _mix(_state_key(&words[i]), words[i].orth)
+            found[i] = mix(state_key(&words[i]), words[i].orth)
             any_tag |= words[i].state.tag | words[i].state.pos
             if i < AHEAD:
                 self.lemmas.prefetch(found[i])
@@ -137,10 +128,10 @@ cdef class LemmaCache:
     cdef uint64_t _work_out(
         self, const TaggedWord* word, uint64_t key, strings, uint64_t era
     ) except? 0:
-        function = self.functions.get(_state_key(word))
+        function = self.functions.get(state_key(word))
         if function is None:
             state = strings[word.state.tag], strings[word.state.pos], strings[word.state.morph]
-            function = self.functions[_state_key(word)] = self.for_state(state)
+            function = self.functions[state_key(word)] = self.for_state(state)
         cdef str text = strings[word.orth]
         cdef str spelling = text if text.isspace() else function(lookup_form(text))
         cdef uint64_t lemma = word.orth if spelling == text else strings.add(spelling)

@@ -12,6 +12,7 @@ cdef struct Annotation:
 cdef struct TaggedWord:
     uint64_t orth
     Annotation state
+    uint64_t lemma, idx
 
 
 cdef struct Piece:  # of a text, which is to be a token
@@ -34,3 +35,12 @@ cdef int write_tokens(
 ) except -1
 cdef int read_tagged_words(doc, Py_ssize_t n, TaggedWord* words) except -1
 cdef int write_token_lemmas(doc, Py_ssize_t n, const uint64_t* lemmas, bint overwrite) except -1
+
+
+cdef inline uint64_t mix(uint64_t key, uint64_t more) noexcept:
+    """One key for a pair of keys."""
+    return (key ^ key >> 32) * 0x9E3779B97F4A7C15ULL + more
+
+
+cdef inline uint64_t state_key(const TaggedWord* word) noexcept:
+    return mix(mix(word.state.tag, word.state.pos), word.state.morph)

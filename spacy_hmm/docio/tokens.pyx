@@ -124,7 +124,7 @@ cdef inline void _expect(const LexemeC* lexeme) noexcept:
 
 
 cdef int read_tagged_words(doc, Py_ssize_t n, TaggedWord* words) except -1:
-    """The ORTH, TAG, POS and MORPH of each of a Doc's n tokens."""
+    """The ORTH, TAG, POS, MORPH, LEMMA and IDX of each of a Doc's n tokens."""
     cdef const TokenC* tokens = _tokens(doc, n)
     cdef const uint64_t[:, ::1] array
     cdef Py_ssize_t i
@@ -132,8 +132,9 @@ cdef int read_tagged_words(doc, Py_ssize_t n, TaggedWord* words) except -1:
         for i in range(n):
             words[i].orth = tokens[i].lex.orth
             words[i].state = Annotation(tokens[i].tag, tokens[i].pos, tokens[i].morph)
+            words[i].lemma, words[i].idx = tokens[i].lemma, tokens[i].idx
     else:
-        array = doc.to_array([ORTH, *ANNOTATIONS]).reshape(n, 4)
+        array = doc.to_array([ORTH, *ANNOTATIONS, LEMMA, IDX]).reshape(n, 6)
         for i in range(n):
             words[i] = (<TaggedWord*>&array[i, 0])[0]
     return 0

@@ -9,7 +9,7 @@ from ..core.hash_map cimport HashMap
 from ..core.spelling cimport lower
 from .casing cimport first_prefix, recase, shape_of
 
-from collections import Counter
+from operator import itemgetter
 
 from .casing import N_CASINGS, N_SHAPES
 from .contexts import ANYWHERE, contexts_of
@@ -20,6 +20,19 @@ cdef double SAME_STATE = 1, SAME_TAGS = 0.2, SAME_POS = 0.02, OTHER_CASE = 0.02
 # What multiplies the votes for a result that is a known lemma, and one of this part of speech.
 cdef double KNOWN_LEMMA = 40, KNOWN_LEMMA_OF_POS = 160
 cdef Py_ssize_t SHORTEST_TELLING = 3  # any two letters are likely to be some abbreviation
+
+
+cdef struct Entry:  # a row of the tables of known words. Strings are known by their keys.
+    uint64_t word, lemma
+    double count
+    int32_t state
+    int32_t next  # the next row with the same word in lower case, or -1
+
+
+cdef struct Candidate:
+    uint64_t lemma
+    double score
+    int32_t source  # the first row or edit that gave this lemma
 
 
 @cython.final
@@ -36,9 +49,12 @@ cdef class LemmaModel:
 
     cdef readonly dict tables
     cdef readonly list states
-    cdef dict known  # lower-case word: [(word, state's number, lemma, count), ...]
-    cdef dict parts_of_speech  # lower-case lemma: [UPOS, ...]
-    cdef list edits, by_frequency
+    cdef vector[Entry] entries
+    cdef HashMap[int32_t] first_entry  # by the key of a word in lower case
+    cdef HashMap[char] lemmas  # the key of each lemma in lower case, alone and with each UPOS
+    cdef list edits
+    cdef dict by_tag, by_features  # the commonest state with each tag, or (UPOS, features)
+    cdef set parts_of_speech
     cdef tuple prefixes
     cdef dict seeds  # context: {prefix: the key of its empty suffix}
     cdef HashMap[int32_t] suffixes  # a suffix's key: its place in `votes`
@@ -49,22 +65,39 @@ cdef class LemmaModel:
         self.states = [_strings(parts, 3) for parts in tables["states"]]
         self.edits = [_strings(edit, 4) for edit in tables["edits"]]
         self.prefixes = _strings(tables["prefixes"], len(tables["prefixes"]))
-        self.known, self.parts_of_speech = {}, {}
-        cdef list totals = [0] * len(self.states), listed
-        cdef Py_ssize_t state
-        cdef double count
-        columns = [tables[name] for name in ("words", "word_states", "lemmas", "counts")]
-        for word, state, lemma, count in zip(*columns, strict=True):
-            lemma = lemma or word
-            _strings((word, lemma), 2)
-            _check(lemma and count > 0)
-            totals[state] += count
-            self.known.setdefault(lower(word), []).append((word, state, lemma, count))
-            listed = self.parts_of_speech.setdefault(lower(lemma), [])
-            if self.states[state][1] not in listed:
-                listed.append(self.states[state][1])
-        self.by_frequency = [s for s, _ in Counter(dict(zip(self.states, totals))).most_common()]
+        self._read_known_words()
         self._read_guessing_tables()
+
+    cdef _read_known_words(self):
+        cdef list words, states, lemmas, counts
+        words, states, lemmas, counts = [
+            self.tables[name] for name in ("words", "word_states", "lemmas", "counts")
+        ]
+        _check(len(words) == len(states) == len(lemmas) == len(counts))
+        cdef vector[double] totals = vector[double](len(self.states))
+        cdef str word, lemma
+        cdef Entry entry
+        cdef uint64_t key
+        cdef int32_t row
+        self.entries.resize(len(words))
+        self.first_entry = HashMap[int32_t](-1, len(words))
+        for row in range(len(words) - 1, -1, -1):
+            word, lemma = words[row], lemmas[row] or words[row]
+            entry.state, entry.count = states[row], counts[row]
+            _check(word is not None and lemma and entry.count > 0)
+            _check(0 <= entry.state < len(self.states))
+            totals[entry.state] += entry.count
+            key = _key(lower(word))
+            entry.word, entry.lemma, entry.next = _key(word), _key(lemma), self.first_entry.get(key)
+            self.entries[row] = entry
+            self.first_entry.set(key, row)
+            key = _key(lower(lemma))
+            self.lemmas.set(key, True)
+            self.lemmas.set(_with_pos(key, self.states[entry.state][1]), True)
+        ranked = sorted(zip(totals, self.states), key=itemgetter(0), reverse=True)
+        self.by_tag = {state[0]: state for _, state in reversed(ranked)}
+        self.by_features = {state[1:]: state for _, state in reversed(ranked)}
+        self.parts_of_speech = {state[1] for state in self.states}
 
     cdef _read_guessing_tables(self):
         self.seeds = {}
@@ -118,12 +151,10 @@ cdef class LemmaModel:
         A missing UPOS follows from the tag, and a missing or foreign tag from the other two parts.
         """
         tag, pos, features = state
-        with_tag = [known for known in self.by_frequency if known[0] == tag]
-        if with_tag and tag:
-            is_known = any([known[1] == pos for known in self.states])
-            return tag, pos if pos and is_known else with_tag[0][1], features
-        alike = [known for known in self.by_frequency if known[1:] == (pos, features)]
-        return alike[0] if alike and features else ("", pos, features)
+        if tag and tag in self.by_tag:
+            return tag, pos if pos and pos in self.parts_of_speech else self.by_tag[tag][1], features
+        alike = self.by_features.get((pos, features))
+        return alike if alike and features else ("", pos, features)
 
     def for_state(self, state):
         """A function from a word in this (tag, UPOS, features) to its lemma, never empty."""
@@ -131,9 +162,40 @@ cdef class LemmaModel:
 
 
 cdef inline uint64_t _extended(uint64_t key, Py_UCS4 letter) noexcept:
-    """The key of a suffix with one more letter before it."""
+    """The key of a string with one more letter."""
     key = (key ^ <uint64_t>letter) * 0x9E3779B97F4A7C15ULL + 1
     return key ^ key >> 29
+
+
+cdef inline uint64_t _key(str text, uint64_t key=0) noexcept:
+    """A hash of the text, or of the string that has this `key` followed by the text."""
+    cdef Py_UCS4 letter
+    for letter in text:
+        key = _extended(key, letter)
+    return key
+
+
+cdef inline uint64_t _with_pos(uint64_t lemma, str pos) noexcept:
+    return _key(pos, ~lemma)
+
+
+cdef int _vote(vector[Candidate]& candidates, Candidate new) except -1:
+    cdef size_t i
+    for i in range(candidates.size()):
+        if candidates[i].lemma == new.lemma:
+            candidates[i].score += new.score
+            return 0
+    candidates.push_back(new)
+    return 0
+
+
+cdef int32_t _best_source(vector[Candidate]& candidates) noexcept:
+    """The source of the first candidate with the highest score, or -1 if none is above 0."""
+    cdef Candidate best = Candidate(0, 0, -1), candidate
+    for candidate in candidates:
+        if candidate.score > best.score:
+            best = candidate
+    return best.source
 
 
 cdef tuple _strings(values, Py_ssize_t n):
@@ -151,22 +213,16 @@ cdef class _StateLemmatizer:
     """Does once what depends on the state alone."""
 
     cdef LemmaModel model
-    cdef str pos
-    cdef list closeness  # of each of the model's states to this one
+    cdef str tag, pos, features
+    cdef bint has_contexts
     cdef list voters  # (a context's seeds by prefix, its weight)
     cdef list casings  # for each shape of word
 
     def __init__(self, LemmaModel model not None, tuple state not None):
         votes, casings = model.seeds, model.tables["casings"]
         contexts = [(name, weight) for name, weight in contexts_of(state) if name in votes]
-        self.model, self.pos = model, state[1]
-        self.closeness = [
-            SAME_STATE if other == state
-            else SAME_TAGS if other[:2] == state[:2]
-            else SAME_POS if other[1] == state[1] or not contexts
-            else 0.0
-            for other in model.states
-        ]
+        self.tag, self.pos, self.features = state
+        self.model, self.has_contexts = model, bool(contexts)
         self.voters = [(votes.get(name, {}), weight) for name, weight in contexts or [(ANYWHERE, 1)]]
         rows = [casings[name] for name, _ in [*contexts, (ANYWHERE, 1)] if name in casings]
         self.casings = [
@@ -183,54 +239,70 @@ cdef class _StateLemmatizer:
 
     cdef str _look_up(self, str word, str folded):
         """The lemma that the corpus gives this word in states like this one, or None."""
-        cdef list entries = self.model.known.get(folded)
-        if entries is None:
+        cdef vector[Candidate] candidates
+        cdef int32_t row = self.model.first_entry.get(_key(folded))
+        cdef uint64_t spelling = _key(word)
+        cdef Entry entry
+        cdef double weight
+        while row >= 0:
+            entry = self.model.entries[row]
+            weight = self._closeness(self.model.states[entry.state])
+            if entry.word != spelling:
+                weight *= OTHER_CASE
+            if weight:
+                _vote(candidates, Candidate(entry.lemma, entry.count * weight, row))
+            row = entry.next
+        row = _best_source(candidates)
+        if row < 0:
             return None
-        cdef dict scores = {}
-        cdef double count, closeness
-        for spelling, state, lemma, count in entries:
-            closeness = self.closeness[state]
-            if closeness:
-                count *= closeness if spelling == word else closeness * OTHER_CASE
-                scores[lemma] = <double>scores.get(lemma, 0.0) + count
-        cdef double score, most = 0
-        best = None
-        for lemma, score in scores.items():
-            if score > most:
-                best, most = lemma, score
-        return best
+        return self.model.tables["lemmas"][row] or self.model.tables["words"][row]
+
+    cdef double _closeness(self, tuple state) except -1:
+        if self.pos != <str>state[1]:
+            return 0 if self.has_contexts else SAME_POS
+        if self.tag != <str>state[0]:
+            return SAME_POS
+        return SAME_STATE if self.features == <str>state[2] else SAME_TAGS
 
     cdef str _guess(self, str word):
         """The result of the edits for which the word's longest known suffixes vote."""
-        cdef dict scores = {}, by_prefix
-        cdef list listed
+        cdef vector[Candidate] candidates
+        cdef dict by_prefix
         cdef const int32_t* votes
         cdef str prefix = first_prefix(word, self.model.prefixes)
-        cdef double weight, score, most = 0
+        cdef double weight
+        cdef uint64_t lemma
         cdef Py_ssize_t i
         for by_prefix, weight in self.voters:
             votes = self.model._longest_suffix(word, by_prefix.get(prefix) or by_prefix.get("", 0))
             for i in range(1, votes[0], 2):
-                lemma = _edited(word, self.model.edits[votes[i]])
-                if lemma is not None:
-                    scores[lemma] = <double>scores.get(lemma, 0.0) + weight * votes[i + 1]
-        best = word
-        for lemma, score in scores.items():
-            listed = self.model.parts_of_speech.get(lemma)
-            if listed is not None and self.pos in listed:
-                score *= KNOWN_LEMMA_OF_POS
-            elif listed is not None and len(lemma) >= SHORTEST_TELLING:
-                score *= KNOWN_LEMMA
-            if score > most:
-                best, most = lemma, score
-        return best
+                lemma = _edited_key(word, self.model.edits[votes[i]])
+                if lemma:
+                    _vote(candidates, Candidate(lemma, weight * votes[i + 1], votes[i]))
+        for i in range(<Py_ssize_t>candidates.size()):
+            lemma = candidates[i].lemma
+            if not self.model.lemmas.get(lemma):
+                continue
+            if self.model.lemmas.get(_with_pos(lemma, self.pos)):
+                candidates[i].score *= KNOWN_LEMMA_OF_POS
+            elif len(_edited(word, self.model.edits[candidates[i].source])) >= SHORTEST_TELLING:
+                candidates[i].score *= KNOWN_LEMMA
+        i = _best_source(candidates)
+        return word if i < 0 else _edited(word, self.model.edits[i])
+
+
+cdef uint64_t _edited_key(str word, tuple edit) except? 0:
+    """The key of `_edited`, or 0 if the edit does not fit the word or would leave nothing of it."""
+    cdef Py_ssize_t start = len(<str>edit[0]), end = len(word) - len(<str>edit[2]), i
+    if not (start < end and word.endswith(edit[2]) and word.startswith(edit[0])):
+        return 0
+    cdef uint64_t key = _key(edit[1])
+    for i in range(start, end):
+        key = _extended(key, word[i])
+    return _key(edit[3], key)
 
 
 cdef str _edited(str word, tuple edit):
-    """None if the edit does not fit the word, or would leave nothing of it."""
     cdef str cut_start, add_start, cut_end, add_end
     cut_start, add_start, cut_end, add_end = edit
-    cdef Py_ssize_t start = len(cut_start), end = len(word) - len(cut_end)
-    if start < end and word.endswith(cut_end) and word.startswith(cut_start):
-        return add_start + word[start:end] + add_end
-    return None
+    return add_start + word[len(cut_start) : len(word) - len(cut_end)] + add_end

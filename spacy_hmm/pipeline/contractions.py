@@ -7,15 +7,16 @@ by a `CliticSplitter`, and its words are tagged by the pipeline, among their nei
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
-from spacy.attrs import IDX, LEMMA, MORPH, ORTH, POS, TAG
+from spacy.attrs import POS, TAG
 from spacy.language import Language
 from spacy.tokens import Doc, Token
 from spacy.vocab import Vocab
 
 from ..core.spelling import fold_token, lower
+from ..docio.contractions import ContractionCache
 from ..docio.examples import listed_docs
 from ..formats import (
     WORD_LAYERS,
@@ -42,14 +43,12 @@ from .traits import Traits, traits_of
 from .upstream import run_components
 
 NAME = "hmm_contractions"
-CONTEXT = 4  # tokens on each side of a new contraction, for the tagger to see
-MAX_CACHED = 200_000
+MAX_CACHED_SPLITS = 10_000
 
 Reading = tuple[Word, ...]  # a token's words, or the token alone
 Counts = Mapping[tuple[str, Reading], int]  # how often each token has each reading
 Found = tuple[Place, int, Reading]  # a contraction's place, ORTH and words
 
-_ATTRS = [ORTH, TAG, POS, MORPH, LEMMA, IDX]
 _Cached = tuple[Reading, bool]  # the words, and whether they are yet to be tagged
 
 
@@ -160,30 +159,18 @@ class Contractions(WholeWords, Component):
         return []
 
     def predict(self, docs: Sequence[Doc]) -> list[list[Found]]:
-        finder = self._finder
-        found: list[list[Found]] = [[] for _ in docs]
-        waiting, windows = [], []
-        for doc, own in zip(docs, found, strict=True):
-            for i, start, orth, words, is_new in finder.find(doc):
-                if is_new:
-                    window, first = _window(self.vocab, doc, i, words)
-                    windows.append(window)
-                    waiting.append((own, start, orth, slice(first, first + len(words))))
-                else:
-                    own.append(((start, None), orth, words))
-        tagged = read_annotations(
-            windows and self._tag(windows), [("", 0)] * len(windows), keep_whitespace=True
-        )
-        for (own, start, orth, place), sentence in zip(waiting, tagged, strict=True):
-            own.append(
-                ((start, None), orth, tuple(map(_sorted, sentence.annotated_words()[place])))
-            )
+        found, windows, waiting = self._finder.cache.find(docs)
+        if windows:
+            for window, (own, place, orth, indices) in zip(self._tag(windows), waiting, strict=True):
+                own.append((place, orth, tuple(_word_of(window[i]) for i in indices)))
         return found
 
     def set_annotations(self, docs: Sequence[Doc], prediction: list[list[Found]]) -> None:
         for doc, found in zip(docs, prediction, strict=True):
-            WORDS.forget(doc)
-            WORDS.record(doc, found)
+            if doc.user_data:
+                WORDS.forget(doc)
+            if found:
+                WORDS.record(doc, found)
 
     def group_tokens(self, sentence: Sentence) -> list[Multiword]:
         """The runs of tokens that the corpus would write as one, as it does "do" and "n't"."""
@@ -275,43 +262,22 @@ class _Finder:
 
     def __init__(self, model: _Model, rules: dict[str, Words]) -> None:
         self.model, self.rules = model, rules
-        self._is_idle = not (model.readings or rules)
-        self._may_split: dict[int, bool] = {}  # by ORTH
-        self._cache: dict[tuple[int, ...], _Cached] = {}
+        self._split = lru_cache(MAX_CACHED_SPLITS)(model.splitter)
+        self.cache = ContractionCache(self.may_split, self._read)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Finder, (self.model, self.rules)
 
-    def find(self, doc: Doc) -> Iterator[tuple[int, int, int, Reading, bool]]:
-        """Each contraction's index, first character, ORTH and words, and whether those are new."""
-        if self._is_idle:
-            return
-        if len(self._may_split) + len(self._cache) > MAX_CACHED:
-            self._may_split, self._cache = {}, {}
-        may_split, cache, strings = self._may_split, self._cache, doc.vocab.strings
-        rows = doc.to_array(_ATTRS)
-        for i, orth in enumerate(rows[:, 0].tolist()):
-            if (is_open := may_split.get(orth)) is None:
-                is_open = may_split[orth] = self.may_split(strings[orth])
-            if not is_open:
-                continue
-            _, tag, pos, morph, lemma, start = rows[i].tolist()
-            if (entry := cache.get(key := (orth, tag, pos, morph, bool(lemma)))) is None:
-                features = sort_features(strings[morph].removeprefix("_")) if morph else None
-                entry = self._read(strings[orth], strings[tag], strings[pos], features, bool(lemma))
-                cache[key] = entry
-            if entry[0]:
-                yield i, start, orth, *entry
-
     def may_split(self, text: str) -> bool:
         """Whether a token is a contraction in any context."""
-        folded, splitter = fold_token(text), self.model.splitter
+        folded = fold_token(text)
         if folded in self.rules or folded in self.model.readings:
             return True
-        return splitter.has_affix(folded) and len(splitter(text)) > 1
+        return self.model.splitter.has_affix(folded) and len(self._split(text)) > 1
 
-    def _read(self, text: str, tag: str, pos: str, morph: str | None, has_lemma: bool) -> _Cached:
+    def _read(self, text: str, tag: str, pos: str, features: str, has_lemma: bool) -> _Cached:
         """Choose the reading that agrees most with the token's annotation, as far as that goes."""
+        morph = _in_ud_order(features) if features else None
 
         def agreement(reading: Reading) -> tuple[bool, ...]:
             own = contractions.as_one(text, reading)
@@ -319,7 +285,7 @@ class _Finder:
 
         folded = fold_token(text)
         if folded in self.rules or folded not in self.model.readings:
-            forms = self.rules[folded] if folded in self.rules else self.model.splitter(text)
+            forms = self.rules[folded] if folded in self.rules else self._split(text)
             return tuple(map(Word, forms and written_like(text, forms))), True
         best = max(self.model.readings[folded], key=agreement)
         if len(best) == 1:
@@ -402,15 +368,12 @@ def _sorted(word: Word) -> Word:
     return word._replace(morph=sort_features(word.morph))
 
 
-def _window(vocab: Vocab, doc: Doc, i: int, words: Reading) -> tuple[Doc, int]:
-    """A sentence of token i's neighbours, with the words in its place. And where those start."""
-    start, end = i, i + 1
-    while start > max(i - CONTEXT, 0) and not doc[start].is_sent_start:
-        start -= 1
-    while end < min(i + 1 + CONTEXT, len(doc)) and not doc[end].is_sent_start:
-        end += 1
-    tokens = list(doc[start:end])
-    texts, spaces = [t.text for t in tokens], [bool(t.whitespace_) for t in tokens]
-    texts[i - start : i - start + 1] = [word.text for word in words]
-    spaces[i - start : i - start] = [True] * (len(words) - 1)
-    return Sentence(texts, {}, "", (), spaces).to_plain_doc(vocab), i - start
+@lru_cache(4096)
+def _in_ud_order(features: str) -> str:
+    """Features as spaCy stores them, with "_" for none."""
+    return sort_features(features.removeprefix("_"))
+
+
+def _word_of(token: Token) -> Word:
+    features = _in_ud_order(token.vocab.strings[token.morph.key])
+    return Word(token.text, token.tag_, token.pos_, features, token.lemma_)

@@ -15,6 +15,7 @@ import numpy as np
 
 from ..core.spelling import fold_token, lower
 from ..crf.optimize import owlqn
+from .clitic_features import PathFeatures
 
 Words = tuple[str, ...]
 
@@ -89,10 +90,10 @@ class CliticSplitter:
         self._starts, self._ends = _by_letter(self.prefixes, 0), _by_letter(self.suffixes, -1)
         self._heads = tuple(affix.written for affix in self.prefixes)
         self._tails = tuple(affix.written for affix in self.suffixes)
-        self._pieces: Counter[str] = Counter()
-        for host, (_, count) in hosts.items() if self.prefixes or self.suffixes else ():
-            for piece in _pieces_of(host):
-                self._pieces[piece] += count
+        self._features = PathFeatures(hosts if self.prefixes or self.suffixes else {})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return CliticSplitter, (self.prefixes, self.suffixes, self.seen, self.hosts, self.weights)
 
     def __call__(self, token: str) -> Words:
         """The token's words, or the token alone."""
@@ -101,10 +102,7 @@ class CliticSplitter:
             return written_like(token, words) if words else (token,)
         if len(paths := self._paths(folded)) == 1:
             return (token,)
-        weight = self.weights.get
-        prefix, _, suffix = max(
-            paths, key=lambda path: sum([weight(name, 0.0) for name in self._features(token, path)])
-        )
+        prefix, _, suffix = self._features.best(token, paths, self.weights)
         core = token[len(prefix.written) : len(token) - len(suffix.written)]
         host = prefix.of_host + core + suffix.of_host
         return written_like(token, (*prefix.clitics, host, *suffix.clitics))
@@ -132,39 +130,6 @@ class CliticSplitter:
             if MIN_HOST_CHARACTERS <= last - first < n:
                 paths.append(_Path(start, start.of_host + folded[first:last] + end.of_host, end))
         return paths
-
-    def _features(self, token: str, path: _Path, own_host: str = "") -> list[str]:
-        """In training, the token's `own_host` is left out of the counts, as if it were new."""
-        prefix, host, suffix = path
-        own = _pieces_of(own_host) if own_host else ()
-        kind, count = self.hosts.get(host, ("", 0))
-        if host == own_host:
-            count -= 1
-        known = f"{kind} {min(count, 2)}" if count else ""
-        counts = [self._pieces[piece] - (1 if piece in own else 0) for piece in _pieces_of(host)]
-        size = min(len(host), 8)
-        shape = "A" if token[0].isupper() else "a" if token.isalpha() else "-"
-        names = [f"k{bool(count)}{size}", f"b{host[:1]}{size}", f"b{host[:2]}", f"e{host[-2:]}"]
-        names += [f"p{i} {n.bit_length()}" for i, n in enumerate(counts)]
-        names.append(f"w{host[:1]} {host[-2:]} {size}")
-        for side, affix in ("<", prefix), (">", suffix):
-            if affix.written:
-                near = side + (affix.clitics[-1 if side == "<" else 0] if affix.clitics else "")
-                inner = host if side == "<" else host[::-1]
-                names += [
-                    f"{side}{affix.written} {affix.of_host}",
-                    f"{side}k{known}",
-                    f"{side}s{shape}",
-                    f"{side}n{size}",
-                    f"{near} k{known}",
-                    f"{near} o{inner[-2:]}",
-                    f"{near} o{inner[-1:]}",
-                    *(f"{near} i{inner[:k]}" for k in (0, 1, 2, 3)),
-                    *(f"{side}i{inner[:k]}" for k in (1, 2, 3)),
-                ]
-        if not (prefix.written or suffix.written):
-            names.append(f"=k{known}")
-        return names
 
     @classmethod
     def fit(
@@ -279,11 +244,6 @@ def _by_letter(affixes: Iterable[Affix], i: int) -> dict[str, list[Affix]]:
     for affix in affixes:
         found[affix.written[i]].append(affix)
     return dict(found)
-
-
-def _pieces_of(host: str) -> tuple[str, ...]:
-    """What a new word may share with known ones: its stem, or its ending."""
-    return f"3{host[:3]}", f"4{host[:4]}", f"s{host[:-2]}", f"e{host[-3:]}", f"f{host[-4:]}"
 
 
 def _path_of(folded: str, words: Words) -> _Path:

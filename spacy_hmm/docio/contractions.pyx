@@ -1,0 +1,123 @@
+"""Finding the contractions in tagged Docs, with no Python call for the other tokens."""
+
+cimport cython
+from libc.stdint cimport int8_t, uint8_t, uint64_t
+from libcpp.vector cimport vector
+
+from ..core.hash_map cimport HashMap
+from .tokens cimport (
+    HAS_SPACE_AFTER, TaggedWord, mix, read_tagged_words, read_tokens, state_key, write_starts,
+)
+
+from spacy.tokens import Doc
+
+cdef enum:
+    CONTEXT = 4  # tokens on each side of a new contraction, for the tagger to see
+    MOST_CACHED = 200_000
+    NEVER_SPLIT = 1
+    MAY_SPLIT = 2
+
+
+@cython.final
+cdef class ContractionCache:
+    """Remembers the words of each token under each annotation. When it is full, it starts afresh.
+
+    Threads may share it, since nothing is held across a call that could let another one run.
+
+    Args:
+        may_split: Says whether a text is a contraction in any context.
+        read: From such a text, its tag, UPOS and features, and whether it has a lemma, gives its
+            words, and whether they are yet to be tagged.
+    """
+
+    cdef object may_split, read
+    cdef HashMap[char] kinds  # by ORTH
+    cdef dict readings  # by ORTH and annotation
+    cdef Py_ssize_t n_kinds
+
+    def __init__(self, may_split, read):
+        self.may_split, self.read, self.readings = may_split, read, {}
+
+    def find(self, docs):
+        """Return three lists.
+
+        The first has a list for each Doc, of the (place, ORTH, words) of its contractions. Those
+        whose words are yet to be tagged are left out. Each gets a Doc in the second, of its words
+        among their neighbours. The third has its Doc's list, its place and ORTH, and the indices
+        of its words in that new Doc.
+        """
+        cdef list found = [], windows = [], waiting = [], own
+        cdef vector[TaggedWord] tokens
+        cdef _Neighbours neighbours
+        cdef Py_ssize_t i
+        for doc in docs:
+            if self.n_kinds + len(self.readings) > MOST_CACHED:
+                self.kinds, self.readings, self.n_kinds = HashMap[char](), {}, 0
+            own, neighbours, strings = [], None, doc.vocab.strings
+            found.append(own)
+            tokens.resize(len(doc))
+            read_tagged_words(doc, tokens.size(), tokens.data())
+            for i in range(<Py_ssize_t>tokens.size()):
+                if self._kind(tokens[i].orth, strings) == NEVER_SPLIT:
+                    continue
+                words, is_new = self._reading(&tokens[i], strings)
+                if words and is_new:
+                    neighbours = neighbours or _Neighbours(doc)
+                    window, indices = neighbours.around(i, [word.text for word in words])
+                    windows.append(window)
+                    waiting.append((own, (tokens[i].idx, None), tokens[i].orth, indices))
+                elif words:
+                    own.append(((tokens[i].idx, None), tokens[i].orth, words))
+        return found, windows, waiting
+
+    cdef inline char _kind(self, uint64_t orth, strings) except 0:
+        cdef char kind = self.kinds.get(orth)
+        if not kind:
+            kind = MAY_SPLIT if self.may_split(strings[orth]) else NEVER_SPLIT
+            self.kinds.set(orth, kind)
+            self.n_kinds += 1
+        return kind
+
+    cdef tuple _reading(self, const TaggedWord* token, strings):
+        key = mix(mix(state_key(token), 1 if token.lemma else 0), token.orth)
+        reading = self.readings.get(key)
+        if reading is None:
+            keys = token.orth, token.state.tag, token.state.pos, token.state.morph
+            reading = self.read(*[strings[each] for each in keys], token.lemma != 0)
+            self.readings[key] = reading
+        return reading
+
+
+@cython.final
+cdef class _Neighbours:
+    """A Doc's tokens, from which windows are cut."""
+
+    cdef object vocab
+    cdef vector[uint64_t] keys
+    cdef vector[int8_t] starts
+    cdef vector[uint8_t] flags
+
+    def __init__(self, doc):
+        cdef Py_ssize_t n = len(doc)
+        self.vocab = doc.vocab
+        self.keys.resize(n)
+        self.starts.resize(n)
+        self.flags.resize(n)
+        read_tokens(doc, n, self.keys.data(), self.starts.data(), self.flags.data())
+
+    cdef tuple around(self, Py_ssize_t i, list words):
+        """A sentence of token i's neighbours with the words in its place, and their indices."""
+        cdef Py_ssize_t start = i, end = i + 1, at
+        while start > max(i - CONTEXT, 0) and self.starts[start] != 1:
+            start -= 1
+        while end < min(i + 1 + CONTEXT, <Py_ssize_t>self.keys.size()) and self.starts[end] != 1:
+            end += 1
+        cdef list tokens = [self.keys[at] for at in range(start, end)]
+        cdef list spaces = [self.flags[at] & HAS_SPACE_AFTER != 0 for at in range(start, end)]
+        at = i - start
+        tokens[at : at + 1] = words
+        spaces[at:at] = [True] * (len(words) - 1)
+        window = Doc(self.vocab, tokens, spaces)
+        cdef vector[int8_t] inside = vector[int8_t](len(tokens), <int8_t>-1)
+        write_starts(window, len(tokens), inside.data())
+        return window, range(at, at + len(words))
