@@ -6,6 +6,7 @@ differs, those two methods serve.
 """
 
 from cpython.object cimport PyObject
+from libc.stdint cimport uint32_t
 
 from ..core.prefetch cimport prefetch
 
@@ -26,7 +27,8 @@ cdef struct TokenC:
     uint64_t tag
     int idx
     uint64_t lemma
-    uint64_t _before_sent_start[5]
+    uint64_t _before_edges[4]
+    uint32_t l_edge, r_edge
     int sent_start, _ent_iob
     uint64_t _rest[3]
 
@@ -35,6 +37,11 @@ cdef struct DocC:
     PyObject _base
     void* _before_tokens[9]
     TokenC* tokens
+    float _sentiment
+    void* _hooks[3]
+    int _has_unknown_spaces
+    void* _context
+    int length, capacity
 
 
 cdef struct LexemeObjectC:
@@ -61,33 +68,48 @@ cdef LexemeC* lexeme_of(vocab, word) except? NULL:
     return (<LexemeObjectC*>lexeme).lex if in_place and type(lexeme) is Lexeme else NULL
 
 
+cdef class _Room:
+    """A list of words that has a length but no items. spaCy makes room for that many tokens."""
+
+    cdef Py_ssize_t size
+
+    def __len__(self):
+        return self.size
+
+    def __iter__(self):
+        return iter(())
+
+
+cdef object _doc_with_room(vocab, Py_ssize_t n):
+    cdef _Room room = _Room.__new__(_Room)
+    room.size = n
+    return Doc(vocab, room, room)
+
+
 cdef object make_doc(vocab, str text, Py_ssize_t n, const Piece* pieces):
     """A Doc of the text, whose pieces leave out nothing but single spaces.
 
-    spaCy would wait for memory twice at each word, to find its lexeme and to read its length. So it
-    is given one word in place of all whose lexemes are known, and those are written afterwards.
+    spaCy would look up the lexeme of each word. Where all are known, they are written in directly.
     """
-    cdef list words = [None] * n, spaces = [False] * n
-    cdef bint writes = in_place
-    cdef Py_ssize_t i
-    stand_in = None
+    cdef Py_ssize_t i = 0
+    while in_place and i < n and pieces[i].lexeme:
+        i += 1
+    if i < n or n == 0:
+        words = [text[pieces[i].start:pieces[i].end] for i in range(n)]
+        return Doc(vocab, words, [_has_space_after(text, n, pieces, i) for i in range(n)])
+    doc = _doc_with_room(vocab, n)
+    cdef DocC* filled = <DocC*>doc
+    cdef TokenC* token
     for i in range(n):
-        if writes and pieces[i].lexeme:
-            if stand_in is None:
-                stand_in = pieces[i].lexeme.orth
-            words[i] = stand_in
-        else:
-            words[i] = text[pieces[i].start:pieces[i].end]
-        if pieces[i].end < (pieces[i + 1].start if i + 1 < n else len(text)):
-            spaces[i] = True
-    doc = Doc(vocab, words, spaces)
-    if stand_in is not None:
-        tokens = (<DocC*>doc).tokens
-        for i in range(n):
-            tokens[i].idx = pieces[i].start
-            if pieces[i].lexeme:
-                tokens[i].lex = pieces[i].lexeme
+        token = &filled.tokens[i]
+        token.lex, token.idx, token.l_edge, token.r_edge = pieces[i].lexeme, pieces[i].start, i, i
+        token.spacy = _has_space_after(text, n, pieces, i)
+    filled.tokens[0].sent_start, filled.length = 1, n
     return doc
+
+
+cdef inline bint _has_space_after(str text, Py_ssize_t n, const Piece* pieces, Py_ssize_t i):
+    return pieces[i].end < (pieces[i + 1].start if i + 1 < n else len(text))
 
 
 cdef int read_tokens(doc, Py_ssize_t n, uint64_t* keys, int8_t* starts, uint8_t* flags) except -1:
@@ -228,6 +250,12 @@ def has_expected_layout(doc):
     cdef const TokenC* tokens = (<DocC*>doc).tokens
     first, last = <size_t>tokens, <size_t>tokens + len(doc) * sizeof(TokenC)
     blocks = getattr(doc.mem, "addresses", {}).items()
+    try:
+        empty = _doc_with_room(doc.vocab, 99)
+    except TypeError:
+        return False
+    if ((<DocC*>doc).length, len(empty), (<DocC*>empty).capacity) != (len(doc), 0, 99):
+        return False
     if not any([start <= first and last <= start + size for start, size in blocks]):
         return False
     rows = doc.to_array([TAG, POS, MORPH, SENT_START, LEMMA, SPACY, IDX, ORTH, IS_SPACE]).tolist()
@@ -235,6 +263,8 @@ def has_expected_layout(doc):
     for i, row in enumerate(rows):
         found = [tokens[i].tag, tokens[i].pos, tokens[i].morph, <uint64_t>tokens[i].sent_start]
         if row[:7] != [*found, tokens[i].lemma, tokens[i].spacy, tokens[i].idx]:
+            return False
+        if (tokens[i].l_edge, tokens[i].r_edge) != (doc[i].left_edge.i, doc[i].right_edge.i):
             return False
     for i, row in enumerate(rows):
         if row[7:] != [tokens[i].lex.orth, tokens[i].lex.flags >> SPACE_BIT & 1]:

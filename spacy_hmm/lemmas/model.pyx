@@ -2,7 +2,8 @@
 """Finding a lemma. Indices are checked here, since the tables may come from a file."""
 
 cimport cython
-from libc.stdint cimport int32_t, uint64_t
+from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libcpp.algorithm cimport equal
 from libcpp.vector cimport vector
 
 from ..core.hash_map cimport HashMap
@@ -20,6 +21,14 @@ cdef double SAME_STATE = 1, SAME_TAGS = 0.2, SAME_POS = 0.02, OTHER_CASE = 0.02
 # What multiplies the votes for a result that is a known lemma, and one of this part of speech.
 cdef double KNOWN_LEMMA = 40, KNOWN_LEMMA_OF_POS = 160
 cdef Py_ssize_t SHORTEST_TELLING = 3  # any two letters are likely to be some abbreviation
+
+cdef Py_ssize_t LONGEST_PREFETCHED = 5
+
+ctypedef vector[uint32_t] Letters
+
+
+cdef struct Edit:
+    Letters cut_start, add_start, cut_end, add_end
 
 
 cdef struct Entry:  # a row of the tables of known words. Strings are known by their keys.
@@ -52,7 +61,7 @@ cdef class LemmaModel:
     cdef vector[Entry] entries
     cdef HashMap[int32_t] first_entry  # by the key of a word in lower case
     cdef HashMap[char] lemmas  # the key of each lemma in lower case, alone and with each UPOS
-    cdef list edits
+    cdef vector[Edit] edits
     cdef dict by_tag, by_features  # the commonest state with each tag, or (UPOS, features)
     cdef set parts_of_speech
     cdef tuple prefixes
@@ -63,7 +72,8 @@ cdef class LemmaModel:
     def __init__(self, dict tables not None):
         self.tables = tables
         self.states = [_strings(parts, 3) for parts in tables["states"]]
-        self.edits = [_strings(edit, 4) for edit in tables["edits"]]
+        for a, b, c, d in [_strings(edit, 4) for edit in tables["edits"]]:
+            self.edits.push_back(Edit(_letters(a), _letters(b), _letters(c), _letters(d)))
         self.prefixes = _strings(tables["prefixes"], len(tables["prefixes"]))
         self._read_known_words()
         self._read_guessing_tables()
@@ -120,20 +130,24 @@ cdef class LemmaModel:
         for suffix, votes in by_suffix.items():
             key = seed
             for i in range(len(suffix) - 1, -1, -1):
-                key = _extended(key, suffix[i])
+                key = _extended(key, <Py_UCS4>suffix[i])
             self.suffixes.set(key, self.votes.size())
             self.votes.push_back(len(votes))
             _check(len(votes) % 2 == 0)
             for i in range(0, len(votes), 2):
-                _check(type(votes[i]) is int and 0 <= votes[i] < len(self.edits))
+                _check(type(votes[i]) is int and 0 <= votes[i] < self.edits.size())
                 self.votes.push_back(votes[i])
                 self.votes.push_back(votes[i + 1])
         return seed
 
-    cdef const int32_t* _longest_suffix(self, str word, uint64_t key) noexcept:
+    cdef const int32_t* _longest_suffix(self, const Letters& word, uint64_t key) noexcept:
         """Its votes, in the table of this seed. Each shorter suffix of a listed one is listed."""
+        cdef Py_ssize_t start = word.size(), i
+        cdef uint64_t ahead = key
+        for i in range(min(start, LONGEST_PREFETCHED)):  # so that the waits for memory overlap
+            ahead = _extended(ahead, word[start - 1 - i])
+            self.suffixes.prefetch(ahead)
         cdef int32_t place = 0, longer = self.suffixes.get(key)
-        cdef Py_ssize_t start = len(word)
         while longer:
             place, start = longer, start - 1
             if start < 0:
@@ -141,6 +155,29 @@ cdef class LemmaModel:
             key = _extended(key, word[start])
             longer = self.suffixes.get(key)
         return &self.votes[place]
+
+    cdef uint64_t _edited_key(self, Letters& word, int32_t number) noexcept:
+        """The key of what an edit gives, or 0 if it does not fit or would leave nothing."""
+        cdef Edit* edit = &self.edits[number]
+        cdef Py_ssize_t start = edit.cut_start.size(), end = word.size() - edit.cut_end.size(), i
+        if not (
+            start < end
+            and equal(edit.cut_end.begin(), edit.cut_end.end(), word.begin() + end)
+            and equal(edit.cut_start.begin(), edit.cut_start.end(), word.begin())
+        ):
+            return 0
+        cdef uint64_t key = 0
+        for letter in edit.add_start:
+            key = _extended(key, letter)
+        for i in range(start, end):
+            key = _extended(key, word[i])
+        for letter in edit.add_end:
+            key = _extended(key, letter)
+        return key
+
+    cdef str _edited(self, str word, int32_t number):
+        cut_start, add_start, cut_end, add_end = self.tables["edits"][number]
+        return add_start + word[len(cut_start) : len(word) - len(cut_end)] + add_end
 
     def __reduce__(self):
         return LemmaModel, (self.tables,)
@@ -161,7 +198,7 @@ cdef class LemmaModel:
         return _StateLemmatizer(self, self.complete(state))
 
 
-cdef inline uint64_t _extended(uint64_t key, Py_UCS4 letter) noexcept:
+cdef inline uint64_t _extended(uint64_t key, uint32_t letter) noexcept:
     """The key of a string with one more letter."""
     key = (key ^ <uint64_t>letter) * 0x9E3779B97F4A7C15ULL + 1
     return key ^ key >> 29
@@ -173,6 +210,15 @@ cdef inline uint64_t _key(str text, uint64_t key=0) noexcept:
     for letter in text:
         key = _extended(key, letter)
     return key
+
+
+cdef Letters _letters(str text) except *:
+    cdef Letters letters
+    cdef Py_UCS4 letter
+    letters.reserve(len(text))
+    for letter in text:
+        letters.push_back(letter)
+    return letters
 
 
 cdef inline uint64_t _with_pos(uint64_t lemma, str pos) noexcept:
@@ -271,13 +317,15 @@ cdef class _StateLemmatizer:
         cdef const int32_t* votes
         cdef str prefix = first_prefix(word, self.model.prefixes)
         cdef double weight
-        cdef uint64_t lemma
+        cdef uint64_t lemma, seed
         cdef Py_ssize_t i
+        cdef Letters letters = _letters(word)
         for by_prefix, weight in self.voters:
-            votes = self.model._longest_suffix(word, by_prefix.get(prefix) or by_prefix.get("", 0))
+            seed = by_prefix.get(prefix) or by_prefix.get("", 0)
+            votes = self.model._longest_suffix(letters, seed)
             for i in range(1, votes[0], 2):
-                lemma = _edited_key(word, self.model.edits[votes[i]])
-                if lemma:
+                if lemma := self.model._edited_key(letters, votes[i]):
+                    self.model.lemmas.prefetch(lemma)
                     _vote(candidates, Candidate(lemma, weight * votes[i + 1], votes[i]))
         for i in range(<Py_ssize_t>candidates.size()):
             lemma = candidates[i].lemma
@@ -285,24 +333,7 @@ cdef class _StateLemmatizer:
                 continue
             if self.model.lemmas.get(_with_pos(lemma, self.pos)):
                 candidates[i].score *= KNOWN_LEMMA_OF_POS
-            elif len(_edited(word, self.model.edits[candidates[i].source])) >= SHORTEST_TELLING:
+            elif len(self.model._edited(word, candidates[i].source)) >= SHORTEST_TELLING:
                 candidates[i].score *= KNOWN_LEMMA
         i = _best_source(candidates)
-        return word if i < 0 else _edited(word, self.model.edits[i])
-
-
-cdef uint64_t _edited_key(str word, tuple edit) except? 0:
-    """The key of `_edited`, or 0 if the edit does not fit the word or would leave nothing of it."""
-    cdef Py_ssize_t start = len(<str>edit[0]), end = len(word) - len(<str>edit[2]), i
-    if not (start < end and word.endswith(edit[2]) and word.startswith(edit[0])):
-        return 0
-    cdef uint64_t key = _key(edit[1])
-    for i in range(start, end):
-        key = _extended(key, word[i])
-    return _key(edit[3], key)
-
-
-cdef str _edited(str word, tuple edit):
-    cdef str cut_start, add_start, cut_end, add_end
-    cut_start, add_start, cut_end, add_end = edit
-    return add_start + word[len(cut_start) : len(word) - len(cut_end)] + add_end
+        return word if i < 0 else self.model._edited(word, i)

@@ -161,7 +161,9 @@ class Contractions(WholeWords, Component):
     def predict(self, docs: Sequence[Doc]) -> list[list[Found]]:
         found, windows, waiting = self._finder.cache.find(docs)
         if windows:
-            for window, (own, place, orth, indices) in zip(self._tag(windows), waiting, strict=True):
+            for window, (own, place, orth, indices) in zip(
+                self._tag(windows), waiting, strict=True
+            ):
                 own.append((place, orth, tuple(_word_of(window[i]) for i in indices)))
         return found
 
@@ -375,5 +377,5 @@ def _in_ud_order(features: str) -> str:
 
 
 def _word_of(token: Token) -> Word:
-    features = _in_ud_order(token.vocab.strings[token.morph.key])
+    features = _in_ud_order(token.vocab.strings[token.morph.key])  # type: ignore[attr-defined]
     return Word(token.text, token.tag_, token.pos_, features, token.lemma_)

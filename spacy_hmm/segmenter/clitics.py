@@ -8,19 +8,17 @@ whole, and not letter by letter, lets it ask whether the host is a known word, a
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
-from itertools import islice, product
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..core.spelling import fold_token, lower
 from ..crf.optimize import owlqn
-from .clitic_features import PathFeatures
+from .clitic_paths import MIN_HOST_CHARACTERS, PathFinder
 
 Words = tuple[str, ...]
 
-MAX_CHARACTERS = 60  # a longer token is one word
-MIN_HOST_CHARACTERS = 2
 MIN_AFFIX_SHARE = 0.005  # of the distinct tokens with an affix's letters, that must have the affix
 MAX_EXAMPLES = 25_000  # distinct tokens to fit the weights to, which bounds the time
 L1, L2, ITERATIONS = 0.02, 0.3, 60
@@ -87,10 +85,7 @@ class CliticSplitter:
     ) -> None:
         self.prefixes, self.suffixes = sorted(prefixes), sorted(suffixes)
         self.seen, self.hosts, self.weights = seen, hosts, weights
-        self._starts, self._ends = _by_letter(self.prefixes, 0), _by_letter(self.suffixes, -1)
-        self._heads = tuple(affix.written for affix in self.prefixes)
-        self._tails = tuple(affix.written for affix in self.suffixes)
-        self._features = PathFeatures(hosts if self.prefixes or self.suffixes else {})
+        self._finder = PathFinder(self.prefixes, self.suffixes, hosts)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return CliticSplitter, (self.prefixes, self.suffixes, self.seen, self.hosts, self.weights)
@@ -100,9 +95,10 @@ class CliticSplitter:
         folded = fold_token(token)
         if (words := self.seen.get(folded)) is not None:
             return written_like(token, words) if words else (token,)
-        if len(paths := self._paths(folded)) == 1:
+        if len(paths := self._finder.paths(folded)) == 1:
             return (token,)
-        prefix, _, suffix = self._features.best(token, paths, self.weights)
+        best_prefix, _, best_suffix = self._finder.best(token, paths, self.weights)
+        prefix, suffix = Affix(*best_prefix), Affix(*best_suffix)
         core = token[len(prefix.written) : len(token) - len(suffix.written)]
         host = prefix.of_host + core + suffix.of_host
         return written_like(token, (*prefix.clitics, host, *suffix.clitics))
@@ -113,23 +109,8 @@ class CliticSplitter:
         return words if "".join(words) == token else (token,)
 
     def has_affix(self, folded: str) -> bool:
-        """Whether a folded token has the letters of some affix, as a new one must to be split."""
-        return folded.startswith(self._heads) or folded.endswith(self._tails)
-
-    def _paths(self, folded: str) -> list[_Path]:
-        """The first is the token as one word."""
-        paths, n = [_Path(_NONE, folded, _NONE)], len(folded)
-        if n > MAX_CHARACTERS or not self.has_affix(folded):
-            return paths
-        starts, ends = self._starts.get(folded[:1], ()), self._ends.get(folded[-1:], ())
-        for start, end in product(
-            [_NONE, *(affix for affix in starts if folded.startswith(affix.written))],
-            [_NONE, *(affix for affix in ends if folded.endswith(affix.written))],
-        ):
-            first, last = len(start.written), n - len(end.written)
-            if MIN_HOST_CHARACTERS <= last - first < n:
-                paths.append(_Path(start, start.of_host + folded[first:last] + end.of_host, end))
-        return paths
+        """Whether an affix could come off a folded token, as one must for a new one to be split."""
+        return len(self._finder.paths(folded)) > 1
 
     @classmethod
     def fit(
@@ -160,7 +141,7 @@ class CliticSplitter:
         splitter = cls(prefixes, suffixes, {}, lexicon, {})
         examples = []
         for folded, words in usual.items():
-            paths = splitter._paths(folded)
+            paths = splitter._finder.paths(folded)
             if words or paths[1:]:
                 splitter.seen[folded] = words
             if paths[1:] and gold[folded] in paths:
@@ -169,11 +150,12 @@ class CliticSplitter:
         splitter.weights = splitter._fit_weights(examples) if examples else {}
         return splitter
 
-    def _fit_weights(self, examples: list[tuple[str, list[_Path], int]]) -> dict[str, float]:
+    def _fit_weights(self, examples: list[tuple[str, list[Any], int]]) -> dict[str, float]:
         """Maximise the likelihood of each token's right path."""
         numbers: dict[str, int] = {}
+        features_of = self._finder.features
         rows = [
-            [numbers.setdefault(n, len(numbers)) for n in self._features(token, p, paths[i].host)]
+            [numbers.setdefault(n, len(numbers)) for n in features_of(token, p, paths[i][1])]
             for token, paths, i in examples
             for p in paths
         ]
@@ -237,13 +219,6 @@ def _drop_rare(
     ends = map(end, {len(affix.written) for affix in counts})
     matches = Counter(token[part] for part in ends for token in tokens)
     return [affix for affix, n in counts.items() if n >= MIN_AFFIX_SHARE * matches[affix.written]]
-
-
-def _by_letter(affixes: Iterable[Affix], i: int) -> dict[str, list[Affix]]:
-    found = defaultdict(list)
-    for affix in affixes:
-        found[affix.written[i]].append(affix)
-    return dict(found)
 
 
 def _path_of(folded: str, words: Words) -> _Path:

@@ -9,6 +9,7 @@ from spacy.attrs import MORPH, POS, TAG
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 from tagging import examples, tags, trained
+from tokenizing import both_tokenizers
 
 from spacy_hmm.docio import tokens
 from spacy_hmm.docio.batch import Batch
@@ -109,3 +110,19 @@ def test_a_doc_that_changed_after_prediction_is_refused(either_way):
     with pytest.raises(ValueError, match="changed"):
         tagger.set_annotations([doc], prediction)
     assert tags(doc) == [""] * 3
+
+
+@pytest.mark.parametrize("n", [0, 1, 19, 20, 21, 300])
+def test_a_tokenizer_s_doc_is_as_spacy_makes_it(either_way, n):
+    ours, theirs = (
+        tokenizer(" ".join(["Two", "words,\n"] * n)) for tokenizer in both_tokenizers("xx")
+    )
+    for _ in range(2):
+        assert ours.to_bytes() == theirs.to_bytes()
+        assert [(t.idx, t.left_edge.i, t.right_edge.i) for t in ours] == [
+            (t.idx, t.left_edge.i, t.right_edge.i) for t in theirs
+        ]
+        for doc in (ours, theirs) if n else ():  # which makes it outgrow its room
+            with doc.retokenize() as retokenizer:
+                word = doc[-3].text
+                retokenizer.split(doc[-3], [word[0], word[1:]], [doc[-3], doc[-3]])

@@ -78,10 +78,12 @@ def test_the_weights_are_those_of_the_best_penalised_likelihood(monkeypatch):
     slopes = Counter({name: 2 * clitics.L2 * w for name, w in splitter.weights.items()})
     for token, words in gold.items():
         host = max(words, key=len)
-        paths = {path: splitter._features(token, path, host) for path in splitter._paths(token)}
+        finder = splitter._finder
+        paths = {path: finder.features(token, path, host) for path in finder.paths(token)}
         odds = {p: math.exp(sum(splitter.weights.get(n, 0) for n in paths[p])) for p in paths}
         for path, names in paths.items():
-            is_right = (*path.prefix.clitics, path.host, *path.suffix.clitics) == words
+            prefix, stem, suffix = path
+            is_right = (*prefix[2], stem, *suffix[2]) == words
             for name in names:
                 slopes[name] += odds[path] / sum(odds.values()) - is_right
     assert len(slopes) > 100 and max(map(abs, slopes.values())) < 0.05

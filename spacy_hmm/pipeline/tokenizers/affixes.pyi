@@ -1,15 +1,15 @@
 from typing import Any
 
-from .patterns import Method
+from .patterns import Method, Pattern
 
 class AffixRules:
     def __init__(
         self,
-        prefix_search: Method,
-        suffix_search: Method,
-        infix_finditer: Method,
-        token_match: Method,
-        url_match: Method,
+        prefix_search: Method | Pattern,
+        suffix_search: Method | Pattern,
+        infix_finditer: Method | Pattern,
+        token_match: Method | Pattern,
+        url_match: Method | Pattern,
         cut_clitics: Method = None,
     ) -> None: ...
     def split(self, chunk: str, special_cases: dict[str, Any]) -> list[Any]: ...

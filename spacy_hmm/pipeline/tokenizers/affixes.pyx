@@ -2,7 +2,7 @@
 
 
 cdef class AffixRules:
-    """The five patterns of a rule-based tokenizer, each a function or None.
+    """The five patterns of a rule-based tokenizer, each a function, a `Pattern` or None.
 
     `cut_clitics` gives the words of each token that the patterns leave of a stem.
     """

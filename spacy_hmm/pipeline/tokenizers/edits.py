@@ -4,7 +4,6 @@ A tokenizer differs from its language's defaults by what it learnt and by its us
 them apart, `mark_as_learnt` notes the first in the pipeline's meta.
 """
 
-import re
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -14,7 +13,7 @@ from typing import Any
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 
-from .patterns import Pattern, default_affixes, pattern_of
+from .patterns import OPENING_FLAGS, Pattern, default_affixes, pattern_of
 from .segmenter import Segmenter
 from .special_cases import Case, read_case, set_cases
 from .whole_words import kept_whole
@@ -24,7 +23,6 @@ Cases = Mapping[str, Case | None]  # None stands for a special case that is remo
 # In the text of a pattern, this stands for the language's default pattern.
 _DEFAULT = "(?#default)"
 _NEVER = "(?!)"
-_OPENING_FLAGS = re.compile(r"\(\?[a-zL]+\)")  # such a pattern cannot go inside another
 
 
 @dataclass(frozen=True)
@@ -143,12 +141,18 @@ def _apply_cases(nlp: Language, cases: Cases, undone: frozenset[str]) -> None:
         marks["learnt_exceptions"] = " ".join(sorted(checksums))
 
 
+def _pattern(nlp: Language, name: str) -> Pattern | None:
+    """Our tokenizer has it in `vars`, where getting it does not compile it."""
+    held = getattr(nlp.tokenizer, "__dict__", {})
+    return pattern_of(held[name] if name in held else getattr(nlp.tokenizer, name))
+
+
 def _patterns(nlp: Language) -> dict[str, Pattern | None]:
     """The patterns that differ from the language's, with `_DEFAULT` where they contain that."""
     matches = {n: pattern_of(getattr(nlp.Defaults, n)) for n in ("token_match", "url_match")}
     found = {}
     for name, default in (default_affixes(nlp.Defaults) | matches).items():
-        if (pattern := pattern_of(getattr(nlp.tokenizer, name))) != default:
+        if (pattern := _pattern(nlp, name)) != default:
             if pattern and default:
                 pattern = pattern._replace(text=pattern.text.replace(default.text, _DEFAULT, 1))
             found[name] = pattern
@@ -178,13 +182,16 @@ def _without_fitting(pattern: Pattern, fitted: Pattern) -> Pattern:
 
 
 def _apply_patterns(nlp: Language, edited: Mapping[str, Pattern | None]) -> None:
-    """An edit that extends the default now extends the fitted pattern. Any other goes inside it."""
+    """An edit that extends the default now extends the fitted pattern. Any other goes inside it.
+
+    One that opens with flags cannot go inside another, and so takes its place.
+    """
     learnt = _patterns(nlp)
     for name, edit in edited.items():
-        current, fitted = pattern_of(getattr(nlp.tokenizer, name)), learnt.get(name)
+        current, fitted = _pattern(nlp, name), learnt.get(name)
         if edit and _DEFAULT in edit.text:
             text = edit.text.replace(_DEFAULT, current.text if current else _NEVER)
             edit = edit._replace(text=text)
-        elif edit and fitted and _DEFAULT in fitted.text and not _OPENING_FLAGS.match(edit.text):
+        elif edit and fitted and _DEFAULT in fitted.text and not OPENING_FLAGS.match(edit.text):
             edit = edit._replace(text=fitted.text.replace(_DEFAULT, edit.text))
         setattr(nlp.tokenizer, name, edit and edit.compile())

@@ -15,6 +15,7 @@ USUAL_METHODS = {
     "url_match": "match",
 }
 _METHODS = ("search", "finditer", "match", "fullmatch")
+OPENING_FLAGS = re.compile(r"\(\?[a-zL]+\)")
 
 
 class Pattern(NamedTuple):
@@ -25,31 +26,34 @@ class Pattern(NamedTuple):
     method: str
 
     def compile(self) -> Method:
-        """Return that method, or raise a ValueError if the expression is not valid."""
-        try:
-            return getattr(re.compile(self.text, self.flags), self.method)
-        except re.error as error:
-            raise ValueError(f"a pattern is not valid ({error})") from error
+        """Return that method."""
+        return getattr(re.compile(self.text, self.flags), self.method)
+
+    def normalised(self) -> "Pattern":
+        """The same without the flags that are implied, so that equal patterns compare equal."""
+        opening = OPENING_FLAGS.match(self.text)
+        return self._replace(flags=self.flags & ~re.compile(opening[0] if opening else "").flags)
 
 
 def pattern_of(method: Any) -> Pattern | None:
-    """Describe a method of a compiled expression. Anything else gives None."""
+    """Describe a method of a compiled expression, or pass on a Pattern. All else gives None."""
+    if isinstance(method, Pattern):
+        return method
     regex = getattr(method, "__self__", None)
     if not isinstance(regex, re.Pattern) or method.__name__ not in _METHODS:
         return None
-    # UNICODE is the default, and with it `re` would not find the pattern in its cache.
-    return Pattern(regex.pattern, int(regex.flags & ~re.UNICODE), method.__name__)
+    return Pattern(regex.pattern, regex.flags, method.__name__).normalised()
 
 
-def load_pattern(name: str, saved: Sequence[Any] | None) -> Method:
-    """Compile a pattern from a file, or raise a ValueError if it cannot serve under this name."""
+def load_pattern(name: str, saved: Sequence[Any] | None) -> Pattern | None:
+    """A pattern from a file, or a ValueError if it cannot serve under this name."""
     if saved is None:
         return None
     text, flags, method = pattern = Pattern(*saved)
     suits = method in _METHODS and (method == "finditer") == (name == "infix_finditer")
     if not isinstance(text, str) or not suits or flags & re.DEBUG:
         raise ValueError("it is damaged (a pattern is of an unknown kind)")
-    return pattern.compile()
+    return pattern.normalised()
 
 
 def default_affixes(defaults: Any) -> dict[str, Pattern | None]:

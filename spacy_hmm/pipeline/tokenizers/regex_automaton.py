@@ -7,13 +7,19 @@ by `re`.
 
 import re
 import sys
+from bisect import bisect
 from collections.abc import Callable, Iterable
-from functools import cache, partial
+from functools import cache, lru_cache
+from itertools import accumulate
 from typing import Any
 
+from .patterns import Method, Pattern, pattern_of
+
 if sys.version_info >= (3, 11):
+    from re._compiler import compile as compile_tree  # type: ignore[import-not-found]
     from re._parser import parse  # type: ignore[import-not-found]
 else:
+    from sre_compile import compile as compile_tree
     from sre_parse import parse
 
 # Under these flags, characters and anchors do not mean what they are taken for here.
@@ -39,14 +45,33 @@ class _Node:
 State = frozenset[_Node]
 
 
-def is_supported(method: object) -> bool:
-    """Whether it is a method of a compiled expression for which an Automaton can be made."""
-    regex = getattr(method, "__self__", None)
-    return isinstance(regex, re.Pattern) and not regex.flags & _UNSUPPORTED_FLAGS
+def prepare(given: Method | Pattern, backward: bool) -> tuple[Method, "Automaton | None"]:
+    """The function to run for a tokenizer's pattern, and an automaton for it if one can be made.
+
+    Parsing takes half the time of compiling, so a `Pattern` is parsed once for both.
+
+    Raises:
+        ValueError: The expression is not valid.
+    """
+    if isinstance(given, Pattern):
+        try:
+            tree = parse(given.text, given.flags)
+            regex = compile_tree(tree, given.flags)
+        except re.error as error:
+            raise ValueError(f"a pattern is not valid ({error})") from error
+        method = getattr(regex, given.method)
+    elif pattern_of(given):
+        method, regex, tree = given, given.__self__, None  # type: ignore[union-attr]
+    else:
+        return given, None
+    if regex.flags & _UNSUPPORTED_FLAGS:
+        return method, None
+    tree = parse(regex.pattern, regex.flags) if tree is None else tree
+    return method, Automaton(tree, backward and method.__name__ == "search")
 
 
 class Automaton:
-    """Searches for `regex` from the start of a string or, if `backward`, from its end.
+    """Searches for a parsed expression from the start of a string or, if `backward`, from its end.
 
     A state is the set of nodes reached. From the empty state no match can follow. Strings must not
     end in a line break, before which `$` matches too.
@@ -55,11 +80,11 @@ class Automaton:
     one, and so can read a lookbehind that opens a match, or a lookahead that ends it, as its text.
     """
 
-    def __init__(self, regex: re.Pattern[str], backward: bool) -> None:
-        self._backward = backward
+    def __init__(self, tree: Any, backward: bool) -> None:
+        self.backward = backward
         self._anchor = "AT_END" if backward else "AT_BEGINNING"
         self._accept = _Node(reads=lambda character: False)
-        entry = self._sequence(parse(regex.pattern, regex.flags), self._accept, opens=True)
+        entry = self._sequence(tree, self._accept, opens=True)
         self.start = _closure([entry], at_start=True)
         self._restart = _closure([entry], at_start=False)  # a match may begin anywhere
         self._restarted: dict[str, State] = {}  # what each character makes of those nodes
@@ -80,7 +105,7 @@ class Automaton:
         `opens` says that no part of the match comes before them.
         """
         items = [item for item in items if item[0].name != "ASSERT_NOT"]
-        for i in range(len(items)) if self._backward else reversed(range(len(items))):
+        for i in range(len(items)) if self.backward else reversed(range(len(items))):
             operator, argument = items[i]
             then = self._item(operator.name, argument, then, opens and i == 0)
         return then
@@ -90,7 +115,7 @@ class Automaton:
             case "LITERAL":
                 return _Node(then, reads=chr(argument).__eq__)
             case "IN":
-                return _Node(then, reads=cache(partial(_is_in, argument)))
+                return _Node(then, reads=_character_class(tuple(argument)))
             case "ANY" | "NOT_LITERAL":
                 return _Node(then, reads=lambda character: True)
             case "BRANCH":
@@ -108,7 +133,7 @@ class Automaton:
                 anchor = _Node(then)
                 anchor.is_anchor = True
                 return anchor
-            case "ASSERT" if not self._backward and (
+            case "ASSERT" if not self.backward and (
                 opens if argument[0] < 0 else then is self._accept
             ):
                 return self._sequence(argument[1], then)
@@ -136,17 +161,23 @@ def _closure(nodes: Iterable[_Node], at_start: bool) -> State:
     return frozenset(node for node in seen if node.reads)
 
 
-def _is_in(members: list[tuple[Any, Any]], character: str) -> bool:
-    """Whether a parsed character class holds the character."""
-    code, is_negated = ord(character), False
+@lru_cache(256)
+def _character_class(members: tuple[tuple[Any, Any], ...]) -> Callable[[str], bool]:
+    """The test for a parsed class. spaCy's patterns repeat a few, of hundreds of ranges each."""
+    of_kind: dict[str, list[Any]] = {"NEGATE": [], "LITERAL": [], "RANGE": [], "CATEGORY": []}
     for kind, value in members:
-        match kind.name:
-            case "NEGATE":
-                is_negated = True
-            case "LITERAL" if code == value:
-                return not is_negated
-            case "RANGE" if value[0] <= code <= value[1]:
-                return not is_negated
-            case "CATEGORY" if re.match(_CATEGORIES[value.name], character):
-                return not is_negated
-    return is_negated
+        of_kind[kind.name].append(value)
+    ranges = sorted([*of_kind["RANGE"], *((code, code) for code in of_kind["LITERAL"])])
+    starts = [start for start, _ in ranges]
+    reach = list(accumulate((end for _, end in ranges), max, initial=-1))  # of the first n ranges
+    categories = [re.compile(_CATEGORIES[each.name]) for each in of_kind["CATEGORY"]]
+
+    @cache
+    def holds(character: str) -> bool:
+        code = ord(character)
+        is_listed = code <= reach[bisect(starts, code)] or any(
+            c.match(character) for c in categories
+        )
+        return is_listed != bool(of_kind["NEGATE"])
+
+    return holds

@@ -6,7 +6,7 @@ word. An automaton rules out most words, and most positions, in one table lookup
 
 from libc.stdint cimport uint64_t
 
-from .regex_automaton import Automaton, is_supported
+from .regex_automaton import prepare
 
 # A state's code is its number, shifted past these bits. No code is 0, which marks an unknown move.
 cdef enum:
@@ -22,15 +22,15 @@ cdef Py_ssize_t MAX_STATES = 2000
 cdef class FilteredRegex:
     """Stands for `method`, such as `re.compile(...).search`, and gives None where it cannot match.
 
-    With `backward`, strings are read from the end, which suits suffixes. A `method` that is any
-    other function is simply called, and None never matches.
+    With `backward`, strings are read from the end, which suits suffixes. `method` may be a
+    `Pattern`. Any other function is simply called, and None never matches.
     """
 
     def __init__(self, method, bint backward=False):
-        self.method, self.states, self.codes = method, [], {}
-        if is_supported(method):
-            self.backward = backward and method.__name__ == "search"
-            self.automaton = Automaton(method.__self__, self.backward)
+        self.method, self.automaton = prepare(method, backward)
+        self.states, self.codes = [], {}
+        if self.automaton is not None:
+            self.backward = self.automaton.backward
             self.start = self.code(self.automaton.start)
 
     def __call__(self, str string not None):

@@ -34,9 +34,7 @@ def make_tokenizer() -> Callable[[Language], "Tokenizer"]:
 
     def create(nlp: Language) -> Tokenizer:
         defaults = nlp.Defaults
-        methods: dict[str, Any] = {
-            n: p and p.compile() for n, p in default_affixes(defaults).items()
-        }
+        methods: dict[str, Any] = default_affixes(defaults)
         methods |= {"token_match": defaults.token_match, "url_match": defaults.url_match}
         return Tokenizer(nlp.vocab, defaults.tokenizer_exceptions, **methods)
 
@@ -44,13 +42,18 @@ def make_tokenizer() -> Callable[[Language], "Tokenizer"]:
 
 
 class _Setting:
-    """An attribute of a Tokenizer that, when set, has the rules compiled anew."""
+    """An attribute of a Tokenizer that, when set, has the rules compiled anew.
+
+    It may hold a `Pattern`. That becomes a method of a compiled expression only if it is asked for,
+    since a pipeline that is being loaded replaces its language's patterns unused.
+    """
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
 
     def __get__(self, tokenizer: Any, owner: type) -> Any:
-        return self if tokenizer is None else vars(tokenizer)[self._name]
+        value = self if tokenizer is None else vars(tokenizer)[self._name]
+        return value.compile() if isinstance(value, Pattern) else value
 
     def __set__(self, tokenizer: Any, value: Any) -> None:
         with tokenizer._lock:
@@ -62,7 +65,7 @@ class Tokenizer(SpacyTokenizer):
     """A `spacy.tokenizer.Tokenizer` that gives the same tokens, spaces and norms in less time.
 
     It takes the same arguments and has the same attributes, any of which may be set later. Its
-    rules are compiled when it next cuts a text.
+    rules are compiled when it is loaded, or else when it next cuts a text.
 
     Args:
         vocab: The vocabulary of the Docs.
@@ -126,12 +129,15 @@ class Tokenizer(SpacyTokenizer):
 
     def _compile(self) -> Cutter:
         with self._lock:
-            methods = [*self._patterns(), self.clitics and self.clitics.cut]
+            methods = [*self._held_patterns().values(), self.clitics and self.clitics.cut]
             rules = self._affix_rules or AffixRules(*methods)
             settings = self.faster_heuristics, max(self.max_cache_size, 0)
             cutter = Cutter(self.vocab, rules, self._cases, *settings)
             self._affix_rules, self._cutter = rules, cutter
         return cutter
+
+    def _held_patterns(self) -> dict[str, Any]:
+        return {name: vars(self)[name] for name in USUAL_METHODS}
 
     def _patterns(self) -> list[Method]:
         return [getattr(self, name) for name in USUAL_METHODS]
@@ -215,7 +221,9 @@ class Tokenizer(SpacyTokenizer):
 
     def _payload(self) -> dict[str, Any]:
         return {
-            "patterns": {name: _saved_pattern(name, getattr(self, name)) for name in USUAL_METHODS},
+            "patterns": {
+                name: _saved_pattern(name, p) for name, p in self._held_patterns().items()
+            },
             "special_cases": dict(sorted(self._cases.items())),
             "faster_heuristics": bool(self.faster_heuristics),
             "clitics": self.clitics and self.clitics.to_payload(),
@@ -227,13 +235,20 @@ class Tokenizer(SpacyTokenizer):
         return FORMAT.loads(data, self._restore, source)
 
     def _restore(self, payload: dict[str, Any]) -> "Tokenizer":
-        patterns = {name: load_pattern(name, payload["patterns"][name]) for name in USUAL_METHODS}
+        patterns = self._held_patterns()
+        for name, held in patterns.items():
+            saved = load_pattern(name, payload["patterns"][name])
+            if saved is None or saved != pattern_of(held):  # French's takes seconds to compile
+                patterns[name] = saved
         faster_heuristics = check_flag("faster_heuristics", payload["faster_heuristics"])
         clitics = CliticSplitter.from_payload(payload["clitics"]) if payload["clitics"] else None
+        affix_rules = AffixRules(**patterns, cut_clitics=clitics.cut if clitics else None)
         self.rules = {string: as_tokens(case) for string, case in payload["special_cases"].items()}
         self.faster_heuristics, self.clitics = faster_heuristics, clitics
-        for name, method in patterns.items():
-            setattr(self, name, method)
+        for name, pattern in patterns.items():
+            setattr(self, name, pattern)
+        self._affix_rules = affix_rules
+        self._compile()
         return self
 
 

@@ -9,22 +9,28 @@ from spacy.vocab import Vocab
 SpecialCase = Iterable[Mapping[Any, Any]]  # as `add_special_case` takes it
 Case = list[tuple[str, str]]  # each token's text, and its norm or ""
 
+_ATTRS = {ORTH, NORM, None}  # spaCy ignores a name that it does not know
+
 
 def read_case(string: str, tokens: SpecialCase, vocab: Vocab) -> Case:
     """Check a special case and return it as plain data. A bad one raises a ValueError."""
     pairs = []
     for token in tokens:
-        values = {intify_attr(name): value for name, value in token.items()}
-        if not values.get(ORTH) or values.keys() - {ORTH, NORM, None}:
+        values = token
+        if not token.keys() <= _ATTRS:  # they may be given by name
+            values = {intify_attr(name): value for name, value in token.items()}
+        text, norm = values.get(ORTH), values.get(NORM, "")
+        if not text or not values.keys() <= _ATTRS:
             raise ValueError(
                 f"Each token of the special case {string!r} needs an ORTH, and may have a NORM "
                 f"but no more; got {token!r}."
             )
-        as_string = vocab.strings.as_string
-        pairs.append((as_string(values[ORTH]), as_string(values.get(NORM, ""))))
-    if not all(isinstance(norm, str) for _, norm in pairs):
-        raise ValueError(f"A NORM of the special case {string!r} is not text.")
-    if (spelt := "".join(text for text, _ in pairs)) != string:
+        if not (isinstance(text, str) and isinstance(norm, str)):
+            text, norm = vocab.strings.as_string(text), vocab.strings.as_string(norm)
+        if not isinstance(norm, str):
+            raise ValueError(f"A NORM of the special case {string!r} is not text.")
+        pairs.append((text, norm))
+    if (spelt := "".join([text for text, _ in pairs])) != string:
         raise ValueError(f"The tokens of the special case {string!r} spell {spelt!r}.")
     return pairs
 

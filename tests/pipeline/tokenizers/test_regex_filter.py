@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from spacy_hmm.pipeline.tokenizers.regex_automaton import Automaton
+from spacy_hmm.pipeline.tokenizers.patterns import pattern_of
+from spacy_hmm.pipeline.tokenizers.regex_automaton import prepare
 from spacy_hmm.pipeline.tokenizers.regex_filter import FilteredRegex
 
 STRINGS = ["".join(s) for n in range(4) for s in itertools.product("aB1.\n", repeat=n)]
@@ -38,9 +39,10 @@ def test_it_finds_what_re_finds(backward):
     odd = [r"(a)\1", r"(a)?(?(1)B|1)$", "(?m)^a$", "(?i)b$", r"(?a)\w$", "(?s).$", ""]
     for pattern in [*odd, *(random_pattern(rng) for _ in range(250))]:
         for method in (re.compile(pattern).search, re.compile(pattern).match):
-            filtered = FilteredRegex(method, backward)
-            wrong = [s for s in STRINGS if span(filtered(s)) != span(method(s))]
-            assert wrong == [], pattern
+            for given in (method, pattern_of(method)):
+                filtered = FilteredRegex(given, backward)
+                wrong = [s for s in STRINGS if span(filtered(s)) != span(method(s))]
+                assert wrong == [], pattern
 
 
 @pytest.mark.parametrize(
@@ -52,7 +54,7 @@ def test_it_finds_what_re_finds(backward):
     ],
 )
 def test_the_automaton_rules_strings_out(pattern, backward, possible, ruled_out):
-    automaton = Automaton(re.compile(pattern), backward)
+    _, automaton = prepare(re.compile(pattern).search, backward)
 
     def accepts(string):
         characters = reversed(string) if backward else string

@@ -244,3 +244,16 @@ def test_a_damaged_file_changes_nothing(english):
         with pytest.raises(ModelFileError, match="Cannot load tokenizer"):
             ours.from_bytes(data)
     assert ours.to_bytes() == good
+
+
+def test_loading_keeps_a_compiled_pattern_that_is_the_saved_one():
+    def with_token_match(method):
+        return Tokenizer(Vocab(), suffix_search=re.compile("!$").search, token_match=method)
+
+    own = re.compile("(?i)a!").match
+    data = with_token_match(own).to_bytes()
+    assert with_token_match(own).from_bytes(data).token_match is own
+    for other in (None, re.compile("a!").match, len):
+        loaded = with_token_match(other).from_bytes(data)
+        assert [token.text for token in loaded("A! b!")] == ["A!", "b", "!"]
+        assert loaded.token_match("A!") and loaded.to_bytes() == data
