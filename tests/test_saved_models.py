@@ -148,9 +148,10 @@ def test_customised_pipelines_keep_their_output_and_confidence(name, tmp_path):
             assert confidences_of(doc) == pytest.approx(saved, abs=0.002), doc.text
 
 
-def test_lemmatizer():
+@pytest.mark.parametrize("version", [1, 2])
+def test_lemmatizer(version):
     nlp = spacy.blank("xx")
-    nlp.add_pipe("hmm_lemmatizer").from_disk(SAVED / "hmm_lemmatizer-1")
+    nlp.add_pipe("hmm_lemmatizer").from_disk(SAVED / f"hmm_lemmatizer-{version}")
     words = ["Octopi", "sat", "Zorbling", "zorbling", "Boats", "cities", "glorped"]
     doc = nlp(Doc(nlp.vocab, words, tags=["NNS", "VBD", "NNP", "VBG", "NNS", "NNS", "VBD"]))
     assert " ".join(token.lemma_ for token in doc) == "octopus sit Zorbling zorbl boat citie glorp"

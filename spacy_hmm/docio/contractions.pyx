@@ -58,6 +58,8 @@ cdef class ContractionCache:
             tokens.resize(len(doc))
             read_tagged_words(doc, tokens.size(), tokens.data())
             for i in range(<Py_ssize_t>tokens.size()):
+                self.kinds.prefetch(tokens[i].orth)
+            for i in range(<Py_ssize_t>tokens.size()):
                 if self._kind(tokens[i].orth, strings) == NEVER_SPLIT:
                     continue
                 words, is_new = self._reading(&tokens[i], strings)

@@ -12,6 +12,9 @@ from .casing cimport first_prefix, recase, shape_of
 
 from operator import itemgetter
 
+import numpy as np
+
+from ..core.storage import unpack_array
 from .casing import N_CASINGS, N_SHAPES
 from .contexts import ANYWHERE, contexts_of
 
@@ -114,30 +117,32 @@ cdef class LemmaModel:
         self.votes.push_back(0)  # the place of a suffix that is not listed
         for context, by_prefix in self.tables["votes"].items():
             self.seeds[context] = {
-                prefix: self._add_votes(by_suffix)
-                for prefix, by_suffix in by_prefix.items() if by_suffix
+                prefix: self._add_votes(suffixes, packed)
+                for prefix, (suffixes, packed) in by_prefix.items() if suffixes
             }
         for casings in self.tables["casings"].values():
             _check(type(casings) is list and len(casings) == N_SHAPES)
             _check(all([c is None or (type(c) is int and 0 <= c < N_CASINGS) for c in casings]))
 
-    cdef uint64_t _add_votes(self, dict by_suffix) except 0:
-        """Lay a table out flat, since its dicts are slow to reach. Returns its seed."""
+    cdef uint64_t _add_votes(self, list suffixes, bytes packed) except 0:
+        """Add a table that `pack_votes` gave, and return its seed."""
         cdef uint64_t key, seed = _extended(<uint64_t>self.votes.size() << 32, 0)
+        cdef const int32_t[::1] numbers = unpack_array(packed, np.int32)
+        cdef Py_ssize_t at = 0, i, n
         cdef str suffix
-        cdef list votes
-        cdef Py_ssize_t i
-        for suffix, votes in by_suffix.items():
+        for suffix in suffixes:
             key = seed
             for i in range(len(suffix) - 1, -1, -1):
                 key = _extended(key, <Py_UCS4>suffix[i])
             self.suffixes.set(key, self.votes.size())
-            self.votes.push_back(len(votes))
-            _check(len(votes) % 2 == 0)
-            for i in range(0, len(votes), 2):
-                _check(type(votes[i]) is int and 0 <= votes[i] < self.edits.size())
-                self.votes.push_back(votes[i])
-                self.votes.push_back(votes[i + 1])
+            n = numbers[at]
+            _check(n >= 0 and n % 2 == 0)
+            self.votes.push_back(n)
+            for i in range(at + 1, at + n, 2):
+                _check(0 <= numbers[i] < <Py_ssize_t>self.edits.size())
+                self.votes.push_back(numbers[i])
+                self.votes.push_back(numbers[i + 1])
+            at += 1 + n
         return seed
 
     cdef const int32_t* _longest_suffix(self, const Letters& word, uint64_t key) noexcept:
@@ -189,7 +194,8 @@ cdef class LemmaModel:
         """
         tag, pos, features = state
         if tag and tag in self.by_tag:
-            return tag, pos if pos and pos in self.parts_of_speech else self.by_tag[tag][1], features
+            is_known = pos and pos in self.parts_of_speech
+            return tag, pos if is_known else self.by_tag[tag][1], features
         alike = self.by_features.get((pos, features))
         return alike if alike and features else ("", pos, features)
 
@@ -269,7 +275,8 @@ cdef class _StateLemmatizer:
         contexts = [(name, weight) for name, weight in contexts_of(state) if name in votes]
         self.tag, self.pos, self.features = state
         self.model, self.has_contexts = model, bool(contexts)
-        self.voters = [(votes.get(name, {}), weight) for name, weight in contexts or [(ANYWHERE, 1)]]
+        voting = contexts or [(ANYWHERE, 1)]
+        self.voters = [(votes.get(name, {}), weight) for name, weight in voting]
         rows = [casings[name] for name, _ in [*contexts, (ANYWHERE, 1)] if name in casings]
         self.casings = [
             [*[row[shape] for row in rows if row[shape] is not None], 0][0]

@@ -6,8 +6,11 @@ from itertools import product
 from os.path import commonprefix
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ..core.spelling import lower
 from ..core.states import State
+from ..core.storage import pack_array
 from .casing import N_CASINGS, N_SHAPES, first_prefix, recase, shape_of
 from .contexts import ANYWHERE, contexts_of
 
@@ -70,7 +73,7 @@ def estimate(counts: Mapping[Observation, int]) -> dict[str, Any]:
             groups[context, prefix].append(voter)
     votes: defaultdict[str, dict[str, Any]] = defaultdict(dict)
     for context, prefix in sorted(groups):
-        votes[context][prefix] = dict(_suffix_votes("", groups[context, prefix], {}))
+        votes[context][prefix] = pack_votes(dict(_suffix_votes("", groups[context, prefix], {})))
     return {
         "states": states,
         "words": [word for word, _, _ in seen],
@@ -82,6 +85,12 @@ def estimate(counts: Mapping[Observation, int]) -> dict[str, Any]:
         "votes": dict(votes),
         "casings": _casings(seen),
     }
+
+
+def pack_votes(by_suffix: Mapping[str, list[int]]) -> tuple[list[str], bytes]:
+    """The suffixes, and an array with, for each, how many numbers it has and then those numbers."""
+    numbers = [n for votes in by_suffix.values() for n in (len(votes), *votes)]
+    return list(by_suffix), pack_array(np.array(numbers), np.int32)
 
 
 def _names(state: State) -> list[str]:

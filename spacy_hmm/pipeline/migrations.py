@@ -7,6 +7,7 @@ writes the old behaviour into the payload as data, so that a saved model keeps i
 from typing import Any
 
 from ..core.storage import Migration, ModelFormat
+from ..lemmas.training import pack_votes
 
 Payload = dict[str, Any]
 
@@ -49,6 +50,13 @@ def _pruning_tags_as_0_1(payload: Payload) -> Payload:
     return payload
 
 
+def _packing_votes(payload: Payload) -> Payload:
+    """A list for each suffix was slow to open."""
+    for by_prefix in payload["model"]["votes"].values() if payload["model"] else ():
+        by_prefix.update({prefix: pack_votes(votes) for prefix, votes in by_prefix.items()})
+    return payload
+
+
 # Models of 0.1 take words and empty lines just as they are written.
 _FROM_0_1 = _adding(verbatim=True)
 _FROM_0_2 = _adding(distilled=False, bundled=False, corrections=[])
@@ -70,7 +78,7 @@ FORMATS = {
         ),
         ModelFormat("neural_tagger", 3, {1: _FROM_0_1, 2: _FROM_0_2}),
         ModelFormat("neural_tagger (entities)", 3, {1: _FROM_0_1, 2: _FROM_0_2}),
-        ModelFormat("hmm_lemmatizer", 1),
+        ModelFormat("hmm_lemmatizer", 2, {1: _packing_votes}),
         ModelFormat("hmm_contractions", 2, {1: _adding(corrections=[])}),
         ModelFormat("segmenter", 2, {1: _adding_to_model(variants={})}),
         ModelFormat("tokenizer", 2, {1: _adding(clitics=None)}),

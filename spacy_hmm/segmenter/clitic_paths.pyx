@@ -82,7 +82,8 @@ cdef class PathFinder:
 
     def best(self, str token not None, list paths not None, dict weights not None):
         """The first of the paths whose features weigh most."""
-        scores = [sum([weights.get(name, 0.0) for name in self.features(token, path)]) for path in paths]
+        features = [self.features(token, path) for path in paths]
+        scores = [sum([weights.get(name, 0.0) for name in names]) for names in features]
         return paths[scores.index(max(scores))]
 
 

@@ -15,6 +15,7 @@ from spacy_hmm.docio import tokens
 from spacy_hmm.docio.examples import gold_example
 from spacy_hmm.docio.lemmas import LemmaCache
 from spacy_hmm.formats import read_docs
+from spacy_hmm.lemmas.training import pack_votes
 from spacy_hmm.pipeline.migrations import FORMATS
 
 ROOT = Path(__file__).parents[2]
@@ -131,7 +132,14 @@ def test_saving_keeps_the_model_and_the_exceptions(english, untrained):
 
 @pytest.mark.parametrize(
     "damage",
-    [{"word_states": [7]}, {"words": [""]}, {"edits": []}, {"casings": {"*": [9] * 4}}],
+    [
+        {"word_states": [7]},
+        {"words": [""]},
+        {"edits": []},
+        {"casings": {"*": [9] * 4}},
+        {"votes": {"*": {"": pack_votes({"": [-1, 5]})}}},
+        {"votes": {"*": {"": (["", "a"], pack_votes({"": [0, 5]})[1])}}},
+    ],
     ids=lambda damage: min(damage),
 )
 def test_a_damaged_model_is_refused(untrained, damage):

@@ -107,17 +107,24 @@ def apply_edits(
                 setattr(tokenizer, name, value)
 
 
-def _read_cases(nlp: Language, rules: Mapping[str, Any] | None) -> dict[str, Case]:
-    return {s: read_case(s, tokens, nlp.vocab) for s, tokens in (rules or {}).items()}
+def _read_case(nlp: Language, rules: Mapping[str, Any] | None, string: str) -> Case | None:
+    return read_case(string, rules[string], nlp.vocab) if rules and string in rules else None
+
+
+def _default_case(nlp: Language, string: str) -> Case | None:
+    return _read_case(nlp, nlp.Defaults.tokenizer_exceptions, string)
 
 
 def _changed_cases(nlp: Language) -> Cases:
     """The special cases that differ from the language's, as they would be without any rules."""
     tokenizer: Any = nlp.tokenizer
-    defaults = _read_cases(nlp, nlp.Defaults.tokenizer_exceptions)
-    cases = dict.fromkeys(defaults) | _read_cases(nlp, tokenizer.rules) | kept_whole(nlp)
-    as_read = {s: case and [(text, norm) for text, norm in case] for s, case in cases.items()}
-    return {string: case for string, case in as_read.items() if case != defaults.get(string)}
+    rules, defaults = tokenizer.rules or {}, nlp.Defaults.tokenizer_exceptions or {}
+    cases = {
+        s: _read_case(nlp, rules, s) for s in defaults | rules if rules.get(s) != defaults.get(s)
+    }
+    for word, earlier in kept_whole(nlp).items():
+        cases[word] = earlier and [(text, norm) for text, norm in earlier]  # JSON has no tuples
+    return {string: case for string, case in cases.items() if case != _default_case(nlp, string)}
 
 
 def _checksum(string: str, case: Case | None) -> str:
@@ -130,9 +137,8 @@ def _checksums(cases: Cases) -> set[str]:
 
 
 def _apply_cases(nlp: Language, cases: Cases, undone: frozenset[str]) -> None:
-    defaults = _read_cases(nlp, nlp.Defaults.tokenizer_exceptions)
-    learnt = _changed_cases(nlp)
-    restored = {s: defaults.get(s) for s, case in learnt.items() if _checksum(s, case) in undone}
+    learnt = _changed_cases(nlp).items()
+    restored = {s: _default_case(nlp, s) for s, case in learnt if _checksum(s, case) in undone}
     set_cases(nlp.tokenizer, {**restored, **cases})
     # An edit stays an edit for the next training, even where this corpus happens to agree with it.
     marks = nlp.meta.get("spacy_hmm", {})
