@@ -6,7 +6,7 @@ from typing import Annotated
 import spacy.cli
 import typer
 
-from . import audit, convert, distill, download, evaluate, explain, learn, tag, train
+from .commands import audit, convert, distill, download, evaluate, explain, learn, tag, train
 from .console import GuardedGroup, guarded
 
 app = typer.Typer(
@@ -36,16 +36,6 @@ def _options(
     pass
 
 
-for command in (
-    tag.tag,
-    train.train,
-    learn.learn,
-    distill.distill,
-    evaluate.evaluate,
-    convert.convert,
-    explain.explain,
-    audit.audit,
-    download.download,
-):
+for command in (tag, train, learn, distill, evaluate, convert, explain, audit, download):
     app.command()(guarded(command))
 spacy.cli.app.add_typer(app)

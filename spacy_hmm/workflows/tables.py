@@ -7,6 +7,8 @@ from rich.cells import cell_len
 
 from ..core.printable import printable
 
+Finding = dict[str, Any]
+
 
 class Table(NamedTuple):
     """Rows of text. The first `n_left` columns are flush left, and the rest flush right."""
@@ -35,12 +37,12 @@ class Table(NamedTuple):
         return f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
 
 
-class Findings(list[dict[str, Any]]):
+class Findings(list[Finding]):
     """Things that were found in a corpus, a dict for each. `columns` has the format of a row."""
 
     columns: tuple[str, ...] = ()
 
-    def _cells(self, finding: dict[str, Any]) -> list[str]:
+    def _cells(self, finding: Finding) -> list[str]:
         return [column.format(**finding) for column in self.columns]
 
     def __getitem__(self, index: Any) -> Any:

@@ -73,8 +73,9 @@ class UserWork:
 
     def apart_from(self, base: Language) -> "UserWork":
         """What is left to carry over to a pipeline that is built on `base`."""
-        theirs = [(name, _saved(component)) for name, component in base.components]
-        own = tuple(each for each in self.components if (each.name, each.saved) not in theirs)
+        theirs = [component_work(base, name) for name in base.component_names]
+        unchanged = [(each.name, each.saved, each.settings) for each in theirs]
+        own = tuple(c for c in self.components if (c.name, c.saved, c.settings) not in unchanged)
         edits = TokenizerEdits() if self.tokenizer == read_edits(base) else self.tokenizer
         return UserWork(self.lang, own, edits)
 

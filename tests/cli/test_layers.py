@@ -4,7 +4,7 @@ import pytest
 import spacy
 from command_line import ENTITIES, TAGGED, write
 
-from spacy_hmm.workflows.train import layers, rare_labels
+from spacy_hmm.workflows.train import layers
 
 WORDS = [
     "The the DET DT _",
@@ -59,7 +59,7 @@ def test_too_many_features_are_left_out(run, monkeypatch):
 
 
 def test_the_rarest_labels_count_towards_the_nearest_and_features_stay(run, monkeypatch):
-    monkeypatch.setattr(rare_labels, "MOST_LABELS", 4)
+    monkeypatch.setattr(layers, "MOST_LABELS", 4)
     monkeypatch.setattr(layers, "MAX_STATES", 4)
     odd = "1\toxen\tox\tNOUN\tNNS\tAnimacy=Anim|Number=Plur\t_\t_\t_\t_\n\n"
     assert "nearest" in run("train", write("f.conllu", 3 * FULL + odd), "--output", "out").err

@@ -172,3 +172,10 @@ def test_training_again_on_one_base_does_not_pile_up_its_tokenizer_edits(run, mo
     once = contents("out")
     run(*arguments)
     assert contents("out") == once
+
+
+def test_a_setting_changed_on_a_component_of_the_base_is_not_lost(run, model):
+    arguments = "train", write("b.txt", ENTITIES), "--component", "hmm_ner", "--base", model
+    run(*arguments, "-o", "out")
+    edit_config("sentences = false", "sentences = true")
+    assert "would lose the component 'hmm_tagger'" in run(*arguments, "-o", "out", code=1).err

@@ -5,7 +5,6 @@ import tempfile
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
 from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
@@ -22,12 +21,11 @@ from ...core.options import option
 from ...core.reporting import logger, progress
 from ...core.states import MAX_STATES
 from ...docio.examples import listed_docs
-from ...formats import Corpus, CorpusSource, TextLine, read_layers
+from ...formats import Corpus, CorpusSource, Sentence, join_wrapped_lines, read_input, read_layers
 from ...pipeline.tokenizers.edits import mark_as_learnt
 from ...pipeline.tokenizers.rule_based import NAME as FAST_TOKENIZER
 from ...pipeline.traits import traits_of
 from ..reading import PipelineSource, find_files, open_pipeline, read_corpus
-from ..tag.tagging import read_items
 from ..train.carry_over import carry_over, check_fits, give_before_training
 from ..train.components import REPEATS, Settings, add_component, repeated, traits_with
 from ..user_work import UserWork, check_work
@@ -99,8 +97,8 @@ def distill(
     check_fits(work, student, job, labels)
 
     held_out: list[str] = []
-    with ExitStack() as stack:
-        folder = Path(work_dir or stack.enter_context(tempfile.TemporaryDirectory()))
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(work_dir or temporary)
         if any(folder.glob("*.spacy")):
             logger.info(f"The labels in {folder} are used again wherever they are for this text.")
         kept = _holding_out(chain(head, pieces), held_out)
@@ -127,13 +125,10 @@ def _read_texts(texts: Any, paragraphs: bool, encoding: str) -> Iterator[str]:
         if not are_files:
             yield from group
             continue
-        sources = [Corpus(file, encoding=encoding) for file in find_files([*map(Path, group)])]
-        for content, *_ in read_items(sources, paragraphs=paragraphs):
-            yield (
-                content.text
-                if isinstance(content, TextLine)
-                else content.text or content.spelt_text()
-            )
+        for file in find_files([*map(Path, group)]):
+            items = read_input(Corpus(file, encoding=encoding))
+            for item in join_wrapped_lines(items) if paragraphs else items:
+                yield item.text or (item.spelt_text() if isinstance(item, Sentence) else "")
 
 
 def _read_gold(teacher: Language, gold: CorpusSource | None, reading: dict[str, Any]) -> list[Doc]:
@@ -238,10 +233,8 @@ def _train(
 
     job, chosen = "ent" if "ent" in layers else "tag", {}
     if job == "tag":
-        chosen = {
-            "morph": "morph" in layers and _features_fit(docs()),
-            "sentences": "sent" in layers,
-        }
+        has_features = "morph" in layers and _features_fit(docs())
+        chosen = {"morph": has_features, "sentences": "sent" in layers}
     added = add_component(student, component, settings, chosen, work.of(job))
     give_before_training(work, added)
     corrections = added.corrections  # A CRF has no second try here, so they weigh much.

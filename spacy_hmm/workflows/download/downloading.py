@@ -1,12 +1,11 @@
 """`spacy_hmm.download`: fetch a treebank, and train on it."""
 
 import shutil
-from collections.abc import Iterable, Iterator
 from importlib.metadata import version
 from pathlib import Path
 
 from ...core.options import option
-from ...core.reporting import logger, progress
+from ...core.reporting import logger
 from ..evaluate.evaluation import evaluate
 from ..evaluate.report import performance
 from ..reading import lacks_user_code
@@ -57,7 +56,7 @@ def download(lang: str, mirror: str | None = None, *, force: bool = False) -> Pa
 def _make_pipeline(lang: str, treebank: catalogue.Treebank, base: str, path: Path) -> None:
     check_destination(path)
     logger.info(f"Fetching {len(treebank.hashes)} files.")
-    files = fetch(treebank, base, cache.treebank_folder(lang), _with_progress)
+    files = fetch(treebank, base, cache.treebank_folder(lang))
     logger.info(f"Training on {treebank.train_words:,} words. The largest treebanks take a minute.")
     nlp = train(files["train"], files.get("dev"), lang)
     with nlp.memory_zone():  # or the pipeline would save the words of the test set
@@ -81,10 +80,3 @@ def _is_downloaded(lang: str) -> bool:
             raise
     logger.info(f"It is already in {path}. {option('force')} would train it anew.")
     return True
-
-
-def _with_progress(pieces: Iterable[bytes], name: str, size: int | None) -> Iterator[bytes]:
-    with progress(None, name, "bytes", total=size, unit_scale=True) as bar:
-        for piece in pieces:
-            bar.update(len(piece))
-            yield piece

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ from requests.adapters import HTTPAdapter
 from urllib3.util import Retry
 
 from ...core.options import option
-from ...core.reporting import logger
+from ...core.reporting import logger, progress
 from ...core.storage import replacing
 from .catalogue import Treebank
 
@@ -21,9 +20,6 @@ TIMEOUT = 30  # seconds without an answer
 RETRIES = 5
 LONGEST_PAUSE = 300  # seconds that a busy server may ask us to wait
 
-# Wraps a file's pieces, given its name and its size if that is known.
-Progress = Callable[[Iterable[bytes], str, int | None], Iterable[bytes]]
-
 
 def check_mirror(mirror: str | None) -> str:
     """The address under which the repositories lie."""
@@ -32,14 +28,11 @@ def check_mirror(mirror: str | None) -> str:
     return (mirror or GITHUB).rstrip("/")
 
 
-def fetch(treebank: Treebank, base: str, folder: Path, progress: Progress) -> dict[str, Path]:
+def fetch(treebank: Treebank, base: str, folder: Path) -> dict[str, Path]:
     """Put a treebank's files in a folder, and return the path of each split that it has.
 
     A file is written only once its hash is right, and one that is already there is not fetched
     again. So a caller that keeps the folder after a failure can resume.
-
-    Raises:
-        OSError: A file cannot be fetched or written, or is not the one in the catalogue.
     """
     paths = {}
     for name, expected in treebank.hashes.items():
@@ -47,7 +40,7 @@ def fetch(treebank: Treebank, base: str, folder: Path, progress: Progress) -> di
         if path.is_file() and git_blob_hash(path.read_bytes()) == expected:
             continue
         url = f"{base}/{treebank.repository}/{treebank.commit}/{name}"
-        data = _get(url, name, progress)
+        data = _get(url, name)
         if (found := git_blob_hash(data)) != expected:
             raise OSError(
                 f"{_shown(url)} is not the published file: its hash is {found}, and should be "
@@ -95,7 +88,7 @@ def _session() -> requests.Session:
     return session
 
 
-def _get(url: str, name: str, progress: Progress) -> bytearray:
+def _get(url: str, name: str) -> bytearray:
     data = bytearray()
     try:
         with _session() as session, session.get(url, stream=True, timeout=TIMEOUT) as response:
@@ -107,10 +100,13 @@ def _get(url: str, name: str, progress: Progress) -> bytearray:
             length = response.headers.get("Content-Length", "")
             is_plain = length.isdecimal() and "Content-Encoding" not in response.headers
             size = int(length) if is_plain else None
-            for piece in progress(response.iter_content(1 << 16), name, size):
-                data += piece
-                if len(data) > MAX_BYTES:
-                    raise OSError(f"{_shown(url)} is no treebank: it exceeds {MAX_BYTES:,} bytes.")
+            with progress(None, name, "bytes", total=size, unit_scale=True) as bar:
+                for piece in response.iter_content(1 << 16):
+                    bar.update(len(piece))
+                    data += piece
+                    if len(data) > MAX_BYTES:
+                        limit = f"{MAX_BYTES:,} bytes"
+                        raise OSError(f"{_shown(url)} is no treebank: it exceeds {limit}.")
     except requests.RequestException as error:
         raise ConnectionError(
             f"cannot fetch {_shown(url)}: {_first_cause(error)}. Check the network and any proxy "

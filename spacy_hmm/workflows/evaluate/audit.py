@@ -1,24 +1,28 @@
 """`spacy_hmm.audit`."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any
+
+from spacy.util import minibatch
 
 from ...core.checks import check_choice, check_number
 from ...core.options import option
-from ...formats import Corpus, CorpusSource
+from ...formats import Corpus, CorpusSource, Sentence
 from ..reading import read_corpus
-from ..tables import Findings
+from ..tables import Finding, Findings
 from ..train.corpus import tokenizer_for
-from .entity_audit import EntitySuspect, find_entity_suspects, has_entities
-from .mistakes import KINDS, Passage, spell_entities
-from .tag_audit import Suspect, find_suspects
+from .entity_audit import entity_suspects, has_entities
+from .mistakes import KINDS
+from .tag_audit import tag_suspects
 
 AUDIT_KINDS = ("tags", "entities", *(kind.replace(" ", "-") for kind in KINDS))
+_SENTENCES_PER_DOC = 200
 
 
 class Suspects(Findings):
     """The likeliest mistakes in a corpus."""
 
-    def _cells(self, finding: dict[str, Any]) -> list[str]:
+    def _cells(self, finding: Finding) -> list[str]:
         kind = "" if finding["kind"] == "tag" else "{kind}: "
         cells = "{file}:{line}: {word}", kind + "{tag} -> {suggestion}", "{score:.1f}", "{context}"
         return [cell.format(**finding) for cell in cells]
@@ -56,37 +60,31 @@ def audit(
         check_choice(option("only"), only, AUDIT_KINDS)
     source = Corpus(corpus, tokenizer=tokenizer_for(lang), **reading)
     sentences = read_corpus(source)
-    audits_tags = only in (None, "tags") and any(sentence.has("tag") for sentence in sentences)
-    # One entity is too few to audit. Beside tags, that is no reason to fail.
-    least_entities = 2 if audits_tags else 1
-    audits_entities = only != "tags" and sum(map(has_entities, sentences)) >= least_entities
-    if not (audits_tags or audits_entities):
+    tagged = [sentence for sentence in sentences if only in (None, "tags") and sentence.has("tag")]
+    n_with_entities = 0 if only == "tags" else sum(map(has_entities, sentences))
+    if not (tagged or n_with_entities):
         wanted = {None: "tagged words or entities", "tags": "tagged words"}.get(only, "entities")
         raise ValueError(f"{source.name} holds no {wanted}.")
+    if len(tagged) == 1:
+        raise ValueError("An audit needs at least two tagged sentences.")
+    if n_with_entities == 1 and not tagged:  # beside tags, that is no reason to fail
+        raise ValueError("An audit needs at least two sentences with entities.")
+
     suspects = Suspects()
-    if audits_tags:
-        suspects += map(_of_tag, find_suspects(sentences, folds)[: top or None])
-    if audits_entities:
-        found = find_entity_suspects(sentences, folds)
-        chosen = [s for s in found if only in (None, "entities", s.mistake.kind.replace(" ", "-"))]
-        suspects += map(_of_entity, chosen[: top or None])
+    if tagged:
+        suspects += _likeliest(tag_suspects(_in_folds(tagged, folds)), top)
+    if n_with_entities > 1:
+        found = entity_suspects(_in_folds([each for each in sentences if each.has("ent")], folds))
+        chosen = (s for s in found if only in (None, "entities", s["kind"].replace(" ", "-")))
+        suspects += _likeliest(chosen, top)
     return suspects
 
 
-def _of_tag(suspect: Suspect) -> dict[str, Any]:
-    sentence, i, suggestion, score = suspect
-    labels = {"tag": sentence.layers["tag"][i], "suggestion": suggestion}
-    return {"kind": "tag", **Passage(sentence, i, i + 1).describe(), **labels, "score": score}
+def _in_folds(sentences: Sequence[Sentence], most: int) -> list[list[list[Sentence]]]:
+    """The corpus dealt into folds. Each is in batches, which are quickest to label as one Doc."""
+    n_folds = min(most, len(sentences))
+    return [list(minibatch(sentences[k::n_folds], _SENTENCES_PER_DOC)) for k in range(n_folds)]
 
 
-def _of_entity(suspect: EntitySuspect) -> dict[str, Any]:
-    mistake, score = suspect
-    return {
-        "kind": mistake.kind,
-        **mistake.passage.describe(),
-        "tag": spell_entities(mistake.sentence, mistake.wrong),
-        "suggestion": spell_entities(mistake.sentence, mistake.right),
-        "score": score,
-        "given": mistake.describe(mistake.wrong),
-        "suggested": mistake.describe(mistake.right),
-    }
+def _likeliest(suspects: Iterable[Finding], top: int) -> list[Finding]:
+    return sorted(suspects, key=lambda suspect: -suspect["score"])[: top or None]

@@ -13,15 +13,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import spacy
 from spacy.tokens import Doc
-from spacy.util import minibatch
 from spacy.vocab import Vocab
 
 from ...core.reporting import progress
-from ...formats import Sentence, entities
-from .mistakes import Entity, EntityMistake, entity_mistakes
+from ...formats import Sentence, entities, read_layers
+from ..tables import Finding
+from .mistakes import Entity, EntityMistake, entity_mistakes, spell_entities
+from .paragraphs import as_one_doc
 
 _BEAM = 25  # much wider than for tagging, since the small probabilities are what is ranked
-_SENTENCES_PER_DOC = 200
 
 # The HMM is far too sure of itself, so its odds are bounded, and then raised to this power.
 _LEAST_PROBABILITY = 1e-9
@@ -32,48 +32,27 @@ _SPURIOUS_WEIGHT = 0.03  # it could have fallen on any of some 30 words to an en
 _COMPOUND_WEIGHT = 0.1  # a wrong boundary that takes more than one such slip
 
 
-class EntitySuspect(NamedTuple):
-    """A likely mistake: `wrong` has the corpus's entities, and `right` those that are suggested."""
+def entity_suspects(folds: list[list[list[Sentence]]]) -> Iterator[Finding]:
+    """The entities that a model trained on the other folds disagrees with.
 
-    mistake: EntityMistake
-    score: float  # the weighted odds of the suggestion against what is given
-
-
-def find_entity_suspects(sentences: Sequence[Sentence], folds: int = 10) -> list[EntitySuspect]:
-    """Find the entities that a model trained on the rest of the corpus disagrees with.
-
-    Args:
-        sentences: The corpus.
-        folds: How many parts to cut it into. Each is judged by a model of the others.
-
-    Returns:
-        The suspects, likeliest first.
-
-    Raises:
-        ValueError: Fewer than two sentences have entities.
+    The score of each is the weighted odds of the suggestion against what is given.
     """
-    sentences = [sentence for sentence in sentences if sentence.has("ent")]
-    if sum(map(has_entities, sentences)) < 2:
-        raise ValueError("An audit needs at least two sentences with entities.")
-    folds = min(folds, len(sentences))
     lexicon: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for sentence in sentences:
+    for sentence in (sentence for fold in folds for batch in fold for sentence in batch):
         for word, label in zip(sentence.words, sentence.layers["ent"], strict=True):
-            lexicon[word][label[2:]] += bool(label)
+            if label:
+                lexicon[word][label[2:]] += 1
 
     nlp = spacy.blank("xx")
     recognizer: Any = nlp.add_pipe("hmm_ner", config={"beam": _BEAM})
-    chunks = [list(minibatch(sentences[k::folds], _SENTENCES_PER_DOC)) for k in range(folds)]
-    docs = [[_as_one_doc(chunk, nlp.vocab, True) for chunk in fold] for fold in chunks]
-    suspects: list[EntitySuspect] = []
-    for k in progress(range(folds), "Checking", "folds"):
+    docs = [[_with_entities(batch, nlp.vocab) for batch in fold] for fold in folds]
+    for k in progress(range(len(folds)), "Checking", "folds"):
         others = [doc for fold in docs[:k] + docs[k + 1 :] for doc in fold]
         if any(doc.ents for doc in others):
             recognizer.train(iter(others), nlp)
-            for chunk in chunks[k]:
-                for opinion in _opinions(recognizer, chunk):
-                    suspects += opinion.suspects(lexicon)
-    return sorted(suspects, key=lambda suspect: -suspect.score)
+            for batch in folds[k]:
+                for opinion in _opinions(recognizer, batch):
+                    yield from opinion.suspects(lexicon)
 
 
 def has_entities(sentence: Sentence) -> bool:
@@ -81,24 +60,16 @@ def has_entities(sentence: Sentence) -> bool:
     return any(label[2:] for label in sentence.layers.get("ent", ()))
 
 
-def _as_one_doc(sentences: Sequence[Sentence], vocab: Vocab, annotated: bool) -> Doc:
-    labels: list[Any] = [label or None for s in sentences for label in s.layers["ent"]]
-    return Doc(
-        vocab,
-        [word for sentence in sentences for word in sentence.words],
-        ents=labels if annotated else None,
-        sent_starts=[i == 0 for sentence in sentences for i in range(len(sentence.words))],
-    )
+def _with_entities(batch: Sequence[Sentence], vocab: Vocab) -> Doc:
+    labels = [label or None for sentence in batch for label in sentence.layers["ent"]]
+    return as_one_doc(batch, vocab, ents=labels)
 
 
 def _opinions(recognizer: Any, sentences: Sequence[Sentence]) -> Iterator["_Opinion"]:
-    doc = _as_one_doc(sentences, recognizer.vocab, False)
+    doc = as_one_doc(sentences, recognizer.vocab)
     names, table = recognizer.label_probabilities(doc)
     columns = {name: column for column, name in enumerate(names)}
-    labels = ["O"] * len(doc)
-    for entity in recognizer(doc).ents:
-        labels[entity.start : entity.end] = [f"I-{entity.label_}"] * len(entity)
-        labels[entity.start] = f"B-{entity.label_}"
+    labels = read_layers(recognizer(doc), ["ent"])["ent"]
     bounds = pairwise(accumulate((len(sentence.words) for sentence in sentences), initial=0))
     for sentence, (start, end) in zip(sentences, bounds, strict=True):
         found = entities.spans(labels[start:end])
@@ -114,7 +85,7 @@ class _Opinion(NamedTuple):
     columns: dict[str, int]
     types: Sequence[str]
 
-    def suspects(self, lexicon: dict[str, Counter[str]]) -> Iterator[EntitySuspect]:
+    def suspects(self, lexicon: dict[str, Counter[str]]) -> Iterator[Finding]:
         """One for each place where the model disagrees, with the best correction there."""
         labels = self.sentence.layers["ent"]
         for disputed in entity_mistakes(self.sentence, self.found, entities.spans(labels)):
@@ -124,7 +95,7 @@ class _Opinion(NamedTuple):
                     [disputed, *self._slips(disputed.wrong)],
                     key=lambda m: self._probability(m, m.right) ** _TRUST * _slip_weight(m),
                 )
-                yield EntitySuspect(mistake, self._score(mistake, lexicon))
+                yield _as_finding(mistake, self._score(mistake, lexicon))
 
     def _slips(self, given: list[Entity]) -> Iterator[EntityMistake]:
         """Each way that one slip could have led to a given entity: another type, or other ends."""
@@ -132,8 +103,8 @@ class _Opinion(NamedTuple):
             return
         [(start, end, kind)] = given
         labels = self.sentence.layers["ent"]
-        first = start - (start > 0 and labels[start - 1] == "O")
-        after = end + (labels[end : end + 1] == ["O"])
+        first = start - 1 if start > 0 and labels[start - 1] == "O" else start
+        after = end + 1 if labels[end : end + 1] == ["O"] else end
         ends = product(range(first, min(start + 2, end)), range(max(end - 1, start + 1), after + 1))
         moved = [(a, b, kind) for a, b in ends if a < b]
         for entity in [*moved, *((start, end, other) for other in self.types)]:
@@ -154,6 +125,19 @@ class _Opinion(NamedTuple):
         # The longer a passage, the more ways the model has to be wrong about it.
         length = mistake.passage.end - mistake.passage.start
         return odds * _slip_weight(mistake) * _support(mistake, lexicon) / length
+
+
+def _as_finding(mistake: EntityMistake, score: float) -> Finding:
+    """Here `wrong` has the corpus's entities, and `right` those that are suggested."""
+    return {
+        "kind": mistake.kind,
+        **mistake.passage.describe(),
+        "tag": spell_entities(mistake.sentence, mistake.wrong),
+        "suggestion": spell_entities(mistake.sentence, mistake.right),
+        "score": score,
+        "given": mistake.describe(mistake.wrong),
+        "suggested": mistake.describe(mistake.right),
+    }
 
 
 def _biluo(side: list[Entity], start: int, end: int) -> list[str]:
@@ -185,7 +169,8 @@ def _support(mistake: EntityMistake, lexicon: dict[str, Counter[str]]) -> float:
     )
     words = list(zip(sentence.words[start:end], suggested, given, strict=True))
     changed = [(word, new, old) for word, new, old in words if new != old]
-    return max(
-        (lexicon[word][new] - (new == old) + 0.2) / (lexicon[word].total() - 1 + 0.8)
-        for word, new, old in changed or words
-    )
+    shares = []
+    for word, new, old in changed or words:
+        elsewhere = lexicon[word] - Counter([old])
+        shares.append((elsewhere[new] + 0.2) / (elsewhere.total() + 0.8))
+    return max(shares)

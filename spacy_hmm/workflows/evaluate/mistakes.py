@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from spacy.scorer import PRFScore
@@ -70,13 +69,9 @@ class EntityMistake(NamedTuple):
 
     def describe(self, entities: Iterable[Entity]) -> list[dict[str, object]]:
         """One side's entities as plain data."""
+        words = self.sentence.words
         return [
-            {
-                "start": start,
-                "end": end,
-                "text": " ".join(self.sentence.words[start:end]),
-                "label": label,
-            }
+            {"start": start, "end": end, "text": " ".join(words[start:end]), "label": label}
             for start, end, label in entities
         ]
 
@@ -102,15 +97,13 @@ def entity_mistakes(
     return mistakes
 
 
-@dataclass
 class Confusions:
     """How often each gold label met each predicted one, with examples of the mistakes."""
 
-    counts: Counter[tuple[str, str]] = field(default_factory=Counter)
-    examples: dict[tuple[str, str], list[Passage]] = field(
-        default_factory=lambda: defaultdict(list)
-    )
-    wrong_boundaries: list[EntityMistake] = field(default_factory=list)  # not among the counts
+    def __init__(self) -> None:
+        self.counts: Counter[tuple[str, str]] = Counter()
+        self.examples: dict[tuple[str, str], list[Passage]] = defaultdict(list)
+        self.wrong_boundaries: list[EntityMistake] = []  # not among the counts
 
     def add(self, gold: str, predicted: str, sentence: Sentence, start: int, end: int) -> None:
         """Count one meeting of two labels, over the words from `start` up to `end`."""
@@ -123,9 +116,8 @@ class Confusions:
         if mistake.kind == "wrong boundary":
             self.wrong_boundaries.append(mistake)
         else:
-            gold, found = (
-                side[0][2] if side else NO_LABEL for side in (mistake.right, mistake.wrong)
-            )
+            gold = mistake.right[0][2] if mistake.right else NO_LABEL
+            found = mistake.wrong[0][2] if mistake.wrong else NO_LABEL
             self.add(gold, found, *mistake.passage)
 
     def mistakes(self) -> list[tuple[str, str, int]]:

@@ -1,9 +1,20 @@
-"""A corpus's sentences joined into the paragraphs that a pipeline would meet as raw text."""
+"""A corpus's sentences joined into longer texts, such as the paragraphs of its raw text."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
+from typing import Any
+
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
 
 from ...formats import Sentence
+
+
+def as_one_doc(sentences: Sequence[Sentence], vocab: Vocab, **annotations: Any) -> Doc:
+    """The words and the sentence starts, with any of the annotations that `Doc` takes."""
+    words = [word for sentence in sentences for word in sentence.words]
+    starts: list[Any] = [i == 0 for sentence in sentences for i in range(len(sentence.words))]
+    return Doc(vocab, words, sent_starts=starts, **annotations)
 
 
 def join_paragraphs(sentences: Iterable[Sentence], max_characters: int) -> Iterator[Sentence]:

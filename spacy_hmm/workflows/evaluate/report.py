@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
 from html import escape
 from importlib.resources import files
 from typing import Any
@@ -144,15 +143,11 @@ def _raw_text_rows(scores: dict[str, Any]) -> Rows:
 
 
 def _per_label(title: str, confusions: Confusions) -> Rows:
-    rows = [
-        [
-            label,
-            *map(_percent, (score.precision, score.recall, score.fscore)),
-            f"{score.tp + score.fn:,}",
-        ]
-        for label, score in confusions.per_label().items()
-    ]
-    return [[title, "Precision", "Recall", "F1", "Gold"], *rows]
+    rows = [[title, "Precision", "Recall", "F1", "Gold"]]
+    for label, score in confusions.per_label().items():
+        shares = score.precision, score.recall, score.fscore
+        rows.append([label, *map(_percent, shares), f"{score.tp + score.fn:,}"])
+    return rows
 
 
 def _confusions_by_title(result: Evaluation) -> dict[str, Confusions]:
@@ -187,7 +182,7 @@ def _details(result: Evaluation) -> dict[str, Table]:
 
 def _heat_map(confusions: Confusions) -> dict[str, Any]:
     """Of a large label set, the labels that take part in the most mistakes."""
-    labels: Sequence[str] = list(confusions.per_label())
+    labels = list(confusions.per_label())
     mistakes = confusions.mistakes()
     total = len(labels)
     involved: Counter[str] = Counter()

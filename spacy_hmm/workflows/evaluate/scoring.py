@@ -4,7 +4,6 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from spacy.language import Language
 from spacy.scorer import PRFScore
@@ -23,6 +22,7 @@ from .ud_scores import ud_scores
 
 IsKnown = Callable[[str], bool]
 Pairs = list[tuple[Sentence, Sentence]]  # gold and predicted
+TagLayers = tuple[str, str]  # the gold layer and the predicted one that hold the tags to compare
 
 _MAX_CONFUSIONS = 20
 _PARSER_CHARACTERS = 100_000  # the longest paragraph to give a component that limits length
@@ -60,7 +60,9 @@ def score(nlp: Language, sentences: Sequence[Sentence], knows: IsKnown | None = 
     if any("sent" in each.writes for each in traits) and all(s.is_single for s in sentences):
         paragraphs = list(join_paragraphs(sentences, limit))
         pairs = run(paragraphs, [paragraph.to_plain_doc(nlp.vocab) for paragraph in paragraphs])
-        result |= _prf("sents_", _sentence_score(pairs))
+        # The pipeline was given the words, so it is scored on those and not on the tokens.
+        pairs = [(replace(gold, multiwords=[]), predicted) for gold, predicted in pairs]
+        result |= _prf("sents_", ud_scores(pairs, {})["Sentences"])
     if written := with_text(sentences):
         paragraphs = list(join_paragraphs(written, limit))
         pairs = run(paragraphs, [paragraph.text or "" for paragraph in paragraphs])
@@ -100,13 +102,6 @@ def _both_have(pairs: Pairs, layer: str) -> bool:
     return all(any(sentence.has(layer) for sentence in side) for side in zip(*pairs, strict=True))
 
 
-class _TagLayers(NamedTuple):
-    """The layers that hold the tags to compare."""
-
-    gold: str
-    predicted: str
-
-
 def _tag_columns(sentences: Sequence[Sentence]) -> tuple[str | None, str | None]:
     """The layers that hold XPOS and UPOS, if any do. The tags may be either."""
     tags = {tag for sentence in sentences for tag in sentence.layer("tag")} - {""}
@@ -115,13 +110,13 @@ def _tag_columns(sentences: Sequence[Sentence]) -> tuple[str | None, str | None]
     return "tag" if tags else None, "pos" if any(s.has("pos") for s in sentences) else None
 
 
-def _comparable_tags(pairs: Pairs) -> _TagLayers | None:
+def _comparable_tags(pairs: Pairs) -> TagLayers | None:
     """XPOS against XPOS where both sides have it, and otherwise UPOS against UPOS."""
     gold, predicted = map(_tag_columns, zip(*pairs, strict=True))
     for gold_layer, predicted_layer in zip(gold, predicted, strict=True):
         if gold_layer and predicted_layer:
-            return _TagLayers(gold_layer, predicted_layer)
-    return _TagLayers("tag", "tag") if _both_have(pairs, "tag") else None
+            return gold_layer, predicted_layer
+    return ("tag", "tag") if _both_have(pairs, "tag") else None
 
 
 # On the gold words
@@ -159,13 +154,14 @@ def _score_layer(result: Evaluation, pairs: Pairs, layer: str) -> None:
         _record_accuracy(result, f"{layer}_acc", hits)
 
 
-def _score_tags(result: Evaluation, pairs: Pairs, tags: _TagLayers, knows: IsKnown | None) -> None:
+def _score_tags(result: Evaluation, pairs: Pairs, tags: TagLayers, knows: IsKnown | None) -> None:
+    gold_layer, predicted_layer = tags
     known: list[bool] = []
     unknown: list[bool] = []
     whole: list[bool] = []
     for gold, predicted in pairs:
-        hits = []
-        rows = zip(gold.words, gold.layer(tags.gold), predicted.layer(tags.predicted), strict=True)
+        hits, found = [], predicted.layer(predicted_layer)
+        rows = zip(gold.words, gold.layer(gold_layer), found, strict=True)
         for i, (word, gold_tag, predicted_tag) in enumerate(rows):
             if not is_placeholder(gold_tag, word):
                 result.tags.add(gold_tag, predicted_tag, gold, i, i + 1)
@@ -174,8 +170,8 @@ def _score_tags(result: Evaluation, pairs: Pairs, tags: _TagLayers, knows: IsKno
         if hits:
             whole.append(all(hits))
     result |= {"tag_acc": None, "pos_acc": None}
-    _record_accuracy(result, f"{tags.predicted}_acc", known + unknown)
-    if tags.predicted == "tag":
+    _record_accuracy(result, f"{predicted_layer}_acc", known + unknown)
+    if predicted_layer == "tag":
         _score_layer(result, pairs, "pos")
     result |= {
         "tagged_words": len(known) + len(unknown),
@@ -221,12 +217,6 @@ def _score_entities(result: Evaluation, pairs: Pairs) -> None:
     }
 
 
-def _sentence_score(pairs: Pairs) -> PRFScore:
-    """The pipeline was given the words, so it is scored on those and not on the tokens."""
-    in_words = [(replace(gold, multiwords=[]), found) for gold, found in pairs]
-    return ud_scores(in_words, {})["Sentences"]
-
-
 # From raw text
 
 
@@ -258,7 +248,7 @@ def _is_mostly_annotated(sentences: Sequence[Sentence], layer: str) -> bool:
 
 
 def _score_tokens(
-    result: Evaluation, pairs: Pairs, tags: _TagLayers | None, knows: IsKnown | None
+    result: Evaluation, pairs: Pairs, tags: TagLayers | None, knows: IsKnown | None
 ) -> None:
     """Score spaCy's tokens. A tag or an entity is right only where its boundaries are."""
     words, tagged, ents = PRFScore(), PRFScore(), PRFScore()
@@ -273,8 +263,8 @@ def _score_tokens(
             if knows and not knows(word):
                 unknown_found.append(span in found)
         if tags:
-            wanted = dict(zip(gold_spans, gold.layer(tags.gold), strict=True))
-            given = zip(spans, predicted.layer(tags.predicted), strict=True)
+            wanted = dict(zip(gold_spans, gold.layer(tags[0]), strict=True))
+            given = zip(spans, predicted.layer(tags[1]), strict=True)
             tagged.score_set(
                 {(span, tag) for span, tag in given if wanted.get(span) != ""},
                 {(span, tag) for span, tag in wanted.items() if tag},
@@ -282,9 +272,8 @@ def _score_tokens(
         if "ents_f" in result:
             labelled = zip(gold_spans, gold.layer("ent"), strict=True)
             unknown = {i for span, label in labelled if not label for i in range(*span)}
-            judged = {
-                e for e in _located(predicted, spans) if unknown.isdisjoint(range(e[0], e[1]))
-            }
+            located = _located(predicted, spans)
+            judged = {entity for entity in located if unknown.isdisjoint(range(*entity[:2]))}
             ents.score_set(judged, set(_located(gold, gold_spans)))
     result |= _prf("token_", words) | {"token_unknown_r": _mean(unknown_found)}
     if tags:

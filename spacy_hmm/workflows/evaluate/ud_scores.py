@@ -37,10 +37,8 @@ def ud_scores(
 ) -> dict[str, PRFScore]:
     """Score Tokens, Sentences and Words, and the annotations that `layers` names.
 
-    Args:
-        pairs: The gold and the predicted annotation of each text.
-        layers: For any of UPOS, XPOS, UFeats, Lemmas, UAS and LAS, the gold layer and the
-            predicted layer that it compares.
+    `pairs` has the gold and the predicted annotation of each text. `layers` has the gold and the
+    predicted layer to compare, for any of UPOS, XPOS, UFeats, Lemmas, UAS and LAS.
     """
     scores: defaultdict[str, PRFScore] = defaultdict(PRFScore)
     for gold, found in pairs:
@@ -106,8 +104,8 @@ def _align(gold: list[_Word], found: list[_Word]) -> Iterator[tuple[int, int]]:
         a, b = gold[g], found[f]
         if a.in_multiword or b.in_multiword:
             # A plain word that began before the multiword token takes no part.
-            first_g = g + (not a.in_multiword and a.start < b.start)
-            first_f = f + (not b.in_multiword and b.start < a.start)
+            first_g = g + 1 if not a.in_multiword and a.start < b.start else g
+            first_f = f + 1 if not b.in_multiword and b.start < a.start else f
             g, f = _end_of_overlap(gold, found, first_g, first_f, (a if a.in_multiword else b).end)
             forms = ([word.form for word in side] for side in (gold[first_g:g], found[first_f:f]))
             yield from ((first_g + i, first_f + j) for i, j in _common_subsequence(*forms))

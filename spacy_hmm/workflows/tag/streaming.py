@@ -29,9 +29,6 @@ def tag_files(
 
     `load` opens the pipeline, here and in each worker. The other arguments are the options of
     `spacy-hmm tag`.
-
-    Raises:
-        ValueError: The options do not go together, or a file cannot be read or written so.
     """
     if output_format not in (None, *OUTPUT_FORMATS):
         choices = ", ".join(OUTPUT_FORMATS)

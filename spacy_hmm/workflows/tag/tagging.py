@@ -74,17 +74,7 @@ def read_items(
     paragraphs: bool = False,
     text_key: str | None = None,
 ) -> Iterator[Item]:
-    """Stream what is to be tagged.
-
-    Args:
-        sources: The files to read, in order. None is a folder.
-        force_text: Whether to take even CoNLL-U for raw text.
-        paragraphs: Whether to join hard-wrapped lines.
-        text_key: The field to tag, if each line is a JSON object.
-
-    Raises:
-        CorpusError: A file cannot be read in that way.
-    """
+    """Stream what is to be tagged from files. With `force_text`, even CoNLL-U is raw text."""
     names = _document_names([source.paths[0] for source in sources])
     for file_number, (source, name) in enumerate(zip(sources, names, strict=True), 1):
         contents = read_input(source, force_text=force_text or bool(text_key))

@@ -7,6 +7,7 @@ A rule is a context, written as a regular expression of no width, in which to cu
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from spacy.attrs import ORTH, intify_attrs  # type: ignore[attr-defined]
@@ -68,14 +69,10 @@ def _offsets(chunks: Iterable[Chunk], among: set[Chunk] | None = None) -> set[in
     offsets: set[int] = set()
     start = 0
     for chunk in chunks:
-        is_wanted = among is None or chunk in among
-        if is_wanted:
-            offsets.add(start)
-        for word in chunk:
-            start += len(word)
-            if is_wanted:
-                offsets.add(start)
-        start += 1
+        own = list(accumulate(map(len, chunk), initial=start))
+        if among is None or chunk in among:
+            offsets.update(own)
+        start = own[-1] + 1
     return offsets
 
 

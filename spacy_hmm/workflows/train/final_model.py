@@ -63,7 +63,7 @@ def _keep_final_if_best(nlp: Language) -> Language:
     score, scores = create_evaluation_callback(nlp, dev, training["score_weights"])()
     update_meta(training, nlp, {"other_scores": scores, "losses": {}})
     is_best = score >= max(report["checkpoints"])[0]
-    print(f"The final model scores {score:.2f}{', the best' * is_best}.", file=stdout)
+    print(f"The final model scores {score:.2f}{', the best' if is_best else ''}.", file=stdout)
     if is_best:
         best = Path(report["output_path"]).with_name(DIR_MODEL_BEST)
         shutil.rmtree(best)

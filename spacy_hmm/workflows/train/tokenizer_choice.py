@@ -36,9 +36,9 @@ def with_tokenizer(lang: str, tokenizer: str) -> Language:
 def choose_language(given: str | None, train: Sequence[Sentence]) -> str:
     """spaCy's code for the language that was `given`, or else for the corpus's, which it logs."""
     if given:
-        return known_language(given)
+        return _known_language(given)
     if code := _code_in_names({sentence.file for sentence in train}):
-        lang, reason = known_language(code), "by the corpus's name"
+        lang, reason = _known_language(code), "by the corpus's name"
     elif texts := [sentence.spelt_text() for sentence in train if not sentence.has_gold_words]:
         lang = guess_language(texts)  # as the reader did, which cut the texts by that language
         reason = "spaCy's general one" if lang == "xx" else "by the corpus's words"
@@ -58,7 +58,7 @@ def spacy_code(code: str) -> str:
         return "xx"
 
 
-def known_language(code: str) -> str:
+def _known_language(code: str) -> str:
     """As `spacy_code`, with a warning if spaCy lacks the language."""
     if (lang := spacy_code(code)) == "xx" != code:
         logger.warning(
@@ -96,7 +96,7 @@ def new_pipeline(lang: str, train: Sequence[Sentence], dev: Sequence[Sentence]) 
             "Tokenizer: a segmenter trained on the corpus, since spaces do not part its words."
         )
         return train_segmenter(with_tokenizer(lang, SEGMENTER), train)
-    return _better_segmenter(with_tokenizer(lang, SEGMENTER), train, dev)
+    return _better_segmenter(train, dev)
 
 
 def _fitted_rules(lang: str, train: Sequence[Sentence], dev: Sequence[Sentence]) -> Language:
@@ -151,21 +151,16 @@ def train_segmenter(nlp: Language, train: Sequence[Sentence]) -> Language:
     return nlp
 
 
-def _better_segmenter(
-    bundled: Language, train: Sequence[Sentence], dev: Sequence[Sentence]
-) -> Language:
+def _better_segmenter(train: Sequence[Sentence], dev: Sequence[Sentence]) -> Language:
     """The bundled Chinese segmenter or a new one, whichever cuts held-out sentences better."""
-
-    def trained_on(sentences: Sequence[Sentence]) -> Language:
-        return train_segmenter(with_tokenizer(bundled.lang or "", SEGMENTER), sentences)
-
+    bundled = with_tokenizer("zh", SEGMENTER)
     held_out, rest = _hold_out(train, dev)
     if not (held_out and rest):
         logger.info(
             "Tokenizer: the bundled segmenter, as the corpus marks too few words to test another."
         )
         return bundled
-    trained = trained_on(rest)
+    trained = train_segmenter(with_tokenizer("zh", SEGMENTER), rest)
     bundled_f, trained_f = (score(n, held_out)["token_f"] for n in (bundled, trained))
     kept = "a segmenter trained on the corpus" if trained_f > bundled_f else "the bundled segmenter"
     logger.info(
@@ -174,4 +169,4 @@ def _better_segmenter(
     )
     if trained_f <= bundled_f:
         return bundled
-    return trained if rest is train else trained_on(train)
+    return trained if rest is train else train_segmenter(with_tokenizer("zh", SEGMENTER), train)

@@ -14,14 +14,8 @@ from ...pipeline.tokenizers.rule_based import Tokenizer
 from .boundary_rules import learn_boundary_rules
 from .chunks import Chunk, Chunks, boundaries, count_chunks, cut_all
 
-_SETTINGS = (
-    "rules",
-    "prefix_search",
-    "suffix_search",
-    "infix_finditer",
-    "token_match",
-    "url_match",
-)
+_AFFIXES = "prefix_search", "suffix_search", "infix_finditer"
+_SETTINGS = "rules", *_AFFIXES, "token_match", "url_match"  # in the order that a Tokenizer takes
 _MAX_RUN_CHARACTERS = 40  # of an exception that cuts; one that keeps a word whole has no limit
 _MAX_ROUNDS = 3
 

@@ -3,7 +3,8 @@
 import functools
 import json
 import traceback
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import Field
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +12,7 @@ import typer
 from spacy.language import Language
 from spacy.util import import_file
 
+from ..formats import with_options
 from ..workflows.bundled import load
 from ..workflows.reading import open_pipeline
 
@@ -37,6 +39,27 @@ Fresh = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a web page.")]
+Paragraphs = Annotated[
+    bool, typer.Option("--paragraphs", help="Join hard-wrapped lines, up to an empty line.")
+]
+TextLanguage = Annotated[
+    str | None, typer.Option(metavar="CODE", help="Whose tokenizer cuts a text that has no tokens.")
+]
+
+
+def _as_flag(declared: Field) -> Any:
+    if declared.type is bool:
+        flag = f"--{declared.name.replace('_', '-')}"  # named, or Typer would add a --no- form
+        return Annotated[bool, typer.Option(flag, **declared.metadata)]
+    return Annotated[str if declared.default else str | None, typer.Option(**declared.metadata)]
+
+
+def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command a flag for each reading option, in place of its parameter `reading`.
+
+    The command declares `*, reading: ReadingOptions`, and calls `Corpus(path, **reading)`.
+    """
+    return with_options(command, _as_flag)
 
 
 def parse_settings(assignments: Iterable[str] | None) -> dict[str, Any]:
