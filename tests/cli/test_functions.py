@@ -153,3 +153,14 @@ def test_components_that_keep_leaves_behind_are_named(nlp, caplog):
 
 def test_a_slice_of_the_suspects_still_prints_as_a_table():
     assert repr(spacy_hmm.audit(TRAIN)[:2]) == repr(spacy_hmm.audit(TRAIN, top=2))
+
+
+@pytest.mark.parametrize("component", ["hmm_tagger", "crf_tagger"])
+@pytest.mark.parametrize(("column", "upos"), [("xpos", "ADV"), ("upos", "ADV"), ("upos", "SYM")])
+def test_a_correction_that_is_given_again_stays_learnt(component, column, upos):
+    nlp = spacy_hmm.train(TRAIN, lang="xx", component=component, column=column)
+    doc = nlp("The dog barks.")
+    doc[2].pos_ = upos
+    for _ in range(2):
+        assert spacy_hmm.learn(nlp, doc, corpus=TRAIN) == []
+        assert nlp(doc.text)[2].pos_ == upos

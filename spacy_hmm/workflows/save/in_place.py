@@ -74,7 +74,7 @@ def learn_into(
     wrong = learn(nlp, corrections, **options)
     # Exceptions are all that a user adds to a lemmatizer, so it need not learn to take over.
     jobs = {traits_of(nlp, name).job for name in wrong.taught} | {"lemma"}
-    _check_nothing_is_lost(work, folder, jobs, "model")
+    _check_nothing_is_lost(work, folder, jobs, "learn --model")
     save(nlp, folder)
     return wrong
 
@@ -148,11 +148,11 @@ def _work_to_keep(
     if base:
         work = work.apart_from(base)
     elif len(earlier.vocab.vectors) or len(earlier.vocab.lookups):
-        raise _would_lose(folder, "its vectors or lookup tables", "base")
+        raise _would_lose(folder, "its vectors or lookup tables")
     elif not work.components and any(jobs) and isinstance(earlier.tokenizer, Segmenter):
-        raise _would_lose(folder, "its segmenter", "base")
+        raise _would_lose(folder, "its segmenter")
     recognisers = work.of("ent") if "tag" in jobs and not base else []
-    _check_nothing_is_lost(work, folder, jobs, "base", [each.name for each in recognisers])
+    _check_nothing_is_lost(work, folder, jobs, staying=[each.name for each in recognisers])
     return UserWork(work.lang, tuple(recognisers)) if fresh else work
 
 
@@ -160,18 +160,18 @@ def _check_nothing_is_lost(
     work: UserWork,
     folder: Path,
     jobs: Collection[str | None],
-    base_option: str,
+    command: str = "train --base",
     staying: Collection[str] = (),
 ) -> None:
     """Each job's new component succeeds one earlier component. Any other must be `staying`."""
     succeeded = [each.name for job in jobs for each in work.of(job)[:1]]
     if lost := [each.name for each in work.components if each.name not in (*succeeded, *staying)]:
         described = " and ".join(f"the component '{name}'" for name in lost)
-        raise _would_lose(folder, described, base_option)
+        raise _would_lose(folder, described, command)
 
 
-def _would_lose(folder: Path, what: str, base_option: str) -> ValueError:
+def _would_lose(folder: Path, what: str, command: str = "train --base") -> ValueError:
     return ValueError(
-        f"Replacing {folder} would lose {what}. To keep all else and train one component, give "
-        f"{option(base_option, str(folder))}. Or save elsewhere."
+        f"Replacing {folder} would lose {what}. To build on it and keep all else, use "
+        f"`spacy-hmm {command} {folder}`. Or save elsewhere."
     )

@@ -1,5 +1,6 @@
 """`spacy_hmm.learn`: add a user's corrections to a pipeline, whichever models it holds."""
 
+import hashlib
 import zlib
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,6 +8,7 @@ from itertools import chain
 from typing import Any
 
 from spacy.language import Language
+from spacy.parts_of_speech import IDS as UPOS
 from spacy.tokens import Doc
 
 from ...core.options import option
@@ -25,6 +27,8 @@ from ..written_text import as_written, contraction_lessons
 from .components import WrongWord, fit, labelled_afresh, wrong_words
 
 LEAST_KNOWN_SHARE = 0.5  # of a model's vocabulary, for a corpus to pass for its own
+
+_CORRECTED: list[Any] = ["ORTH", "TAG", "POS", "MORPH", "ENT_IOB", "ENT_TYPE"]
 
 
 class CorpusNeededError(ValueError):
@@ -124,29 +128,16 @@ def _read_for(nlp: Language, source: Corpus) -> list[Sentence]:
     """The corrections, with UPOS as their tags only if that is what the pipeline's are."""
     sentences = read_corpus(source, "upos" if source.column == "upos" else "xpos")
     tagset, known = tagset_of(nlp), set(chain.from_iterable(nlp.pipe_labels.values()))
-    if tagset == "upos":
-        return [_with_upos_as_tags(sentence, known) for sentence in sentences]
+    if tagset == "upos":  # Tags that are UPOS already stay, since they may be what was corrected.
+        return [
+            s.with_tagset("upos") if s.has("pos") and not are_upos(s.layer("tag")) else s
+            for s in sentences
+        ]
     given = {tag for sentence in sentences for tag in sentence.layer("tag") if tag}
     if tagset and are_upos(given) and (source.column == "upos" or len(given - known) > 1):
         for sentence in (sentence for sentence in sentences if "tag" in sentence.layers):
             sentence.layers.setdefault("pos", sentence.layers.pop("tag"))
     return sentences
-
-
-def _with_upos_as_tags(sentence: Sentence, known: set[str]) -> Sentence:
-    """Where a Doc has UPOS as both `tag_` and `pos_`, its user may have corrected either.
-
-    The tagger tells which, unless it has never met the new value. That then goes into both.
-    """
-    if not sentence.has("pos"):
-        return sentence
-    if not are_upos(sentence.layer("tag")):
-        return sentence.with_tagset("upos")
-    tags, upos = sentence.layers["tag"], sentence.layers["pos"]
-    for i, pair in enumerate(zip(upos, tags, strict=True)):
-        if new := [label for label in pair if label not in known and are_upos([label])]:
-            tags[i] = upos[i] = new[0]
-    return sentence
 
 
 def _components_to_update(nlp: Language, corrections: Sequence[Sentence]) -> list[str]:
@@ -177,13 +168,33 @@ def _teach(
 ) -> list[WrongWord]:
     """An HMM counts the corrections. Any other model is trained again, with its earlier ones."""
     docs = [sentence.to_doc(nlp.vocab, ("tag", "pos", "morph", "ent")) for sentence in corrections]
-    docs = component.without_stale_labels(docs)
+    docs = _as_meant(component, docs)
     if isinstance(component, Correctable):
         component.learn(docs, weight)
     else:
         fit(nlp, component, corpus, corrections=component.corrections.with_added(docs, weight))
         checksums_of_0_2(nlp).pop(component.name, None)
     return list(wrong_words(nlp, component.name, docs))
+
+
+def _as_meant(component: Any, docs: list[Doc]) -> list[Doc]:
+    """Corrected Docs without the labels that were only left as they had been predicted.
+
+    Once a correction is learnt, the prediction no longer shows which those are. So each is saved
+    with a checksum of its labels as given, in `cats`, and is read the same way if it comes again.
+    """
+    saved = chain.from_iterable(component.corrections.by_weight(component.vocab).values())
+    earlier = {checksum: doc for doc in saved for checksum in doc.cats}
+    checksums = [hashlib.sha256(doc.to_array(_CORRECTED).tobytes()).hexdigest() for doc in docs]
+    has_upos_tags = component.traits.job == "tag" and are_upos(component.labels)
+    for doc, checksum in zip(docs, checksums, strict=True):
+        doc.cats = {checksum: 1.0}
+        for token in doc if has_upos_tags else ():
+            # A new UPOS goes into both, as the tagger cannot know that they are to agree.
+            if new := {token.tag_, token.pos_}.intersection(UPOS) - {"", *component.labels}:
+                token.tag_ = token.pos_ = min(new)
+    meant = component.without_stale_labels(docs)
+    return [earlier.get(checksum, doc) for checksum, doc in zip(checksums, meant, strict=True)]
 
 
 def _check_retraining(nlp: Language, name: str, sentences: Sequence[Sentence]) -> None:
