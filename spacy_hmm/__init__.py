@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from . import formats
     from .crf.estimator import CRF
     from .hmm.discrete import HMM
+    from .workflows.annotating import annotate
     from .workflows.bundled import load
     from .workflows.distill.distillation import distill
     from .workflows.download.downloading import download
@@ -34,6 +35,7 @@ __all__ = [
     "ModelFileError",
     "NoPathError",
     "Rows",
+    "annotate",
     "audit",
     "distill",
     "download",
@@ -51,6 +53,7 @@ __all__ = [
 _HOMES = {
     "CRF": ".crf.estimator",
     "HMM": ".hmm.discrete",
+    "annotate": ".workflows.annotating",
     "audit": ".workflows.evaluate.audit",
     "distill": ".workflows.distill.distillation",
     "download": ".workflows.download.downloading",

@@ -35,11 +35,10 @@ from ..workflows.tag.tagging import OUTPUT_FORMATS
 from ..workflows.train.corpus import join_docs, tokenizer_for
 from ..workflows.train.correcting import CorpusNeededError
 from ..workflows.train.training import COMPONENTS
+from ..workflows.workers import MAX_WORKERS
 from . import options
 from .console import GuardedStream, write_data
 from .options import import_code, load_pipeline, parse_settings, with_reading_options
-
-MAX_WORKERS = 61  # all that Windows allows
 
 _FILES = "Files or folders. By default standard input."
 _FORMAT = "By default slash (word/TAG); conllu for CoNLL-U input; jsonl with --text-key."

@@ -3,7 +3,9 @@
 import hashlib
 import threading
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,7 @@ try:
 except ImportError as error:
     raise ImportError('This needs Dask: install spacy_hmm with the extra "dask".') from error
 
+_SAMPLE_TEXTS = 100  # these show which layers a custom component sets
 _of_thread = threading.local()
 
 
@@ -41,22 +44,60 @@ def tag(nlp: Language, texts: Bag) -> Bag:
         A bag of `Doc.to_json()` dicts, one for each text, in order, with any confidences and the
         words of any contractions.
     """
+    return texts.map_partitions(_tag_partition, _as_node(nlp))
+
+
+def annotate(nlp: Language, texts: Bag) -> Any:
+    """Make the table of `spacy_hmm.annotate` on the workers.
+
+    Args:
+        nlp: Any pipeline.
+        texts: A bag of strings.
+
+    Returns:
+        A Dask DataFrame with the bag's partitions. `doc` counts the texts across all of them.
+    """
+    from dask import dataframe
+
+    from .token_table import as_table, checked_texts, read_columns
+
+    sample = list(checked_texts(texts.take(_SAMPLE_TEXTS, warn=False)))
+    parts, node = texts.map_partitions(list).to_delayed(), _as_node(nlp)
+    firsts = accumulate(map(dask.delayed(len), parts), initial=0)
+    tables = [dask.delayed(_table)(part, n, node) for part, n in zip(parts, firsts, strict=False)]
+    return dataframe.from_delayed(tables, as_table(read_columns(nlp, sample)).iloc[:0])
+
+
+def _as_node(nlp: Language) -> Any:
     # Dask pickles all that it sends. `to_bytes` would lose `max_length` and a ruler's phrases.
     data = cloudpickle.dumps(nlp)
     digest = hashlib.sha256(data).hexdigest()
-    sent = dask.delayed((digest, data), name=f"pipeline-{digest}", traverse=False)
-    return texts.map_partitions(_tag_partition, sent)
+    return dask.delayed((digest, data), name=f"pipeline-{digest}", traverse=False)
 
 
-def _tag_partition(texts: Iterable[str], sent: tuple[str, bytes]) -> list[dict[str, Any]]:
-    digest, data = sent
-    if getattr(_of_thread, "digest", None) != digest:  # threads cannot share a memory zone
+@contextmanager
+def _opened(node: tuple[str, bytes]) -> Iterator[Language]:
+    """This thread's own copy of the pipeline, since threads cannot share a memory zone."""
+    digest, data = node
+    if getattr(_of_thread, "digest", None) != digest:
         _of_thread.nlp, _of_thread.digest = cloudpickle.loads(data), digest
     with _of_thread.nlp.memory_zone():
+        yield _of_thread.nlp
+
+
+def _tag_partition(texts: Iterable[str], node: tuple[str, bytes]) -> list[dict[str, Any]]:
+    with _opened(node) as nlp:
         return [
             doc.to_json([each.name for each in EXTENSIONS if each.drop_lapsed(doc)])
-            for doc in _of_thread.nlp.pipe(texts)
+            for doc in nlp.pipe(texts)
         ]
+
+
+def _table(texts: Iterable[str], first: int, node: tuple[str, bytes]) -> Any:
+    from .token_table import as_table, checked_texts, read_columns
+
+    with _opened(node) as nlp:
+        return as_table(read_columns(nlp, list(checked_texts(texts)), first))
 
 
 def train(tagger: HMMTagger, paths: Bag, **reading: Any) -> None:

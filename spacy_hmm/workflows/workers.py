@@ -11,9 +11,21 @@ import threading
 import traceback
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import (
+    AbstractContextManager,
+    ExitStack,
+    closing,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
+
+from spacy.language import Language
+
+MAX_WORKERS = 61  # all that Windows allows
+LASTING_STRINGS = 50_000
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -44,6 +56,18 @@ def map_in_order(
                 yield result
         for worker in busy:
             yield worker.receive()
+
+
+class VocabLimit:
+    """Keeps a pipeline's vocabulary from growing without end over a stream of text."""
+
+    def __init__(self, nlp: Language) -> None:
+        self._nlp, self._most = nlp, len(nlp.vocab.strings) + LASTING_STRINGS
+
+    def zone(self) -> AbstractContextManager:
+        """The context for one batch. The first have no zone, where a tokenizer caches nothing."""
+        is_full = len(self._nlp.vocab.strings) > self._most
+        return self._nlp.memory_zone() if is_full else nullcontext()
 
 
 class _Worker:

@@ -64,13 +64,13 @@ def test_workers_and_memory_zones_change_nothing(run, model, monkeypatch):
     text = "".join(f"The dog{i} barks.\n" for i in range(300))
     expected = run("tag", "--model", model, stdin=text).out
     monkeypatch.setattr(tagging, "_BATCH_CHARACTERS", 200)
-    monkeypatch.setattr(tagging, "_LASTING_STRINGS", 5)
+    monkeypatch.setattr("spacy_hmm.workflows.workers.LASTING_STRINGS", 5)
     for workers in (1, 3):
         assert run("tag", "--model", model, "--workers", workers, stdin=text).out == expected
 
 
 def test_tag_forgets_words(model, monkeypatch):
-    monkeypatch.setattr(tagging, "_LASTING_STRINGS", 5)
+    monkeypatch.setattr("spacy_hmm.workflows.workers.LASTING_STRINGS", 5)
     annotate = tagging.Annotator(spacy.load(model))
     sizes = []
     for batch in range(3):

@@ -7,6 +7,8 @@ import pytest
 import spacy
 from tagging import SAMPLE, trained
 
+import spacy_hmm
+
 bag = pytest.importorskip("dask.bag")
 dask = pytest.importorskip("dask.distributed")
 distributed = pytest.importorskip("spacy_hmm.pipeline.distributed")
@@ -37,6 +39,13 @@ def test_a_bag_is_tagged_in_order(client, tmp_path):
     assert (tmp_path / "hit").exists()
     assert [doc["tokens"] for doc in found] == [doc.to_json()["tokens"] for doc in nlp.pipe(texts)]
     assert len(found[0]["underscore_token"]["tag_confidence"]) == 5
+
+
+def test_a_bag_gives_the_table_of_one_machine(client):
+    nlp, _ = trained()
+    texts = ["", *(f"The {k} cats sat." for k in range(40))]
+    found = distributed.annotate(nlp, bag.from_sequence(texts, npartitions=8)).compute()
+    assert found.to_dict("list") == spacy_hmm.annotate(nlp, texts).to_dict("list")
 
 
 def test_shards_give_the_same_bytes_as_one_machine(client, tmp_path):

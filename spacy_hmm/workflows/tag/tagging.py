@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext
 from itertools import chain, groupby, takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -29,13 +28,13 @@ from ...formats import (
 )
 from ...pipeline.tokenizers.segmenter import Segmenter
 from ...pipeline.traits import layers_set_by, tagset_of, traits_of
+from ..workers import VocabLimit
 from ..written_text import in_corpus_words
 from .scripts import ScriptCheck
 
 OUTPUT_FORMATS = ("slash", "conllu", "jsonl", "words")
 
 _BATCH_CHARACTERS = 50_000
-_LASTING_STRINGS = 50_000
 
 
 class Item(NamedTuple):
@@ -145,13 +144,11 @@ class Annotator:
         if isinstance(nlp.tokenizer, Segmenter) and nlp.tokenizer.syllables:
             self._default_format = "conllu"  # neither of those can hold its words
         self._scripts = ScriptCheck(nlp)
-        self._lasting_strings = len(nlp.vocab.strings) + _LASTING_STRINGS
+        self._vocab_limit = VocabLimit(nlp)
 
     def __call__(self, batch: Batch) -> Output:
         """Raises a `CorpusError` for a text that is too long, or that the format cannot hold."""
-        # The tokenizer caches nothing within a zone, so the first words are met outside one.
-        is_warm = len(self.nlp.vocab.strings) > self._lasting_strings
-        with self.nlp.memory_zone() if is_warm else nullcontext():
+        with self._vocab_limit.zone():
             return self.write(batch, self.annotate(batch))
 
     def annotate(self, batch: Batch) -> list[Doc]:
