@@ -1,15 +1,18 @@
-"""Corpus files to annotated Docs and back."""
+"""Corpus files to annotated Docs and back.
+
+`__all__` has the names that users may rely on. The others are for the layers above.
+"""
+
+# ruff: noqa: F401
 
 from . import contractions, entities
 from .annotations import read_annotations
 from .corpus import FORMATS, Corpus, CorpusSource, ReadingOptions, read_docs
-from .dictionary import read_dictionary
 from .files import STANDARD_INPUT
 from .gazetteer import read_gazetteer
 from .json_fields import text_field
 from .lines import MAX_LINE_CHARACTERS, CorpusError, CorpusWarning, error_at
-from .paragraphs import join_wrapped_lines
-from .readers import conllu, inline, jsonl
+from .readers import inline
 from .sentence import (
     LAYERS,
     WORD_LAYERS,
@@ -22,44 +25,8 @@ from .sentence import (
     sort_features,
 )
 from .signature import with_options
-from .text import TextLine, read_input
+from .text import TextLine, join_wrapped_lines, read_input
 from .writers.conllu_writer import to_conllu, write_conllu
 from .writers.jsonl_writer import write_jsonl
 
-__all__ = [
-    "FORMATS",
-    "LAYERS",
-    "MAX_LINE_CHARACTERS",
-    "STANDARD_INPUT",
-    "WORD_LAYERS",
-    "Corpus",
-    "CorpusError",
-    "CorpusSource",
-    "CorpusWarning",
-    "Multiword",
-    "ReadingOptions",
-    "Sentence",
-    "Tagset",
-    "TextLine",
-    "Word",
-    "are_upos",
-    "conllu",
-    "contractions",
-    "entities",
-    "error_at",
-    "inline",
-    "join_wrapped_lines",
-    "jsonl",
-    "read_annotations",
-    "read_dictionary",
-    "read_docs",
-    "read_gazetteer",
-    "read_input",
-    "read_layers",
-    "sort_features",
-    "text_field",
-    "to_conllu",
-    "with_options",
-    "write_conllu",
-    "write_jsonl",
-]
+__all__ = ["CorpusError", "CorpusWarning", "read_docs", "to_conllu"]

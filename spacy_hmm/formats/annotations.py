@@ -13,7 +13,7 @@ from spacy.util import minibatch
 
 from .contractions import contractions_of, in_words
 from .entities import to_iob2
-from .sentence import Sentence, sort_features
+from .sentence import Sentence, read_blanks, sort_features
 from .writers.rows import Spellings, locate
 
 _ATTRIBUTES = {
@@ -75,7 +75,8 @@ def read_annotations(
         layers["ent"] = _entity_labels(tokens["ent"], tokens["ent_type"], is_word, spell)
     heads = _heads(tokens["head"], is_word, words_before) if "dep" in layers else None
     # spaCy marks the first token of every Doc, whether or not anything looked for sentences.
-    is_split = "sent" in declared or np.count_nonzero(tokens["sent"]) > sum(map(bool, docs))
+    n_first_tokens = np.count_nonzero(np.diff(token_offsets))
+    is_split = "sent" in declared or np.count_nonzero(tokens["sent"]) > n_first_tokens
     offsets = words_before[token_offsets]
     starts = np.union1d(words_before[:-1][tokens["sent"] == 1], offsets)
     start_ranges = pairwise(starts.searchsorted(offsets).tolist())
@@ -110,6 +111,7 @@ def read_each(docs: Iterable[Doc], file: str) -> Iterator[tuple[Doc, Sentence]]:
 
 
 def _kind(doc: Doc) -> tuple:
+    """Docs of one kind have the same vocabulary and the same layers."""
     return doc.vocab, *map(doc.has_annotation, ("TAG", "POS", "MORPH", "LEMMA", "DEP", "ENT_IOB"))
 
 
@@ -125,10 +127,7 @@ def sentences_of(doc: Doc, whole: Sentence) -> Iterator[Sentence]:
     offsets = [*locate(whole.words, text)[0], len(text)]
     is_single = doc.has_annotation("SENT_START")
     for start, end in pairwise([*(whole.sentence_starts or [0]), len(whole.words)]):
-        layers = {
-            name: ["" if value == "_" else value for value in values[start:end]]
-            for name, values in whole.layers.items()
-        }
+        layers = {name: read_blanks(values[start:end]) for name, values in whole.layers.items()}
         if "ent" in layers:
             layers["ent"] = to_iob2(layers["ent"])
         if "morph" in layers:
@@ -147,7 +146,8 @@ def sentences_of(doc: Doc, whole: Sentence) -> Iterator[Sentence]:
 
 
 def _texts(forms: list[str], has_space: np.ndarray, offsets: np.ndarray) -> list[str]:
-    pieces = 2 * forms
+    """The text of each Doc, from the forms of its tokens and the spaces after them."""
+    pieces = [""] * (2 * len(forms))
     pieces[::2], pieces[1::2] = forms, np.array(["", " "], object)[has_space].tolist()
     return ["".join(pieces[start:end]) for start, end in pairwise((2 * offsets).tolist())]
 
@@ -166,7 +166,8 @@ def _entity_labels(
     entity_numbers = np.cumsum(iob != _INSIDE)[is_word]
     is_first = np.diff(entity_numbers, prepend=-1) > 0
     iob, types = iob[is_word], types[is_word]
-    labels = np.array(["", "O"], object)[(iob > 0).astype(int)]
+    labels = np.full(len(iob), "", object)
+    labels[iob > 0] = "O"
     for prefix, chosen in (("B-", is_first & (types > 0)), ("I-", ~is_first & (types > 0))):
         labels[chosen] = prefix + np.array(spell(types[chosen]), object)
     return labels.tolist()

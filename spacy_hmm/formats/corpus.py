@@ -35,10 +35,11 @@ from .summary import Summary
 from .tagsets import TagCounts, choose_tagset, count_tagged, count_tags
 
 T = TypeVar("T")
+Items = Iterable[Sentence | HeldRecord]  # what a reader gives
 ReadingOptions = dict[str, Any]  # a value for each of `READING_OPTIONS`
 CorpusSource = str | os.PathLike | Doc | Iterable[str | os.PathLike] | Iterable[Doc]
 
-_READERS: dict[str, Callable[[TextFile], Iterator[Sentence | HeldRecord]]] = {
+_READERS: dict[str, Callable[[TextFile], Items]] = {
     "conllu": lambda file: ConlluReader(file).read(),
     "columns": columns.read,
     "slash": lambda file: inline.read(file, "/"),
@@ -125,20 +126,18 @@ class Corpus:
         return ", ".join(names) or _DOCS
 
     def __iter__(self) -> Iterator[Sentence]:
-        self._start_pass()
-        for sentence in self._not_empty(self._sentences()):
+        for sentence in self._start_pass():
             self.summary.add(self._tagged(sentence))
             yield sentence
 
     def load(self, progress: Callable[[Iterable], Iterable] = iter) -> list[Sentence]:
         """All the sentences, read in one pass and without their CoNLL-U rows, which are large."""
         sentences = []
-        self._start_pass()
-        for sentence in progress(self._sentences()):
+        for sentence in progress(self._start_pass()):
             sentence.conllu = None
             sentences.append(sentence)
         self._held = sentences
-        return list(self)
+        return list(self)  # which counts them, now that the tagset needs no pass of its own
 
     def held_out(self, source: CorpusSource) -> "Corpus":
         """A corpus to score on, read with these options.
@@ -155,9 +154,7 @@ class Corpus:
 
         The Docs of a DocBin file are not cut into sentences.
         """
-        self._start_pass()
-        items = self._read_files(vocab) if self._held is None else iter(self._held)
-        for item in self._not_empty(items):
+        for item in self._start_pass(vocab):
             if isinstance(item, Sentence):
                 self.summary.add(sentence := self._tagged(item))
                 yield sentence.to_doc(vocab)
@@ -168,11 +165,19 @@ class Corpus:
         """The files that were named, and those in the folders that were."""
         return [file for path in self.paths for file in files_in(path)]
 
-    def _start_pass(self) -> None:
+    def _start_pass(self, vocab: Vocab | None = None) -> Iterator[Any]:
+        """Start a new summary, and return the items of `_read_files`, of which there are some."""
         if self._held is None:
             self.summary = Summary()
+            items = self._read_files(vocab)
         else:
             self.summary.restart_count()
+            items = iter(self._held)
+        if (first := next(items, None)) is None:
+            cause = " ".join(self.summary.notes)
+            cause = f". {cause}" if cause else ": it is empty."
+            raise CorpusError(f"{self.name} holds no tagged words{cause}")
+        return chain([first], items)
 
     def _tagged(self, sentence: Sentence) -> Sentence:
         is_upos = self._is_upos(sentence.has("pos"), sentence.has("tag"))
@@ -204,14 +209,6 @@ class Corpus:
         self.summary.tags_are_upos = True
         return True
 
-    def _not_empty(self, items: Iterator[T]) -> Iterator[T]:
-        first = next(items, None)
-        if first is None:
-            cause = " ".join(self.summary.notes)
-            cause = f". {cause}" if cause else ": it is empty."
-            raise CorpusError(f"{self.name} holds no tagged words{cause}")
-        return chain([first], items)
-
     @cached_property
     def tagset(self) -> Tagset:
         """The kind of tag to learn from this corpus: `column`, or else by `choose_tagset`."""
@@ -223,10 +220,7 @@ class Corpus:
         if self._held is not None:
             return count_tags(self._held)
         other = replace(self)  # so that this pass is not in the summary
-        counts: TagCounts = Counter()
-        for path in other.files():
-            counts.update(other._count_file(path))
-        return counts
+        return sum(map(other._count_file, other.files()), Counter())
 
     def _count_file(self, path: Path) -> TagCounts:
         with open_binary(path) as (name, file):
@@ -235,7 +229,7 @@ class Corpus:
             kind, text = self._recognise(name, self._lines(name, file), self.input_format)
             if kind == "conllu":
                 return ConlluReader(text).count_tags()
-            return count_tags(self._finish(_READERS[kind](text) if kind else ()))
+            return count_tags(self.finish(_READERS[kind](text) if kind else ()))
 
     @cached_property
     def _has_many_files(self) -> bool:
@@ -251,27 +245,25 @@ class Corpus:
             return list(self._read_files())
         return None
 
-    def _sentences(self) -> Iterator[Sentence]:
-        return self._read_files() if self._held is None else iter(self._held)
-
     def _read_files(self, vocab: Vocab | None = None) -> Iterator[Any]:
         """The sentences of every file. With a `vocab`, a DocBin gives and counts its Docs."""
         items = (item for path in self.files() for item in self._read_path(path, vocab))
-        return (item for item in self._finish(items) if isinstance(item, Doc) or item.words)
+        return (item for item in self.finish(items) if isinstance(item, Doc) or item.words)
 
     def _read_path(self, path: Path, vocab: Vocab | None) -> Iterator[Sentence | HeldRecord | Doc]:
         with open_binary(path) as (name, file):
-            if vocab is not None and self.is_docbin(name, file):
-                self.summary.formats.add("docbin")
-                docs = map(self._tagged_doc, filter(len, docbin.read_docs(file, name, vocab)))
-                for doc, whole in read_each(docs, name):
-                    for sentence in sentences_of(doc, whole):
-                        self.summary.add(sentence)
-                    yield doc
-            else:
-                yield from self._read_open(name, file)
+            if vocab is None or not self.is_docbin(name, file):
+                yield from self.read_file(name, file)
+                return
+            self.summary.formats.add("docbin")
+            docs = map(self._tagged_doc, filter(len, docbin.read_docs(file, name, vocab)))
+            for doc, whole in read_each(docs, name):
+                whole.is_single = doc.has_annotation("SENT_START")
+                self.summary.add(whole)
+                yield doc
 
-    def _finish(self, items: Iterable[T | HeldRecord]) -> Iterator[T | Sentence]:
+    def finish(self, items: Iterable[T | HeldRecord]) -> Iterator[T | Sentence]:
+        """What `read_file` or `read_text` gave, with the records of exports made into sentences."""
         for item in finish_records(items, self.tokenizer, self.keep_empty):
             yield join_characters(item) if self.untagged and isinstance(item, Sentence) else item
 
@@ -280,23 +272,15 @@ class Corpus:
             return self.input_format == "docbin"
         return name.endswith(".spacy") or file.peek(2).startswith(docbin.SIGNATURE)
 
-    def read_file(self, name: str, file: io.BufferedReader) -> Iterator[Sentence]:
-        """The sentences of one open file."""
-        return self._finish(self._read_open(name, file))
-
-    def read_text(self, name: str, lines: Iterator[Line], kind: str | None) -> Iterator[Sentence]:
-        """The sentences in these lines, whose format is `kind` or else is recognised."""
-        return self._finish(self._read_lines(name, lines, kind))
-
-    def _read_open(self, name: str, file: io.BufferedReader) -> Iterable[Sentence | HeldRecord]:
+    def read_file(self, name: str, file: io.BufferedReader) -> Items:
+        """Read one open file."""
         if self.is_docbin(name, file):
             self.summary.formats.add("docbin")
             return self._sentences_in(docbin.read_docs(file, name, Vocab()), name)
-        return self._read_lines(name, self._lines(name, file), self.input_format)
+        return self.read_text(name, self._lines(name, file), self.input_format)
 
-    def _read_lines(
-        self, name: str, lines: Iterator[Line], kind: str | None
-    ) -> Iterable[Sentence | HeldRecord]:
+    def read_text(self, name: str, lines: Iterator[Line], kind: str | None) -> Items:
+        """Read lines whose format is `kind`, or else is recognised."""
         kind, file = self._recognise(name, lines, kind)
         if not kind:
             return ()

@@ -1,7 +1,7 @@
 """What every reader gives and every writer takes, and its conversion to and from a Doc."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -12,6 +12,7 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from .lines import CorpusError, quote
+from .writers.rows import locate
 
 # The annotation layers. Those that label one word are named as spaCy's token attributes are.
 WORD_LAYERS = ("tag", "pos", "morph", "lemma")
@@ -21,6 +22,11 @@ Tagset = Literal["xpos", "upos"]
 
 _IOB_CODES = {"": 0, "I": 1, "O": 2, "B": 3}
 _IOB_LETTERS = "BIBB"  # by code, for a token that has a type
+_NOT_FEATURES = "is not a list of features such as Case=Nom|Number=Sing."
+_NOT_UPOS = (
+    "is not a universal part of speech (UPOS). Correct it, or move the tags of another set to the "
+    "XPOS column."
+)
 
 
 class Multiword(NamedTuple):
@@ -127,18 +133,14 @@ class Sentence:
     def set_text(self, text: str) -> bool:
         """Take the text and the spaces in it, if it consists of this sentence's tokens."""
         text = text.strip()
-        tokens = self.tokens() if self.multiwords else None
-        spaces: list[bool] = []
-        position = 0
-        for written in [token.text for token in tokens] if tokens else self.words:
-            if not text.startswith(written, position):
-                return False
-            end = position = position + len(written)
-            while text[position : position + 1].isspace():
-                position += 1
-            spaces.append(position > end)
-        if position < len(text):
+        written = [token.text for token in self.tokens()] if self.multiwords else self.words
+        try:
+            starts, _, gaps = locate(written, text)
+        except ValueError:
             return False
+        if starts[:1] != [0] or "".join(gaps).strip():
+            return False
+        spaces = list(map(bool, gaps))
         for token in self.multiwords:
             inner = [not self.is_spelt(token)] * (token.end - token.start - 1)
             spaces[token.start : token.start] = inner
@@ -165,10 +167,10 @@ class Sentence:
                 columns["ENT_IOB"] = [_IOB_CODES[label[:1]] for label in values]
                 columns["ENT_TYPE"] = [add(label[2:]) for label in values]
             elif name == "morph":
-                self._check_features()
+                self._check(values, _is_features, _NOT_FEATURES)
                 columns["MORPH"] = [vocab.morphology.add(value) for value in values]
             elif name == "pos":
-                self._check_upos()
+                self._check(values, UPOS.__contains__, _NOT_UPOS)
                 columns["POS"] = [UPOS[value] for value in values]
             elif name != "dep" or self.heads is not None:
                 columns[name.upper()] = [add(value) for value in values]
@@ -180,21 +182,10 @@ class Sentence:
             doc.from_array(list(columns), np.array(rows).T)
         return doc
 
-    def _check_upos(self) -> None:
-        for i, value in enumerate(self.layers["pos"]):
-            if value not in UPOS:
-                raise self.error(
-                    i,
-                    f"{quote(value)} is not a universal part of speech (UPOS). Correct it, or "
-                    "move the tags of another set to the XPOS column.",
-                )
-
-    def _check_features(self) -> None:
-        for i, value in enumerate(self.layers["morph"]):
-            if not _is_features(value):
-                raise self.error(
-                    i, f"{quote(value)} is not a list of features such as Case=Nom|Number=Sing."
-                )
+    def _check(self, values: list[str], is_valid: Callable[[str], bool], cause: str) -> None:
+        for i, value in enumerate(values):
+            if not is_valid(value):
+                raise self.error(i, f"{quote(value)} {cause}")
 
 
 @lru_cache(maxsize=1 << 14)
@@ -218,10 +209,13 @@ def read_layers(doc: Doc, names: Sequence[str]) -> dict[str, list[str]]:
             ]
         else:
             values = [strings[key] for key in keys]
-            if name == "morph":
-                values = list(map(sort_features, values))
-            layers[name] = ["" if value == "_" else value for value in values]
+            layers[name] = read_blanks(map(sort_features, values) if name == "morph" else values)
     return layers
+
+
+def read_blanks(values: Iterable[str]) -> list[str]:
+    """The values, with "" for each "_", by which CoNLL-U and spaCy mean that there is none."""
+    return ["" if value == "_" else value for value in values]
 
 
 def are_upos(tags: Iterable[str]) -> bool:

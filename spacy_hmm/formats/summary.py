@@ -34,7 +34,8 @@ class Summary:
 
     def add(self, sentence: Sentence) -> None:
         """Count a sentence's words and annotations."""
-        self.units["sentence" if sentence.is_single else "text"] += 1
+        unit = "sentence" if sentence.is_single else "text"
+        self.units[unit] += len(sentence.sentence_starts or [0])
         self.words += len(sentence.words)
         for name, values in sentence.layers.items():
             # In a sentence with features, a word that has none is annotated all the same.

@@ -6,12 +6,12 @@ what its header and its rows look like.
 
 import csv
 import re
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import chain, islice
-from typing import NamedTuple
+from itertools import chain, islice, tee
+from typing import Any, NamedTuple
 
 from .lines import Line
 
@@ -55,19 +55,21 @@ class Dialect:
         if self.is_quoted and '"' in line:
             with suppress(csv.Error):
                 # Offsets count a text's leading spaces, so those go only where they pad quotes.
-                cells = self._parse([line])
+                cells = next(self._reader([line]))
                 is_padded = any(cell.startswith(' "') for cell in cells)
-                return self._parse([line], is_padded) if is_padded else cells
+                return next(self._reader([line], is_padded)) if is_padded else cells
         return _SPACES.split(line) if self.delimiter == " " else line.split(self.delimiter)
 
     def rows(self, lines: Iterable[Line]) -> Iterator[Row]:
         """The rows that are neither empty nor comments. A quoted cell may hold line breaks."""
         lines = iter(lines)
-        ahead: deque[Line] = deque()  # lines that were read in search of a closing quote
-        while line := ahead.popleft() if ahead else next(lines, None):
+        while line := next(lines, None):
             number, text = line
             if self.is_quoted and text.count('"') % 2:
-                text = self._join_quoted(text, ahead, lines)
+                lines, ahead = tee(lines)
+                further = islice(lines, self._count_further_lines(text, ahead))
+                del ahead  # or it would hold on to every later line
+                text = "\n".join([text, *(part for _, part in further)])
             cells = self.split(text)
             is_comment = text.startswith(("# ", '"# ', "sep=")) and not any(cells[1:])
             is_empty = not "".join(cells).strip() or (len(cells) == 1 and not text.strip(",; "))
@@ -82,25 +84,18 @@ class Dialect:
     def name(self) -> str:
         return {"\t": "tabs", " ": "spaces"}.get(self.delimiter, f'"{self.delimiter}"')
 
-    def _parse(self, lines: Iterable[str], is_padded: bool = False) -> list[str]:
+    def _reader(self, lines: Iterable[str], is_padded: bool = False) -> Any:
         skip = is_padded or self.delimiter == " "
-        return next(csv.reader(lines, delimiter=self.delimiter, skipinitialspace=skip, strict=True))
+        return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=skip, strict=True)
 
-    def _join_quoted(self, first: str, ahead: deque[Line], lines: Iterator[Line]) -> str:
-        """A line with those that its quoted cell runs over, or alone if that never closes."""
-        taken: list[Line] = []
-
-        def following() -> Iterator[str]:
-            while line := ahead.popleft() if ahead else next(lines, None):
-                taken.append(line)
-                yield line[1]
-
+    def _count_further_lines(self, first: str, following: Iterator[Line]) -> int:
+        """How many more lines a quoted cell runs over, or 0 if it never closes."""
+        reader = self._reader(chain([first], (text for _, text in following)))
         try:
-            self._parse(chain([first], following()))
+            next(reader)
         except csv.Error:
-            ahead.extendleft(reversed(taken))
-            return first
-        return "\n".join([first, *(text for _, text in taken)])
+            return 0
+        return reader.line_num - 1
 
 
 ONE_COLUMN = Dialect("\t")  # a cell after a tab is still a cell

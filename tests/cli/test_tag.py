@@ -13,7 +13,7 @@ from spacy.vocab import Vocab
 from tagging import trained
 from ud_tools import validation_errors
 
-from spacy_hmm.formats import STANDARD_INPUT, TextLine, paragraphs, read_docs
+from spacy_hmm.formats import STANDARD_INPUT, TextLine, read_docs
 from spacy_hmm.workflows.reading import find_files
 from spacy_hmm.workflows.tag import tagging
 
@@ -248,7 +248,7 @@ def test_paragraphs(run, model, monkeypatch):
         return run("tag", "--model", model, "--paragraphs", "--format", "words", stdin=text).out
 
     assert words("\n  The dog\r\nbarks.\n \n\n小猫，\n喜欢\nA") == "The dog barks .\n小猫，喜欢 A\n"
-    monkeypatch.setattr(paragraphs, "LONG_PARAGRAPH_CHARACTERS", 6)
+    monkeypatch.setattr("spacy_hmm.formats.text.LONG_PARAGRAPH_CHARACTERS", 6)
     assert words("a b c\nd\n(e.)\n" + "fff\n" * 5) == "a b c d ( e. )\nfff fff fff fff\nfff\n"
 
 

@@ -39,6 +39,15 @@ def test_docs_are_read_as_their_docbin_is(vocab, corpus_of):
     assert contents(corpus) == contents(corpus_of(stored)) == 2 * contents(Corpus(annotated(vocab)))
 
 
+def test_a_docbin_is_summed_up_though_its_docs_stay_whole(corpus_of):
+    doc = annotated(Vocab())
+    doc.cats = {"news": 1.0}
+    corpus = corpus_of(DocBin(docs=[doc]).to_bytes())
+    assert len(list(corpus.docs(Vocab()))) == 1
+    assert str(corpus.summary) == "2 sentences, 5 words, 5 UPOS tags, 1 entity of 1 type"
+    assert len(corpus.load()) == 2 and "doc.cats are not read: 1" in corpus.summary.notes[0]
+
+
 def test_several_paths(tmp_path):
     (tmp_path / "a").write_text("a/X b/Y")
     (tmp_path / "b").write_text("c/X d/Y")

@@ -10,20 +10,17 @@ _WELL_FORMED = re.compile("(?:S|B[MI]*E?)+")
 
 def join_characters(sentence: Sentence) -> Sentence:
     """The words that a sentence's labels spell out. Any other sentence is returned as it is."""
-    are_characters = all(len(word) == 1 for word in sentence.words)
-    labels = sentence.layers.get("tag") if sentence.has("tag") else sentence.layers.get("ent")
-    if not labels or not all(labels):
-        return sentence
     # With a part of speech, as in B-NN, the labels were read as entities, with no O.
-    places = "".join(labels if sentence.has("tag") else (label[0] for label in labels))
-    if are_characters:
-        places = places.upper()
-    is_labelled = (
-        set(places) <= set("BMIES")
-        if are_characters
-        else _WELL_FORMED.fullmatch(places) and "E" in places
-    )
-    if len(places) != len(labels) or not is_labelled:
+    places = sentence.layer("tag")
+    if not any(places):
+        places = [label[:1] for label in sentence.layer("ent")]
+    if set(map(len, places)) != {1}:
+        return sentence
+    if all(len(word) == 1 for word in sentence.words):
+        places = list(map(str.upper, places))
+        if not set(places) <= set("BMIES"):
+            return sentence
+    elif not ("E" in places and _WELL_FORMED.fullmatch("".join(places))):
         return sentence
     starts = [
         i for i, place in enumerate(places) if place in "BS" or i == 0 or places[i - 1] in "ES"

@@ -53,7 +53,7 @@ class ColumnReader:
     """What each column of a file holds, by `columns`, by the header, or by the look of it."""
 
     def __init__(self, file: TextFile) -> None:
-        self.file, self.name, sample = file, file.name, file.sample
+        self.file, sample = file, file.sample
         self.dialect = Dialect("\t", False) if len(file.roles) == 1 else find_dialect(sample)
         header = header_of(sample, self.dialect)
         self.skip = _count_title_lines(sample, self.dialect) if header is None else header.number
@@ -66,15 +66,16 @@ class ColumnReader:
             for line, row in rows
             if len(row) == self.width and any(row) and not self._is_comment(line, row)
         ]
-        if not self.roles and self.header:
-            self.roles = self._roles_in_header(self.dialect.split(self.header))
-        elif not self.roles:
-            self.roles = self._guess_roles()
+        if not self.roles:
+            self.roles = self._roles_in_header(header.cells) if header else self._guess_roles()
         self.roles = settle_pos(self.roles, [self._values(i) for i in range(len(self.roles))])
         if "pos" in self.roles:
             raise self._ambiguous("more than one column could be the tag")
         if "id" in self.roles and "sentence" not in self.roles:
-            self._settle_id()
+            # An id that stays the same from row to row numbers the sentences, not the words.
+            ids = self._values(column := self.roles.index("id"))
+            if 2 * sum(a == b for a, b in pairwise(ids)) > len(ids):
+                self.roles[column] = "sentence"
         if file.roles or self.header:
             self.width = len(self.roles)
         self._needed = max(i for i, role in enumerate(self.roles) if role != "_") + 1
@@ -101,7 +102,7 @@ class ColumnReader:
         advice = f"{option('columns')}: word, tag, upos, morph, lemma, ent, or _ to ignore it"
         if len(named) == len(set(named)) > 1:
             advice = f"{option('columns')}. By their look, {option('columns', ','.join(roles))}"
-        return CorpusError(f"{self.name}: {cause}. Say what each column holds with {advice}.")
+        return CorpusError(f"{self.file.name}: {cause}. Say what each column holds with {advice}.")
 
     def _roles_in_header(self, names: list[str]) -> list[str]:
         roles = [role_named(name) for name in names]
@@ -116,13 +117,6 @@ class ColumnReader:
             if role != "_" and roles.count(role) > 1:
                 raise self._ambiguous(f"more than one column could be the {role}")
         return roles
-
-    def _settle_id(self) -> None:
-        """An id that stays the same from row to row numbers the sentences, not the words."""
-        column = self.roles.index("id")
-        ids = self._values(column)
-        if 2 * sum(a == b for a, b in pairwise(ids)) > len(ids):
-            self.roles[column] = "sentence"
 
     def _guess_roles(self) -> list[str]:
         """A usual layout is read as it looks. For any other, the user is asked."""
@@ -162,8 +156,8 @@ class ColumnReader:
             raise self._ambiguous(f"column {self._word + 1} holds entity labels, and not words")
         if not self.file.roles and 2 * sum(word.count(" ") > 2 for word in words) > len(words):
             raise CorpusError(
-                f"{self.name} has a sentence to a row, such as {quote(words[0])}, but not a label "
-                "for each of its words."
+                f"{self.file.name} has a sentence to a row, such as {quote(words[0])}, but not a "
+                "label for each of its words."
             )
 
     def _check_guess(self, words: list[str], tags: list[str]) -> None:
@@ -175,12 +169,12 @@ class ColumnReader:
             or 3 * len(set(words)) < len(set(tags)) > 100
         ):
             raise CorpusError(
-                f"{self.name}: the tags seem to come before the words. If so, give "
+                f"{self.file.name}: the tags seem to come before the words. If so, give "
                 f"{option('columns', 'tag,word')}. If not, give {option('columns', 'word,tag')}."
             )
         if len(tags) > 5 and tags[0].isalpha() and not is_upper[0] and all(is_upper[1:]):
             raise CorpusError(
-                f"{self.name}: the first row, {quote(f'{words[0]} {tags[0]}')}, seems to be a "
+                f"{self.file.name}: the first row, {quote(f'{words[0]} {tags[0]}')}, seems to be a "
                 "title or a header. If so, delete it or name the columns word and tag. If not, "
                 f"give {option('columns', 'word,tag')}."
             )
@@ -236,21 +230,20 @@ class ColumnReader:
             self.file.note(breaks.CUT_AT_PUNCTUATION)
         for number, line in islice(self.file.lines, self.skip, None):
             cells = self._cells(line)
-            is_break = self._is_blank(cells) or "-DOCSTART-" in cells or line == self.header
-            is_comment = not is_break and self._is_comment(line, cells)
-            if not (is_break or is_comment):
-                if self._lacks_word(cells, line):
-                    self.file.note("Rows with a blank word, left out", number)
-                    continue
+            if self._is_blank(cells) or "-DOCSTART-" in cells or line == self.header:
+                if rows:
+                    yield self._sentence(rows, numbers, text)
+                    rows, numbers, words, text = [], [], [], None
+            elif self._is_comment(line, cells):
+                if match := TEXT_COMMENT.match(cells[0] if line[0] == '"' else line):
+                    text = match[1]
+            elif self._lacks_word(cells, line):
+                self.file.note("Rows with a blank word, left out", number)
+            else:
                 self._check(cells, line, number)
-                is_next = bool(rows) and self._starts_sentence(cells, rows[0], words)
-            if rows and (is_break or (not is_comment and is_next)):
-                yield self._sentence(rows, numbers, text)
-                rows, numbers, words, text = [], [], [], None
-            if is_comment:
-                match = TEXT_COMMENT.match(cells[0] if line[0] == '"' else line)
-                text = match[1] if match else text
-            elif not is_break:
+                if rows and self._starts_sentence(cells, rows[0], words):
+                    yield self._sentence(rows, numbers, text)
+                    rows, numbers, words, text = [], [], [], None
                 rows.append(cells)
                 numbers.append(number)
                 words.append(cells[self._word])
@@ -272,7 +265,7 @@ class ColumnReader:
 
     def _sentence(self, rows: list[list[str]], numbers: list[int], text: str | None) -> Sentence:
         columns = dict(zip(self.roles, zip(*rows, strict=False), strict=False))
-        sentence = Sentence(list(columns["word"]), {}, self.name, numbers)
+        sentence = Sentence(list(columns["word"]), {}, self.file.name, numbers)
         for role, layer in LAYER_OF_ROLE.items():
             if role in columns:
                 self.file.labels.set_layer(sentence, layer, columns[role])

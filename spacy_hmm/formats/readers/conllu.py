@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
@@ -73,13 +73,10 @@ class ConlluReader:
         self.columns = _declared_columns(file.sample)
         if not self.columns and self.dialect.width == 8:  # CoNLL-X without its last two
             self.columns = _NAMES[:8]
+        self.width = len(self.columns) or 10
         if self.columns and "FORM" not in map(str.upper, self.columns):
             raise file.error(1, "global.columns names no FORM, so there are no words.")
-        rows = [self.dialect.split(line) for line in file.sample if not line.startswith("#")]
-        rows = [row for row in rows if len(row) >= (len(self.columns) or 10) and any(row)]
-        rows = [self._in_ten_columns(row, 1) for row in rows] if self.columns else rows
-        rows = [[cell.strip(" ") or "_" for cell in row] for row in rows]
-        words = [row for row in rows if row[ID].isdecimal()]
+        words = [[cell.strip(" ") or "_" for cell in row] for row in self._word_rows(file.sample)]
         self.has_upos = _has_upos(words)
         self.has_features = self.has_upos or are_features([row[FEATS] for row in words])
         self.entity = _find_entities([row[MISC] for row in words])
@@ -94,10 +91,11 @@ class ConlluReader:
         rows: list[list[str]] = []
         numbers: list[int] = []
         n_rows = 0  # that are not comments
+        padding = self.dialect.delimiter * (self.dialect.width - 1)  # as a spreadsheet adds
         for number, line in self.file.lines:
             cells = self.dialect.split(line)
             if cells[0].lstrip().startswith("#") and not self._is_word(cells):
-                comment = cells[0] if line[0] == '"' else _unpadded(line, self.dialect)
+                comment = cells[0] if line[0] == '"' else line.lstrip().removesuffix(padding)
                 if self.columns and _PLUS_COMMENT.match(comment):
                     continue
                 rows.append([comment])
@@ -119,21 +117,21 @@ class ConlluReader:
 
     def count_tags(self) -> TagCounts:
         """How many words have each pair of an XPOS and a UPOS. This is faster than reading."""
-        rows = (self.dialect.split(line) for _, line in self.file.lines)
-        if self.columns:
-            rows = (
-                self._in_ten_columns(row, 1)
-                for row in rows
-                if len(row) >= len(self.columns) and any(row)
-            )
-        kinds = Counter(
-            (r[UPOS], r[XPOS]) for r in rows if len(r) > XPOS and r[ID].strip().isdecimal()
-        )
+        rows = self._word_rows(line for _, line in self.file.lines)
+        kinds = Counter((row[UPOS], row[XPOS]) for row in rows)
         counts: TagCounts = Counter()
         for pair, count in kinds.items():
             coarse, fine = (tag.strip().removeprefix("_") for tag in pair)
             counts[(fine, coarse) if self.has_upos else (fine or coarse, "")] += count
         return counts
+
+    def _word_rows(self, lines: Iterable[str]) -> Iterator[list[str]]:
+        """The rows that look like words, at a glance and with no checks."""
+        rows = (self.dialect.split(line) for line in lines if not line.startswith("#"))
+        rows = (row for row in rows if len(row) >= self.width and any(row))
+        if self.columns:
+            rows = (self._in_ten_columns(row, 1) for row in rows)
+        return (row for row in rows if row[ID].strip().isdecimal())
 
     def _is_word(self, cells: list[str]) -> bool:
         """Whether a row that begins with "#" is a word, as it may be where FORM comes first."""
@@ -143,11 +141,10 @@ class ConlluReader:
 
     def _tidy(self, cells: list[str], number: int, position: int) -> list[str]:
         cells = [cell.strip(" ") for cell in cells]
-        width = len(self.columns) or 10
-        if len(cells) < width or any(cells[width:]):
+        if len(cells) < self.width or any(cells[self.width :]):
             raise self.file.error(
                 number,
-                f"a CoNLL-U row has {width} columns, but {quote(' '.join(cells))} has "
+                f"a CoNLL-U row has {self.width} columns, but {quote(' '.join(cells))} has "
                 f"{len(cells)}, parted by {self.dialect.name}. A comment or a title must start "
                 'with "#".',
             )
@@ -174,7 +171,7 @@ class ConlluReader:
         sentence = Sentence([], {}, self.file.name, lines, conllu=rows, misc_entity=self.entity)
         joined: set[int] = set()  # the ends of tokens that no space follows
         text = None
-        covered = covered_at = 0
+        covered = covered_at = 0  # the end of the latest multiword token, and its line
         token_labels: dict[int, str] = {}  # that a multiword token gives its words
         for number, row in zip(numbers, rows, strict=True):
             if len(row) == 1:
@@ -184,12 +181,11 @@ class ConlluReader:
                     sentence.starts_paragraph = True
                 continue
             end = len(words) + 1
-            match = None if row[ID] == str(end) else _ID.fullmatch(row[ID])
             if row[ID] == str(end):
                 words.append(row)
                 lines.append(number)
-            elif match and match[2] == "." and int(match[1]) == len(words):
-                continue
+            elif (match := _ID.fullmatch(row[ID])) and match[2] == "." and int(match[1]) == end - 1:
+                continue  # an empty node
             elif match and match[2] and covered < int(match[1]) == end < int(match[3]):
                 covered, covered_at = int(match[3]), number
                 sentence.multiwords.append(Multiword(end - 1, covered, row[FORM]))
@@ -245,10 +241,6 @@ class ConlluReader:
             matches = enumerate(map(self.entity.search, misc))
             labels = [match[1] if match else given.get(i, self.unmarked) for i, match in matches]
             self.file.labels.set_layer(sentence, "ent", labels)
-
-
-def _unpadded(comment: str, dialect: Dialect) -> str:
-    return comment.lstrip().removesuffix(dialect.delimiter * (dialect.width - 1))
 
 
 def _has_upos(words: Sequence[list[str]]) -> bool:

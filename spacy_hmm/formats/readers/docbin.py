@@ -3,6 +3,7 @@
 import zlib
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from typing import IO
 
 from spacy.parts_of_speech import IDS as UPOS
@@ -17,15 +18,16 @@ SIGNATURE = b"x\x9c"  # zlib's header, which is not valid UTF-8
 MAX_UNPACKED_BYTES = 1 << 31
 
 _UPOS_IDS = set(UPOS.values())
-_STRING_ATTRS = ["ORTH", "TAG", "POS", "MORPH", "LEMMA", "DEP", "ENT_TYPE", "NORM"]
+_STRING_ATTRS = ["ORTH", "TAG", "MORPH", "LEMMA", "DEP", "ENT_TYPE", "NORM"]
 
 
 def read_docs(file: IO[bytes], name: str, vocab: Vocab) -> Iterator[Doc]:
     data = file.read()
     try:
         _check_size(data)
+        checked: set[int] = set()
         for doc in DocBin().from_bytes(data).get_docs(vocab):
-            _check_doc(doc)
+            _check_doc(doc, checked)
             yield doc
     except Exception as error:  # spaCy's loader checks little, and so can raise anything
         raise CorpusError(f"{name}: cannot be read as a DocBin: {error}") from error
@@ -40,16 +42,18 @@ def count_tags(file: IO[bytes], name: str) -> TagCounts:
     return counts
 
 
-def _check_doc(doc: Doc) -> None:
-    """What spaCy takes on trust would fail much later."""
-    if doc.to_array("SPACY").max(initial=0) > 1:
+def _check_doc(doc: Doc, checked: set[int]) -> None:
+    """What spaCy takes on trust would fail much later. `checked` gains the Doc's string keys."""
+    spaces, parts_of_speech, *columns = doc.to_array(["SPACY", "POS", *_STRING_ATTRS]).T.tolist()
+    if not set(spaces) <= {0, 1}:
         raise ValueError("its spaces are damaged.")
-    if not set(doc.to_array("POS").tolist()) <= _UPOS_IDS:
+    if not set(parts_of_speech) <= _UPOS_IDS:
         raise ValueError("it has a pos_ that is not a universal tag.")
-    spans = [*doc.ents, *(span for group in doc.spans.values() for span in group)]
+    spans = chain(doc.ents, *doc.spans.values())
     keys = {key for span in spans for key in (span.label, span.kb_id, span.id)}
-    for key in keys.union(doc.to_array([*_STRING_ATTRS]).ravel().tolist()):
-        doc.vocab.strings[int(key)]
+    for key in keys.union(*columns) - checked:
+        doc.vocab.strings[key]
+        checked.add(key)
 
 
 def _check_size(data: bytes) -> None:

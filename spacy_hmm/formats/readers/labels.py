@@ -9,7 +9,7 @@ from ...core.options import option
 from ...core.spelling import compose, without_invisible
 from .. import entities
 from ..lines import quote
-from ..sentence import Sentence
+from ..sentence import Sentence, read_blanks
 
 UNTYPED = "ENT"  # the type of entities that are labelled B and I alone
 
@@ -46,7 +46,7 @@ class LabelReader:
     def set_layer(self, sentence: Sentence, name: str, values: Sequence[str]) -> None:
         """Entity labels are in any scheme of prefixes, or are bare types if all the file's are."""
         if name not in ("tag", "pos", "ent"):
-            sentence.layers[name] = ["" if value == "_" else value for value in values]
+            sentence.layers[name] = read_blanks(values)
             return
         labels = list(map(_clean, values))
         if self.names and name != "pos":

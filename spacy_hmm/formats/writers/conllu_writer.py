@@ -71,7 +71,9 @@ def write_conllu(
     except UnwritableCell as error:
         i, cell = error.args
         raise sentence.error(i, f"CoNLL-U cannot hold {cell!r}. Write it as jsonl.") from None
-    heading = "" if newdoc is None else f"# newdoc id = {newdoc}\n" if newdoc else "# newdoc\n"
+    heading = ""
+    if newdoc is not None:
+        heading = f"# newdoc id = {newdoc}\n" if newdoc else "# newdoc\n"
     if sentence.starts_paragraph or not sentence.is_single:
         heading += "# newpar\n"
     # The format allows one way to spell an accented letter.
@@ -138,7 +140,7 @@ def _with_entity(misc: str, label: str) -> str:
 def _new_blocks(sentence: Sentence, sent_id: str) -> str:
     words, layers = sentence.words, sentence.layers
     multiwords = sentence.multiwords if sentence.text else []
-    text = (multiwords and sentence.text) or sentence.spelt_text()
+    text = sentence.text or sentence.spelt_text()
     tokens = sentence.tokens() if multiwords else ()
     starts, ends, gaps = locate([token.text for token in tokens] or words, text)
     misc = list(map(_spacing, gaps))
@@ -190,7 +192,7 @@ def _with_ranges(rows: str, ranges: dict[int, tuple[int, str]], first: int) -> s
 @lru_cache(128)
 def _spacing(gap: str) -> str:
     """What MISC says of the whitespace after a word."""
-    return "" if gap == " " else f"SpacesAfter={_escaped(gap)}" if gap else "SpaceAfter=No"
+    return {" ": "", "": "SpaceAfter=No"}.get(gap, f"SpacesAfter={_escaped(gap)}")
 
 
 def _escaped(whitespace: str) -> str:

@@ -23,7 +23,8 @@ _END_KEYS = ("end", "end_offset", "end_idx", "end_char", "endOffset")
 _ONE_LABEL_KEYS = ("label", "type", "tag")  # which Label Studio does not use
 _LABEL_KEYS = ("labels", *_ONE_LABEL_KEYS, "taxonomy", "hypertextlabels", "paragraphlabels")
 _OFFSET = re.compile(r"-?[0-9]{1,10}(\.0)?")  # as a spreadsheet or pandas may write it
-_BOOKKEEPING_KEYS = ("id", "annotator", "created_at", "updated_at", "lead_time", "_view_id")
+_TIME_KEYS = ("created_at", "updated_at", "lead_time")
+_BOOKKEEPING_KEYS = ("id", "annotator", "annotation_id", "agreement", "ground_truth", *_TIME_KEYS)
 _REFUSALS = ("reject", "ignore")  # of Prodigy's answers
 _WHOLE_TEXT_VIEWS = ("classification", "choice", "text", "text_input")  # of its interfaces
 _NOT_SPANS = "Relations, classes and other annotations that are not spans, left out"
@@ -83,7 +84,14 @@ def parse(record: Any, note: Note) -> list[Export]:
         return [_from_json_min(record, lists, note)]
     if "Comments" in record and not lists.keys().isdisjoint(("label", "entities")):
         return [_from_doccano(record, lists, note)]
-    return [] if _is_unannotated(record) else [_from_any_tool(record, lists, note)]
+    view = str(_first(record, ("view_id", "_view_id")))  # Prodigy's interface, before any review
+    if (
+        record.get("answer") in _REFUSALS
+        or (view in _WHOLE_TEXT_VIEWS and not record.get("spans"))
+        or ("content" in record and record.get("annotation", 0) is None)  # DataTurks
+    ):
+        return []
+    return [_from_any_tool(record, lists, view, note)]
 
 
 def imported_note(key: str) -> str:
@@ -96,14 +104,6 @@ def as_string(value: object) -> str:
         raise TypeError(f"expected a string but found {value!r:.60}")
     value.encode()
     return value
-
-
-def as_strings(values: list[Any]) -> list[str]:
-    """As `as_string` for each value, but quicker."""
-    if set(map(type, values)) != {str}:
-        return list(map(as_string, values))
-    "".join(values).encode()
-    return values
 
 
 def bounds_of(item: Record) -> tuple[int, int]:
@@ -143,8 +143,8 @@ def _from_json_min(record: Record, lists: dict[str, list], note: Note) -> Export
     """
     keys = list(record)
     own = []
-    if "id" in keys and "annotation_id" in keys:
-        own = keys[keys.index("id") + 1 : keys.index("annotation_id")]
+    if "id" in keys and "annotation_id" in keys[keys.index("id") :]:
+        own = [key for key in keys[keys.index("id") :] if key not in _BOOKKEEPING_KEYS]
     controls = [key for key in _keys_holding(lists, _is_region) if key in own]
     controls = controls or _keys_holding(lists, _is_labelled_region)
     export = _with_spans(record, lists, controls, note)
@@ -152,7 +152,7 @@ def _from_json_min(record: Record, lists: dict[str, list], note: Note) -> Export
     export.is_ground_truth = _is_set(record, "ground_truth")
     # Where the imported data has an id of its own, the text and other data may follow that.
     if next(iter(export.texts), None) not in own:
-        _note_left_out(record, set(own) - {*controls, *export.imported, *_BOOKKEEPING_KEYS}, note)
+        _note_left_out(record, set(own) - {*controls, *export.imported}, note)
     return export
 
 
@@ -164,20 +164,7 @@ def _from_doccano(record: Record, lists: dict[str, list], note: Note) -> Export:
     return _with_spans(record, lists, [own], note)
 
 
-def _is_unannotated(record: Record) -> bool:
-    return bool(
-        record.get("answer") in _REFUSALS
-        or (_view_of(record) in _WHOLE_TEXT_VIEWS and not record.get("spans"))
-        or ("content" in record and record.get("annotation", 0) is None)  # DataTurks
-    )
-
-
-def _view_of(record: Record) -> str:
-    """Prodigy's interface. That of a review is the one in which the text was first annotated."""
-    return str(_first(record, ("view_id", "_view_id")))
-
-
-def _from_any_tool(record: Record, lists: dict[str, list], note: Note) -> Export:
+def _from_any_tool(record: Record, lists: dict[str, list], view: str, note: Note) -> Export:
     """A record of Prodigy, spaCy, Hugging Face, DataTurks, CLUENER or anything like them."""
     if "paragraphs" in lists and "text" not in record:
         raise ValueError("this is spaCy 2's JSON. Make a DocBin of it with `spacy convert`")
@@ -195,8 +182,8 @@ def _from_any_tool(record: Record, lists: dict[str, list], note: Note) -> Export
     holders = _keys_holding(lists, _is_span)
     usual = [key for key in _SPAN_KEYS if key in lists]
     chosen = [key for key in usual if key in holders][:1] or holders
-    for key in () if holders else usual:
-        if lists[key] and isinstance(lists[key][0], dict | list):
+    for key in usual:
+        if not holders and lists[key] and isinstance(lists[key][0], dict | list):
             _check_spans(lists[key])
     export = _with_spans(record, lists, chosen, note)
     export.tokens = tokens
@@ -207,8 +194,8 @@ def _from_any_tool(record: Record, lists: dict[str, list], note: Note) -> Export
         export.lists = lists  # beside spans and no words, they cannot have a label for each word
     classes = {"label", "labels", "tags"}.difference(holders, export.lists)
     _note_left_out(record, ["relations", "cats", "accept", *classes], note)
-    export.spans_are_tags = _view_of(record).startswith("pos")
-    export.spans_are_all = _view_of(record) != "ner"  # which asks yes or no about one span
+    export.spans_are_tags = view.startswith("pos")
+    export.spans_are_all = view != "ner"  # which asks yes or no about one span
     export.is_single = len(lists.get("sents", ())) == 1
     export.has_spaces = not record.get("has_unknown_spaces")
     export.is_pass = "_input_hash" in record
@@ -253,7 +240,7 @@ def _keys_holding(lists: dict[str, list], is_wanted: Callable[[Any], bool]) -> l
     return [
         key
         for key, items in lists.items()
-        if items and not isinstance(items[0], str | int) and any(map(is_wanted, items))
+        if items and not isinstance(items[0], (str, int)) and any(map(is_wanted, items))
     ]
 
 

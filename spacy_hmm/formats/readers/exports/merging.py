@@ -25,12 +25,9 @@ _CLUSTERING = 3  # how many times longer than any other run it must be too
 def finish_records(
     items: Iterable[T | HeldRecord], tokenizer: Tokenizer | None, keep_empty: bool
 ) -> Iterator[T | Sentence]:
-    """The items, with the held records last, as one sentence for each text.
+    """The readers' items, with the held records last, as one sentence for each text.
 
-    Args:
-        items: What the readers gave.
-        tokenizer: Cuts the texts. By default, that of the language that they seem to be in.
-        keep_empty: Whether to keep the runs of texts that look untouched.
+    With no `tokenizer`, the texts are cut by that of the language that they seem to be in.
     """
     held = []
     for item in items:
@@ -56,7 +53,8 @@ def _group_by_text(records: Sequence[HeldRecord]) -> Iterable[list[HeldRecord]]:
     for record in records:
         reader, export = record
         key = (export.id, export.text, export.spans_are_tags)
-        copy = (reader, key, export.id is not None and tuple(export.spans or ()))
+        # Records that have an id, and differ in their spans, are versions and not repeats.
+        copy = (reader, key, None if export.id is None else tuple(export.spans or ()))
         if export.id is None or not export.was_seen:
             repeats[copy] += 1
         groups.setdefault((key, repeats[copy]), []).append(record)

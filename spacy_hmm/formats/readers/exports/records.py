@@ -11,6 +11,7 @@ from ...entities import look_like_entities
 from ...languages import Tokenizer, default_tokenizer
 from ...lines import CorpusError
 from ...sentence import WORD_LAYERS, Sentence
+from ...writers.rows import locate
 from ..roles import LAYER_OF_ROLE, are_features, role_named, settle_pos
 from ..textfile import TextFile
 from . import keys, offsets
@@ -54,11 +55,11 @@ class RecordReader:
 
     def sentences(self, exports: Iterable[Export], tokenizer: Tokenizer) -> Iterator[Sentence]:
         """A sentence for each of the file's records that has words."""
-        for export in exports:
-            with self._at(export.number):
-                sentence = self._sentence(export, tokenizer)
-            if sentence.words:
-                yield sentence
+        with self._naming_the_record():
+            for export in exports:
+                self._number = export.number
+                if (sentence := self._sentence(export, tokenizer)).words:
+                    yield sentence
         if 2 * self._n_misfits > self._n_spans >= _FEWEST_SPANS_TO_JUDGE:
             raise CorpusError(
                 f"{self.file.name}: {self._n_misfits:,} of its {self._n_spans:,} spans start or "
@@ -68,30 +69,29 @@ class RecordReader:
             )
 
     @contextmanager
-    def _at(self, number: int) -> Iterator[None]:
-        """JSON can hold anything anywhere, so whatever goes wrong is this record's fault."""
-        self._number = number
+    def _naming_the_record(self) -> Iterator[None]:
+        """JSON can hold anything anywhere, so any error is the fault of the record in hand."""
         try:
             yield
         except CorpusError:
             raise
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
             cause = f"the key {error} is missing" if isinstance(error, KeyError) else str(error)
-            place = f"{self.file.name}, {self.unit} {number}"
+            place = f"{self.file.name}, {self.unit} {self._number}"
             raise CorpusError(f"{place}: {cause.removesuffix('.')}.") from None
 
     def _note(self, what: str) -> None:
         self.file.note(what, self._number, self.unit)
 
     def _parse(self, records: Iterable[tuple[int, Any]]) -> Iterator[Export]:
-        for number, record in records:
-            with self._at(number):
-                exports = keys.parse(record, self._note)
-            if not exports:
-                self._note(_UNANNOTATED)
-            for export in exports:
-                export.number = number
-                yield export
+        with self._naming_the_record():
+            for number, record in records:
+                self._number = number
+                if not (exports := keys.parse(record, self._note)):
+                    self._note(_UNANNOTATED)
+                for export in exports:
+                    export.number = number
+                    yield export
 
     def _annotated(self, exports: Iterable[Export]) -> Iterator[Export]:
         """Without the bare texts. Whether anyone found no entities in those is unknown."""
@@ -121,7 +121,8 @@ class RecordReader:
         )
         for export in (each for whole in chain(sample, exports) for each in _by_text(whole, hits)):
             if export.spans and export.texts:
-                with self._at(export.number):
+                self._number = export.number
+                with self._naming_the_record():
                     text, spans = export.text or "", self._without_imported(export.spans, imported)
                     spans = offsets.from_utf16(text, spans) if is_utf16 else spans
                     export.spans = [offsets.locate(text, span, self._note) for span in spans]
@@ -166,6 +167,7 @@ class RecordReader:
         numbered.sort(key=lambda key: order.index(roles[key]))
         # With no names, reading the first raises the error that asks for them.
         if numbered and (names or not any(roles[key] in order for key in named)):
+            # These stand in for its values, by which `_find_layers` tells what it holds.
             named[numbered.pop(0)] = ["O"] if is_for_entities else list(names)
         for key in numbered:
             self.file.note(f"Files whose {key!r:.40} are numbers with no names, so not read")
@@ -187,7 +189,7 @@ class RecordReader:
             if len(labels) != len(words):
                 raise ValueError(f"it has {len(words)} words but {len(labels)} under {key!r:.40}")
             layers[self._layers[key]] = labels
-        is_word = [bool(word) and not word.isspace() for word in words]
+        is_word = list(map(bool, map(str.strip, words)))
         sentence.words = list(compress(words, is_word))
         sentence.lines = [self._number] * len(sentence.words)
         for name, labels in layers.items():
@@ -195,7 +197,9 @@ class RecordReader:
         if export.spans is not None and "ent" not in layers and (export.spans or not lists):
             if export.text is None and sentence.words:
                 raise ValueError("it has spans of characters but no text")
-            bounds = bounds or _find_words(words, export.text or "")
+            if not bounds:
+                starts, ends, _ = locate(words, export.text or "")
+                bounds = list(zip(starts, ends, strict=True))
             self._set_spans(sentence, export, list(compress(bounds, is_word)))
         if export.text and export.has_spaces:
             sentence.set_text(export.text)
@@ -204,9 +208,9 @@ class RecordReader:
     def _set_layer(self, sentence: Sentence, name: str, labels: list[Any]) -> None:
         reader = self.file.labels
         if set(map(type, labels)) != {str}:
-            labels = [reader.name(x) if isinstance(x, int) else x or "" for x in labels]
-        if any(labels):
-            reader.set_layer(sentence, name, keys.as_strings(labels))
+            labels = [reader.name(x) if isinstance(x, int) else as_string(x or "") for x in labels]
+        if as_string("".join(labels)):
+            reader.set_layer(sentence, name, labels)
 
     def _set_spans(self, sentence: Sentence, export: Export, bounds: Bounds) -> None:
         reader, text = self.file.labels, export.text or ""
@@ -261,7 +265,8 @@ def _words(
 ) -> tuple[list[str], Bounds]:
     """The record's words, with their bounds if those are at hand."""
     if export.tokens is not None:
-        return list(map(str.strip, keys.as_strings(export.tokens))), []
+        as_string("".join(export.tokens))
+        return list(map(str.strip, export.tokens)), []
     text = export.text
     if text is None or (export.spans is None and not lists):
         raise ValueError("expected a text with spans, or tokens, under a key such as 'tokens'")
@@ -281,14 +286,4 @@ def _bounds_of_tokens(tokens: list[dict[str, Any]], text: str) -> Bounds:
         if token.get("text", word := text[start:end]) != word:
             raise ValueError(f"the text has {word!r:.60} where a token has {token['text']!r:.60}")
         previous_end = end
-    return bounds
-
-
-def _find_words(words: list[str], text: str) -> Bounds:
-    bounds, end = [], 0
-    for word in words:
-        if (start := text.find(word, end)) < 0:
-            raise ValueError(f"the token {word!r:.60} is not in the text")
-        end = start + len(word)
-        bounds.append((start, end))
     return bounds
