@@ -7,6 +7,7 @@ from spacy.vocab import Vocab
 from ud_tools import validation_errors
 
 from spacy_hmm.formats import Corpus, CorpusError, Multiword, to_conllu
+from spacy_hmm.formats.extensions import register_extensions
 
 
 def annotated(vocab):
@@ -18,6 +19,7 @@ def annotated(vocab):
         sent_starts=[True, False, False, False, False, True],
         ents=["O", "O", "B-LOC", "O", "O", "O"],
     )
+    register_extensions()
     doc[1]._.words = [("de", "ADP"), ("el", "DET")]
     return doc
 
@@ -44,7 +46,7 @@ def test_a_docbin_is_summed_up_though_its_docs_stay_whole(corpus_of):
     doc.cats = {"news": 1.0}
     corpus = corpus_of(DocBin(docs=[doc]).to_bytes())
     assert len(list(corpus.docs(Vocab()))) == 1
-    assert str(corpus.summary) == "2 sentences, 5 words, 5 UPOS tags, 1 entity of 1 type"
+    assert str(corpus.summary) == "2 sentences, 5 words, 5 tags, 1 entity of 1 type"
     assert len(corpus.load()) == 2 and "doc.cats are not read: 1" in corpus.summary.notes[0]
 
 

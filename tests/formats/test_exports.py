@@ -514,6 +514,7 @@ def test_an_array_may_be_longer_than_a_line(corpus_of, monkeypatch):
         (jsonl({"text": TEXT, "label": [[14, 99, "LOC"]]}), "line 1: .*within the text"),
         (jsonl({"text": TEXT, "label": [VALUE | {"text": "Oslo"}]}), "line 1: a span quotes"),
         (jsonl({"text": TEXT, "label": ["positive"]}), "line 1: it has 4 words but 1 under"),
+        (jsonl({"text": "\ud800", "label": []}), "line 1: .*surrogate"),
         (jsonl({"text": TEXT, "entities": [{"from": 1}]}), "line 1: a span has a start"),
         (jsonl({"tokens": WORDS, "entities": [SPAN]}), "line 1: .*but no text"),
         (jsonl({"text": "きょうとにいく", "label": [[0, 4, "LOC"]]}) * 20, "tokenizer of another"),

@@ -51,7 +51,7 @@ class Export:
 
     @property
     def text(self) -> str | None:
-        return next(map(as_string, self.texts.values()), None)
+        return next(iter(self.texts.values()), None)
 
 
 def records_in(value: Any) -> list[Any] | None:
@@ -120,7 +120,8 @@ def _from_label_studio(task: Record, note: Note) -> Iterator[Export]:
     """A task of Label Studio's JSON has an annotation by each annotator."""
     # A text may lie deeper in the data, as "$article.body" does.
     inner = [value for value in task["data"].values() if isinstance(value, dict)]
-    texts, task_id = _find_texts(dict(ChainMap(task["data"], *inner))), task.get("id", object())
+    texts = _find_texts(dict(ChainMap(task["data"], *inner)))
+    task_id = _id_of(task) or object()  # which makes its annotations those of one text
     for annotation in task.get("annotations") or task.get("completions") or []:
         if annotation.get("was_cancelled") or annotation.get("skipped"):
             continue
@@ -209,10 +210,12 @@ def _with_spans(record: Record, lists: dict[str, list], chosen: list[str], note:
         for _ in filter(_is_span, lists[key]):
             note(imported_note(key))
     spans = _read_spans([(key, item) for key in chosen for item in lists[key]])
-    text_id = _first(record, ("_input_hash", "id"))
-    if text_id == "" or isinstance(text_id, list | dict):
-        text_id = None
-    return Export(_find_texts(record), spans, text_id, imported=others if chosen else [])
+    return Export(_find_texts(record), spans, _id_of(record), imported=others if chosen else [])
+
+
+def _id_of(record: Record) -> str | None:
+    found = _first(record, ("_input_hash", "id"))
+    return None if found in (None, "") else str(found)
 
 
 def _note_left_out(record: Record, keys: Iterable[str], note: Note) -> None:

@@ -177,6 +177,7 @@ class RecordReader:
         lists = {key: export.lists[key] for key in self._layers if export.lists.get(key)}
         sentence = Sentence([], {}, self.file.name, [], unit=self.unit, is_single=export.is_single)
         layers = {}
+        as_string(export.text or "")
         if export.tokens and isinstance(export.tokens[0], dict):
             bounds = _bounds_of_tokens(export.tokens, text := as_string(export.text))
             words = [text[start:end] for start, end in bounds]
