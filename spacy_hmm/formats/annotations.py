@@ -5,6 +5,7 @@ A loop over `Token` objects would take several times as long as the tagging did.
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import compress, groupby, pairwise
+from typing import Any
 
 import numpy as np
 from spacy import attrs
@@ -13,7 +14,7 @@ from spacy.util import minibatch
 
 from .contractions import contractions_of, in_words
 from .entities import to_iob2
-from .sentence import Sentence, read_blanks, sort_features
+from .sentence import Multiword, Sentence, read_blanks, sort_features
 from .writers.rows import Spellings, locate
 
 _ATTRIBUTES = {
@@ -30,6 +31,8 @@ _ATTRIBUTES = {
     "ent_type": attrs.ENT_TYPE,
 }
 _BATCH_DOCS = 200
+# The start of a key in `user_data`, shaped as an extension's so that spaCy moves it with the text.
+_MULTIWORD = "._.", "spacy_hmm_multiword"
 _INSIDE = 1  # spaCy's code for "I" in ENT_IOB
 
 
@@ -98,7 +101,37 @@ def read_annotations(
         for i, parts in contractions_of(doc).items() if doc.user_data else ():
             if is_word[first + i]:
                 sentence.contractions[int(words_before[first + i] - words_before[first])] = parts
+        if doc.user_data:
+            _read_multiwords(
+                doc, sentence, words_before[first : first + len(doc) + 1] - words_before[first]
+            )
     return sentences
+
+
+def record_multiwords(doc: Doc, sentence: Sentence) -> Doc:
+    """Note a corpus's multiword tokens on the Doc of its words, so that training can learn them."""
+    for start, end, text in sentence.multiwords:
+        span = doc[start:end]
+        doc.user_data[(*_MULTIWORD, span.start_char, span.end_char)] = text  # type: ignore[index]
+    return doc
+
+
+def _read_multiwords(doc: Doc, sentence: Sentence, word_numbers: np.ndarray) -> None:
+    """Give a Doc's sentence what `record_multiwords` noted, and the text as that was written."""
+    keys: Any = doc.user_data
+    places = sorted(key[2:] for key in keys if isinstance(key, tuple) and key[:2] == _MULTIWORD)
+    text, done = sentence.text or "", 0
+    pieces: list[str] = []
+    for start, end in places:
+        span = doc.char_span(start, end)
+        # It lapses if its words have since been merged, or put into different sentences.
+        if span and len(span) > 1 and not any(token.is_sent_start for token in span[1:]):
+            written = keys[(*_MULTIWORD, start, end)]
+            first, after = word_numbers[[span.start, span.end]].tolist()
+            sentence.multiwords.append(Multiword(first, after, written))
+            pieces += text[done:start], written
+            done = end
+    sentence.text = "".join(pieces) + text[done:]
 
 
 def read_each(docs: Iterable[Doc], file: str) -> Iterator[tuple[Doc, Sentence]]:
@@ -124,7 +157,15 @@ def sentences_of(doc: Doc, whole: Sentence) -> Iterator[Sentence]:
     if not whole.words:
         return
     text = whole.text or ""
-    offsets = [*locate(whole.words, text)[0], len(text)]
+    tokens = whole.tokens() if whole.multiwords else None
+    offsets: Any = [
+        *locate([t.text for t in tokens] if tokens else whole.words, text)[0],
+        len(text),
+    ]
+    if tokens:
+        offsets = dict(
+            zip([*(token.start for token in tokens), len(whole.words)], offsets, strict=True)
+        )
     is_single = doc.has_annotation("SENT_START")
     for start, end in pairwise([*(whole.sentence_starts or [0]), len(whole.words)]):
         layers = {name: read_blanks(values[start:end]) for name, values in whole.layers.items()}
@@ -137,6 +178,11 @@ def sentences_of(doc: Doc, whole: Sentence) -> Iterator[Sentence]:
         heads = [head - start for head in (whole.heads or [])[start:end]]
         if heads and all(layers["dep"]) and 0 <= min(heads) <= max(heads) < len(heads):
             sentence.heads = heads
+        sentence.multiwords = [
+            Multiword(first - start, after - start, written)
+            for first, after, written in whole.multiwords
+            if start <= first < after <= end
+        ]
         found = whole.contractions
         sentence.contractions = {i - start: found[i] for i in range(start, end) if i in found}
         sentence = in_words(sentence)

@@ -16,7 +16,7 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..core.options import option
-from .annotations import read_each, sentences_of
+from .annotations import read_each, record_multiwords, sentences_of
 from .extensions import register_extensions
 from .files import STANDARD_INPUT, files_in, open_binary
 from .languages import Tokenizer, default_tokenizer
@@ -157,7 +157,7 @@ class Corpus:
         for item in self._start_pass(vocab):
             if isinstance(item, Sentence):
                 self.summary.add(sentence := self._tagged(item))
-                yield sentence.to_doc(vocab)
+                yield record_multiwords(sentence.to_doc(vocab), sentence)
             else:
                 yield item
 

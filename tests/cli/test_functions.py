@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from pathlib import Path
 
 import pytest
@@ -164,3 +165,15 @@ def test_a_correction_that_is_given_again_stays_learnt(component, column, upos):
     for _ in range(2):
         assert spacy_hmm.learn(nlp, doc, corpus=TRAIN) == []
         assert nlp(doc.text)[2].pos_ == upos
+
+
+def test_a_treebank_s_contractions_outlast_docs_and_a_docbin(run):
+    path = ROOT / "corpus/pt-train.conllu"
+    docs = list(read_docs(path, spacy.blank("xx").vocab))
+    run("convert", path, "all.spacy", "--sentences-per-doc", 5)
+    from_file, *others = (spacy_hmm.train(each, lang="xx") for each in (path, docs, "all.spacy"))
+    assert "hmm_contractions" in from_file.pipe_names
+    assert [nlp.to_bytes() for nlp in others] == [from_file.to_bytes()] * 2
+    texts = (path.read_text("utf-8"), spacy_hmm.formats.to_conllu(docs))
+    given, written = (re.findall(r"(?m)^# text.*|^\d+-\d+\t\w+", text) for text in texts)
+    assert given == written
