@@ -2,6 +2,8 @@ cimport cython
 from libc.stdint cimport int8_t, int32_t, uint8_t
 from libcpp.vector cimport vector
 
+from ..core.buffer cimport Buffer
+
 cdef enum:
     MAX_ITEMS = 1 << 26  # nodes or arcs in one search
     WORK_BETWEEN_CHECKS = 1 << 21
@@ -137,14 +139,14 @@ cdef class Trellis:
     cdef bint was_narrowed             # whether keeping them cost some token its other labels
 
     # The token that is being added.
-    cdef vector[Candidate] targets
-    cdef vector[Step] steps
-    cdef vector[double] step_scores
+    cdef Buffer[Candidate] targets
+    cdef Buffer[Step] steps
+    cdef Buffer[double] step_scores
     cdef vector[PendingNode] pending   # by (the previous candidate, the candidate)
     cdef vector[int32_t] touched       # the places in `pending` that an arc has reached
-    cdef vector[double] best_of        # the best pending score of each candidate
+    cdef Buffer[double] best_of        # the best pending score of each candidate
     cdef double top                    # the best of those
-    cdef vector[float] scratch
+    cdef Buffer[float] scratch
 
     cdef int trace(
         self, Py_ssize_t start, Py_ssize_t stop, Pruning pruning, int32_t* path, int8_t* starts
