@@ -9,7 +9,7 @@ import spacy
 import srsly
 from scipy.sparse import csr_array
 from spacy.tokens import Doc
-from tagging import examples
+from tagging import examples, model_bytes
 
 from spacy_hmm.hmm.estimate.tag_similarity import DAMPING, PRIOR, by_tag_similarity, views_of
 
@@ -45,7 +45,7 @@ def docs_of(vocab, sentences):
 
 def trained(sentences, **config):
     nlp = spacy.blank("xx")
-    tagger = nlp.add_pipe("hmm_tagger", config={"morph": True, **config})
+    tagger = nlp.add_pipe("hmm_tagger", config={"morph": True, "new_states": True} | config)
     tagger.initialize(examples(list(docs_of(nlp.vocab, sentences))), nlp=nlp)
     return nlp, tagger
 
@@ -108,7 +108,7 @@ def test_new_states_follow_from_the_counts_alone():
     corpus = corpus_without_a_neuter_dative()
     nlp, tagger = trained(corpus[1::2])
     tagger.learn(list(docs_of(nlp.vocab, corpus[::2])))
-    assert tagger.to_bytes() == trained(corpus)[1].to_bytes()
+    assert model_bytes(tagger) == model_bytes(trained(corpus)[1])
 
 
 def test_a_rare_word_leans_to_the_states_that_share_forms_with_its_own():
