@@ -11,6 +11,7 @@ import zlib
 from pathlib import Path
 
 import atheris
+import numpy as np
 import spacy
 import srsly
 from spacy.tokens import Doc
@@ -153,18 +154,43 @@ def crf_target():
 
 
 def altered(saved, choices):
-    """Mostly the payload is changed; now and then the bytes of the message, or of the file."""
-    message = zlib.decompress(saved.removeprefix(storage.SIGNATURE))
+    """Mostly the payload is changed; now and then the envelope, or the bytes of the file."""
     layer = choices.ConsumeIntInRange(0, 15)
     if layer == 15:
-        changed = mutated(saved, choices)
-        return changed if isinstance(changed, bytes) else b""
+        return mutated_bytes(saved, choices)
+    if layer < 13:
+        message = with_arrays_as_bytes(storage.decode(saved), choices)
+        return enveloped(srsly.msgpack_dumps(mutated(message, choices)))
+    stream = zlib.decompressobj()
+    head = stream.decompress(saved.removeprefix(storage.SIGNATURE))
     if layer == 14:
-        changed = mutated(message, choices)
-        message = changed if isinstance(changed, bytes) else b""
-    else:
-        message = srsly.msgpack_dumps(mutated(srsly.msgpack_loads(message), choices))
-    return storage.SIGNATURE + zlib.compress(message, 0)
+        head = mutated_bytes(head, choices)
+    else:  # this reaches the list of the arrays that follow
+        head = srsly.msgpack_dumps(mutated(srsly.msgpack_loads(head), choices))
+    end = len(saved) - len(stream.unused_data)
+    return enveloped(head, saved[end + -end % storage.ALIGNMENT :])
+
+
+def mutated_bytes(data, choices):
+    changed = mutated(data, choices)
+    return changed if isinstance(changed, bytes) else b""
+
+
+def enveloped(head, arrays=b""):
+    data = storage.SIGNATURE + zlib.compress(head, 0)
+    return data + bytes(-len(data) % storage.ALIGNMENT) + arrays if arrays else data
+
+
+def with_arrays_as_bytes(tree, choices):
+    """Bytes open as arrays do, and need no checksum. An HMM's packed counts may be altered too."""
+    if isinstance(tree, dict):
+        return {key: with_arrays_as_bytes(value, choices) for key, value in tree.items()}
+    if not isinstance(tree, np.ndarray):
+        return tree
+    data = tree.tobytes()
+    if data.startswith(storage.SIGNATURE) and choices.ConsumeIntInRange(0, 7) == 7:
+        return altered(data, choices)
+    return data
 
 
 def make_test():

@@ -9,6 +9,7 @@ the labels of this teacher and no other. The TEACHER of tags comes from build_en
 
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,7 @@ from spacy.tokens import DocBin
 import spacy_hmm
 from spacy_hmm.docio.counting import count
 from spacy_hmm.formats import read_docs
-from spacy_hmm.hmm import Counts
+from spacy_hmm.hmm import Counts, WordHMM
 from spacy_hmm.pipeline.bundled_models import bundled_path
 from spacy_hmm.pipeline.hmm_component import with_neighbours
 from spacy_hmm.pipeline.tokenizers.rule_based import NAME, Tokenizer
@@ -75,7 +76,7 @@ def texts(folder, web_weight, n, more=()):
 def small_hmm(shards, gold, morph):
     """Count the first shards whole, and of the others only the words round each mistake.
 
-    That gives nearly all the accuracy with half of the counts, and loading takes their time.
+    That gives nearly all the accuracy with half of the counts, and so half of the tables.
     """
     nlp = spacy.blank("en")
     tagger = nlp.add_pipe("hmm_tagger", config={"morph": morph})
@@ -112,10 +113,15 @@ def pruned(counts, gold, least):
 
 
 def save_tagger(tagger, gold, least=0):
-    payload = tagger.to_payload() | {"distilled": True}
-    hmm = payload["model"].get("hmm", payload["model"])
-    hmm["counts"] = pruned(Counts.from_payload(hmm["counts"]), gold, least).to_payload()
-    hmm["settings"]["unpunctuated_penalty"] = UNPUNCTUATED_PENALTY
+    """Only the HMM that `load("en")` opens has its tables. A wheel has no room for the others'."""
+    hmm, payload = tagger.trained.hmm, tagger.to_payload() | {"distilled": True}
+    settings = replace(hmm.settings, unpunctuated_penalty=UNPUNCTUATED_PENALTY)
+    hmm = WordHMM(pruned(hmm.counts, gold, least), settings, hmm.key_of, guesser=hmm.guesser)
+    if tagger.format.kind == "crf_tagger":
+        payload["model"]["hmm"] = hmm.to_small_payload()
+    else:
+        saved = hmm.to_payload(screen=True) if tagger.morph else hmm.to_small_payload()
+        payload["model"] = saved | {"screen": True}
     tagger.format.write(bundled_path("en", tagger.format.kind, tagger.morph), payload)
 
 

@@ -59,7 +59,9 @@ def main(train_path: Path, traditional_path: Path, dev_path: Path) -> None:
         for each, words in zip(sentences, traditional, strict=True)
     ]
     tagger.fit_counts(count(s.to_doc(tagger.vocab, ("tag", "pos")) for s in (*sentences, *twins)))
-    BUNDLED_TAGGER.write_bytes(tagger.to_bytes())
+    # Its tables are left out to keep the wheel small. They are quick to estimate.
+    small = tagger.hmm.to_small_payload() | {"screen": True}
+    tagger.format.write(BUNDLED_TAGGER, tagger.to_payload() | {"model": small})
     for path in (BUNDLED, BUNDLED_TAGGER):
         print(f"{path}: {path.stat().st_size:,} bytes")
 

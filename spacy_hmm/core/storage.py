@@ -1,4 +1,8 @@
-"""The envelope of every saved model: signature, checksum, kind and format version."""
+"""The envelope of every saved model: signature, checksum, kind and format version.
+
+A file is the signature and a compressed MessagePack message, followed by any arrays that have to
+open quickly. Those are not compressed, and a loaded model uses them where they lie.
+"""
 
 import os
 import secrets
@@ -6,8 +10,10 @@ import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import getitem
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any, NamedTuple, TypeVar, get_type_hints
 
 import numpy as np
 import srsly
@@ -18,6 +24,10 @@ Migration = Callable[[dict[str, Any]], dict[str, Any]]
 
 SIGNATURE = b"spacy_hmm\n"
 MAX_UNPACKED_BYTES = 1 << 30
+ALIGNMENT = 16  # of each uncompressed array within the file
+CHUNK_BYTES = 1 << 18  # zlib copies whatever follows its stream, so it is given a little at a time
+
+_ALTERED = "it is damaged or was altered (its checksum fails)"
 
 
 class ModelFileError(ValueError):
@@ -39,16 +49,14 @@ class ModelFormat:
     migrations: Mapping[int, Migration] = field(default_factory=dict)
 
     def dumps(self, payload: Mapping[str, Any]) -> bytes:
-        """The file's bytes for a payload of plain data. Arrays go in through `pack_array`."""
-        message = srsly.msgpack_dumps(
-            {"kind": self.kind, "version": self.version, "payload": payload}
-        )
-        if len(message) > MAX_UNPACKED_BYTES:
-            raise ValueError(f"The model exceeds the limit of {MAX_UNPACKED_BYTES:,} bytes.")
-        return SIGNATURE + zlib.compress(message)
+        """The file's bytes for a payload. Arrays go in through `pack_array` or `pack_record`."""
+        return encode({"kind": self.kind, "version": self.version, "payload": payload})
 
     def loads(
-        self, data: bytes, build: Callable[[dict[str, Any]], T], source: object = "the given bytes"
+        self,
+        data: bytes | np.ndarray,
+        build: Callable[[dict[str, Any]], T],
+        source: object = "the given bytes",
     ) -> T:
         """Open what `dumps` gave, migrate it, and return `build(payload)`.
 
@@ -58,15 +66,8 @@ class ModelFormat:
             ModelFileError: The data is no such model, or `build` raised on a malformed payload.
                 The message names `source`.
         """
-        try:
-            return build(self._current_payload(srsly.msgpack_loads(_inflate(data))))
-        except ValueError as error:
-            cause = str(error).rstrip(".") or "it is damaged"
-            raise ModelFileError(f"Cannot load {self.kind} from {source}: {cause}.") from error
-        except (LookupError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
-            raise ModelFileError(
-                f"Cannot load {self.kind} from {source}: it is damaged ({error!r})."
-            ) from error
+        with refusing_damage(f"{self.kind} from {source}"):
+            return build(self._current_payload(decode(data)))
 
     def write(self, path: str | Path, payload: Mapping[str, Any]) -> None:
         """Save a payload to a file, whole or not at all."""
@@ -94,21 +95,124 @@ class ModelFormat:
         return payload
 
 
-def _inflate(data: bytes) -> bytes:
-    if not SIGNATURE.startswith(data[: len(SIGNATURE)]):
-        raise ValueError("it is not a spacy_hmm model")
-    stream = zlib.decompressobj()
+@contextmanager
+def refusing_damage(what: str) -> Iterator[None]:
+    """A context that turns the errors which a malformed payload causes into a ModelFileError."""
     try:
-        message = stream.decompress(data[len(SIGNATURE) :], MAX_UNPACKED_BYTES + 1)
-    except zlib.error as error:
-        raise ValueError("it is damaged or was altered (its checksum fails)") from error
-    if len(message) > MAX_UNPACKED_BYTES:
-        raise ValueError(f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes")
-    if not stream.eof:
-        raise ValueError("it is truncated")
-    if stream.unused_data:
+        yield
+    except ValueError as error:
+        cause = str(error).rstrip(".") or "it is damaged"
+        raise ModelFileError(f"Cannot load {what}: {cause}.") from error
+    except (LookupError, TypeError, AttributeError, ArithmeticError, RecursionError) as error:
+        raise ModelFileError(f"Cannot load {what}: it is damaged ({error!r}).") from error
+
+
+def encode(message: dict[str, Any]) -> bytes:
+    """The bytes of a message. An array of bytes in one of its nested dicts stays uncompressed."""
+    arrays: dict[tuple[str, ...], np.ndarray] = {}
+    message = _without_arrays(message, (), arrays)
+    if arrays:
+        message["arrays"] = [(keys, len(raw), zlib.crc32(raw.data)) for keys, raw in arrays.items()]
+    head = srsly.msgpack_dumps(message)
+    if len(head) > MAX_UNPACKED_BYTES:
+        raise ValueError(f"The model exceeds the limit of {MAX_UNPACKED_BYTES:,} bytes.")
+    parts: list[bytes | memoryview] = [SIGNATURE, zlib.compress(head)]
+    for raw in arrays.values():
+        parts += [bytes(-sum(map(len, parts)) % ALIGNMENT), raw.data]
+    return b"".join(parts)
+
+
+def _without_arrays(
+    tree: dict[str, Any], keys: tuple[str, ...], arrays: dict[tuple[str, ...], np.ndarray]
+) -> dict[str, Any]:
+    """Copy nested dicts, and move each array into `arrays` under the keys that lead to it."""
+    rest = {}
+    for key, value in tree.items():
+        if isinstance(value, np.ndarray):
+            arrays[(*keys, key)] = value
+        elif isinstance(value, dict):
+            rest[key] = _without_arrays(value, (*keys, key), arrays)
+        else:
+            rest[key] = value
+    return rest
+
+
+def decode(data: bytes | np.ndarray) -> dict[str, Any]:
+    """The message that `encode` was given. Its arrays are read-only views of `data`."""
+    file = np.frombuffer(data if isinstance(data, np.ndarray) else bytes(data), np.uint8)
+    file.flags.writeable = False
+    head, end = _inflate(file.data)
+    message = srsly.msgpack_loads(head)
+    for (*keys, last), size, checksum in message.pop("arrays", ()):
+        start = end + -end % ALIGNMENT
+        if start + size > len(file):
+            raise ValueError("it is truncated")
+        raw = file[start : start + size]
+        if size < 0 or file[end:start].any() or zlib.crc32(raw.data) != checksum:
+            raise ValueError(_ALTERED)
+        reduce(getitem, keys, message)[last], end = raw, start + size
+    if end < len(file):
         raise ValueError("it was altered (other data follows its end)")
     return message
+
+
+def _inflate(file: memoryview) -> tuple[bytes, int]:
+    """Return a file's packed message, and the place where its compressed form ends."""
+    if not SIGNATURE.startswith(file[: len(SIGNATURE)]):
+        raise ValueError("it is not a spacy_hmm model")
+    stream, parts, room = zlib.decompressobj(), [], MAX_UNPACKED_BYTES
+    for start in range(len(SIGNATURE), len(file), CHUNK_BYTES):
+        chunk = file[start : start + CHUNK_BYTES]
+        try:
+            parts.append(stream.decompress(chunk, room + 1))
+        except zlib.error as error:
+            raise ValueError(_ALTERED) from error
+        if (room := room - len(parts[-1])) < 0:
+            raise ValueError(f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes")
+        if stream.eof:
+            return b"".join(parts), start + len(chunk) - len(stream.unused_data)
+    raise ValueError("it is truncated")
+
+
+class Items(NamedTuple):
+    """In `Annotated`, the type of an array's items in a file, and the range that they lie in."""
+
+    dtype: DTypeLike
+    bounds: tuple[float, float] | None = None
+
+
+def pack_record(record: Any, compress: bool = False) -> dict[str, Any]:
+    """Plain data for a NamedTuple whose arrays are annotated with `Items`.
+
+    Unless asked to `compress`, the file holds them as they are, which is the quickest to open.
+    """
+    payload = {}
+    for name, items in _items_of(type(record)).items():
+        array = getattr(record, name)
+        stored = np.ascontiguousarray(array, np.dtype(items.dtype).newbyteorder("<"))
+        data = stored.tobytes() if compress else stored.reshape(-1).view(np.uint8)
+        payload[name] = {"shape": array.shape, "bytes": data}
+    return payload
+
+
+def unpack_record(payload: dict[str, Any], cls: type[T]) -> T:
+    """The record that `pack_record` was given, with no array copied.
+
+    Raises:
+        ValueError: An item is out of its bounds. The shapes are left to the caller to check.
+    """
+    arrays = {}
+    for name, (dtype, bounds) in _items_of(cls).items():
+        stored = np.frombuffer(payload[name]["bytes"], np.dtype(dtype).newbyteorder("<"))
+        arrays[name] = array = stored.astype(dtype, copy=False).reshape(payload[name]["shape"])
+        if bounds and array.size and not (bounds[0] <= array.min() and array.max() <= bounds[1]):
+            raise ValueError(f"its table {name!r} is damaged")
+    return cls(**arrays)
+
+
+def _items_of(cls: type) -> dict[str, Items]:
+    hints = get_type_hints(cls, include_extras=True)
+    return {name: hint.__metadata__[0] for name, hint in hints.items()}
 
 
 def pack_array(array: np.ndarray, dtype: DTypeLike) -> bytes:

@@ -160,7 +160,7 @@ class StackedCRF:
     def to_payload(self) -> dict[str, Any]:
         """The model as plain data, without its labels."""
         return {
-            "hmm": self.hmm.to_payload(),
+            "hmm": self.hmm.to_small_payload() if self.weights.step else self.hmm.to_payload(),
             "hmm_weight": self.hmm_weight,
             "prunes": self.prunes,
             "templates": self.templates.names,

@@ -2,29 +2,28 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ..core.states import features_of
+from ..core.storage import decode, encode, pack_record, refusing_damage, unpack_record
 from .estimate.analogy import with_new_states
 from .estimate.counts import Counts
 from .estimate.forms import casing, fold
-from .estimate.neighbours import neighbours
+from .estimate.neighbours import Neighbours, neighbours
 from .estimate.settings import HMMSettings
-from .estimate.syncretism import syncretism
-from .estimate.tables import estimate
-from .estimate.tag_similarity import views_of
+from .estimate.tables import Tables, estimate
 from .estimate.vocabulary import MIXED, Vocabulary
-from .estimate.writing import capital_evidence, emoticon
+from .estimate.writing import emoticon
 from .guess.char_lm import CharLM
 from .guess.guesser import Guesser, number_parts
 from .guess.lexicon import Lexicon
 from .search.arcs import ArcTables
 from .search.candidates import Shortlists
 from .search.orthography import Orthography
+from .search.ready_lists import ReadyLists
 from .search.screen import Screen
 from .search.screened_scores import ScreenedScores
 from .search.word_scores import WordScores
@@ -36,6 +35,9 @@ class WordHMM:
     `key_of` gives the 64-bit key by which `scores` will be told of a word. `permitted[b, c]` is
     False where state c can never follow b, with the sentence boundary last. A missing `guesser`
     is fitted.
+
+    The constructor estimates the tables from the counts. A saved model has them ready, and unpacks
+    its counts only if they are asked for.
     """
 
     def __init__(
@@ -50,46 +52,56 @@ class WordHMM:
             raise ValueError("There are no labelled words to learn from.")
         self.counts, self.settings = counts, settings
         self.key_of, self.permitted = key_of, permitted
-        completed = counts.completed()
-        if settings.new_states and settings.guesser:
-            completed = with_new_states(completed)
-        self.states = completed.states
-        self.vocabulary = Vocabulary(completed, settings.guesser)
-        self._lexicon = Lexicon(
-            self.vocabulary.forms, self.vocabulary.usual_states, settings.guesser
-        )
-        views = views_of(self.states, not settings.is_plain) if settings.guesser else []
-        tables = estimate(completed, self.vocabulary, settings, permitted, views)
-        self._completed, self._transitions = completed, tables.pairs["transition"]
+        self.states, vocabulary = self._completed.states, self.vocabulary
+        self._use_tables(estimate(self._completed, vocabulary, settings, key_of, permitted))
         if not settings.guesser:
             guesser = Guesser.uniform()
-        parts = number_parts(self.states, settings.is_plain)
-        self.guesser = guesser or Guesser.fit(self.vocabulary, self._lexicon, parts)
-        keys = np.array([key_of(word) for word in counts.words], np.uint64)
-        inflects = not settings.is_plain and any(map(features_of, self.states))
-        shortlists = Shortlists(
-            self.vocabulary,
-            self._lexicon,
-            tables,
-            self.guesser.compile(parts),
-            settings,
-            keys,
-            syncretism(self.vocabulary, views) if inflects else None,
+        self.guesser = guesser or Guesser.fit(vocabulary, self._lexicon, self._parts)
+        self._compile(
+            vocabulary.first_rare(settings.rare_count) if settings.guesser else 0,
+            emoticon(self._completed, vocabulary),
         )
-        orthography = Orthography(
-            self._lexicon,
-            capital_evidence(completed, self.vocabulary),
-            emoticon(completed, self.vocabulary),
-            settings.unpunctuated_penalty,
-        )
-        self.arcs = ArcTables(tables, shortlists, orthography)
 
-    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        return WordHMM, (self.counts, self.settings, self.key_of, self.permitted, self.guesser)
+    def _use_tables(self, tables: Tables) -> None:
+        self._tables, self._parts = tables, number_parts(self.states, self.settings.tag_parts)
+        folds_case = self.settings.guesser
+        self._lexicon = Lexicon(
+            tables.letters, tables.letter_starts, tables.usual_states, folds_case
+        )
+
+    def _compile(self, first_rare: int, emoticon: int, lists: ReadyLists | None = None) -> None:
+        """Build what the search reads. Each part checks that its arrays are safe to search."""
+        tables, lexicon, settings = self._tables, self._lexicon, self.settings
+        guesser = self.guesser.compile(self._parts)
+        shortlists = Shortlists(lexicon, tables, guesser, settings, first_rare, lists)
+        orthography = Orthography(
+            lexicon, tables.capital_evidence, emoticon, settings.unpunctuated_penalty
+        )
+        self._emoticon, self.arcs = emoticon, ArcTables(tables, shortlists, orthography, settings)
+
+    @cached_property
+    def counts(self) -> Counts:
+        """What it was trained on."""
+        with refusing_damage("the counts of an HMM"):
+            return Counts.from_payload(decode(self._packed_counts))
+
+    @cached_property
+    def _packed_counts(self) -> np.ndarray:
+        return np.frombuffer(encode(self.counts.to_payload()), np.uint8)
+
+    @cached_property
+    def _completed(self) -> Counts:
+        counts, settings = self.counts.completed(), self.settings
+        return with_new_states(counts) if settings.new_states and settings.guesser else counts
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        """The counted words, grouped into forms."""
+        return Vocabulary(self._completed, self.settings.guesser)
 
     def knows(self, word: str) -> bool:
         """Whether the word was counted, in this letter case."""
-        return self.vocabulary.number_of(fold(word, False)) >= 0
+        return self.key_of(fold(word, False)) in self.arcs.shortlists
 
     def scores(
         self,
@@ -120,9 +132,12 @@ class WordHMM:
     @cached_property
     def screen(self) -> Screen:
         """Built on first use, since a model that only gives posteriors has no need of it."""
-        lexicalised = self.settings.lexicalised
-        table = neighbours(self._completed, self.vocabulary, self._transitions, lexicalised)
-        return Screen(self.arcs, table)
+        return Screen(self.arcs, self._neighbours)
+
+    @cached_property
+    def _neighbours(self) -> Neighbours:
+        transitions, lexicalised = self._tables.transitions, self.settings.lexicalised
+        return neighbours(self._completed, self.vocabulary, transitions, lexicalised)
 
     def prepared(self, screen: bool) -> "WordHMM":
         """Itself, with the screen built if it is wanted, so that the first text need not wait."""
@@ -153,12 +168,30 @@ class WordHMM:
         guesser = self.guesser if fits else None
         return WordHMM(counts, self.settings, self.key_of, self.permitted, guesser)
 
-    def to_payload(self) -> dict[str, Any]:
-        """Plain data for a model file. The tables are not saved, but built again from it."""
+    def __reduce__(self) -> tuple[Callable[..., "WordHMM"], tuple[Any, ...]]:
+        payload = self.to_payload(screen="screen" in vars(self))
+        return WordHMM.from_payload, (payload, self.key_of, self.permitted)
+
+    def to_payload(self, screen: bool = False) -> dict[str, Any]:
+        """Plain data for a model file, which has the tables of the `screen` too if asked."""
         return {
-            "counts": self.counts.to_payload(),
             "settings": asdict(self.settings),
-            "guesser": self.guesser.to_payload(),
+            "guesser": pack_record(self.guesser),
+            "packed_counts": self._packed_counts,
+            "states": self.states,
+            "first_rare": self.arcs.shortlists.first_rare,
+            "emoticon": self._emoticon,
+            "tables": pack_record(self._tables),
+            "lists": pack_record(self.arcs.shortlists.lists),
+            "neighbours": pack_record(self._neighbours) if screen else None,
+        }
+
+    def to_small_payload(self) -> dict[str, Any]:
+        """Plain data for a far smaller file, which has no tables and so is slower to open."""
+        return {
+            "settings": asdict(self.settings),
+            "guesser": pack_record(self.guesser, compress=True),
+            "counts": self.counts.to_payload(),
         }
 
     @classmethod
@@ -167,8 +200,29 @@ class WordHMM:
         payload: dict[str, Any],
         key_of: Callable[[str], int],
         permitted: np.ndarray | None = None,
+        **changes: Any,
     ) -> "WordHMM":
-        """Build the model that `to_payload` saved. Raises a ValueError if it is damaged."""
-        counts = Counts.from_payload(payload["counts"])
-        settings = HMMSettings(**payload["settings"])
-        return cls(counts, settings, key_of, permitted, Guesser.from_payload(payload["guesser"]))
+        """Open either kind of payload, with any `changes` to its settings.
+
+        The tables are estimated again if a setting changes, or if the payload has none.
+
+        Raises:
+            ValueError: The payload is damaged.
+        """
+        saved = HMMSettings(**payload["settings"])
+        settings, guesser = replace(saved, **changes), unpack_record(payload["guesser"], Guesser)
+        if "counts" in payload or settings != saved:
+            counts = Counts.from_payload(payload.get("counts") or decode(payload["packed_counts"]))
+            return cls(counts, settings, key_of, permitted, guesser)
+        hmm = cls.__new__(cls)
+        hmm.settings, hmm.key_of, hmm.permitted, hmm.guesser = settings, key_of, permitted, guesser
+        hmm.states = [tuple(state) for state in payload["states"]]
+        hmm._packed_counts = np.frombuffer(payload["packed_counts"], np.uint8)
+        hmm._use_tables(unpack_record(payload["tables"], Tables))
+        if permitted is not None and hmm._tables.transitions[~permitted].any():
+            raise ValueError("its tables allow a step that its labels forbid")
+        lists = unpack_record(payload["lists"], ReadyLists)
+        hmm._compile(payload["first_rare"], payload["emoticon"], lists)
+        if payload["neighbours"]:
+            hmm._neighbours = unpack_record(payload["neighbours"], Neighbours)
+        return hmm.prepared(screen=bool(payload["neighbours"]))

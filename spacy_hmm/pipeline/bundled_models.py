@@ -5,6 +5,8 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+
 from .migrations import FORMATS
 
 T = TypeVar("T")
@@ -30,7 +32,10 @@ def load_bundled(path: Path, build: Callable[..., T], *arguments: Hashable) -> T
 
     The pipelines of a process share the result, so nothing may change it.
     """
-    return FORMATS[path.suffix[1:]].read(path, lambda payload: build(payload, *arguments))
+    # Mapping is quicker than reading, and processes share the memory. It is safe only for the
+    # package's own files, which, like its compiled modules, are not overwritten while in use.
+    data = np.memmap(path, np.uint8, "r")
+    return FORMATS[path.suffix[1:]].loads(data, lambda payload: build(payload, *arguments), path)
 
 
 def no_model_error(name: str, lang: str) -> ValueError:

@@ -6,10 +6,15 @@ writes the old behaviour into the payload as data, so that a saved model keeps i
 
 from typing import Any
 
-from ..core.storage import Migration, ModelFormat
+import numpy as np
+
+from ..core.storage import Migration, ModelFormat, pack_record, unpack_array
+from ..hmm.guess.guesser import Guesser
 from ..lemmas.training import pack_votes
 
 Payload = dict[str, Any]
+
+_SETTINGS_OF_0_1 = {"tag_parts": False, "whole_lists": True, "crowding": 0, "widest_screen": 100}
 
 
 def _adding(**fields: Any) -> Migration:
@@ -35,11 +40,20 @@ def _in_turn(*steps: Migration) -> Migration:
     return migrate
 
 
-def _estimating_as_0_1(payload: Payload) -> Payload:
-    """Give an HMM, or the one beneath a CRF, the settings that the files of 0.1 lack."""
+def _converting_hmm(payload: Payload) -> Payload:
+    """Convert an HMM, or the one beneath a CRF. It has no tables, and so will be estimated."""
     if model := payload.get("model"):
         hmm = model.get("hmm", model)
-        hmm["settings"] = {"stray_count": 0, "legacy": True} | hmm["settings"]
+        hmm["settings"], packed = {"stray_count": 0} | hmm["settings"], hmm["guesser"]
+        # The files of 0.2 flag an HMM of 0.1 as "legacy", and those of 0.1 lack even the flag.
+        if hmm["settings"].pop("legacy", True):
+            hmm["settings"] |= _SETTINGS_OF_0_1
+        guesser = Guesser(
+            unpack_array(packed["feature_steps"], np.uint32).cumsum(dtype=np.uint32),
+            unpack_array(packed["states"], np.int16),
+            unpack_array(packed["values"], np.float16),
+        )
+        hmm["guesser"] = pack_record(guesser)
     return payload
 
 
@@ -61,7 +75,7 @@ def _packing_votes(payload: Payload) -> Payload:
 _FROM_0_1 = _adding(verbatim=True)
 _FROM_0_2 = _adding(distilled=False, bundled=False, corrections=[])
 # Some files in the formats of 0.2 were first saved by 0.1, or before all its settings existed.
-_HMM_FROM_0_2 = _in_turn(_FROM_0_2, _estimating_as_0_1)
+_HMM_FROM_0_2 = _in_turn(_FROM_0_2, _converting_hmm)
 
 FORMATS = {
     each.kind: each

@@ -45,6 +45,7 @@ def load(lang: str, *, entities: bool = False) -> Language:
         add_entities(nlp)
     nlp.max_length = MAX_LENGTH
     nlp.batch_size = nlp.config["nlp"]["batch_size"] = BATCH_SIZE
+    nlp("")  # which opens the bundled models, so that the first text need not wait for them
     return nlp
 
 

@@ -1,6 +1,7 @@
 """Saving and loading hmm_tagger."""
 
 import os
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -9,10 +10,11 @@ import spacy
 import srsly
 from spacy.cli.package import package
 from spacy.tokens import Doc
-from tagging import tags, trained
+from tagging import tagged, tags, trained
 
 from spacy_hmm import ModelFileError
 from spacy_hmm.core import storage
+from spacy_hmm.hmm import model
 from spacy_hmm.hmm.guess.guesser import Guesser
 from spacy_hmm.pipeline.migrations import FORMATS
 
@@ -31,12 +33,29 @@ def test_a_pipeline_loads_whole_and_fits_nothing(tmp_path, monkeypatch):
     tagger.add_pattern([{"LOWER": "in"}, {}], allow=["NN", "NNS"], index=-1)
     nlp.to_disk(tmp_path / "模型")
     monkeypatch.delattr(Guesser, "fit")
+    for estimation in ("Counts", "estimate", "neighbours"):
+        monkeypatch.delattr(model, estimation)
     sourced = spacy.blank("xx")
     sourced.add_pipe("hmm_tagger", source=spacy.load(tmp_path / "模型"))
-    for other in (spacy.load(tmp_path / "模型"), fresh()[0].from_bytes(nlp.to_bytes()), sourced):
+    copies = fresh()[0].from_bytes(nlp.to_bytes()), pickle.loads(pickle.dumps(nlp))
+    for other in (spacy.load(tmp_path / "模型"), sourced, *copies):
         loaded = other.get_pipe("hmm_tagger")
         assert loaded.to_bytes() == tagger.to_bytes()
         assert np.array_equal(loaded.marginals(other(TEXT)), tagger.marginals(nlp(TEXT)))
+
+
+def test_a_loaded_model_learns_as_the_one_that_was_saved():
+    _, tagger = trained()
+    loaded = fresh()[1].from_bytes(tagger.to_bytes())
+    for each in (tagger, loaded):
+        each.learn([tagged(each.vocab, "They/PRP glimflam/VBP ./.")])
+        each.learn_raw([Doc(each.vocab, TEXT.split())])
+    assert loaded.to_bytes() == tagger.to_bytes()
+
+
+def test_a_model_saved_without_its_screen_can_be_given_one():
+    loaded = fresh(screen=True)[1].from_bytes(trained(screen=False)[1].to_bytes())
+    assert loaded.to_bytes() == trained(screen=True)[1].to_bytes()
 
 
 def test_a_saved_beam_holds_unless_the_config_gives_one():
@@ -126,8 +145,9 @@ def altered(change):
         (lambda data: storage.ModelFormat("crf_tagger", 1).dumps({}), "another kind"),
         (altered(lambda p: p.pop("rules")), "damaged"),
         (altered(lambda p: p["states"].pop()), "do not match"),
-        (altered(lambda p: p["model"]["counts"]["states"].pop()), "counts are damaged"),
-        (altered(lambda p: p["model"]["guesser"].update(values=b"")), "weights are damaged"),
+        (altered(lambda p: p["model"]["states"].pop()), "damaged"),
+        (altered(lambda p: p["model"].update(first_rare=10**6)), "tables are damaged"),
+        (altered(lambda p: p["model"].update(emoticon=10**6)), "forms of this lexicon"),
         (altered(lambda p: p["model"]["settings"].update(smoothing="os.system")), "smoothing"),
     ],
 )

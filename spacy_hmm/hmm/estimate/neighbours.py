@@ -1,11 +1,13 @@
 """What a word says about the states of the words beside it, whichever state it has itself."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from ...core.states import UNLABELLED
+from ...core.storage import Items
 from .counts import EDGE, Counts
+from .tables import PROBABILITY
 from .vocabulary import Vocabulary
 
 STEPS_PER_NAT = 8
@@ -25,11 +27,11 @@ class Neighbours(NamedTuple):
     opening    [c]: P(c | it opens a sentence)
     """
 
-    following: np.ndarray
-    preceding: np.ndarray
-    ending: np.ndarray
-    inner: np.ndarray
-    opening: np.ndarray
+    following: Annotated[np.ndarray, Items(np.int8)]
+    preceding: Annotated[np.ndarray, Items(np.int8)]
+    ending: Annotated[np.ndarray, Items(np.float32, (-100, 100))]
+    inner: Annotated[np.ndarray, PROBABILITY]
+    opening: Annotated[np.ndarray, PROBABILITY]
 
 
 def neighbours(

@@ -6,6 +6,9 @@ from typing import Any
 from ...core.checks import check_choice, check_flag, check_number
 from .smoothing import resolve
 
+# The settings that take each state as a whole, and prune by the beam alone.
+PLAIN = {"tag_parts": False, "whole_lists": True, "crowding": 0.0, "widest_screen": 100.0}
+
 
 @dataclass(frozen=True)
 class HMMSettings:
@@ -23,7 +26,10 @@ class HMMSettings:
         unpunctuated_penalty: The nats that it costs to end a sentence with no stop in mid-line. It
             makes up for a corpus whose unpunctuated sentences were mostly lines of their own.
         new_states: Whether to add combinations of features that the counts lack, by analogy.
-        legacy: Whether to estimate and prune as release 0.1 did, which its saved models need.
+        tag_parts: Whether states borrow from those with the same UPOS, features or pieces of a tag.
+        whole_lists: Whether a word's candidates are all those in the beam, not just the best few.
+        crowding: Among n rivals, the search narrows its beam by this share of itself times log n.
+        widest_screen: The most of the beam, as a share, that the screen lets through.
     """
 
     order: int = 2
@@ -36,19 +42,23 @@ class HMMSettings:
     stray_count: float = 2.0
     unpunctuated_penalty: float = 0.0
     new_states: bool = False
-    legacy: bool = False
+    tag_parts: bool = True
+    whole_lists: bool = False
+    crowding: float = 0.125
+    widest_screen: float = 0.75
 
     def __post_init__(self) -> None:
         check_choice("order", self.order, (1, 2))
-        for name in ("lexicalised", "guesser", "new_states", "legacy"):
+        for name in ("lexicalised", "guesser", "new_states", "tag_parts", "whole_lists"):
             check_flag(name, getattr(self, name))
         for name in ("rare_count", "case_prior", "history_count"):
             check_number(name, getattr(self, name), most=10**9)
         check_number("stray_count", self.stray_count, least=0, most=10**9)
-        check_number("unpunctuated_penalty", self.unpunctuated_penalty, least=0, most=100)
+        for name in ("unpunctuated_penalty", "widest_screen"):
+            check_number(name, getattr(self, name), least=0, most=100)
+        check_number("crowding", self.crowding, least=0, most=1)
         object.__setattr__(self, "smoothing", resolve(self.smoothing))
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether a state is taken as a whole, with no regard to its UPOS and features."""
-        return self.legacy or not self.guesser
+        # Without a guesser, tags have no parts, and no few states stand out for an unknown word.
+        if not self.guesser:
+            for name, value in PLAIN.items():
+                object.__setattr__(self, name, value)

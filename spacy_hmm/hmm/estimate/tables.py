@@ -9,18 +9,22 @@ backs off to the one on its right:
 State number `n_states` is the sentence boundary.
 """
 
-from typing import NamedTuple
+import sys
+from collections.abc import Callable
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from ...core.states import UNLABELLED
+from ...core.states import UNLABELLED, features_of
+from ...core.storage import Items
 from .counts import EDGE, Counts
 from .settings import HMMSettings
 from .smoothing import Rows, Smoother, smoother
 from .sparse_rows import row_sizes
-from .tag_similarity import View, by_tag_similarity
+from .syncretism import syncretism
+from .tag_similarity import View, by_tag_similarity, views_of
 from .vocabulary import N_CASINGS, UNCASED, Vocabulary
-from .writing import quote_sides
+from .writing import capital_evidence, quote_sides
 
 # What is left for unseen events where the smoothing leaves nothing, so that all text gets tags.
 LEAST_BACKOFF = 1e-20
@@ -39,13 +43,17 @@ NO_STATE = 0xFFFF
 NO_ROW = (0, 1)
 NO_CONTEXT = (1.0, NO_ROW)
 
+# Bounds for the arrays in a file. They leave room for rounding, and none for overflow.
+PROBABILITY = Items(np.float32, (0, 2))
+INDEX = Items(np.int32, (0, 2**31 - 1))
+
 
 class Tables(NamedTuple):
-    """Every probability of the model.
+    """All that the search needs of the counts. A pair of states (b, c) has the key b * width + c.
 
-    pairs             [b, c]: P(c | b), the backoff of P(w | b, c), the context (b, c)
-    arc_estimate      [b, c]: log P(c | b) / P(c), by which the search chooses arcs to score
-    has_trigram_context  [a, b]: whether any transition has a context that begins so
+    transitions       [b, c]: P(c | b)
+    trigram_contexts  the context (a, b), for each of `trigram_keys`
+    pair_backoffs     what P(w | b, c) leaves to P(w | c), for each of `pair_keys`
     entries           [(w, c)]: P(w | c), its row of histories, the context (c, w)
     histories         [row, b]: P(w | b, c), the context (b, c, w)
     cells             [context's row, next state]: the transition's probability
@@ -53,18 +61,38 @@ class Tables(NamedTuple):
     state_counts      [c]
     entry_casings     [(w, c), opens a sentence, casing]: P(casing)
     state_casings     [c, opens a sentence, casing]: the same for a form new to the state
+    capital_evidence  as in writing.py
+    syncretism        as in syncretism.py, or empty where states have no features
+
+    word_keys         by which each word is looked up, in the order of the words' forms
+    word_forms        and `word_casings`: of the same words
+    letters           of all the forms, end to end, each from its `letter_starts` on
+
+    The rest are as in `Vocabulary`, but with the entries numbered from 1.
     """
 
-    pairs: np.ndarray
-    arc_estimate: np.ndarray
-    has_trigram_context: np.ndarray
-    entries: np.ndarray
-    histories: np.ndarray
-    cells: np.ndarray
-    emission_backoff: np.ndarray
-    state_counts: np.ndarray
-    entry_casings: np.ndarray
-    state_casings: np.ndarray
+    transitions: Annotated[np.ndarray, PROBABILITY]
+    trigram_keys: Annotated[np.ndarray, INDEX]
+    trigram_contexts: Annotated[np.ndarray, Items(CONTEXT)]
+    pair_keys: Annotated[np.ndarray, INDEX]
+    pair_backoffs: Annotated[np.ndarray, PROBABILITY]
+    entries: Annotated[np.ndarray, Items(ENTRY)]
+    histories: Annotated[np.ndarray, Items(HISTORY)]
+    cells: Annotated[np.ndarray, Items(CELL)]
+    emission_backoff: Annotated[np.ndarray, Items(np.float64, (0, 2))]
+    state_counts: Annotated[np.ndarray, Items(np.float64, (1e-3, 1e18))]
+    entry_casings: Annotated[np.ndarray, PROBABILITY]
+    state_casings: Annotated[np.ndarray, PROBABILITY]
+    capital_evidence: Annotated[np.ndarray, Items(np.float32, (-1, 100))]
+    syncretism: Annotated[np.ndarray, Items(np.float32, (0, 1e12))]
+    word_keys: Annotated[np.ndarray, Items(np.uint64)]
+    word_forms: Annotated[np.ndarray, INDEX]
+    word_casings: Annotated[np.ndarray, Items(np.int32, (0, UNCASED))]
+    letters: Annotated[np.ndarray, Items(np.uint32, (0, sys.maxunicode))]
+    letter_starts: Annotated[np.ndarray, INDEX]
+    usual_states: Annotated[np.ndarray, INDEX]
+    entry_starts: Annotated[np.ndarray, INDEX]
+    entry_shares: Annotated[np.ndarray, PROBABILITY]
 
 
 class Level(NamedTuple):
@@ -91,8 +119,8 @@ def estimate(
     counts: Counts,
     vocabulary: Vocabulary,
     settings: HMMSettings,
+    key_of: Callable[[str], int],
     permitted: np.ndarray | None,
-    views: list[View],
 ) -> Tables:
     """Smooth the counts. `permitted[b, c]`, if given, is False where c can never follow b.
 
@@ -112,8 +140,8 @@ def estimate(
             outcomes, size = c[use], width
         return _smoothed(smooth, table, keys[use].astype(np.int64), outcomes, weights[use], size)
 
-    pairs = _filled((width, width), PAIR, (0, 1, NO_CONTEXT))
-    pairs["transition"] = _bigrams(smooth, *_steps(events, edge), permitted, width, views)
+    views = views_of(counts.states, settings.tag_parts) if settings.guesser else []
+    transitions = _bigrams(smooth, *_steps(events, edge), permitted, width, views).astype("f4")
 
     second = settings.order == 2
     lexical = settings.lexicalised & ~_are_strays(vocabulary, settings.stray_count)[entry]
@@ -131,8 +159,6 @@ def estimate(
     pair_emissions = level("pair_emission", a * width + b, has_a & lexical)
     entry_keys = vocabulary.entry_forms * width + vocabulary.entry_states
 
-    pairs.reshape(-1)["context"][trigrams.keys] = contexts[0]
-    pairs.reshape(-1)["emission_backoff"][pair_emissions.keys] = pair_emissions.backoff
     emission_backoff = np.ones(edge)
     emission_backoff[emissions.keys] = emissions.backoff
 
@@ -156,21 +182,33 @@ def estimate(
     state_counts = np.bincount(b, weights, edge) + 0.1
     if settings.new_states:  # they count as often as the transitions expect them
         is_new = np.bincount(b, minlength=edge) == 0
-        expected = np.r_[state_counts, weights[a == edge].sum()] @ pairs["transition"][:, :edge]
+        expected = np.r_[state_counts, weights[a == edge].sum()] @ transitions[:, :edge]
         state_counts[is_new] = expected[is_new].clip(0.01)
-    with np.errstate(divide="ignore"):
-        arc_estimate = np.log(pairs["transition"] / np.r_[state_counts / state_counts.sum(), 1])
 
+    inflects = settings.tag_parts and any(map(features_of, counts.states))
+    by_form = np.argsort(vocabulary.form_of, kind="stable")
     return Tables(
-        pairs,
-        arc_estimate.astype(np.float32),
-        (pairs["context"]["row"]["start"] > 0).astype(np.uint8),
+        transitions,
+        trigrams.keys,
+        contexts[0],
+        pair_emissions.keys,
+        pair_emissions.backoff,
         all_entries,
         histories,
         cells,
         emission_backoff,
         state_counts,
         *casings,
+        capital_evidence(counts, vocabulary),
+        syncretism(vocabulary, views) if inflects else np.empty((0, 0), np.float32),
+        np.array([key_of(word) for word in counts.words], np.uint64)[by_form],
+        vocabulary.form_of[by_form],
+        vocabulary.casing_of[by_form],
+        np.fromiter(map(ord, "".join(vocabulary.forms)), np.uint32),
+        np.cumsum([0, *map(len, vocabulary.forms)], dtype=np.int32),
+        vocabulary.usual_states,
+        1 + vocabulary.entry_starts.astype(np.int32),
+        np.r_[0, vocabulary.entry_shares].astype(np.float32),
     )
 
 
@@ -283,8 +321,8 @@ def _lay_out(
     return placed, placed["start"][rows] + states % sizes[rows], 1 + sizes.sum()
 
 
-def _filled(shape: int | tuple[int, int], dtype: np.dtype, item: tuple) -> np.ndarray:
-    return np.full(shape, np.array(item, dtype))
+def _filled(size: int, dtype: np.dtype, item: tuple) -> np.ndarray:
+    return np.full(size, np.array(item, dtype))
 
 
 def _casings(counts: Counts, vocabulary: Vocabulary, prior: float) -> tuple[np.ndarray, np.ndarray]:

@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import numpy as np
 
 from ...core.states import State, features_of, pieces_of
-from ...core.storage import pack_array, unpack_array
+from ...core.storage import Items
 from ..estimate.vocabulary import Vocabulary
 from .lexicon import Lexicon
 from .softmax import Softmax
@@ -27,17 +26,16 @@ MOST_PARTS, MOST_PARTS_OF_STATE = 1000, 12
 DAMPING = 2.0  # where AdaGrad's sums of squared gradients start
 
 
-@dataclass(frozen=True, eq=False)
-class Guesser:
+class Guesser(NamedTuple):
     """The fitted weights, laid out as `Softmax` takes them. With none, every state is as likely."""
 
-    features: np.ndarray
-    units: np.ndarray
-    values: np.ndarray
+    features: Annotated[np.ndarray, Items(np.uint32)]
+    units: Annotated[np.ndarray, Items(np.int16)]
+    values: Annotated[np.ndarray, Items(np.float16)]
 
     @classmethod
     def uniform(cls) -> "Guesser":
-        return cls(np.empty(0, np.uint32), np.empty(0, np.int16), np.empty(0, np.float32))
+        return cls(np.empty(0, np.uint32), np.empty(0, np.int16), np.empty(0, np.float16))
 
     @classmethod
     def fit(cls, vocabulary: Vocabulary, lexicon: Lexicon, parts: np.ndarray) -> "Guesser":
@@ -70,34 +68,19 @@ class Guesser:
         units = np.r_[units[kept], np.tile(np.arange(n_states), len(full))].astype(np.int16)
         values = np.r_[values[kept], (members @ weights).T.ravel()].astype(np.float16)
         order = np.argsort(keys, kind="stable")
-        return cls(keys[order], units[order], values[order].astype(np.float32))
+        return cls(keys[order], units[order], values[order])
 
     def compile(self, parts: np.ndarray) -> Softmax:
         """The compiled classifier with these weights, for the `number_parts` of their states."""
-        return Softmax(self.features, self.units, self.values, parts)
-
-    def to_payload(self) -> dict[str, Any]:
-        return {
-            "feature_steps": pack_array(np.diff(self.features, prepend=0), np.uint32),
-            "states": pack_array(self.units, np.int16),
-            "values": pack_array(self.values, np.float16),
-        }
-
-    @classmethod
-    def from_payload(cls, payload: dict[str, Any]) -> "Guesser":
-        return cls(
-            unpack_array(payload["feature_steps"], np.uint32).cumsum(dtype=np.uint32),
-            unpack_array(payload["states"], np.int16),
-            unpack_array(payload["values"], np.float16).astype(np.float32),
-        )
+        return Softmax(self.features, self.units, self.values.astype(np.float32), parts)
 
 
-def number_parts(states: Sequence[State], plain: bool) -> np.ndarray:
+def number_parts(states: Sequence[State], has_parts: bool) -> np.ndarray:
     """What states have in common, as `Softmax` takes it: UPOS, features and the pieces of a tag.
 
     Saved weights follow this numbering, so a change here needs a new format version.
     """
-    named = [[] if plain else _parts_of(state) for state in states]
+    named = [_parts_of(state) if has_parts else [] for state in states]
     counts = Counter(part for own in named for part in own)
     shared = [part for part, n in counts.most_common(MOST_PARTS) if n > 1]
     numbers = {part: number for number, part in enumerate(shared, 1)}

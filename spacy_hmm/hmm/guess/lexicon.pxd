@@ -1,7 +1,6 @@
 cimport cython
 from libc.stdint cimport int32_t, uint32_t
 from libcpp.utility cimport pair
-from libcpp.vector cimport vector
 
 from ...core.hash_map cimport HashMap
 
@@ -14,8 +13,8 @@ cdef enum:
 @cython.final
 cdef class Lexicon:
     cdef readonly bint folds_case
-    cdef vector[uint32_t] letters
-    cdef vector[Py_ssize_t] starts
+    cdef const uint32_t[::1] letters
+    cdef const int32_t[::1] starts
     cdef HashMap[IntPair] by_stem    # a stem, to the ending and usual state of two forms with it
     cdef HashMap[IntPair] by_ending  # a form, read backwards, to its usual state and its number
 
@@ -25,4 +24,4 @@ cdef class Lexicon:
 
     cdef inline const uint32_t* letters_of(self, Py_ssize_t form) noexcept nogil:
         """They end where those of the next form begin."""
-        return self.letters.data() + self.starts[form]
+        return &self.letters[self.starts[form]]

@@ -5,6 +5,7 @@ Saved weights are keyed by these features' hashes, so a change here needs a new 
 
 cimport cython
 from libc.stdint cimport uint64_t
+from libcpp.vector cimport vector
 
 from ..estimate.forms cimport is_letter
 
@@ -34,36 +35,37 @@ cdef class Lexicon:
     "walked" do. A stem remembers two of its forms, so that one of them is not the word itself.
     """
 
-    def __init__(self, list forms, const int32_t[::1] usual_states, bint folds_case):
-        if len(forms) != usual_states.shape[0]:
-            raise ValueError("Expected a state for each form.")
-        cdef Py_ssize_t form, n, cut
+    def __init__(self, letters, starts, const int32_t[::1] usual_states, bint folds_case):
+        cdef Py_ssize_t form, n, cut, n_forms = usual_states.shape[0]
         cdef const uint32_t* word
+        cdef uint64_t stem
         cdef IntPair relatives
-        cdef Py_UCS4 letter
-        self.folds_case = folds_case
-        self.starts.push_back(0)
-        for form in range(len(forms)):
-            for letter in <str?>forms[form]:
-                self.letters.push_back(letter)
-            self.starts.push_back(self.letters.size())
-        self.by_ending = HashMap[IntPair](IntPair(-1, -1), len(forms))
-        self.by_stem = HashMap[IntPair](IntPair(-1, -1), (LONGEST_ENDING + 1) * len(forms))
+        self.letters, self.starts, self.folds_case = letters, starts, folds_case
+        if not (
+            len(starts) == n_forms + 1 and np.all(np.diff(starts) > 0)
+            and starts.min() == 0 and starts.max() == len(letters)
+        ):
+            raise ValueError("its words are damaged")
+        self.by_ending = HashMap[IntPair](IntPair(-1, -1), n_forms)
+        self.by_stem = HashMap[IntPair](IntPair(-1, -1), (LONGEST_ENDING + 1) * n_forms)
         for cut in range(LONGEST_ENDING + 1):
-            for form in range(len(forms)):
+            for form in range(n_forms):
                 word = self.letters_of(form)
                 n = self.starts[form + 1] - self.starts[form]
                 if cut == 0:
                     self.by_ending.set(_backwards(word, n), IntPair(usual_states[form], form))
-                relatives = self.by_stem.get(_forwards(word, n - cut))
-                if n - cut >= SHORTEST_STEM and relatives.second < 0:
+                if n - cut < SHORTEST_STEM:
+                    continue
+                stem = _forwards(word, n - cut)
+                relatives = self.by_stem.get(stem)
+                if relatives.second < 0:
                     relatives.second = _ending(word, n, cut) << STATE_BITS | usual_states[form]
                     if relatives.first < 0:
                         relatives = IntPair(relatives.second, -1)
-                    self.by_stem.set(_forwards(word, n - cut), relatives)
+                    self.by_stem.set(stem, relatives)
 
     def __len__(self):
-        return self.starts.size() - 1
+        return self.starts.shape[0] - 1
 
     def __contains__(self, str form not None):
         cdef vector[uint32_t] letters = [ord(letter) for letter in form]

@@ -29,30 +29,34 @@ cdef class Softmax:
         self, const uint32_t[::1] features, const int16_t[::1] units, const float[::1] values,
         const int16_t[:, ::1] parts,
     ):
-        cdef Py_ssize_t n = features.shape[0], k, first = 0
+        cdef Py_ssize_t n = features.shape[0], k, first = 0, n_features = 1
         self.parts, self.n_states, self.n_parts = parts, len(parts), 1 + np.max(parts, initial=0)
-        cdef int n_units = self.n_states + self.n_parts
-        if (
-            units.shape[0] != n or values.shape[0] != n or np.min(parts, initial=0) < 0
-            or not 0 < self.n_states < LONGEST_ROW or self.n_parts > LONGEST_ROW
-            or parts.shape[1] % 2
-            or np.min(units, initial=0) < 0 or np.max(units, initial=0) >= n_units
-            or np.any(np.asarray(units) == self.n_states)
-            or np.any(np.diff(np.asarray(features, np.int64) * n_units + units) <= 0)
-            or not np.all(np.abs(values) < 1000)
-        ):
+        cdef bint is_sound = (
+            units.shape[0] == values.shape[0] == n and np.min(parts, initial=0) >= 0
+            and 0 < self.n_states < LONGEST_ROW and self.n_parts <= LONGEST_ROW
+            and parts.shape[1] % 2 == 0
+        )
+        for k in range(n if is_sound else 0):
+            is_sound &= 0 <= units[k] < self.n_states + self.n_parts and units[k] != self.n_states
+            is_sound &= fabsf(values[k]) < 1000
+            if k and features[k] == features[k - 1]:
+                is_sound &= units[k] > units[k - 1]
+            elif k:
+                is_sound &= features[k] > features[k - 1]
+                n_features += 1
+        if not is_sound:
             raise ValueError("the guesser's weights are damaged")
-        n_features = 1 + np.count_nonzero(np.diff(features))
-        self.rows = HashMap[Range](Range(0, 0), 2 * n_features)  # sparse, for few probes
+        self.rows = HashMap[Range](Range(0, 0), n_features)
         self.first_part = foldable(self.n_states)
         cdef int gap = self.first_part - self.n_states
+        self.units.resize(n)
+        self.values.resize(n + padded(self.n_states))  # ends with a row of zeros, which also pads
         for k in range(n):
-            self.units.push_back(units[k] + gap * (units[k] >= self.n_states))
-            self.values.push_back(values[k])
+            self.units[k] = units[k] if units[k] < self.n_states else units[k] + gap
+            self.values[k] = values[k]
             if k + 1 == n or features[k + 1] != features[k]:
                 self.rows.set(features[k], Range(first, k + 1))
                 first = k + 1
-        self.values.resize(n + padded(self.n_states))  # a row of zeros, which also pads the last
 
     # A prediction calls `prefetch`, `find` and `predict`, so that cache misses can overlap.
 

@@ -22,6 +22,7 @@ cdef class ArcTables:
     cdef readonly Shortlists shortlists
     cdef Orthography orthography
     cdef int32_t n_states
+    cdef double crowding, widest_screen  # as in HMMSettings
     cdef const float[:, ::1] arc_estimate
     cdef const uint8_t[:, ::1] has_trigram_context
     cdef const Pair[::1] pairs
@@ -29,6 +30,10 @@ cdef class ArcTables:
     cdef const History[::1] histories
     cdef const Cell[::1] cells
     cdef TableView view
+
+    cdef _spread_pairs(self, tables)
+    cdef bint _are_rows_sound(self, const Context[::1] trigram_contexts) noexcept
+    cdef bint _is_sound(self, const Context* context) noexcept
 
 
 cdef class ArcScores(Scores):

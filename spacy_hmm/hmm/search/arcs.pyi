@@ -1,6 +1,7 @@
 from typing import final
 
 from ...lattice.trellis import Scores
+from ..estimate.settings import HMMSettings
 from ..estimate.tables import Tables
 from .candidates import Shortlists
 from .orthography import Orthography
@@ -9,7 +10,11 @@ from .orthography import Orthography
 class ArcTables:
     shortlists: Shortlists
     def __init__(
-        self, tables: Tables, shortlists: Shortlists, orthography: Orthography
+        self,
+        tables: Tables,
+        shortlists: Shortlists,
+        orthography: Orthography,
+        settings: HMMSettings,
     ) -> None: ...
 
 class ArcScores(Scores): ...

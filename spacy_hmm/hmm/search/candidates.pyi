@@ -1,23 +1,23 @@
 from typing import final
 
-import numpy as np
-
 from ..estimate.settings import HMMSettings
 from ..estimate.tables import Tables
-from ..estimate.vocabulary import Vocabulary
 from ..guess.lexicon import Lexicon
 from ..guess.softmax import Softmax
+from .ready_lists import ReadyLists
 
 @final
 class Shortlists:
     unknown_forms: float
+    first_rare: int
+    lists: ReadyLists
     def __init__(
         self,
-        vocabulary: Vocabulary,
         lexicon: Lexicon,
         tables: Tables,
         guesser: Softmax,
         settings: HMMSettings,
-        keys: np.ndarray,
-        syncretism: np.ndarray | None,
+        first_rare: int,
+        lists: ReadyLists | None,
     ) -> None: ...
+    def __contains__(self, key: int) -> bool: ...

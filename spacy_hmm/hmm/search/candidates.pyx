@@ -3,7 +3,7 @@
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport exp
-from libc.stdint cimport uint64_t
+from libc.stdint cimport INT32_MAX, uint64_t
 from libc.string cimport memset
 from libcpp.algorithm cimport fill_n
 
@@ -13,13 +13,18 @@ from ..arithmetic cimport (
     weigh,
 )
 from ..estimate.forms cimport CLOSING, OPENING, UNCASED, mark_of
+from .records cimport is_probability
 
 import numpy as np
 
 from ..estimate.writing import QUOTES
+from .ready_lists import ReadyLists
+
+CANDIDATE = np.dtype([("label", "i4"), ("rank", "f4"), ("entry", "i4"), ("values", "f4", 3)])
 
 cdef enum:
     LONGEST_READY_LIST = 32
+    MOST_UNFOLDED = 1 << 17      # candidates
     LONGEST_QUICK_LIST = 24
     SHORTER_QUICK_LIST = 14
     MANY_STATES = 800            # from which each arc waits for memory, and that one is used
@@ -39,62 +44,89 @@ cdef class Shortlists:
     """Each word's candidate states. Read-only, and shared by threads.
 
     A known word's list is made in advance, and is then called ready. That of an unknown word, or
-    of a word under a rule, is made when it is needed. `keys[k]` is the key by which
-    `vocabulary.words[k]` will be looked up. `syncretism` is as estimate/syncretism.py gives it.
+    of a word under a rule, is made when it is needed. Only the commonest words' ready lists are
+    held unfolded, since the others would take much memory and are seldom read.
+
+    Args:
+        first_rare: The first form that may take a state which it never had.
+        lists: The `lists` of an earlier Shortlists with the same arguments, or None to make them.
     """
 
     def __init__(
-        self, vocabulary, Lexicon lexicon not None, tables, Softmax guesser not None, settings,
-        const uint64_t[::1] keys, syncretism,
+        self, Lexicon lexicon not None, tables, Softmax guesser not None, settings,
+        int32_t first_rare, lists,
     ):
-        if guesser.n_states != vocabulary.n_states or keys.shape[0] != len(vocabulary.words):
-            raise ValueError("Expected a guesser for these states, and a key for each word.")
-        if syncretism is not None and syncretism.shape != (guesser.n_states, guesser.n_states):
-            raise ValueError("Expected the syncretism of these states.")
         self.n_states, self.lexicon, self.guesser = guesser.n_states, lexicon, guesser
-        self.is_plain, self.syncretism = settings.is_plain, syncretism
-        self.entry_shares = np.r_[0, vocabulary.entry_shares].astype(np.float32)
+        self.first_rare, self.whole_lists = first_rare, settings.whole_lists
         self.entries, self.entry_casings = tables.entries, tables.entry_casings
-        self.entry_starts = 1 + vocabulary.entry_starts.astype(np.int64)
+        self.entry_starts, self.entry_shares = tables.entry_starts, tables.entry_shares
+        self.syncretism = tables.syncretism
         self.state_counts = tables.state_counts.astype(np.float32)
         self.state_casings = casings = tables.state_casings.T.copy()
+        self._check_tables(tables)
         padding = (0, padded(self.n_states) - self.n_states)
         priors = self.state_counts * (INNER_WORDS * casings[:, 0] + casings[:, 1])
         self.priors = np.pad(priors, [(0, 0), padding])
+        self._number_words(tables)
 
         # Rare forms and unknown ones share what each state leaves to the guesser. There are
         # taken to be as many unknown forms as rare ones, and to resemble them.
-        n_forms = len(self.lexicon)
-        self.first_rare = vocabulary.first_rare(settings.rare_count) if settings.guesser else 0
-        self.unknown_forms = n_forms - self.first_rare if settings.guesser else 1
-        scale = tables.emission_backoff / self._sum_guesses()
-        if settings.new_states and settings.guesser:  # their faint guesses must not sum to 1
-            is_new = np.bincount(vocabulary.entry_states, minlength=self.n_states) == 0
-            scale[is_new] = NEW_STATE_RANK / tables.state_counts[is_new]
-        self.guess_scale = np.pad(scale, padding).astype(np.float32)
+        self.unknown_forms = len(lexicon) - first_rare if settings.guesser else 1
+        has_new_states = settings.new_states and settings.guesser
+        scale = lists.guess_scale if lists else self._scale_guesses(tables, has_new_states)
+        self.guess_scale = np.pad(scale.reshape(self.n_states), padding)
         self.log_priors = np.log(np.multiply(self.priors, self.guess_scale).clip(TINY))
+        self.lists = lists or self._list_in_advance(scale)
+        self._use_lists(self.lists)
 
-        cdef const int32_t[::1] form_of = vocabulary.form_of, casing_of = vocabulary.casing_of
-        cdef Py_ssize_t k
-        cdef vector[uint8_t] marks
+    def __contains__(self, uint64_t key):
+        return self.by_key.get(key) >= 0
+
+    cdef _check_tables(self, tables):
+        """Refuse tables that do not fit each other, as those of a damaged file may not."""
+        cdef Py_ssize_t k, n = self.n_states, n_entries = self.entries.shape[0]
+        starts = np.asarray(self.entry_starts)
+        cdef bint is_sound = (
+            0 <= self.first_rare < len(self.lexicon) == len(starts) - 1
+            and starts.min() == 1 and starts.max() == n_entries and np.all(np.diff(starts) > 0)
+            and self.entry_shares.shape[0] == n_entries
+            and tables.state_counts.shape == tables.emission_backoff.shape == (n,)
+            and np.shape(self.entry_casings) == (n_entries, 2, CLOSING + 1)
+            and np.shape(self.state_casings) == (CLOSING + 1, 2, n)
+            and np.shape(self.syncretism) in ((0, 0), (n, n))
+        )
+        for k in range(1, n_entries):
+            is_sound &= self.entries[k].state < n and is_probability(self.entries[k].emission)
+        if not is_sound:
+            raise ValueError("its tables are damaged")
+
+    cdef _number_words(self, tables):
+        """Fill `words` and `by_key`."""
+        cdef const uint64_t[::1] keys = tables.word_keys
+        cdef const int32_t[::1] forms = tables.word_forms, casings = tables.word_casings
+        if not (len(keys) == len(forms) == len(casings) and np.max(forms) < len(self.lexicon)):
+            raise ValueError("its words are damaged")
+        cdef vector[Word] caseless
         cdef const uint32_t* letters
-        for k in range(n_forms):
-            letters = lexicon.letters_of(k)
-            marks.push_back(mark_of(letters, lexicon.letters_of(k + 1) - letters))
-        self.by_key = HashMap[int32_t](-1, 2 * keys.shape[0])  # sparse, for few probes
-        for k in np.argsort(form_of, kind="stable").tolist():
-            self.by_key.set(keys[k], self.words.size())
-            self.words.push_back(Word(form_of[k], casing_of[k], marks[form_of[k]], 0, 0))
+        cdef Py_ssize_t k
+        cdef uint32_t quote
+        for k in range(len(self.lexicon)):
+            letters = self.lexicon.letters_of(k)
+            mark = mark_of(letters, self.lexicon.letters_of(k + 1) - letters)
+            caseless.push_back(Word(k, UNCASED, mark, 0, 0))
+        self.by_key = HashMap[int32_t](-1, len(keys))
+        self.words.reserve(len(keys) + caseless.size() + 2 * len(QUOTES))
+        for k in range(keys.shape[0]):
+            self.by_key.set(keys[k], k)
+            self.words.push_back(Word(forms[k], casings[k], caseless[forms[k]].mark, 0, 0))
         self.first_caseless = self.words.size()
-        for k in range(n_forms):
-            self.words.push_back(Word(k, UNCASED, marks[k], 0, 0))
+        self.words.insert(self.words.end(), caseless.begin(), caseless.end())
         self.first_sided = self.words.size()
-        quotes = [k for k in map(vocabulary.number_of, QUOTES) if k >= 0]
-        for k in quotes:
-            self.words.push_back(Word(k, OPENING, marks[k], 0, 0))
-            self.words.push_back(Word(k, CLOSING, marks[k], 0, 0))
-        forms = np.r_[np.sort(form_of), :n_forms, np.repeat(quotes, 2)]
-        self._list_in_advance(np.argsort(forms, kind="stable"))
+        for quote in map(ord, QUOTES):
+            k = self.lexicon.find(&quote, 1)
+            if k >= 0:
+                self.words.push_back(Word(k, OPENING, caseless[k].mark, 0, 0))
+                self.words.push_back(Word(k, CLOSING, caseless[k].mark, 0, 0))
 
     cdef void look_up(
         self, const Word* words, Py_ssize_t n_words, const uint32_t* letters, Evidence* out
@@ -127,7 +159,7 @@ cdef class Shortlists:
 
     cdef void _relate(self, int32_t form, float* guess) noexcept nogil:
         """Lean the guess for a known form towards the states that share forms with its own."""
-        if form < 0 or self.syncretism is None:
+        if form < 0 or not self.syncretism.shape[0]:
             return
         cdef float[LONGEST_ROW] related
         cdef const float* row
@@ -177,8 +209,8 @@ cdef class Shortlists:
         cdef const Word* caseless = &self.words[self.first_caseless + word.form]
         cdef int32_t k, opens
         cdef float* casings
+        self.unfold(caseless, out)
         for k in range(caseless.length):
-            out[k] = self.ready[caseless.start + k]
             casings = out[k].values + <int>CASING
             for opens in range(2):
                 casings[opens] = (
@@ -203,8 +235,8 @@ cdef class Shortlists:
             return n  # only a known form, which may also have a ready list, needs that list's order
         return keep_best(out, n, pruning)
 
-    cdef _sum_guesses(self):
-        """For each state, the sum of its guesses over the rare forms and the unknown ones."""
+    cdef _scale_guesses(self, tables, bint has_new_states):
+        """For each state, what it leaves to the guesser, over the sum of its guesses."""
         cdef vector[float] guess = vector[float](padded(self.n_states))
         cdef double[::1] known = np.zeros(self.n_states), unknown = np.zeros(self.n_states)
         cdef int32_t form, state
@@ -221,32 +253,74 @@ cdef class Shortlists:
             for state in range(self.n_states):
                 known[state] += guess[state]
         n_rare = len(self.lexicon) - self.first_rare
-        return known.base + unknown.base * self.unknown_forms / n_rare
+        scale = tables.emission_backoff / (known.base + unknown.base * self.unknown_forms / n_rare)
+        if has_new_states:  # their faint guesses must not sum to 1
+            is_new = np.bincount(tables.entries["state"][1:], minlength=self.n_states) == 0
+            scale[is_new] = NEW_STATE_RANK / tables.state_counts[is_new]
+        return scale.astype(np.float32)
 
-    cdef _list_in_advance(self, const Py_ssize_t[::1] by_form):
-        """Make the ready lists. In the order `by_form`, a form's words share one guess."""
+    cdef _list_in_advance(self, guess_scale):
+        """Make the ReadyLists. They go in the order of the forms, whose words share one guess."""
         cdef vector[float] scratch = vector[float](scratch_size(self.n_states))
         cdef vector[float] guess = vector[float](padded(self.n_states))
         cdef vector[Candidate] found = vector[Candidate](self.n_states)
         cdef Pruning pruning = Pruning(READY_BEAM, LONGEST_READY_LIST)
+        cdef const Py_ssize_t[::1] order = _by_form(self.words)
+        cdef uint8_t[::1] lengths = np.zeros(order.shape[0], np.uint8)
+        cdef uint16_t[::1] states = np.empty(order.shape[0] * LONGEST_READY_LIST, np.uint16)
+        cdef float[::1] emissions = np.empty(states.shape[0], np.float32)
         cdef int32_t guessed = -1, n
-        cdef Py_ssize_t k
+        cdef Py_ssize_t j, k, size = 0
         cdef Word* word
         cdef Evidence evidence
-        for k in range(by_form.shape[0]):
+        for k in range(order.shape[0]):
             PyErr_CheckSignals()
-            word = &self.words[by_form[k]]
+            word = &self.words[order[k]]
             if self.is_guessed(word, NULL) and word.form != guessed:
                 self.look_up(word, 1, NULL, &evidence)
                 self.guess(word, &evidence, guess.data())
                 guessed = word.form
             n = self._rate(word, guess.data(), NULL, pruning, found.data(), scratch.data())
-            if n <= LONGEST_READY_LIST or not self.is_plain:
-                n = keep_best(found.data(), n, pruning)
-                word.start, word.length = self.ready.size(), n
-                self.ready.insert(self.ready.end(), found.begin(), found.begin() + n)
-        self.ready.resize(self.ready.size() + 1)  # so that there is always one to look ahead to
-        self.ready_beam = READY_BEAM
+            if n <= LONGEST_READY_LIST or not self.whole_lists:
+                lengths[k] = keep_best(found.data(), n, pruning)
+            for j in range(lengths[k]):
+                states[size], emissions[size] = found[j].label, found[j].values[<int>EMISSION]
+                size += 1
+        return ReadyLists(guess_scale, lengths.base, states.base[:size], emissions.base[:size])
+
+    cdef _use_lists(self, lists):
+        """Check the ReadyLists, give each word its own, and unfold the first of them."""
+        cdef const Py_ssize_t[::1] order = _by_form(self.words)
+        cdef const uint8_t[::1] lengths = lists.lengths
+        self.list_states, self.list_emissions = lists.states, lists.emissions
+        if not (
+            lengths.shape[0] == order.shape[0] and (self.whole_lists or lists.lengths.all())
+            and lists.lengths.sum() == len(lists.states) == len(lists.emissions) < INT32_MAX
+            and lists.lengths.max() <= min(self.n_states, LONGEST_READY_LIST)
+            and lists.states.max(initial=0) < self.n_states
+        ):
+            raise ValueError("its lists of states are damaged")
+        # The room to spare is for the last list, and so that there is always one to look ahead to.
+        cdef int32_t size = 0, most = min(len(lists.states), MOST_UNFOLDED)
+        cdef Candidate[::1] unfolded = np.zeros(most + LONGEST_READY_LIST, CANDIDATE)
+        cdef Py_ssize_t k
+        cdef Word* word
+        for k in range(order.shape[0]):
+            word = &self.words[order[k]]
+            word.start, word.length = size, lengths[k]
+            size += word.length
+            if word.start < most:
+                self.unfold(word, &unfolded[word.start])
+        self.unfolded, self.n_unfolded, self.ready_beam = unfolded, most, READY_BEAM
+
+    cdef void unfold(self, const Word* word, Candidate* out) noexcept nogil:
+        """Write a known word's ready list, which is kept as its states and their emissions."""
+        cdef int32_t k, state, entry, own
+        for k in range(word.length):
+            state, own = self.list_states[word.start + k], 0
+            for entry in range(self.entry_starts[word.form], self.entry_starts[word.form + 1]):
+                own = entry if self.entries[entry].state == state else own
+            out[k] = self._candidate(state, own, word.casing, self.list_emissions[word.start + k])
 
     cdef int32_t _rate(
         self, const Word* word, const float* guess, const uint8_t* allowed, Pruning pruning,
@@ -258,7 +332,7 @@ cdef class Shortlists:
         P(state, word) is proportional to P(form | state) * P(casing | form, state) * count(state)
         """
         cdef int32_t size = self.n_states, casing = word.casing, state, k, n = 0
-        cdef int64_t entry = 0, last = 0
+        cdef int32_t entry = 0, last = 0, own
         cdef float* emission = scratch
         cdef float* rank = emission + padded(size)
         cdef int32_t* chosen = <int32_t*><void*>(rank + padded(size))
@@ -273,26 +347,49 @@ cdef class Shortlists:
         for k in range(entry, last):
             state = self.entries[k].state
             emission[state] += self.entries[k].emission + tiny
-            rank[state] = emission[state] * self.state_counts[state] * (
-                INNER_WORDS * self.entry_casings[k, 0, casing] + self.entry_casings[k, 1, casing]
-            )
+            rank[state] = self._weight(state, k, casing, emission[state])
         for state in range(size if allowed != NULL else 0):
             rank[state] = rank[state] if allowed[state] else -1
         n = list_at_least(rank, size, max(highest(rank, size), 0) * exp(-pruning.beam), chosen)
 
         # The chosen states and the form's entries are both in order, so one pass pairs them.
         for k in range(n):
-            state = out[k].label = chosen[k]
+            state = chosen[k]
             while entry < last and self.entries[entry].state < state:
                 entry += 1
-            out[k].rank = quick_log(rank[state] + 1e-300)
-            out[k].values[<int>EMISSION] = emission[state]
-            if entry < last and self.entries[entry].state == state:
-                out[k].entry = entry
-                out[k].values[<int>CASING] = self.entry_casings[entry, 0, casing]
-                out[k].values[<int>OPENING_CASING] = self.entry_casings[entry, 1, casing]
-            else:
-                out[k].entry = 0
-                out[k].values[<int>CASING] = self.state_casings[casing, 0, state]
-                out[k].values[<int>OPENING_CASING] = self.state_casings[casing, 1, state]
+            own = entry if entry < last and self.entries[entry].state == state else 0
+            out[k] = self._candidate(state, own, casing, emission[state])
         return n
+
+    cdef inline float _weight(
+        self, int32_t state, int32_t entry, int32_t casing, float emission
+    ) noexcept nogil:
+        """P(state, word) up to a constant. `entry` is 0 if the form never had the state."""
+        if not entry:
+            return emission * self.priors[casing, state]
+        return emission * self.state_counts[state] * (
+            INNER_WORDS * self.entry_casings[entry, 0, casing] + self.entry_casings[entry, 1, casing]
+        )
+
+    cdef inline Candidate _candidate(
+        self, int32_t state, int32_t entry, int32_t casing, float emission
+    ) noexcept nogil:
+        cdef Candidate found
+        cdef int opens
+        found.label, found.entry, found.values[<int>EMISSION] = state, entry, emission
+        found.rank = quick_log(self._weight(state, entry, casing, emission) + 1e-300)
+        for opens in range(2):
+            found.values[<int>CASING + opens] = (
+                self.entry_casings[entry, opens, casing] if entry
+                else self.state_casings[casing, opens, state]
+            )
+        return found
+
+
+cdef _by_form(const vector[Word]& words):
+    """The places of the words, in the order of their forms."""
+    cdef int32_t[::1] forms = np.empty(words.size(), np.int32)
+    cdef size_t k
+    for k in range(words.size()):
+        forms[k] = words[k].form
+    return np.argsort(forms, kind="stable")

@@ -31,3 +31,8 @@ cdef packed struct History:  # an entry with the state before it
     uint16_t before
     float emission
     Context context
+
+
+cdef inline bint is_probability(float value) noexcept nogil:
+    """Whether it lies within the bounds of PROBABILITY, in estimate/tables.py."""
+    return (0 <= value) & (value <= 2)

@@ -8,7 +8,7 @@ from .arcs cimport ArcTables
 
 
 cdef struct Summary:   # a word's candidates, and what the words beside it learn from them
-    int32_t start      # in the ready lists or, as ~start, in those worked out
+    int32_t start      # in the unfolded lists or, as ~start, in those worked out
     uint16_t length    # 0 until it has a list
     uint16_t row       # of the Neighbours
     float trust        # in that row, in nats a step

@@ -15,18 +15,18 @@ import numpy as np
 from ..estimate.neighbours import STEPS_PER_NAT
 
 cdef double SHARE_OF_BEAM = 0.6
-cdef double WIDEST = 0.75, CROWDING = 0.075  # with n candidates, it is at most WIDEST - that log n
 cdef float USUAL = 1.5  # nats behind a known word's best. Such a state stays, so corrections hold
 cdef float NATS_PER_STEP = 1 / STEPS_PER_NAT
 
 
 @cython.final
 cdef class Screen:
-    """The Neighbours, and a Summary for each of the model's words. Read-only."""
+    """The Neighbours, and a Summary for each word whose list is unfolded. Read-only."""
 
     def __init__(self, ArcTables arcs not None, neighbours):
         cdef Shortlists lists = arcs.shortlists
-        cdef Word word
+        cdef const Word* word
+        cdef size_t k
         self.arcs, self.n_states = arcs, arcs.n_states
         self.following, self.preceding, self.ending, self.inner, self.opening = neighbours
         shape = (self.ending.shape[0], self.n_states)
@@ -34,18 +34,19 @@ cdef class Screen:
             np.shape(self.following) == np.shape(self.preceding) == shape
             and self.inner.shape[0] == self.opening.shape[0] == self.n_states < shape[0] < 1 << 16
         ):
-            raise ValueError("Expected the Neighbours of these tables' states.")
+            raise ValueError("the tables of its screen are damaged")
         self.edge = Summary(0, 0, self.n_states, NATS_PER_STEP, 0)
         # The more states, the more a neighbour says, and the further it can mislead.
         reach = SHARE_OF_BEAM * max(1.0, log10(self.n_states) / 2) ** 2
         # Of many candidates, those at the margin are each less likely, and cost the search more.
-        crowded = WIDEST - CROWDING * np.log(np.arange(self.n_states + 1).clip(1))
-        self.reaches = np.minimum(reach, crowded + (INFINITY if lists.is_plain else 0))
-        self.summaries.reserve(lists.words.size())
-        for word in lists.words:
-            self.summaries.push_back(
-                self.summarise(lists.ready.data() + word.start, word.start, word.length, word.form)
-            )
+        narrowing = SHARE_OF_BEAM * arcs.crowding * np.log(np.arange(self.n_states + 1).clip(1))
+        self.reaches = np.minimum(reach, arcs.widest_screen - narrowing)
+        self.summaries.resize(lists.words.size())
+        for k in range(lists.words.size()):
+            word = &lists.words[k]
+            if lists.is_unfolded(word):
+                found = &lists.unfolded[word.start]
+                self.summaries[k] = self.summarise(found, word.start, word.length, word.form)
 
     cdef Summary summarise(
         self, const Candidate* found, int32_t start, int32_t n, int32_t form

@@ -7,6 +7,7 @@ cimport cython
 from libc.stdint cimport int8_t, int32_t, uint8_t
 from libcpp.vector cimport vector
 
+from ...core.buffer cimport Buffer
 from ...core.hash_map cimport HashMap
 from ...core.prefetch cimport prefetch
 from ...lattice.trellis cimport Candidate, Candidates, Pruning, Trellis, check_size
@@ -23,8 +24,6 @@ cdef enum:
     LISTS_AHEAD = 12
     VOTES_AHEAD = 5
     MOST_ARCS_AHEAD = 12    # of a word. Where there are more, the search scores few of them
-
-cdef float CROWDING = 0.125 # as Scores takes it
 
 
 @cython.final
@@ -51,7 +50,7 @@ cdef class ScreenedScores(WordScores):
             trellis.scores = stretch = ScreenedStretch.__new__(ScreenedStretch)
             stretch.use(self.arcs, end, self.order)
             stretch.words, stretch.screen, stretch.first = self, self.screen, start
-            stretch.crowding = 0 if self.shortlists.is_plain else CROWDING
+            stretch.crowding = self.arcs.crowding
             stretch.boundary_bias = self.boundary_bias
             stretch.boundaries, stretch.beam = &boundaries[start], pruning.beam
             stretch.kept.resize(min(4 * (end - start), BLOCK_CANDIDATES) + self.n_labels)
@@ -75,9 +74,9 @@ cdef class ScreenedStretch(ArcScores):
     cdef int8_t* boundaries
     cdef double beam
     cdef vector[Summary] summaries
-    cdef vector[Candidate] worked_out  # the lists that were not ready
+    cdef vector[Candidate] worked_out  # the lists that were not unfolded already
     cdef Py_ssize_t block_start, block_stop
-    cdef vector[Candidate] kept        # the block's candidates
+    cdef Buffer[Candidate] kept        # the block's candidates
     cdef Py_ssize_t starts[BLOCK + 1]  # of each word's in `kept`
 
     cdef int summarise(self, Trellis trellis, Pruning pruning) except -1 nogil:
@@ -88,7 +87,7 @@ cdef class ScreenedStretch(ArcScores):
         cdef const Summary* ready = self.screen.summaries.data()
         cdef const int32_t* numbers = self.words.numbers.data() + self.first
         cdef int32_t i, n_words = self.n_tokens - self.first
-        cdef vector[int32_t] pending, repeats
+        cdef vector[int32_t] folded, pending, repeats
         cdef HashMap[int32_t] met  # a word's number, to one more than its first place
         cdef size_t done = 0
         self.summaries.resize(n_words)
@@ -102,14 +101,22 @@ cdef class ScreenedStretch(ArcScores):
             elif numbers[i] >= 0 and ready[numbers[i]].length:
                 summaries[i] = ready[numbers[i]]
                 summaries[i].length = self.words.shortlists.n_ready(
-                    summaries[i].start, summaries[i].length, pruning
+                    self._list(i), summaries[i].length, pruning
                 )
             elif met.get(numbers[i]):
                 repeats.push_back(i)
             else:
                 met.set(numbers[i], i + 1)
+                prefetch(self.words.word(self.first + i))
+                if numbers[i] >= 0:
+                    folded.push_back(i)
+                else:
+                    pending.push_back(i)
+        # This is about what an English batch needs.
+        self.worked_out.reserve(24 * min(pending.size() + folded.size(), 4096))
+        for i in folded:
+            if not self._unfold(i, pruning):
                 pending.push_back(i)
-        self.worked_out.reserve(24 * min(pending.size(), 4096))  # about what an English batch needs
         while done < pending.size():
             done += self._work_out(trellis, &pending[done], pending.size() - done, pruning)
         for i in repeats:
@@ -117,6 +124,22 @@ cdef class ScreenedStretch(ArcScores):
         for i in range(min(LISTS_AHEAD, n_words)):
             self._prefetch_list(i)
         return 0
+
+    cdef int _unfold(self, Py_ssize_t i, Pruning pruning) except -1 nogil:
+        """Give a known word its ready list and its Summary. Returns 0 if it has no such list."""
+        cdef const Word* word = self.words.word(self.first + i)
+        cdef Candidate* found = self.kept.data()
+        self.words.shortlists.unfold(word, found)
+        self._keep_list(i, found, word.length, word.form)
+        self.summaries[i].length = self.words.shortlists.n_ready(found, word.length, pruning)
+        return word.length
+
+    cdef int _keep_list(
+        self, Py_ssize_t i, const Candidate* found, int32_t n, int32_t form
+    ) except -1 nogil:
+        self.summaries[i] = self.screen.summarise(found, ~<int32_t>self.worked_out.size(), n, form)
+        self.worked_out.insert(self.worked_out.end(), found, found + n)
+        return check_size(self.worked_out.size(), "candidates")
 
     cdef int _work_out(
         self, Trellis trellis, const int32_t* places, Py_ssize_t n_places, Pruning pruning
@@ -134,7 +157,7 @@ cdef class ScreenedStretch(ArcScores):
         self.words.shortlists.look_up(words, n_places, self.words.letters.data(), evidence)
         for k in range(n_places):
             allowed = trellis.allowed_at(self.first + places[k])
-            if allowed or self.words.shortlists.is_plain:
+            if allowed or self.words.shortlists.whole_lists:
                 self.words.shortlists.guess(&words[k], &evidence[k], scratch)
                 n = self.words.shortlists.shortlist(
                     &words[k], scratch, allowed, pruning, found, scratch + padded(self.n_labels)
@@ -145,11 +168,7 @@ cdef class ScreenedStretch(ArcScores):
                 n = self.words.shortlists.quick_list(
                     &words[k], &evidence[k], pruning, found, scratch
                 )
-            self.summaries[places[k]] = self.screen.summarise(
-                found, ~<int32_t>self.worked_out.size(), n, -1 if allowed else words[k].form
-            )
-            self.worked_out.insert(self.worked_out.end(), found, found + n)
-        check_size(self.worked_out.size(), "candidates")
+            self._keep_list(places[k], found, n, -1 if allowed else words[k].form)
         trellis.spend(n_places * self.n_labels)
         return n_places
 
@@ -183,7 +202,7 @@ cdef class ScreenedStretch(ArcScores):
     cdef inline const Candidate* _list(self, Py_ssize_t i) noexcept nogil:
         cdef int32_t start = self.summaries[i].start
         if start >= 0:
-            return self.words.shortlists.ready.data() + start
+            return &self.words.shortlists.unfolded[start]
         return self.worked_out.data() + ~start
 
     cdef inline void _prefetch_list(self, Py_ssize_t i) noexcept nogil:

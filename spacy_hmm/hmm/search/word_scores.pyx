@@ -193,8 +193,12 @@ cdef class WordScores(ArcScores):
                 word, scratch, allowed, pruning, out, scratch + padded(self.n_labels)
             )
             return Candidates(out, n)
-        n = self.shortlists.n_ready(word.start, word.length, pruning)
-        return Candidates(&self.shortlists.ready[word.start], n)
+        cdef const Candidate* ready = out
+        if self.shortlists.is_unfolded(word):
+            ready = &self.shortlists.unfolded[word.start]
+        else:
+            self.shortlists.unfold(word, out)
+        return Candidates(ready, self.shortlists.n_ready(ready, word.length, pruning))
 
 
 cdef inline void _prefetch_after(WordScores words, Py_ssize_t i) noexcept nogil:
@@ -214,6 +218,6 @@ cdef inline void _prefetch_after(WordScores words, Py_ssize_t i) noexcept nogil:
 
 
 cdef inline const Candidate* _likeliest(WordScores words, Py_ssize_t i) noexcept nogil:
-    """A coming word's first candidate, or any at all if it has no ready list."""
+    """A coming word's first candidate, or any at all if its list is not unfolded."""
     cdef const Word* word = words.word(min(i, words.n_tokens - 1))
-    return words.shortlists.ready.data() + word.start * ((word.form >= 0) & (word.length > 0))
+    return &words.shortlists.unfolded[word.start if words.shortlists.is_unfolded(word) else 0]

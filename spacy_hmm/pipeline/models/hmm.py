@@ -78,7 +78,7 @@ class ScreenedHMMModel(HMMModel):
         return best_path(batch, hmm.arcs, screen, hmm.settings.order, beam, max_states, starts)
 
     def to_payload(self) -> dict[str, Any]:
-        return super().to_payload() | {"screen": self.screen}
+        return self.hmm.to_payload(self.screen) | {"screen": self.screen}
 
     def from_payload(self, payload: dict[str, Any], label_set: LabelSet) -> None:
         self.choose_screen(check_flag("screen", payload["screen"]))

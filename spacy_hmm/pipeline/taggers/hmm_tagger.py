@@ -120,7 +120,7 @@ class HMMTagger(Tagger, HMMComponent):
         self._cuts_characters = cuts_characters
 
     def _open_bundled(self, path: Path) -> None:
-        """Unlike a user's model, it is estimated under the settings that the tagger was given."""
+        """Unlike a user's model, it takes the settings that the tagger was given."""
         given = {name: getattr(self._model.settings, name) for name in HMM_CONFIG}
         with self._replacing_model() as model:
             hmm, model.distilled = load_bundled(path, _hmm_under_settings, json.dumps(given))
@@ -277,9 +277,9 @@ class HMMTagger(Tagger, HMMComponent):
 
 
 def _hmm_under_settings(payload: dict[str, Any], settings: str) -> tuple[WordHMM, bool]:
-    """Return a saved HMM, estimated under settings given as JSON, and its `distilled` flag."""
-    payload["model"]["settings"] |= json.loads(settings)
-    return WordHMM.from_payload(payload["model"], get_string_id), payload["distilled"]
+    """Return a saved HMM, under settings given as JSON, and its `distilled` flag."""
+    hmm = WordHMM.from_payload(payload["model"], get_string_id, **json.loads(settings))
+    return hmm, payload["distilled"]
 
 
 def _cuts_characters(nlp: Language) -> bool:
