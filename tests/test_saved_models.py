@@ -22,7 +22,7 @@ def opened(factory, folder):
     return doc, nlp(Doc(nlp.vocab, TEXT.split()))
 
 
-@pytest.mark.parametrize("folder", ["crf_tagger-1", "crf_tagger-1-compressed"])
+@pytest.mark.parametrize("folder", ["crf_tagger-1", "crf_tagger-1-compressed", "crf_tagger-3"])
 def test_tagger(folder):
     doc, exact = opened("crf_tagger", folder)
     assert " ".join(token.tag_ for token in doc) == "PRP NNP VBG VBD VBG IN NN VBZ IN NNP ."
@@ -32,10 +32,11 @@ def test_tagger(folder):
 
 
 @pytest.mark.parametrize(
-    ("factory", "confidence"), [("hmm_ner", [0.897, 0.999]), ("crf_ner", [0.922, 0.918])]
+    ("folder", "confidence"),
+    [("hmm_ner-1", [0.897, 0.999]), ("hmm_ner-3", [0.897, 0.999]), ("crf_ner-1", [0.922, 0.918])],
 )
-def test_recogniser(factory, confidence):
-    doc, exact = opened(factory, f"{factory}-1")
+def test_recogniser(folder, confidence):
+    doc, exact = opened(folder.split("-")[0], folder)
     assert [(e.text, e.label_) for e in doc.ents] == [("Greta Zorbling", "PER"), ("Lisbon", "LOC")]
     assert [e._.ent_confidence for e in exact.ents] == pytest.approx(confidence, abs=0.001)
 

@@ -13,7 +13,7 @@ from tagging import examples, model_bytes
 
 from spacy_hmm.hmm.estimate.tag_similarity import DAMPING, PRIOR, by_tag_similarity, views_of
 
-SAVED = Path(__file__).parents[1] / "saved" / "hmm_tagger-3"
+SAVED = Path(__file__).parents[1] / "saved"
 CASES = {"Acc": "t", "Dat": "k", "Gen": "n", "Nom": "s", "Voc": "h"}
 GENDERS = {"Fem": "a", "Masc": "o", "Neut": "e"}
 STEMS = ["".join(letters) for letters in product("bdglmp", "iuy", "rvz")]
@@ -141,10 +141,11 @@ def test_the_quick_list_of_an_unknown_word_holds_what_an_exact_search_finds():
     assert len({states[0] for states in quick}) == len(endings)
 
 
-def test_format_3_opens_and_gives_its_states():
+@pytest.mark.parametrize("version", [3, 4])
+def test_a_saved_model_opens_and_gives_its_states(version):
     nlp = spacy.blank("xx")
-    tagger = nlp.add_pipe("hmm_tagger").from_disk(SAVED)
-    expected = srsly.read_json(SAVED / "expected.json")
+    tagger = nlp.add_pipe("hmm_tagger").from_disk(SAVED / f"hmm_tagger-{version}")
+    expected = srsly.read_json(SAVED / "hmm_tagger-3" / "expected.json")
     doc = nlp(expected["text"])
     assert ["/".join(state) for state in states_of(doc)] == expected["states"]
     assert tagger.marginals(doc).max(axis=1) == pytest.approx(expected["confidence"], abs=1e-3)
