@@ -1,13 +1,11 @@
 """Finding the contractions in tagged Docs, with no Python call for the other tokens."""
 
 cimport cython
-from libc.stdint cimport int8_t, uint8_t, uint64_t
+from libc.stdint cimport int8_t, uint64_t
 from libcpp.vector cimport vector
 
 from ..core.hash_map cimport HashMap
-from .tokens cimport (
-    HAS_SPACE_AFTER, TaggedWord, mix, read_tagged_words, read_tokens, state_key, write_starts,
-)
+from .tokens cimport TaggedWord, mix, read_tagged_words, state_key, write_starts
 
 from spacy.tokens import Doc
 
@@ -39,21 +37,18 @@ cdef class ContractionCache:
         self.may_split, self.read, self.readings = may_split, read, {}
 
     def find(self, docs):
-        """Return three lists.
+        """Return a list for each Doc of its contractions' (place, ORTH, words), and those that wait.
 
-        The first has a list for each Doc, of the (place, ORTH, words) of its contractions. Those
-        whose words are yet to be tagged are left out. Each gets a Doc in the second, of its words
-        among their neighbours. The third has its Doc's list, its place and ORTH, and the indices
-        of its words in that new Doc.
+        A contraction waits if its words are yet to be tagged. It is given as a new Doc of its words
+        among their neighbours, their indices there, the list that it belongs in, its place and ORTH.
         """
-        cdef list found = [], windows = [], waiting = [], own
+        cdef list found = [], waiting = [], own
         cdef vector[TaggedWord] tokens
-        cdef _Neighbours neighbours
         cdef Py_ssize_t i
         for doc in docs:
             if self.n_kinds + len(self.readings) > MOST_CACHED:
                 self.kinds, self.readings, self.n_kinds = HashMap[char](), {}, 0
-            own, neighbours, strings = [], None, doc.vocab.strings
+            own, strings = [], doc.vocab.strings
             found.append(own)
             tokens.resize(len(doc))
             read_tagged_words(doc, tokens.size(), tokens.data())
@@ -64,13 +59,11 @@ cdef class ContractionCache:
                     continue
                 words, is_new = self._reading(&tokens[i], strings)
                 if words and is_new:
-                    neighbours = neighbours or _Neighbours(doc)
-                    window, indices = neighbours.around(i, [word.text for word in words])
-                    windows.append(window)
-                    waiting.append((own, (tokens[i].idx, None), tokens[i].orth, indices))
+                    window, indices = _window(doc, i, [word.text for word in words])
+                    waiting.append((window, indices, own, (tokens[i].idx, None), tokens[i].orth))
                 elif words:
                     own.append(((tokens[i].idx, None), tokens[i].orth, words))
-        return found, windows, waiting
+        return found, waiting
 
     cdef inline char _kind(self, uint64_t orth, strings) except 0:
         cdef char kind = self.kinds.get(orth)
@@ -90,36 +83,20 @@ cdef class ContractionCache:
         return reading
 
 
-@cython.final
-cdef class _Neighbours:
-    """A Doc's tokens, from which windows are cut."""
-
-    cdef object vocab
-    cdef vector[uint64_t] keys
-    cdef vector[int8_t] starts
-    cdef vector[uint8_t] flags
-
-    def __init__(self, doc):
-        cdef Py_ssize_t n = len(doc)
-        self.vocab = doc.vocab
-        self.keys.resize(n)
-        self.starts.resize(n)
-        self.flags.resize(n)
-        read_tokens(doc, n, self.keys.data(), self.starts.data(), self.flags.data())
-
-    cdef tuple around(self, Py_ssize_t i, list words):
-        """A sentence of token i's neighbours with the words in its place, and their indices."""
-        cdef Py_ssize_t start = i, end = i + 1, at
-        while start > max(i - CONTEXT, 0) and self.starts[start] != 1:
-            start -= 1
-        while end < min(i + 1 + CONTEXT, <Py_ssize_t>self.keys.size()) and self.starts[end] != 1:
-            end += 1
-        cdef list tokens = [self.keys[at] for at in range(start, end)]
-        cdef list spaces = [self.flags[at] & HAS_SPACE_AFTER != 0 for at in range(start, end)]
-        at = i - start
-        tokens[at : at + 1] = words
-        spaces[at:at] = [True] * (len(words) - 1)
-        window = Doc(self.vocab, tokens, spaces)
-        cdef vector[int8_t] inside = vector[int8_t](len(tokens), <int8_t>-1)
-        write_starts(window, len(tokens), inside.data())
-        return window, range(at, at + len(words))
+cdef tuple _window(doc, Py_ssize_t i, list words):
+    """A sentence of token i's neighbours with the words in its place, and their indices."""
+    cdef Py_ssize_t first = max(i - CONTEXT, 0), at = i - first, start = at, end = at + 1
+    cdef list near = [doc[j] for j in range(first, min(i + 1 + CONTEXT, len(doc)))]
+    while start > 0 and not near[start].is_sent_start:
+        start -= 1
+    while end < len(near) and not near[end].is_sent_start:
+        end += 1
+    cdef list tokens = [token.orth for token in near[start:end]]
+    cdef list spaces = [token.whitespace_ != "" for token in near[start:end]]
+    at -= start
+    tokens[at : at + 1] = words
+    spaces[at:at] = [True] * (len(words) - 1)
+    window = Doc(doc.vocab, tokens, spaces)
+    cdef vector[int8_t] inside = vector[int8_t](len(tokens), <int8_t>-1)
+    write_starts(window, len(tokens), inside.data())
+    return window, range(at, at + len(words))

@@ -1,7 +1,6 @@
 """Lemmas from words and their tags: a table for known words, and learnt edits for the rest."""
 
-from .exceptions import LemmaRule, with_exceptions
 from .model import LemmaModel
 from .training import estimate
 
-__all__ = ["LemmaModel", "LemmaRule", "estimate", "with_exceptions"]
+__all__ = ["LemmaModel", "estimate"]

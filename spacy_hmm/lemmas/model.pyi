@@ -3,6 +3,15 @@ from typing import Any, final
 
 from ..core.states import State
 
+ANYWHERE: str
+N_CASINGS: int
+N_SHAPES: int
+
+def contexts_of(state: State) -> list[tuple[str, float]]: ...
+def shape_of(word: str, folded: str) -> int: ...
+def recase(lemma: str, casing: int, word: str, folded: str) -> str: ...
+def first_prefix(word: str, prefixes: tuple[str, ...]) -> str: ...
+
 @final
 class LemmaModel:
     tables: dict[str, Any]

@@ -8,15 +8,19 @@ from libcpp.vector cimport vector
 
 from ..core.hash_map cimport HashMap
 from ..core.spelling cimport lower
-from .casing cimport first_prefix, recase, shape_of
 
 from operator import itemgetter
 
 import numpy as np
 
 from ..core.storage import unpack_array
-from .casing import N_CASINGS, N_SHAPES
-from .contexts import ANYWHERE, contexts_of
+
+ANYWHERE = "*"  # the widest context
+N_CASINGS, N_SHAPES = 3, 4
+
+# Edits work in lower case. Afterwards the word's case is kept, or the lemma is "lower" or "Title".
+cdef enum:
+    KEEP, LOWER, TITLE
 
 # What a known word's count weighs, by how much of its state matches, and if its case does not.
 cdef double SAME_STATE = 1, SAME_TAGS = 0.2, SAME_POS = 0.02, OTHER_CASE = 0.02
@@ -47,16 +51,47 @@ cdef struct Candidate:
     int32_t source  # the first row or edit that gave this lemma
 
 
+def contexts_of(state):
+    """A state and its parts, under which edits and casings are counted, each with its weight."""
+    tag, pos, features = state
+    wider = [(f"{tag}\t{pos}", 0.5), (pos, 0.1)]
+    return [(f"{tag}\t{pos}\t{features}", 1.0), *wider] if features else wider
+
+
+cpdef int shape_of(str word, str folded) except -1:
+    """0 for "lower", 1 for "Title", 2 for "UPPER" and 3 for "miXed"."""
+    if word == folded:
+        return 0
+    return 1 if word[1:] == folded[1:] else 2 if word.isupper() else 3
+
+
+cpdef str recase(str lemma, int casing, str word, str folded):
+    """A lower-case lemma of `word` in one of the `N_CASINGS` casings."""
+    if casing == TITLE:
+        return lemma[:1].upper() + lemma[1:]
+    if casing == LOWER or word == folded:
+        return lemma
+    cdef Py_ssize_t n = 0, most = min(len(lemma), len(folded))
+    while n < most and lemma[n] == folded[n]:
+        n += 1
+    return word[:n] + (lemma[n:].upper() if n < len(lemma) and word.isupper() else lemma[n:])
+
+
+cpdef str first_prefix(str word, tuple prefixes):
+    """The first of the prefixes that the word starts with, or ""."""
+    cdef str prefix
+    for prefix in prefixes:
+        if word.startswith(prefix):
+            return prefix
+    return ""
+
+
 @cython.final
 cdef class LemmaModel:
     """The tables that `estimate` gave, ready for use. It never changes, so threads may share it.
 
-    Attributes:
-        tables: Those tables, to save.
-        states: The (tag, UPOS, features) of the training corpus.
-
-    Raises:
-        ValueError, TypeError, LookupError: The tables are malformed.
+    `states` lists the (tag, UPOS, features) of the corpus. Malformed tables raise a ValueError, a
+    TypeError or a LookupError.
     """
 
     cdef readonly dict tables
@@ -278,10 +313,9 @@ cdef class _StateLemmatizer:
         voting = contexts or [(ANYWHERE, 1)]
         self.voters = [(votes.get(name, {}), weight) for name, weight in voting]
         rows = [casings[name] for name, _ in [*contexts, (ANYWHERE, 1)] if name in casings]
-        self.casings = [
-            [*[row[shape] for row in rows if row[shape] is not None], 0][0]
-            for shape in range(N_SHAPES)
-        ]
+        self.casings = [KEEP] * N_SHAPES
+        for row in reversed(rows):  # the narrowest context that has seen a shape decides
+            self.casings = [wider if own is None else own for own, wider in zip(row, self.casings)]
 
     def __call__(self, str word not None):
         cdef str folded = lower(word)

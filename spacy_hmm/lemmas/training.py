@@ -11,8 +11,7 @@ import numpy as np
 from ..core.spelling import lower
 from ..core.states import State
 from ..core.storage import pack_array
-from .casing import N_CASINGS, N_SHAPES, first_prefix, recase, shape_of
-from .contexts import ANYWHERE, contexts_of
+from .model import ANYWHERE, N_CASINGS, N_SHAPES, contexts_of, first_prefix, recase, shape_of
 
 LONGEST_WORD = 100  # a longer one teaches no edit
 LONGEST_PREFIX, SHORTEST_STEM, LONGEST_SUFFIX = 4, 3, 7

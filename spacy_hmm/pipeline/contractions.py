@@ -18,27 +18,14 @@ from spacy.vocab import Vocab
 from ..core.spelling import fold_token, lower
 from ..docio.contractions import ContractionCache
 from ..docio.examples import listed_docs
-from ..formats import (
-    WORD_LAYERS,
-    Multiword,
-    Sentence,
-    Word,
-    contractions,
-    read_annotations,
-    sort_features,
-)
+from ..formats import WORD_LAYERS, Multiword, Sentence, Word, read_annotations, sort_features
+from ..formats.contractions import as_one, contractions_of
 from ..formats.extensions import WORDS, Place
-from ..segmenter.clitics import (
-    CliticSplitter,
-    Words,
-    checked_word,
-    checked_words,
-    written_like,
-)
+from ..segmenter.clitics import CliticSplitter, Words, checked_word, checked_words, written_like
 from .component import Component
 from .corrections import Corrections
 from .migrations import FORMATS
-from .tokenizers.whole_words import WholeWords
+from .tokenizers.whole_words import WordRules
 from .traits import Traits, traits_of
 from .upstream import run_components
 
@@ -48,7 +35,6 @@ MAX_CACHED_SPLITS = 10_000
 Reading = tuple[Word, ...]  # a token's words, or the token alone
 Counts = Mapping[tuple[str, Reading], int]  # how often each token has each reading
 Found = tuple[Place, int, Reading]  # a contraction's place, ORTH and words
-
 _Cached = tuple[Reading, bool]  # the words, and whether they are yet to be tagged
 
 
@@ -83,7 +69,7 @@ def _tag_with(nlp: Language, docs: list[Doc]) -> list[Doc]:
     return run_components(nlp, filter(is_needed, nlp.pipe_names), docs)
 
 
-class Contractions(WholeWords, Component):
+class Contractions(WordRules, Component):
     """Sets `token._.words`, and changes nothing else. It follows the tagger and the lemmatizer.
 
     Args:
@@ -99,23 +85,21 @@ class Contractions(WholeWords, Component):
 
     def __init__(self, vocab: Vocab, name: str = NAME, *, nlp: Language | None = None) -> None:
         super().__init__(vocab, name, None)
-        self.nlp = nlp
+        self.nlp, self._rules = nlp, {}
         # Even if it is sourced, new words get the tags of the pipeline that its readings go with.
         self._tag = partial(_tag_with, nlp) if nlp else list
         self._model = _estimate(())
-        self._rules: dict[str, Words] = {}
-        self._cached_finder: _Finder | None = None  # dropped whenever either of those changes
 
     @property
     def _finder(self) -> "_Finder":
-        if (finder := self._cached_finder) is None:
+        if (finder := self._snapshot) is None:
             with self._lock.held:
-                finder = self._cached_finder = _Finder(self._model, self.list_rules())
+                finder = self._snapshot = _Finder(self._model, self.list_rules())
         return finder
 
     def _hold(self, model: _Model) -> None:
         with self._lock.held:
-            self._model, self._cached_finder = model, None
+            self._model, self._snapshot = model, None
 
     @property
     def traits(self) -> Traits:
@@ -127,7 +111,7 @@ class Contractions(WholeWords, Component):
         return bool(self._model.readings)
 
     def _is_annotated(self, doc: Doc) -> bool:
-        return bool(contractions.contractions_of(doc))
+        return bool(contractions_of(doc))
 
     def train(self, docs: Iterator[Doc], nlp: Language | None) -> None:
         """Learn from Docs whose contractions have their `token._.words`."""
@@ -150,20 +134,20 @@ class Contractions(WholeWords, Component):
         Those readings then hold whatever the `weight`, so no token is returned as still wrong.
         """
         docs = listed_docs(docs)
-        model, counts = self._model, _count_readings(list(map(_as_sentence, docs)))
-        readings = _ranked(counts, self._finder.may_split)
-        for token, own in readings.items():
-            own += [reading for reading in model.readings.get(token, ()) if reading not in own]
-        self._hold(model._replace(readings=model.readings | readings))
-        self.corrections = self.corrections.with_added(docs, 1.0, user_data=True)
+        counts = _count_readings(list(map(_as_sentence, docs)))
+        with self._lock.held:
+            model, readings = self._model, _ranked(counts, self._finder.may_split)
+            for token, own in readings.items():
+                own += [reading for reading in model.readings.get(token, ()) if reading not in own]
+            self._hold(model._replace(readings=model.readings | readings))
+            self.corrections = self.corrections.with_added(docs, 1.0, user_data=True)
         return []
 
     def predict(self, docs: Sequence[Doc]) -> list[list[Found]]:
-        found, windows, waiting = self._finder.cache.find(docs)
-        if windows:
-            for window, (own, place, orth, indices) in zip(
-                self._tag(windows), waiting, strict=True
-            ):
+        found, waiting = self._finder.cache.find(docs)
+        if waiting:
+            windows = self._tag([window for window, *_ in waiting])
+            for window, (_, indices, own, place, orth) in zip(windows, waiting, strict=True):
                 own.append((place, orth, tuple(_word_of(window[i]) for i in indices)))
         return found
 
@@ -199,41 +183,20 @@ class Contractions(WholeWords, Component):
             ValueError: A string is empty or holds whitespace, there is just one word, or the
                 token cannot be kept whole.
         """
-        rule = {fold_token(checked_word(token)): checked_words(words)}
-        with self._adding_rules([token, lower(token)], required=True):
-            self._rules |= rule
-            self._cached_finder = None
+        self._add_rules(_keyed({token: words}), token)
 
     def add_rules(self, rules: Mapping[str, Sequence[str]]) -> None:
         """Add the rules that another such component's `list_rules` gave."""
-        checked = {fold_token(checked_word(t)): checked_words(words) for t, words in rules.items()}
-        with self._adding_rules(checked):
-            self._rules |= checked
-            self._cached_finder = None
+        self._add_rules(_keyed(rules))
 
     def list_rules(self) -> dict[str, Words]:
         """Return the words that `add_word` gave to each token, which is in lower case."""
         with self._lock.held:
-            return dict(self._rules)
-
-    def _ruled_words(self) -> Iterable[str]:
-        return self.list_rules()
+            return {token: words for (token,), words in self._rules.items()}
 
     def remove_rule(self, token: str) -> None:
-        """Undo `add_word` for a token.
-
-        Raises:
-            ValueError: It has no rule.
-        """
-        with self._removing_rules():
-            if self._rules.pop(fold_token(token), None) is None:
-                raise ValueError(f"'{self.name}' has no rule for {token!r}. See `list_rules()`.")
-            self._cached_finder = None
-
-    def clear_rules(self) -> None:
-        """Remove every rule."""
-        with self._removing_rules():
-            self._rules, self._cached_finder = {}, None
+        """Undo `add_word` for a token, or raise a ValueError if it has no rule."""
+        self._remove_rules([(fold_token(token),)], token)
 
     def to_payload(self) -> dict[str, Any]:
         finder = self._finder
@@ -251,7 +214,7 @@ class Contractions(WholeWords, Component):
             for token, (first, *others) in payload["readings"].items()
         }
         splitter = CliticSplitter.from_payload(payload["splitter"])
-        rules = {token: checked_words(words) for token, words in payload["rules"].items()}
+        rules = _keyed(payload["rules"])
         corrections = Corrections.from_payload(payload["corrections"])
         model = _Model(readings, splitter, frozenset(payload["joints"]))
         with self._lock.held:
@@ -282,7 +245,7 @@ class _Finder:
         morph = _in_ud_order(features) if features else None
 
         def agreement(reading: Reading) -> tuple[bool, ...]:
-            own = contractions.as_one(text, reading)
+            own = as_one(text, reading)
             return pos in ("", own.pos), tag in ("", own.tag), morph in (None, own.morph)
 
         folded = fold_token(text)
@@ -299,6 +262,10 @@ class _Finder:
             for form, word in zip(forms, best, strict=True)
         )
         return tuple(words), not all(agreement(best))
+
+
+def _keyed(rules: Mapping[str, Sequence[str]]) -> dict[tuple[Any, ...], Words]:
+    return {(fold_token(checked_word(t)),): checked_words(words) for t, words in rules.items()}
 
 
 def _as_sentence(doc: Doc) -> Sentence:
@@ -325,7 +292,7 @@ def _ranked(
     wanted = {fold_token(text) for text, reading in counts if reading[1:] or is_wanted(text)}
     readings: defaultdict[str, Counter[Reading]] = defaultdict(Counter)
     for text, reading in sorted(key for key in counts if fold_token(key[0]) in wanted):
-        words = tuple(_sorted(word)._replace(text=lower(word.text)) for word in reading)
+        words = tuple(w._replace(text=lower(w.text), morph=sort_features(w.morph)) for w in reading)
         readings[fold_token(text)][words] += counts[text, reading]
     return {token: [reading for reading, _ in own.most_common()] for token, own in readings.items()}
 
@@ -364,10 +331,6 @@ def _checked_reading(words: Sequence[Sequence[str]]) -> Reading:
     if not (reading and is_text and all(word.text for word in reading)):
         raise ValueError("it is damaged (a contraction's words are not valid)")
     return reading
-
-
-def _sorted(word: Word) -> Word:
-    return word._replace(morph=sort_features(word.morph))
 
 
 @lru_cache(4096)

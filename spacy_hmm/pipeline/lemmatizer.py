@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.attrs import LEMMA
@@ -20,17 +20,21 @@ from ..core.spelling import lookup_form
 from ..core.states import State
 from ..docio.examples import listed_docs
 from ..docio.lemmas import LemmaCache, count_lemmas, is_lemma, write_lemmas
-from ..lemmas import LemmaModel, LemmaRule, estimate, with_exceptions
+from ..lemmas import LemmaModel, estimate
 from .bundled_models import find_bundled, load_bundled, no_model_error
 from .component import Component
 from .migrations import FORMATS
-from .tokenizers.whole_words import WholeWords
+from .tokenizers.whole_words import WordRules
 from .traits import Traits
 
-NO_LEMMAS = (
-    "The training data holds no lemmas: token.lemma_ is empty throughout. To keep the lemmatizer "
-    "as it is and train the rest, use `nlp.select_pipes`, or source and freeze it."
-)
+
+class LemmaRule(NamedTuple):
+    """What `add_word` adds: the word has this lemma where it has this UPOS and tag. None is any."""
+
+    word: str
+    lemma: str
+    pos: str | None = None
+    tag: str | None = None
 
 
 def score_lemmas(examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
@@ -62,7 +66,7 @@ def make_hmm_lemmatizer(
     return Lemmatizer(nlp.vocab, name, overwrite=overwrite, nlp=nlp, scorer=scorer)
 
 
-class Lemmatizer(WholeWords, Component):
+class Lemmatizer(WordRules, Component):
     """Sets `token.lemma_`. In English it uses the bundled model until trained or loaded.
 
     Args:
@@ -90,15 +94,13 @@ class Lemmatizer(WholeWords, Component):
     ) -> None:
         super().__init__(vocab, name, scorer)
         self.overwrite = check_flag("overwrite", overwrite)
-        self.nlp = nlp
+        self.nlp, self._rules = nlp, {}
         self._counts: Counter[tuple[str, State, str]] = Counter()  # for `update` to add to
         self._model: LemmaModel | None = None
-        self._rules: dict[tuple[str, str | None, str | None], LemmaRule] = {}  # by word, UPOS, tag
-        self._cache: LemmaCache | None = None  # dropped whenever the model or the rules change
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The cache stays behind when spaCy sends the pipeline to a process."""
-        return Lemmatizer, (self.vocab, self.name), vars(self) | {"_cache": None}
+        return Lemmatizer, (self.vocab, self.name), vars(self) | {"_snapshot": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -131,17 +133,21 @@ class Lemmatizer(WholeWords, Component):
 
     def _estimate(self, counts: Counter[tuple[str, State, str]]) -> None:
         if not counts:
-            raise ValueError(NO_LEMMAS)
+            raise ValueError(
+                "The training data holds no lemmas: token.lemma_ is empty throughout. To keep the "
+                "lemmatizer as it is and train the rest, use `nlp.select_pipes`, or source and "
+                "freeze it."
+            )
         model = LemmaModel(estimate(counts))
         with self._lock.held:
-            self._counts, self._model, self._cache = counts, model, None
+            self._counts, self._model, self._snapshot = counts, model, None
 
     def predict(self, docs: Sequence[Doc]) -> np.ndarray:
         self._learn_updates()
-        if (cache := self._cache) is None:
+        if (cache := self._snapshot) is None:
             with self._lock.held:
                 cache = LemmaCache(partial(_for_state, self.trained, self.list_rules()))
-                self._cache = cache
+                self._snapshot = cache
         lemmas, untagged = cache.find(docs)
         for doc in untagged:
             if doc.text.strip() and any(tag or pos for tag, pos, _ in self.trained.states):
@@ -170,28 +176,16 @@ class Lemmatizer(WholeWords, Component):
         Raises:
             ValueError: A string is empty, `pos` is no UPOS, or the word cannot be kept whole.
         """
-        rule = _checked(LemmaRule(word, lemma, pos, tag))
-        with self._adding_rules([word], required=True):
-            self._add([rule])
+        self._add_rules(_keyed([LemmaRule(word, lemma, pos, tag)]), word)
 
     def add_rules(self, rules: Iterable[LemmaRule]) -> None:
         """Add the exceptions that another lemmatizer's `list_rules` gave."""
-        checked = [_checked(LemmaRule(*rule)) for rule in rules]
-        with self._adding_rules([rule.word for rule in checked]):
-            self._add(checked)
-
-    def _add(self, rules: Iterable[LemmaRule]) -> None:
-        with self._lock.held:
-            self._rules |= {(rule.word, rule.pos, rule.tag): rule for rule in rules}
-            self._cache = None
+        self._add_rules(_keyed(rules))
 
     def list_rules(self) -> list[LemmaRule]:
         """Return the exceptions, each with its `word`, `lemma`, `pos` and `tag`."""
         with self._lock.held:
             return list(self._rules.values())
-
-    def _ruled_words(self) -> list[str]:
-        return [rule.word for rule in self.list_rules()]
 
     def remove_rule(self, rule: LemmaRule | str) -> None:
         """Remove an exception.
@@ -203,16 +197,9 @@ class Lemmatizer(WholeWords, Component):
             ValueError: There is no such exception.
         """
         unwanted = lookup_form(rule) if isinstance(rule, str) else rule
-        with self._removing_rules():
-            kept = {key: own for key, own in self._rules.items() if unwanted not in (own, own.word)}
-            if len(kept) == len(self._rules):
-                raise ValueError(f"'{self.name}' has no rule {rule!r}. See `list_rules()`.")
-            self._rules, self._cache = kept, None
-
-    def clear_rules(self) -> None:
-        """Remove every exception."""
-        with self._removing_rules():
-            self._rules, self._cache = {}, None
+        with self._changing_rules():
+            keys = [key for key, own in self._rules.items() if unwanted in (own, own.word)]
+            self._remove_rules(keys, rule)
 
     def learn(self, docs: Iterable[Doc], weight: float | str | None = None) -> list[Token]:
         """Add an exception for each word whose lemma in these Docs is not the one it would get.
@@ -234,12 +221,12 @@ class Lemmatizer(WholeWords, Component):
             raise ValueError("The Docs hold no lemmas to learn.")
         given: defaultdict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
         found = defaultdict(set)
-        with self._lock.held:
+        with self._changing_rules():
             for_state = cache(partial(_for_state, self.trained, self.list_rules()))
             for (word, state, lemma), count in counts.items():
                 given[word, state[0], state[1]][lemma] += count
                 found[word, state[0], state[1]].add(for_state(state)(word))
-            self._add(
+            self._rules |= _keyed(
                 LemmaRule(word, lemmas.most_common(1)[0][0], pos or None, tag or None)
                 for (word, tag, pos), lemmas in given.items()
                 if found[word, tag, pos] not in ({lemmas.most_common(1)[0][0]}, set(lemmas))
@@ -259,16 +246,32 @@ class Lemmatizer(WholeWords, Component):
 
     def from_payload(self, payload: dict[str, Any]) -> None:
         model = None if payload["model"] is None else LemmaModel(payload["model"])
-        rules = [_checked(LemmaRule(*rule)) for rule in payload["rules"]]
+        rules = _keyed(payload["rules"])
         with self._lock.held:
-            self._model, self._rules, self._updates = model, {}, None
-            self._add(rules)
+            self._model, self._rules, self._updates, self._snapshot = model, rules, None, None
 
 
 def _for_state(model: LemmaModel, rules: list[LemmaRule], state: State) -> Callable[[str], str]:
-    """A tagger may set the tag alone, or UPOS alone: an exception then goes by the likely other."""
-    tag, pos, _ = model.complete(state)
-    return with_exceptions(model.for_state(state), rules, state[0] or tag, state[1] or pos)
+    """A function from a word in this state to its lemma, by the rules or else by the model.
+
+    The narrowest rule wins. One for a lower-case word holds in any case, except for a name:
+    "Octopi" may open a sentence, but "US" is not "us".
+    """
+    # A tagger may set the tag alone, or UPOS alone. A rule then goes by the likely other.
+    likely_tag, likely_pos, _ = model.complete(state)
+    tag, pos, by_model = state[0] or likely_tag, state[1] or likely_pos, model.for_state(state)
+    fitting = [rule for rule in rules if rule.pos in (None, pos) and rule.tag in (None, tag)]
+    if not fitting:
+        return by_model
+    fitting.sort(key=lambda rule: (rule.tag is not None, rule.pos is not None))
+    exact = {rule.word: rule.lemma for rule in fitting}
+    any_case = {r.word: r.lemma for r in fitting if pos != "PROPN" or r.pos or r.tag}
+    return lambda word: exact.get(word) or any_case.get(word.lower()) or by_model(word)
+
+
+def _keyed(rules: Iterable[LemmaRule]) -> dict[tuple[Any, ...], LemmaRule]:
+    checked = [_checked(LemmaRule(*rule)) for rule in rules]
+    return {(rule.word, rule.pos, rule.tag): rule for rule in checked}
 
 
 def _checked(rule: LemmaRule) -> LemmaRule:

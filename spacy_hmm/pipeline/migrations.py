@@ -4,6 +4,7 @@ A migration turns the payload of one version into that of the next. Where behavi
 writes the old behaviour into the payload as data, so that a saved model keeps its output.
 """
 
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -64,6 +65,25 @@ def _pruning_tags_as_0_1(payload: Payload) -> Payload:
     return payload
 
 
+def _confusing_forms(payload: Payload) -> Payload:
+    """A segmenter took forms that Python stores as the same bytes, as "no" and "潮", for one."""
+    encodings = {0xFF: "latin-1", 0xFFFF: "utf-16-le", 0x10FFFF: "utf-32-le"}
+
+    def stored(form: str) -> bytes:
+        widest = ord(max(form, default=" "))
+        return form.encode(next(name for most, name in encodings.items() if widest <= most))
+
+    if model := payload["model"]:
+        symbols = {stored(form): form for form in model["symbols"]}
+        for variant, form in model["variants"].items():
+            symbols[stored(variant)] = symbols[stored(form)]
+        model["variants"] = {}
+        for (data, symbol), name in product(symbols.items(), encodings.values()):
+            if (form := data.decode(name, "ignore")) != symbol and stored(form) == data:
+                model["variants"][form] = symbol
+    return payload
+
+
 def _packing_votes(payload: Payload) -> Payload:
     """A list for each suffix was slow to open."""
     for by_prefix in payload["model"]["votes"].values() if payload["model"] else ():
@@ -73,7 +93,8 @@ def _packing_votes(payload: Payload) -> Payload:
 
 # Models of 0.1 take words and empty lines just as they are written.
 _FROM_0_1 = _adding(verbatim=True)
-_FROM_0_2 = _adding(distilled=False, bundled=False, corrections=[])
+_NO_RULES: Payload = {"words": {}, "patterns": []}  # which an untrained tagger did not save
+_FROM_0_2 = _adding(distilled=False, bundled=False, corrections=[], rules=_NO_RULES)
 # Some files in the formats of 0.2 were first saved by 0.1, or before all its settings existed.
 _HMM_FROM_0_2 = _in_turn(_FROM_0_2, _converting_hmm)
 
@@ -94,7 +115,7 @@ FORMATS = {
         ModelFormat("neural_tagger (entities)", 3, {1: _FROM_0_1, 2: _FROM_0_2}),
         ModelFormat("hmm_lemmatizer", 2, {1: _packing_votes}),
         ModelFormat("hmm_contractions", 2, {1: _adding(corrections=[])}),
-        ModelFormat("segmenter", 2, {1: _adding_to_model(variants={})}),
+        ModelFormat("segmenter", 3, {1: _adding_to_model(variants={}), 2: _confusing_forms}),
         ModelFormat("tokenizer", 2, {1: _adding(clitics=None)}),
     )
 }

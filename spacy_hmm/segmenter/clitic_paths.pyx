@@ -13,13 +13,7 @@ cdef tuple NO_AFFIX = ("", "", ())
 
 @cython.final
 cdef class PathFinder:
-    """Lists and describes the paths of tokens.
-
-    Args:
-        prefixes: The affixes that may start a token.
-        suffixes: Those that may end one.
-        hosts: For each folded word, its commonest class, and how many distinct tokens it hosts.
-    """
+    """Lists and describes the paths of tokens. Its arguments are those of `CliticSplitter`."""
 
     cdef dict prefixes, suffixes  # by their outermost letter
     cdef dict hosts

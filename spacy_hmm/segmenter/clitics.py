@@ -38,9 +38,6 @@ class Affix(NamedTuple):
     clitics: Words = ()
 
 
-_NONE = Affix()
-
-
 class _Path(NamedTuple):
     prefix: Affix
     host: str
@@ -118,9 +115,8 @@ class CliticSplitter:
     ) -> "CliticSplitter":
         """Learn from each distinct token once, since new tokens are like the rare ones.
 
-        Args:
-            tokens: How often the corpus has each token with each sequence of words.
-            classes: The commonest part of speech of any of the folded words.
+        `tokens` counts each token with each sequence of words, and `classes` gives the commonest
+        part of speech of any of the folded words.
         """
         votes: defaultdict[str, Counter[Words]] = defaultdict(Counter)
         spelling: dict[str, str] = {}
@@ -172,8 +168,8 @@ class CliticSplitter:
             return -scores[right].sum(), np.bincount(features, errors.repeat(lengths))
 
         weights = np.zeros(len(numbers))
-        for weights, _ in islice(owlqn(loss, len(numbers), L1, L2), ITERATIONS):  # noqa: B007
-            pass
+        for better, _ in islice(owlqn(loss, len(numbers), L1, L2), ITERATIONS):
+            weights = better
         return {name: w for name, w in zip(numbers, weights.round(3).tolist(), strict=True) if w}
 
     def to_payload(self) -> dict[str, Any]:
@@ -186,7 +182,7 @@ class CliticSplitter:
         """Check and rebuild what `to_payload` gave."""
         prefixes, suffixes = (
             [
-                Affix(checked_word(written), "" + of_host, tuple(map(checked_word, clitics)))
+                Affix(checked_word(written), str(of_host), tuple(map(checked_word, clitics)))
                 for written, of_host, clitics in payload[name]
             ]
             for name in ("prefixes", "suffixes")
@@ -224,7 +220,7 @@ def _drop_rare(
 def _path_of(folded: str, words: Words) -> _Path:
     """The longest word is the host. It keeps the longest stretch that it shares with the token."""
     if not words:
-        return _Path(_NONE, folded, _NONE)
+        return _Path(Affix(), folded, Affix())
     i = words.index(max(words, key=len))
     host = fold_token(words[i])
     if fold_token("".join(words)) == folded:

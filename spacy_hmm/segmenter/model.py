@@ -19,7 +19,6 @@ from ..core import storage
 KIND_BITS, CODE_BITS = 4, 21
 FIRST_SYMBOL = 1 << KIND_BITS  # below it, each kind has a symbol for the units that have none
 MAX_SYMBOLS = (1 << (CODE_BITS - KIND_BITS)) - FIRST_SYMBOL
-MAX_TABLES = 16
 N_LABELS = 16
 
 LABELS = np.arange(N_LABELS)
@@ -81,8 +80,8 @@ class SegmentationModel:
     def from_payload(cls, payload: dict[str, Any]) -> "SegmentationModel":
         """Check and rebuild what `to_payload` gave."""
         symbols, words = _check_strings(payload["symbols"]), _check_strings(payload["words"])
-        if len(symbols) > MAX_SYMBOLS or len(payload["tables"]) > MAX_TABLES:
-            raise ValueError("it is damaged (it has too many symbols or tables)")
+        if len(symbols) > MAX_SYMBOLS:
+            raise ValueError("it is damaged (it has too many symbols)")
         variants = dict(payload["variants"])
         _check_strings(list(variants))
         if not set(variants.values()) <= set(symbols):

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import final
 
 from .model import SegmentationModel
@@ -12,9 +13,9 @@ class UserWords:
     entries: dict[str, bool]  # in the order given, with False for a word that was withdrawn
     @staticmethod
     def check(word: str) -> None:
-        """Raise the ValueError that `set` would."""
-    def set(self, word: str, wanted: bool) -> None:
-        """Add a word or, if it is not `wanted`, withdraw it."""
+        """Raise the ValueError that `update` would."""
+    def update(self, entries: Iterable[tuple[str, bool]]) -> None:
+        """Add each word that comes with True, and withdraw each that comes with False."""
 
 @final
 class WordSplitter:

@@ -3,10 +3,12 @@
 cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport int16_t, int32_t, int64_t, uint64_t
+from libc.string cimport memset
 from libcpp.algorithm cimport stable_sort
 from libcpp.vector cimport vector
 
 from ..core.hash_map cimport HashMap
+from ..core.prefetch cimport prefetch
 from ..lattice.dense cimport DenseLattice
 from .scanner cimport FREE, JOINED, N_PADS, STARTS, Unit, scan
 
@@ -20,6 +22,8 @@ MAX_TEXT_CHARACTERS = 5_000_000
 
 cdef enum:
     N_LABELS = 16
+    MAX_TABLES = 16
+    BLOCK = 32
     STRETCH = 2048
     LOOKAHEAD = 128
     PREFIX = 1  # a run of units that begins a user word
@@ -28,14 +32,6 @@ cdef enum:
 
 cdef int KIND_BITS = constants.KIND_BITS, CODE_BITS = constants.CODE_BITS
 cdef const double[:, ::1] TRANSITIONS = constants.TRANSITIONS
-
-
-cdef extern from "spacy_hmm/segmenter/tables.h" namespace "spacy_hmm" nogil:
-    cdef cppclass Tables:
-        vector[int64_t] templates
-        vector[HashMap[int32_t]] rows
-        const int16_t* scores
-        void score(const uint64_t* windows, size_t n_windows, double* out) except +
 
 
 cdef struct UserMatch:
@@ -60,7 +56,11 @@ cdef class UserWords:
                 f"single spaces inside it, unlike {word[:MAX_WORD_CHARACTERS]!r}."
             )
 
-    def set(self, str word not None, bint wanted):
+    def update(self, entries):
+        for word, wanted in entries:
+            self.set(word, wanted)
+
+    cdef set(self, str word, bint wanted):
         cdef vector[Unit] units
         UserWords.check(word)
         scan(word, True, units)
@@ -141,33 +141,33 @@ cdef class WordSplitter:
     cdef readonly object model
     cdef bint syllables
     cdef HashMap[int32_t] symbols
-    cdef Tables tables
-    cdef const int16_t[:, ::1] scores  # owns what `tables` points to
+    cdef vector[int64_t] templates
+    cdef vector[HashMap[int32_t]] rows  # for each table, from a masked window to its row
+    cdef const int16_t[:, ::1] scores  # a row of zeros, and then those of each table in turn
 
     def __cinit__(self, model):
         cdef const int64_t[::1] keys
         cdef int32_t row = 1
         cdef Py_ssize_t at
         self.model, self.syllables = model, model.syllables
-        for number, form in enumerate(model.symbols, constants.FIRST_SYMBOL):
+        numbers = {form: n for n, form in enumerate(model.symbols, constants.FIRST_SYMBOL)}
+        numbers |= {variant: numbers[form] for variant, form in model.variants.items()}
+        for form, number in numbers.items():
             self.symbols.set(<int64_t>form_key(form), number)
-        for variant, form in model.variants.items():
-            self.symbols.set(<int64_t>form_key(variant), self.symbols.get(<int64_t>form_key(form)))
         for table in model.tables:
             keys = table.keys
-            if table.scores.shape != (len(keys), N_LABELS):
-                raise ValueError("A table needs a row of scores for each key.")
-            self.tables.templates.push_back(table.template)
-            self.tables.rows.push_back(HashMap[int32_t]())
+            if table.scores.shape != (len(keys), N_LABELS) or self.rows.size() == MAX_TABLES:
+                raise ValueError("There are too many tables, or one lacks a row for some key.")
+            self.templates.push_back(table.template)
+            self.rows.push_back(HashMap[int32_t]())
             for at in range(len(keys)):
-                self.tables.rows.back().set(keys[at], row + at)
+                self.rows.back().set(keys[at], row + at)
             row += len(keys)
         # Aligned, so that no row lies across two cache lines, of which only one is prefetched.
         room = np.zeros((row + 1) * N_LABELS, np.int16)
         scores = room[-room.ctypes.data // 2 % N_LABELS:][:row * N_LABELS].reshape(row, N_LABELS)
         np.concatenate([scores[:0], *[table.scores for table in model.tables]], out=scores[1:])
         self.scores = scores
-        self.tables.scores = &self.scores[0, 0]
 
     def split(self, str text not None, UserWords user_words=None):
         cdef vector[Unit] units
@@ -215,7 +215,7 @@ cdef class WordSplitter:
             while (units[stop - 1].kind or units[stop - 2].kind) and stop - settled < STRETCH:
                 stop += 1
             scores.resize((stop - settled) * N_LABELS)
-            self.tables.score(&windows[settled], stop - settled, scores.data())
+            self.score(&windows[settled], stop - settled, scores.data())
             keep_only(&scores[0], N_LABELS - 1, path[settled])
             for at in range(settled + 1, stop):
                 boundary = units[at + 1].boundary if at + 1 < units.size() else STARTS
@@ -224,6 +224,35 @@ cdef class WordSplitter:
             lattice.viterbi(scores.data(), stop - settled, &path[settled])
             settled = stop - 1 - (LOOKAHEAD if stop - settled == STRETCH else 0)
         return 0
+
+    cdef void score(self, const uint64_t* windows, size_t n, double* out) noexcept nogil:
+        """Most of the time goes to cache misses, so each block asks for its rows before it reads."""
+        cdef const int16_t* found[BLOCK][MAX_TABLES]
+        cdef size_t n_tables = self.rows.size(), start = 0, size, t, k, row
+        while start < n:
+            size = min(<size_t>BLOCK, n - start)
+            for t in range(n_tables):
+                for k in range(size):
+                    self.rows[t].prefetch(windows[start + k] & self.templates[t])
+            for t in range(n_tables):
+                for k in range(size):
+                    row = self.rows[t].get(windows[start + k] & self.templates[t])
+                    found[k][t] = &self.scores[row, 0]
+                    prefetch(found[k][t])
+            for k in range(size):
+                add_rows(found[k], n_tables, out + (start + k) * N_LABELS)
+            start += size
+
+
+cdef inline void add_rows(const int16_t** rows, size_t n_rows, double* out) noexcept nogil:
+    cdef int32_t[N_LABELS] totals
+    cdef size_t t, j
+    memset(totals, 0, sizeof(totals))
+    for t in range(n_rows):
+        for j in range(N_LABELS):
+            totals[j] += rows[t][j]
+    for j in range(N_LABELS):
+        out[j] = totals[j]
 
 
 cdef inline void keep_only(double* scores, int bits, int value) noexcept nogil:

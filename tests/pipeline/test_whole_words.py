@@ -52,10 +52,12 @@ def test_rules_are_carried_to_a_new_component(name):
     assert "c/o" not in read_edits(new).doubtful_cases
 
 
-def test_a_tagger_takes_rules_before_it_is_trained():
-    old, new = trained(["a/MINE"])[1], spacy.blank("en")
+def test_a_tagger_takes_rules_before_it_is_trained(tmp_path):
+    old, new = trained(["a/MINE"])[1], spacy.blank("xx")
     old.add_word("c/o", ["MINE"])
     new.add_pipe("hmm_tagger").add_rules(old.list_rules())
+    new.to_disk(tmp_path)
+    new = spacy.load(tmp_path)
     doc = spacy.tokens.Doc(new.vocab, words=["a", "b", "c"], tags=["MINE", "X", "X"])
     new.initialize(examples([doc]))
     assert [(token.text, token.tag_) for token in new("c/o")] == [("c/o", "MINE")]
@@ -68,6 +70,13 @@ def test_a_rule_for_any_case_holds_in_any_case(name):
     assert len(nlp("C/o C/O")) == 2
     nlp.get_pipe(name).remove_rule("c/o")
     assert len(nlp("C/o C/O")) == 6
+
+
+def test_a_carried_rule_keeps_a_token_with_a_final_sigma_whole():
+    old, new = pipeline(), pipeline()
+    add(old, "hmm_contractions", "της/του")
+    new.get_pipe("hmm_contractions").add_rules(old.get_pipe("hmm_contractions").list_rules())
+    assert holds(new, "hmm_contractions", "της/του") and holds(new, "hmm_contractions", "Της/του")
 
 
 @each_component

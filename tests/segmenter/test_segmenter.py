@@ -345,6 +345,16 @@ def test_the_saved_model_of_format_2_reads_variants_as_their_symbols():
 
 
 @pytest.mark.parametrize(
+    ("folder", "expected"), [("segmenter-2-confused", ["of色"]), ("segmenter-3", ["of", "色"])]
+)
+def test_only_a_model_of_format_2_takes_of_for_the_character_with_its_bytes(folder, expected):
+    tokenizer = blank("xx").tokenizer.from_disk(ROOT / "tests/saved" / folder)
+    for _ in range(2):
+        assert [tokenizer.split(text)[0] for text in ("of色", "景色")] == [expected, ["景色"]]
+        tokenizer.from_bytes(tokenizer.to_bytes())
+
+
+@pytest.mark.parametrize(
     "damage",
     [
         lambda payload: payload["model"]["tables"][0].update(scores=b"\0\0"),

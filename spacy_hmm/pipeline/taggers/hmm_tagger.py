@@ -30,7 +30,6 @@ from ..models.model import AUTO
 from ..traits import declare
 from .explanation import Explanation, explain
 from .raw_text import with_raw
-from .rules import Rules
 from .stale import without_stale_parts
 from .tagger import ASSIGNS, SCORE_WEIGHTS, TAGGER_CONFIG, Tagger
 
@@ -211,7 +210,7 @@ class HMMTagger(Tagger, HMMComponent):
     def _with_whole_labels(self, docs: list[Doc]) -> list[Doc]:
         guided, attrs = self.with_model(self.trained), [TAG, POS, MORPH]
         guided.overwrite = False
-        guided.rules = Rules(self.vocab)  # one of them may contradict a given tag
+        guided._rules = {}  # one of them may contradict a given tag
         filled = []
         for doc, tagged in zip(docs, guided.pipe(doc.copy() for doc in docs), strict=True):
             is_labelled = doc.to_array(attrs).any(axis=1, keepdims=True)

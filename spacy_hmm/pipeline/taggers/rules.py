@@ -1,8 +1,7 @@
 """A user's rules for a tagger: tags for a word, or for what a Matcher pattern finds."""
 
-import copy
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,110 +37,73 @@ class PatternRule(NamedTuple):
 Rule = WordRule | PatternRule
 
 
-class Rules:
-    """The rules as they are added and saved. Tagging uses a `RuleMatcher` made of them."""
+def word_rule(word: str, tags: Iterable[str], tagset: Tagset | None) -> WordRule:
+    """Check a rule for a word. Without a tagset, any tag will do."""
+    if not isinstance(word, str) or not word.strip():
+        raise ValueError(f"Expected a word, got {word!r}.")
+    return WordRule(compose(word), _checked(tags, tagset))
 
-    def __init__(self, vocab: Vocab) -> None:
-        self.vocab = vocab
-        self.words: dict[str, list[str]] = {}
-        self.patterns: list[PatternRule] = []
 
-    @classmethod
-    def of(cls, listed: Iterable[Rule], vocab: Vocab) -> "Rules":
-        """The rules that `listed` gave."""
-        rules = cls(vocab)
-        for rule in copy.deepcopy(list(listed)):
-            if isinstance(rule, WordRule):
-                rules.words[rule.word] = rule.tags
-            else:
-                rules.patterns.append(rule)
-        return rules
+def pattern_rule(rule: PatternRule, tagset: Tagset | None, vocab: Vocab) -> PatternRule:
+    """Check a rule for a pattern, and return a copy that is plain data."""
+    if not ((index := rule.index) is None or isinstance(index, int)):
+        raise ValueError(f"index must be a whole number or None, got {index!r}.")
+    tags = _checked(rule.tags, tagset)
+    pattern: Any = srsly.json_loads(srsly.json_dumps(rule.pattern))
+    is_fixed = not any("OP" in map(str.upper, token) for token in pattern)
+    if index is not None and is_fixed and not -len(pattern) <= index < len(pattern):
+        raise ValueError(f"A pattern of {len(pattern)} tokens has none at index {index}.")
+    Matcher(vocab, validate=True).add(0, [pattern])
+    return PatternRule(pattern, tags, bool(rule.forbid), index)
 
-    def add_word(self, word: str, tags: Iterable[str], tagset: Tagset) -> None:
-        """Allow a word only these tags."""
-        if not isinstance(word, str) or not word.strip():
-            raise ValueError(f"Expected a word, got {word!r}.")
-        self.words[compose(word)] = _checked(tags, tagset)
 
-    def add_pattern(
-        self, pattern: Pattern, tags: Iterable[str], forbid: bool, index: int | None, tagset: Tagset
-    ) -> None:
-        """Allow only these tags, or forbid them, in each match or at its token `index`."""
-        if not (index is None or isinstance(index, int)):
-            raise ValueError(f"index must be a whole number or None, got {index!r}.")
-        tags = _checked(tags, tagset)
-        pattern = srsly.json_loads(srsly.json_dumps(pattern))  # type: ignore[assignment]
-        is_fixed = not any("OP" in map(str.upper, token) for token in pattern)
-        if index is not None and is_fixed and not -len(pattern) <= index < len(pattern):
-            raise ValueError(f"A pattern of {len(pattern)} tokens has none at index {index}.")
-        Matcher(self.vocab, validate=True).add(0, [pattern])
-        self.patterns.append(PatternRule(pattern, tags, bool(forbid), index))
+def _key_of(rule: Rule) -> tuple[str, ...]:
+    """A word has one rule, which a later one replaces. A pattern may have several."""
+    if isinstance(rule, WordRule):
+        return (rule.word,)
+    return "", srsly.json_dumps(rule._asdict(), sort_keys=True)
 
-    def merge(self, other: "Rules") -> None:
-        """Add the other's rules. For a word that both list, its tags stand."""
-        self.words |= other.words
-        self.patterns += [rule for rule in other.patterns if rule not in self.patterns]
 
-    def listed(self) -> list[Rule]:
-        """A copy of each rule."""
-        return copy.deepcopy([*map(WordRule._make, self.words.items()), *self.patterns])
+def keyed(rules: Iterable[Rule], tagset: Tagset | None) -> dict[tuple[str, ...], Rule]:
+    """The rules under their keys. Tags that the tagset lacks are dropped, with a warning."""
+    kept, lost = [], set()
+    for rule in rules:
+        missing = {tag for tag in rule.tags if tagset and tag not in tagset.index_of}
+        lost |= missing
+        if tags := [tag for tag in rule.tags if tag not in missing]:
+            kept.append(rule._replace(tags=tags))
+    if lost:
+        message = f"The new model lacks the tags {sorted(lost)}: its rules no longer name them."
+        warnings.warn(message, stacklevel=2)
+    return {_key_of(rule): rule for rule in kept}
 
-    def remove(self, rule: Rule | str) -> None:
-        """Remove an item of `listed`, or the rule for a word."""
-        if isinstance(rule, str):
-            word = compose(rule)
-            rule = WordRule(word, self.words[word]) if word in self.words else rule
-        if isinstance(rule, WordRule) and self.words.get(rule.word) == rule.tags:
-            del self.words[rule.word]
-        elif isinstance(rule, PatternRule) and rule in self.patterns:
-            self.patterns.remove(rule)
-        else:
-            raise ValueError(f"The tagger has no rule {rule!r}. Take one from `list_rules()`.")
 
-    def to_payload(self) -> dict[str, Any]:
-        """The rules as plain data."""
-        patterns = [rule._asdict() for rule in self.patterns]
-        return {"words": dict(sorted(self.words.items())), "patterns": patterns}
+def rules_to_payload(rules: Collection[Rule]) -> dict[str, Any]:
+    """The rules as plain data."""
+    return {
+        "words": dict(sorted(rule for rule in rules if isinstance(rule, WordRule))),
+        "patterns": [rule._asdict() for rule in rules if isinstance(rule, PatternRule)],
+    }
 
-    @classmethod
-    def from_payload(cls, payload: dict[str, Any], vocab: Vocab, tagset: Tagset) -> "Rules":
-        """The rules that `to_payload` gave, checked as if they were added anew."""
-        rules = cls(vocab)
-        for word, tags in payload["words"].items():
-            rules.add_word(word, tags, tagset)
-        for rule in payload["patterns"]:
-            rules.add_pattern(**rule, tagset=tagset)
-        return rules
 
-    def carried_to(self, tagset: Tagset) -> "Rules":
-        """The same rules for a new model, without the tags that it lacks."""
-        rules = Rules(self.vocab)
-        lost: set[str] = set()
-
-        def remaining(tags: list[str]) -> list[str]:
-            lost.update(tag for tag in tags if tag not in tagset.index_of)
-            return [tag for tag in tags if tag in tagset.index_of]
-
-        rules.words = {word: kept for word, tags in self.words.items() if (kept := remaining(tags))}
-        rules.patterns = [
-            rule._replace(tags=kept) for rule in self.patterns if (kept := remaining(rule.tags))
-        ]
-        if lost:
-            message = f"The new model lacks the tags {sorted(lost)}: its rules no longer name them."
-            warnings.warn(message, stacklevel=2)
-        return rules
+def rules_from_payload(payload: dict[str, Any], tagset: Tagset | None, vocab: Vocab) -> list[Rule]:
+    """The rules that `rules_to_payload` gave, checked as if they were added anew."""
+    return [
+        *(word_rule(word, tags, tagset) for word, tags in payload["words"].items()),
+        *(pattern_rule(PatternRule(**rule), tagset, vocab) for rule in payload["patterns"]),
+    ]
 
 
 class RuleMatcher:
     """A frozen copy of some rules, which turns them into masks. Threads may share it."""
 
-    def __init__(self, rules: Rules, model: Model) -> None:
+    def __init__(self, rules: Collection[Rule], model: Model, vocab: Vocab) -> None:
         self.tagset: Tagset = model.label_set
         spell = str if model.verbatim else plain_spelling
-        self.words = {spell(word): tags for word, tags in rules.words.items()}
-        self.patterns = list(rules.patterns)
-        self.is_active = bool(self.words or self.patterns)
-        self._matcher = Matcher(rules.vocab, validate=False)
+        self.words = {spell(rule.word): rule.tags for rule in rules if isinstance(rule, WordRule)}
+        self.patterns = [rule for rule in rules if isinstance(rule, PatternRule)]
+        self.is_active = bool(rules)
+        self._matcher = Matcher(vocab, validate=False)
         for number, rule in enumerate(self.patterns):
             self._matcher.add(number, [rule.pattern])
 
@@ -199,10 +161,10 @@ class RuleMatcher:
         return found
 
 
-def _checked(tags: Iterable[str], tagset: Tagset) -> list[str]:
+def _checked(tags: Iterable[str], tagset: Tagset | None) -> list[str]:
     tags = [tags] if isinstance(tags, str) else sorted(set(tags))
     if not tags:
         raise ValueError("A rule needs at least one tag.")
-    if unknown := [tag for tag in tags if tag not in tagset.index_of]:
+    if unknown := [tag for tag in tags if tagset and tag not in tagset.index_of]:
         raise ValueError(f"The model has no tag {unknown[0]!r}. Its tags are in `labels`.")
     return tags

@@ -1,5 +1,6 @@
 """The task of tagging, whichever model does it."""
 
+import copy
 from collections.abc import Iterable, Sequence
 from itertools import repeat
 from pathlib import Path
@@ -13,6 +14,7 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 
 from ...core.checks import check_flag, check_number
+from ...core.spelling import compose
 from ...core.states import State
 from ...docio.batch import Batch
 from ...docio.gold import Gold
@@ -23,10 +25,20 @@ from ...lattice import Lattice, Scores, alternatives
 from ..bundled_models import load_bundled
 from ..lattice_component import SEARCH_CONFIG, LatticeComponent, Prediction
 from ..models.model import Model, Name, Search
-from ..tokenizers.whole_words import WholeWords
+from ..tokenizers.whole_words import WordRules
 from ..traits import Traits
 from . import scoring  # noqa: F401 (registers the scorer)
-from .rules import Pattern, Rule, RuleMatcher, Rules
+from .rules import (
+    Pattern,
+    PatternRule,
+    Rule,
+    RuleMatcher,
+    keyed,
+    pattern_rule,
+    rules_from_payload,
+    rules_to_payload,
+    word_rule,
+)
 
 ASSIGNS = ["token.tag", "token.pos"]
 SCORE_WEIGHTS = {"tag_acc": 1.0, "pos_acc": None}
@@ -64,7 +76,7 @@ class Problem(NamedTuple):
         return self.model.lattice(self.batch, self.scores, self.search._replace(**changes))
 
 
-class Tagger(WholeWords, LatticeComponent):
+class Tagger(WordRules, LatticeComponent):
     """Sets `token.tag_`, and `token.pos_` and `token.morph` where the model has learnt them.
 
     It is the base of `hmm_tagger`, `crf_tagger` and `neural_tagger`.
@@ -95,9 +107,7 @@ class Tagger(WholeWords, LatticeComponent):
         self.morph = check_flag("morph", morph)
         self.sentences = check_flag("sentences", sentences)
         self.overwrite = check_flag("overwrite", overwrite)
-        self.rules = Rules(vocab)
-        self.nlp = nlp
-        self._snapshot: Snapshot | None = None
+        self.nlp, self._rules = nlp, {}
 
     @property
     def traits(self) -> Traits:
@@ -143,8 +153,8 @@ class Tagger(WholeWords, LatticeComponent):
         return super().score(examples, **layers | kwargs)
 
     def _hold(self, model: Model) -> None:
+        self._rules = keyed(self._rules.values(), model.label_set)
         if model.label_set:
-            self.rules = self.rules.carried_to(model.label_set)
             model.label_set.intern(self.vocab)
         self._model, self._snapshot = model, None
 
@@ -154,7 +164,7 @@ class Tagger(WholeWords, LatticeComponent):
             return snapshot
         with self._lock.held:
             model = self.trained
-            self._snapshot = Snapshot(model, RuleMatcher(self.rules, model))
+            self._snapshot = Snapshot(model, RuleMatcher(self._rules.values(), model, self.vocab))
             return self._snapshot
 
     def problem(self, docs: Sequence[Doc], *, presets: bool | None = None) -> Problem:
@@ -268,9 +278,7 @@ class Tagger(WholeWords, LatticeComponent):
         Raises:
             ValueError: The word is empty or cannot be kept whole, or the model lacks a tag.
         """
-        added = Rules(self.vocab)
-        added.add_word(word, tags, self.tagset)
-        self._add(added, [word], required=True)
+        self._add([word_rule(word, tags, self.tagset)], word)
 
     def add_pattern(
         self,
@@ -294,32 +302,25 @@ class Tagger(WholeWords, LatticeComponent):
         """
         if (allow is None) == (forbid is None):
             raise ValueError("Give either `allow` or `forbid`.")
-        added = Rules(self.vocab)
-        added.add_pattern(pattern, allow or forbid or (), allow is None, index, self.tagset)
-        self._add(added)
+        given = PatternRule(pattern, allow or forbid or [], allow is None, index)  # type: ignore[arg-type]
+        self._add([pattern_rule(given, self.tagset, self.vocab)])
 
     def add_rules(self, rules: Iterable[Rule]) -> None:
         """Add the rules that another tagger's `list_rules` gave, before training or after.
 
         Tags that the model lacks are dropped from them, with a warning.
         """
-        added = Rules.of(rules, self.vocab)
-        self._add(added, added.words)
+        self._add(copy.deepcopy(list(rules)))
 
-    def _add(self, added: Rules, words: Iterable[str] = (), required: bool = False) -> None:
-        with self._adding_rules(words, required=required):
-            tagset = self._model.label_set
-            self.rules.merge(added.carried_to(tagset) if tagset else added)
-            self._snapshot = None
-
-    def _ruled_words(self) -> list[str]:
-        with self._lock.held:
-            return list(self.rules.words)
+    def _add(self, rules: list[Rule], written: str | None = None) -> None:
+        with self._changing_rules():
+            self._add_rules(keyed(rules, self._model.label_set), written)
 
     def list_rules(self) -> list[Rule]:
         """Return the rules: a `WordRule` for each word, then a `PatternRule` for each pattern."""
         with self._lock.held:
-            return self.rules.listed()
+            rules = copy.deepcopy(list(self._rules.values()))
+        return sorted(rules, key=lambda rule: isinstance(rule, PatternRule))
 
     def remove_rule(self, rule: Rule | str) -> None:
         """Remove one rule.
@@ -330,34 +331,28 @@ class Tagger(WholeWords, LatticeComponent):
         Raises:
             ValueError: There is no such rule.
         """
-        with self._removing_rules():
-            self.rules.remove(rule)
-            self._snapshot = None
-
-    def clear_rules(self) -> None:
-        """Remove every rule."""
-        with self._removing_rules():
-            self.rules, self._snapshot = Rules(self.vocab), None
+        with self._changing_rules():
+            if isinstance(rule, str):
+                keys: list[Any] = [(compose(rule),)]
+            else:
+                keys = [key for key, own in self._rules.items() if own == rule]
+            self._remove_rules(keys, rule)
 
     def to_payload(self) -> dict[str, Any]:
         with self._lock.held:
-            if not self.labels:
-                return {"states": None, **self._model.names_payload()}
-            return {
-                "states": self.tagset.states,
-                "rules": self.rules.to_payload(),
-                **self._model_payload(self.trained),
-            }
+            states = self.tagset.states if self.labels else None
+            model = self._model_payload(self.trained) if states else self._model.names_payload()
+            return {"states": states, "rules": rules_to_payload(self._rules.values()), **model}
 
     def from_payload(self, payload: dict[str, Any]) -> None:
         tagset = None if payload["states"] is None else Tagset(payload["states"])
-        rules = tagset and Rules.from_payload(payload["rules"], self.vocab, tagset)
+        rules = rules_from_payload(payload["rules"], tagset, self.vocab)
         with self._lock.held:
-            earlier, self.rules = self.rules, rules or self.rules
+            earlier, self._rules = self._rules, keyed(rules, tagset)
             try:
                 self._load_model(payload, tagset)
             except BaseException:
-                self.rules = earlier
+                self._rules = earlier
                 raise
 
 

@@ -1,11 +1,16 @@
 """How spaCy's rules cut one chunk: a run of characters that are all whitespace, or none."""
 
+from .regex_filter cimport FilteredRegex
+
 
 cdef class AffixRules:
     """The five patterns of a rule-based tokenizer, each a function, a `Pattern` or None.
 
     `cut_clitics` gives the words of each token that the patterns leave of a stem.
     """
+
+    cdef FilteredRegex prefix, suffix, infix, token, url
+    cdef object cut_clitics
 
     def __init__(
         self, prefix_search, suffix_search, infix_finditer, token_match, url_match, cut_clitics=None
@@ -25,7 +30,7 @@ cdef class AffixRules:
             or _length(self.suffix.run(string))
         )
 
-    cpdef list split(self, str chunk, dict special_cases):
+    def split(self, str chunk not None, dict special_cases not None):
         """The chunk's tokens: strings, and whatever `special_cases` lists for a string.
 
         Prefixes and suffixes come off in pairs, until the stem that is left is a special case,

@@ -13,7 +13,6 @@ from libcpp.vector cimport vector
 from ...core.hash_map cimport HashMap
 from ...core.prefetch cimport prefetch
 from ...docio.tokens cimport LexemeC, Piece, make_doc
-from .affixes cimport AffixRules
 from .doc_maker cimport DocMaker
 
 import secrets
@@ -49,7 +48,7 @@ cdef class Cutter:
     """
 
     cdef DocMaker maker
-    cdef AffixRules rules
+    cdef object rules  # an `AffixRules`
     cdef dict special_cases, symbols, norm_numbers
     cdef list norms
     cdef bint faster_heuristics
@@ -61,12 +60,7 @@ cdef class Cutter:
     cdef vector[char] ends_case  # for each node
 
     def __init__(
-        self,
-        vocab,
-        AffixRules rules not None,
-        dict special_cases not None,
-        bint faster_heuristics,
-        size_t max_cached_tokens,
+        self, vocab, rules, dict special_cases, bint faster_heuristics, size_t max_cached_tokens
     ):
         self.maker, self.rules, self.max_cached_tokens = DocMaker(vocab), rules, max_cached_tokens
         self.special_cases, self.symbols, self.norms, self.norm_numbers = {}, {}, [""], {"": 0}

@@ -10,10 +10,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+import regex
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 
-from .patterns import OPENING_FLAGS, Pattern, default_affixes, pattern_of
+from .patterns import OPENING_FLAGS, Pattern, default_patterns, pattern_of
 from .segmenter import Segmenter
 from .special_cases import Case, read_case, set_cases
 from .whole_words import kept_whole
@@ -23,6 +24,19 @@ Cases = Mapping[str, Case | None]  # None stands for a special case that is remo
 # In the text of a pattern, this stands for the language's default pattern.
 _DEFAULT = "(?#default)"
 _NEVER = "(?!)"
+
+# Release 0.2.0 did not note what it fitted. This finds each piece that it put around a default.
+_FITTED_BY_0_2 = r"""(?xs)
+    \(\?! (?&cuts) \) | \| (?&cuts) | \^ (?&run) \| | \| (?&run) \$
+    (?(DEFINE)
+      (?P<set>   \[ (?: \\. | [^\]] )+ \] )
+      (?P<group> \( (?: \\. | (?&set) | (?&group) | [^()] )*+ \) )
+      (?P<kind>  \\d | \[\^\\W\\d_\] )
+      (?P<cut>   \(\?<= (?&kind) \) \(\?= (?&kind) \) | \(\?<?! (?=\[\^) (?&set) \) (?&group) )
+      (?P<cuts>  (?&cut) (?: \| (?&cut) )* )
+      (?P<run>   (?&set) (?=\(\?:\(\?=) (?&group) \+ )
+    )
+"""
 
 
 @dataclass(frozen=True)
@@ -83,13 +97,10 @@ def read_edits(nlp: Language) -> TokenizerEdits:
 def apply_edits(
     nlp: Language, edits: TokenizerEdits, corpus_words: Iterable[Sequence[str]] = ()
 ) -> None:
-    """Make the same changes in another tokenizer, on top of what it has learnt.
+    """Make the same changes in another tokenizer, on top of what `mark_as_learnt` has noted.
 
-    Args:
-        nlp: The pipeline, after `mark_as_learnt`.
-        edits: What `read_edits` gave.
-        corpus_words: The words of each sentence that the tokenizer learnt from. A doubtful change
-            is made only if its string is not in them.
+    A doubtful change is made only if its string is not in `corpus_words`, which holds the words of
+    each sentence that the tokenizer learnt from.
     """
     letters = "\n".join(map("".join, corpus_words)) if edits.doubtful_cases else ""
     cases = {s: case for s, case in edits.doubtful_cases.items() if s not in letters}
@@ -155,9 +166,9 @@ def _pattern(nlp: Language, name: str) -> Pattern | None:
 
 def _patterns(nlp: Language) -> dict[str, Pattern | None]:
     """The patterns that differ from the language's, with `_DEFAULT` where they contain that."""
-    matches = {n: pattern_of(getattr(nlp.Defaults, n)) for n in ("token_match", "url_match")}
     found = {}
-    for name, default in (default_affixes(nlp.Defaults) | matches).items():
+    for name, given in default_patterns(nlp).items():
+        default = pattern_of(given)
         if (pattern := _pattern(nlp, name)) != default:
             if pattern and default:
                 pattern = pattern._replace(text=pattern.text.replace(default.text, _DEFAULT, 1))
@@ -167,8 +178,9 @@ def _patterns(nlp: Language) -> dict[str, Pattern | None]:
 
 def _edited_patterns(nlp: Language, learnt: dict[str, Any] | None) -> dict[str, Pattern | None]:
     patterns = _patterns(nlp)
-    if learnt is None:  # up to release 0.2.0, a fitted pattern can only be told by its form
-        return {n: p for n, p in patterns.items() if not (p and f"(?:{_DEFAULT})" in p.text)}
+    if learnt is None:
+        own = {name: p and _without_fitting_of_0_2(p) for name, p in patterns.items()}
+        return {name: p for name, p in own.items() if not (p and p.text == _DEFAULT)}
     edited = {}
     for name, pattern in patterns.items():
         fitted = learnt.get(name) and Pattern(*learnt[name])
@@ -185,6 +197,16 @@ def _without_fitting(pattern: Pattern, fitted: Pattern) -> Pattern:
     if pattern.text.startswith(before) and pattern.text.endswith(after):
         return pattern._replace(text=pattern.text.removeprefix(before).removesuffix(after))
     return pattern
+
+
+def _without_fitting_of_0_2(pattern: Pattern) -> Pattern:
+    """What is not known to have been fitted stays, so that nothing of the user's is lost."""
+    wrapped, text = f"(?:{_DEFAULT})", pattern.text
+    if wrapped in text:
+        text = regex.sub(_FITTED_BY_0_2, "", text)
+    while wrapped in text and not text.replace(_DEFAULT, "").strip("(?:)"):
+        text = text.replace(wrapped, _DEFAULT)
+    return pattern._replace(text=text)
 
 
 def _apply_patterns(nlp: Language, edited: Mapping[str, Pattern | None]) -> None:

@@ -4,7 +4,6 @@ spaCy calls two dozen Python functions for each word that a Vocab has not met, a
 takes longer than cutting it. Most of them need no Python frame.
 """
 
-from functools import partial
 from operator import getitem, itemgetter
 
 from spacy.lang import lex_attrs
@@ -28,16 +27,6 @@ cdef class _FalseIfAlphanumeric(_StandIn):
 
     def __call__(self, str text not None):
         return False if text.isalnum() else self.getter(text)
-
-
-cdef class _Language(_StandIn):
-    def __call__(self, str text not None):
-        return self.getter.keywords["lang"]
-
-
-cdef class _IsStop(_StandIn):
-    def __call__(self, str text not None):
-        return text.lower() in self.getter.keywords["stops"]
 
 
 cdef class _Shape(_StandIn):
@@ -89,13 +78,7 @@ _EQUALS = [
 
 def use_compiled_getters(vocab):
     """Replace those of spaCy's own getters that have a compiled equal. Any other stays."""
-    vocab.lex_attr_getters = {attr: _compiled(f) for attr, f in vocab.lex_attr_getters.items()}
-
-
-def _compiled(getter):
-    if isinstance(getter, partial):
-        if getter.func is lex_attrs.get_lang and "lang" in getter.keywords:
-            return _Language(getter)
-        if getter.func is lex_attrs.is_stop and "stops" in getter.keywords:
-            return _IsStop(getter)
-    return next((equal for own, equal in _EQUALS if own is getter), getter)
+    vocab.lex_attr_getters = {
+        attr: next((equal for own, equal in _EQUALS if own is getter), getter)
+        for attr, getter in vocab.lex_attr_getters.items()
+    }

@@ -56,8 +56,9 @@ def load_pattern(name: str, saved: Sequence[Any] | None) -> Pattern | None:
     return pattern.normalised()
 
 
-def default_affixes(defaults: Any) -> dict[str, Pattern | None]:
-    """The affix patterns of a language's `Defaults`, joined as spaCy joins them."""
+def default_patterns(nlp: Any) -> dict[str, Any]:
+    """The patterns of a pipeline's language. Its affixes are joined as spaCy joins them."""
+    defaults = nlp.Defaults
 
     def any_of(pieces: list[str] | None, template: str, method: str) -> Pattern | None:
         text = "|".join(template.format(piece) for piece in pieces or () if piece.strip())
@@ -67,4 +68,6 @@ def default_affixes(defaults: Any) -> dict[str, Pattern | None]:
         "prefix_search": any_of(defaults.prefixes, "^{}", "search"),
         "suffix_search": any_of(defaults.suffixes, "{}$", "search"),
         "infix_finditer": any_of(defaults.infixes, "{}", "finditer"),
+        "token_match": defaults.token_match,
+        "url_match": defaults.url_match,
     }

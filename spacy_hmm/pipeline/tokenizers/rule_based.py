@@ -21,7 +21,7 @@ from ..migrations import FORMATS
 from .affixes import AffixRules
 from .cutter import Cutter
 from .lexemes import use_compiled_getters
-from .patterns import USUAL_METHODS, Method, Pattern, default_affixes, load_pattern, pattern_of
+from .patterns import USUAL_METHODS, Method, Pattern, default_patterns, load_pattern, pattern_of
 from .special_cases import SpecialCase, as_tokens, read_case
 
 NAME = "spacy_hmm.Tokenizer.v1"
@@ -33,10 +33,7 @@ def make_tokenizer() -> Callable[[Language], "Tokenizer"]:
     """A function that gives a pipeline a Tokenizer with spaCy's rules for its language."""
 
     def create(nlp: Language) -> Tokenizer:
-        defaults = nlp.Defaults
-        methods: dict[str, Any] = default_affixes(defaults)
-        methods |= {"token_match": defaults.token_match, "url_match": defaults.url_match}
-        return Tokenizer(nlp.vocab, defaults.tokenizer_exceptions, **methods)
+        return Tokenizer(nlp.vocab, nlp.Defaults.tokenizer_exceptions, **default_patterns(nlp))
 
     return create
 
@@ -117,14 +114,7 @@ class Tokenizer(SpacyTokenizer):
         register_extensions()
 
     def __call__(self, string: str) -> Doc:
-        """Cut a text into tokens.
-
-        Args:
-            string: The text.
-
-        Returns:
-            A Doc with that very text.
-        """
+        """Return a Doc of the string's tokens, whose own text is the same."""
         return (self._cutter or self._compile())(string)
 
     def _compile(self) -> Cutter:
@@ -220,10 +210,15 @@ class Tokenizer(SpacyTokenizer):
         return self._load(Path(path).read_bytes(), path)
 
     def _payload(self) -> dict[str, Any]:
+        patterns = {name: pattern_of(held) for name, held in self._held_patterns().items()}
+        for name, pattern in patterns.items():
+            if pattern is None and getattr(self, name) is not None:
+                raise ValueError(
+                    f"The tokenizer's {name} cannot be saved, since it is not a method of a "
+                    f"regular expression, such as re.compile(...).{USUAL_METHODS[name]}."
+                )
         return {
-            "patterns": {
-                name: _saved_pattern(name, p) for name, p in self._held_patterns().items()
-            },
+            "patterns": patterns,
             "special_cases": dict(sorted(self._cases.items())),
             "faster_heuristics": bool(self.faster_heuristics),
             "clitics": self.clitics and self.clitics.to_payload(),
@@ -250,15 +245,6 @@ class Tokenizer(SpacyTokenizer):
         self._affix_rules = affix_rules
         self._compile()
         return self
-
-
-def _saved_pattern(name: str, method: Method) -> Pattern | None:
-    if (pattern := pattern_of(method)) is None and method is not None:
-        raise ValueError(
-            f"The tokenizer's {name} cannot be saved, since it is not a method of a regular "
-            f"expression, such as re.compile(...).{USUAL_METHODS[name]}."
-        )
-    return pattern
 
 
 def _convert_from_spacy(data: bytes, vocab: Vocab, source: object) -> bytes:

@@ -3,11 +3,12 @@
 import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from spacy.language import Language
 from spacy.scorer import Scorer
 from spacy.tokenizer import Tokenizer
@@ -22,7 +23,6 @@ from ...docio.examples import training_docs
 from ...formats.dictionary import read_dictionary
 from ...formats.extensions import register_extensions
 from ...formats.lines import error_at
-from ...lattice.threads import in_pieces
 from ...segmenter import SegmentationModel, UserWords, WordSplitter
 from ..bundled_models import bundled_path, load_bundled
 from ..caller import name_in_config
@@ -37,34 +37,18 @@ UNSPACED_LANGUAGES = ("bo", "ja", "th", "vi", "zh")
 LONG_TEXT = 10_000
 
 # No context crosses a line break, so a text can be cut after one with no change to its words.
-_NEW_LINE = re.compile(r"\n\s*")
+_SOME_LINES = re.compile(rf".{{{LONG_TEXT}}}[^\n]*\s*|.+", re.DOTALL)
 
 
 @registry.tokenizers(NAME)
 def make_segmenter(n_threads: int = 1) -> Callable[[Language], "Segmenter"]:
-    """`spacy_hmm.Segmenter.v1`: the tokenizer, for a config's `[nlp.tokenizer]`.
-
-    Args:
-        n_threads: As in `Segmenter`.
-
-    Returns:
-        A function that makes the `Segmenter` of a pipeline.
-    """
-
-    def create(nlp: Language) -> Segmenter:
-        return Segmenter(nlp.vocab, lang=nlp.lang, n_threads=n_threads)
-
-    return create
+    """For a config's `[nlp.tokenizer]`: a function that gives a pipeline its `Segmenter`."""
+    return lambda nlp: Segmenter(nlp.vocab, lang=nlp.lang, n_threads=n_threads)
 
 
 @registry.callbacks("spacy_hmm.segment_if_needed.v1")
 def make_segment_if_needed() -> Callable[[Language], Language]:
-    """`spacy_hmm.segment_if_needed.v1`: a callback for a config's `[initialize.before_init]`.
-
-    Returns:
-        A function that puts a `Segmenter` in the place of spaCy's rule-based tokenizer if the
-        pipeline's language is one whose spaces do not part words.
-    """
+    """For `[initialize.before_init]`: use a `Segmenter` in a language that does not space words."""
 
     def segment_if_needed(nlp: Language) -> Language:
         if nlp.lang in UNSPACED_LANGUAGES and isinstance(nlp.tokenizer, Tokenizer):
@@ -79,7 +63,7 @@ def use_segmenter(nlp: Language) -> None:
     if not isinstance(nlp.tokenizer, Segmenter):
         nlp.config["nlp"]["tokenizer"] = {"@tokenizers": NAME, "n_threads": 1}
         nlp.config["initialize"]["tokenizer"] = {}
-        nlp.tokenizer = make_segmenter()(nlp)
+        nlp.tokenizer = Segmenter(nlp.vocab, lang=nlp.lang)
 
 
 class Segmenter(Saved):
@@ -97,6 +81,7 @@ class Segmenter(Saved):
 
     format = FORMATS["segmenter"]
     _maker: DocMaker | None = None
+    _is_training = False
 
     def __init__(self, vocab: Vocab, *, lang: str | None = "zh", n_threads: int = 1) -> None:
         self.vocab = vocab
@@ -104,7 +89,6 @@ class Segmenter(Saved):
         self.n_threads = check_number("n_threads", n_threads, whole=True)
         self._splitter: WordSplitter | None = None
         self._is_bundled = lang == "zh"
-        self._is_training = False
         self._user_words = UserWords()
         register_extensions()
 
@@ -154,18 +138,11 @@ class Segmenter(Saved):
         splitter, user_words = self._splitter or self._loaded(), self._user_words
         if len(text) < LONG_TEXT:
             return splitter.split(text, user_words)
-        cuts = np.array([0, *(match.end() for match in _NEW_LINE.finditer(text)), len(text)])
-
-        def split_lines(start: int, stop: int, abandoned: object) -> list[tuple[list, list]]:
-            inner = cuts[cuts.searchsorted(start) : cuts.searchsorted(stop, "right")]
-            _, firsts = np.unique(inner // LONG_TEXT, return_index=True)
-            starts = inner[firsts].tolist()
-            spans = zip(starts, [*starts[1:], stop], strict=True)
-            return [splitter.split(text[first:end], user_words) for first, end in spans]
-
         words, spaces = [], []
-        for piece in in_pieces(split_lines, cuts, self.n_threads):
-            for more_words, more_spaces in piece:
+        with ThreadPoolExecutor(self.n_threads) as pool:
+            run = pool.map if self.n_threads > 1 else map
+            pieces = _SOME_LINES.findall(text)
+            for more_words, more_spaces in run(splitter.split, pieces, repeat(user_words)):
                 words += more_words
                 spaces += more_spaces
         return words, spaces
@@ -184,11 +161,11 @@ class Segmenter(Saved):
         Raises:
             ValueError: It is empty, or has more than 100 characters.
         """
-        self._user_words.set(" ".join(word.split()), True)
+        self._user_words.update([(" ".join(word.split()), True)])
 
     def remove_word(self, word: str) -> None:
         """Undo `add_word`, and leave `word` to the model again. It raises as `add_word` does."""
-        self._user_words.set(" ".join(word.split()), False)
+        self._user_words.update([(" ".join(word.split()), False)])
 
     def add_dictionary(self, path: str | Path, encoding: str = "utf-8") -> None:
         """Add the words of a file as `add_word` does: all of them or, on an error, none.
@@ -200,11 +177,7 @@ class Segmenter(Saved):
         Raises:
             ValueError: A line is malformed. The message names the file and the line.
         """
-        self._set_words(_dictionary_entries(path, encoding))
-
-    def _set_words(self, entries: list[tuple[str, bool]]) -> None:
-        for word, wanted in entries:
-            self._user_words.set(word, wanted)
+        self._user_words.update(_read_words(path, encoding))
 
     def train(self, sentences: Iterable[Doc | Sequence[str]]) -> None:
         """Replace the model with a newly trained one. User words are kept.
@@ -243,7 +216,7 @@ class Segmenter(Saved):
         Raises:
             ValueError: As in `train` and `add_dictionary`.
         """
-        entries = _dictionary_entries(dictionary, "utf-8") if dictionary else []
+        entries = _read_words(dictionary, "utf-8") if dictionary else []
         if (train or not self.is_ready) and get_examples is not None:
             self._is_training = True  # corpus readers tokenize each text, though to no purpose
             try:
@@ -251,7 +224,7 @@ class Segmenter(Saved):
                     self.train(docs)
             finally:
                 self._is_training = False
-        self._set_words(entries)
+        self._user_words.update(entries)
 
     def score(self, examples: Iterable[Example]) -> dict[str, Any]:
         """Return spaCy's `token_p`, `token_r`, `token_f` and `token_acc` for the `examples`."""
@@ -283,11 +256,9 @@ class Segmenter(Saved):
         }
 
     def from_payload(self, payload: dict[str, Any]) -> None:
-        model = payload["model"]
-        splitter = None if model is None else WordSplitter(SegmentationModel.from_payload(model))
+        splitter = None if payload["model"] is None else _saved_splitter(payload)
         is_bundled, user_words = bool(payload["is_bundled"]), UserWords()
-        for word, wanted in zip(payload["user_words"], payload["wanted"], strict=True):
-            user_words.set(word, wanted)
+        user_words.update(zip(payload["user_words"], payload["wanted"], strict=True))
         self._splitter, self._is_bundled, self._user_words = splitter, is_bundled, user_words
 
     def __getstate__(self) -> tuple[Vocab, str | None, int, dict[str, Any]]:
@@ -295,11 +266,10 @@ class Segmenter(Saved):
 
     def __setstate__(self, state: tuple[Vocab, str | None, int, dict[str, Any]]) -> None:
         self.vocab, self.lang, self.n_threads, payload = state
-        self._is_training = False
         self.from_payload(payload)
 
 
-def _dictionary_entries(path: str | Path, encoding: str) -> list[tuple[str, bool]]:
+def _read_words(path: str | Path, encoding: str) -> list[tuple[str, bool]]:
     entries = []
     for line, word, wanted in read_dictionary(Path(path), encoding):
         try:

@@ -5,7 +5,7 @@ case that it had before. When no component has a rule for one any longer, that c
 """
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -23,8 +23,12 @@ from .special_cases import Case, read_case, set_cases
 _LOCK = threading.RLock()
 
 
-class WholeWords:
-    """A base for the components that have rules for words. A subclass gives `_ruled_words`.
+class WordRules:
+    """A base for the components that have rules for words.
+
+    A subclass holds its rules in `_rules`, each under a tuple that begins with its word, or with ""
+    if it has none. It may keep what it makes of its model and its rules in `_snapshot`, which is
+    dropped whenever the rules change.
 
     Attributes:
         nlp: The pipeline that made the component, or the last one that sourced it.
@@ -32,10 +36,9 @@ class WholeWords:
 
     nlp: Language | None = None
     _lock: PicklableLock
+    _rules: dict[tuple[Any, ...], Any]
+    _snapshot: Any = None
     _rules_ignore_case = False  # whether a rule for a word in lower case holds in any case
-
-    def _ruled_words(self) -> Iterable[str]:
-        raise NotImplementedError
 
     @property
     def name(self) -> str:
@@ -47,43 +50,45 @@ class WholeWords:
         """Setting the name is all that spaCy does to a component when it sources it."""
         Pipe.name.__set__(self, name)  # type: ignore[attr-defined]
         if nlp := pipeline_calling(Language.create_pipe_from_source):
-            with _LOCK:
-                self.nlp = nlp
-                self._keep_whole(self._ruled_words())
+            self.nlp = nlp
+            self._add_rules(self._rules)
+
+    def clear_rules(self) -> None:
+        """Remove every rule."""
+        with self._changing_rules():
+            self._rules = {}
+            _release_unneeded(self.nlp)
 
     @contextmanager
-    def _adding_rules(self, words: Iterable[str], *, required: bool = False) -> Iterator[None]:
-        """Keep these words whole. If that is `required` and cannot be done, raise a ValueError."""
-        with _LOCK:
-            self._keep_whole(words, required)
-            with self._lock.held:
-                yield
+    def _changing_rules(self) -> Iterator[None]:
+        with _LOCK, self._lock.held:
+            self._snapshot = None
+            yield
 
-    @contextmanager
-    def _removing_rules(self) -> Iterator[None]:
-        """Afterwards, let the tokenizer cut the words that have no rule left."""
-        with _LOCK:
-            with self._lock.held:
-                yield
-            if self.nlp:
-                _release_unneeded(self.nlp)
+    def _add_rules(self, rules: Mapping[Any, Any], written: str | None = None) -> None:
+        """Add rules, and keep their words whole. If `written` cannot be, raise a ValueError."""
+        with self._changing_rules():
+            if nlp := self.nlp:
+                if written and not _keep_whole(nlp, written):
+                    _release_unneeded(nlp)
+                    pieces = [token.text for token in nlp.tokenizer(written)]
+                    raise ValueError(
+                        f"The tokenizer cuts {written!r} into {pieces}, so a rule for that word "
+                        "would never apply. A tagger's `add_pattern` can take those tokens."
+                    )
+                for word in _words_of(rules):
+                    for spelling in _spellings(word, self._rules_ignore_case):
+                        _keep_whole(nlp, spelling)
+            self._rules.update(rules)
 
-    def _keep_whole(self, words: Iterable[str], required: bool = False) -> None:
-        if (nlp := self.nlp) is None:
-            return
-        for word in words:
-            if not _teach(nlp, word) and required:
-                _release_unneeded(nlp)
-                raise ValueError(
-                    f"The tokenizer cuts {word!r} into {[t.text for t in nlp.tokenizer(word)]}, so "
-                    "a rule for that word would never apply. A tagger's `add_pattern` can take "
-                    "those tokens."
-                )
-            cases = [word]
-            if self._rules_ignore_case and word.islower():
-                cases += [word.capitalize(), word.upper()]
-            for spelling in sorted({*cases, *(case.replace("'", "’") for case in cases)} - {word}):
-                _teach(nlp, spelling)
+    def _remove_rules(self, keys: Collection[Any], asked_for: object) -> None:
+        """Remove rules, and let the tokenizer cut the words that have none left."""
+        with self._changing_rules():
+            if not any(key in self._rules for key in keys):
+                raise ValueError(f"'{self.name}' has no rule {asked_for!r}. See `list_rules()`.")
+            for key in keys:
+                self._rules.pop(key, None)
+            _release_unneeded(self.nlp)
 
 
 def kept_whole(nlp: Language) -> dict[str, Case | None]:
@@ -91,7 +96,19 @@ def kept_whole(nlp: Language) -> dict[str, Case | None]:
     return nlp.meta.get("spacy_hmm", {}).get("whole_words", {})
 
 
-def _teach(nlp: Language, word: str) -> bool:
+def _words_of(rules: Iterable[tuple[Any, ...]]) -> list[str]:
+    return [key[0] for key in list(rules) if key[0]]
+
+
+def _spellings(word: str, any_case: bool) -> list[str]:
+    cases = {word}
+    if any_case and word.islower():
+        upper = word.upper()  # from which a word that was folded gets back its final sigma
+        cases |= {word.capitalize(), upper, upper.lower(), upper.capitalize()}
+    return sorted(cases | {case.replace("'", "’") for case in cases})
+
+
+def _keep_whole(nlp: Language, word: str) -> bool:
     """Have the tokenizer keep a word in one piece, and return whether it now does."""
     tokenizer: Any = nlp.tokenizer
     if len(tokenizer(word)) == 1:
@@ -110,14 +127,14 @@ def _teach(nlp: Language, word: str) -> bool:
     return len(tokenizer(word)) == 1
 
 
-def _release_unneeded(nlp: Language) -> None:
-    if not (kept := kept_whole(nlp)):
+def _release_unneeded(nlp: Language | None) -> None:
+    if nlp is None or not (kept := kept_whole(nlp)):
         return
     exact: set[str] = set()
     any_case: set[str] = set()
     for _, component in nlp.components:
-        if isinstance(component, WholeWords):
-            words = map(lookup_form, component._ruled_words())
+        if isinstance(component, WordRules):
+            words = map(lookup_form, _words_of(component._rules))
             if component._rules_ignore_case:
                 any_case.update(map(fold_token, words))
             else:

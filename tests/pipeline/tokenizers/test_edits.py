@@ -76,6 +76,23 @@ def test_an_added_infix_joins_what_is_learnt_next(tmp_path, builds_on):
         assert cut(nlp, "a_b sky-blue in/out") == "a _ b sky - blue in/out"
 
 
+@pytest.mark.parametrize("wrapper", ["{}|_", "(?:{}|_)", "_|(?:{})"])
+def test_an_infix_on_top_of_one_that_release_0_2_fitted_is_kept(tmp_path, wrapper):
+    nlp = fitted(HYPHENS)
+    del nlp.meta["spacy_hmm"]["learnt_patterns"]
+    assert not read_edits(nlp).patterns
+    own = wrapper.format(nlp.tokenizer.infix_finditer.__self__.pattern)
+    nlp.tokenizer.infix_finditer = re.compile(own).finditer
+    nlp = retrained(nlp, SLASHES, tmp_path)
+    assert cut(nlp, "a_b sky-blue in/out") == "a _ b sky - blue in/out"
+
+
+def test_all_that_release_0_2_fitted_for_english_is_told_from_an_edit():
+    nlp = spacy_hmm.load("en")
+    assert len(nlp.meta["spacy_hmm"].pop("learnt_patterns")) == 4
+    assert list(read_edits(nlp).patterns) == ["token_match"]  # which was written, not fitted
+
+
 def test_patterns_that_were_replaced_stay_so(tmp_path):
     nlp = fitted(HYPHENS)
     suffixes = [suffix for suffix in nlp.Defaults.suffixes if suffix != "#"]
