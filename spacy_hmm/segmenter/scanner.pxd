@@ -8,14 +8,17 @@ cdef enum:
     FREE = 2
     N_PADS = 2  # empty units at the ends of a line, so that no window sees into the next
 
+cdef enum:
+    NO_SPACE, ONE_SPACE, OTHER_SPACE
+
 
 cdef struct Unit:
     int64_t form     # the hash of its folded text
     int32_t start
     int32_t end      # equal to `start` for the pads at the ends of a line
-    uint8_t kind
+    uint8_t kind     # 0 for a pad
     int8_t boundary  # what is fixed about a word starting here: JOINED, STARTS or FREE
-    int8_t gap       # the whitespace before it: 0 for none, 1 for one space, 2 for any other
+    int8_t gap       # the whitespace before it: NO_SPACE, ONE_SPACE or OTHER_SPACE
 
 
 cdef int scan(str text, bint syllables, vector[Unit]& units) except -1

@@ -58,15 +58,15 @@ cdef int scan(str text, bint syllables, vector[Unit]& units) except -1:
     """
     cdef int32_t at = 0, end, length = len(text)
     cdef int64_t description
-    cdef int8_t gap = 0
-    cdef int8_t widest_inner_gap = 1 if syllables else 0
+    cdef int8_t gap = NO_SPACE
+    cdef int8_t widest_inner_gap = ONE_SPACE if syllables else NO_SPACE
     cdef bint after_word = True
     cdef Py_UCS4 character
     pad(units, 0)
     while at < length:
         character = text[at]
         if Py_UNICODE_ISSPACE(character):
-            gap = 1 if gap == 0 and character == " " else 2
+            gap = ONE_SPACE if gap == NO_SPACE and character == " " else OTHER_SPACE
             if Py_UNICODE_ISLINEBREAK(character) and units.back().kind:
                 pad(units, at)
                 after_word = True
@@ -82,7 +82,7 @@ cdef int scan(str text, bint syllables, vector[Unit]& units) except -1:
             description >> FLAG_BITS, at, end, description & KIND,
             STARTS if after_word or description & ALONE or gap > widest_inner_gap else FREE, gap,
         ))
-        at, gap, after_word = end, 0, description & ALONE
+        at, gap, after_word = end, NO_SPACE, description & ALONE
     pad(units, length)
     return 0
 
@@ -102,5 +102,5 @@ cdef int32_t unit_end(str text, int32_t start) except -1:
 
 
 cdef int pad(vector[Unit]& units, int32_t at) except -1:
-    units.insert(units.end(), <size_t>N_PADS, Unit(0, at, at, 0, STARTS, 2))
+    units.insert(units.end(), <size_t>N_PADS, Unit(0, at, at, 0, STARTS, OTHER_SPACE))
     return 0

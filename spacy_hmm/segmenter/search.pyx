@@ -10,7 +10,7 @@ from libcpp.vector cimport vector
 from ..core.hash_map cimport HashMap
 from ..core.prefetch cimport prefetch
 from ..lattice.dense cimport DenseLattice
-from .scanner cimport FREE, JOINED, N_PADS, STARTS, Unit, scan
+from .scanner cimport FREE, JOINED, N_PADS, OTHER_SPACE, STARTS, Unit, scan
 
 import numpy as np
 
@@ -78,13 +78,14 @@ cdef class UserWords:
         cdef int32_t first, last, found
         cdef int64_t key
         for first in range(<int32_t>units.size()):
-            key, last, found = units[first].form, first, units[first].kind
-            while found:
-                found = self.prefixes.get(key)
+            if units[first].kind == 0:
+                continue
+            key, last = units[first].form, first
+            while found := self.prefixes.get(key):
                 last += 1
                 if found == WORD:
                     matches.push_back(UserMatch(first, last, 0))
-                if units[last].gap > 1:
+                if units[last].gap == OTHER_SPACE:
                     break
                 key = add_unit(key, units[last])
         return matches

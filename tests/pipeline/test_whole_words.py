@@ -94,6 +94,23 @@ def test_removing_the_last_rule_restores_the_tokenizer(name, tmp_path):
     assert cut(nlp, "c/o gonna") == before
 
 
+def test_a_special_case_that_follows_a_rule_is_the_user_s_own():
+    nlp = pipeline()
+    add(nlp, "hmm_tagger", "c/o")
+    nlp.tokenizer.add_special_case("c/o", [{"ORTH": "c/o", "NORM": "care of"}])
+    assert read_edits(nlp).doubtful_cases["c/o"] == [("c/o", "care of")]
+    nlp.get_pipe("hmm_tagger").remove_rule("c/o")
+    assert cut(nlp, "c/o") == ["care of"]
+
+
+@each_component
+@pytest.mark.parametrize("word", ["it's", "it’s"])
+def test_a_rule_holds_with_either_apostrophe(name, word):
+    nlp = pipeline()
+    add(nlp, name, word)
+    assert holds(nlp, name, "it's") and holds(nlp, name, "it’s")
+
+
 def test_a_segmenter_gives_up_only_the_words_of_rules():
     nlp = spacy_hmm.load("zh")
     nlp.tokenizer.add_word("我们在")

@@ -4,6 +4,7 @@ The pipeline's meta lists the words that are whole only for the sake of rules, e
 case that it had before. When no component has a rule for one any longer, that case is put back.
 """
 
+import re
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -92,8 +93,20 @@ class WordRules:
 
 
 def kept_whole(nlp: Language) -> dict[str, Case | None]:
-    """The words that are whole only for the sake of rules, each with its earlier special case."""
-    return nlp.meta.get("spacy_hmm", {}).get("whole_words", {})
+    """The words that are whole only for the sake of rules, each with its earlier special case.
+
+    A word is left out if the user has since given it another special case, or none.
+    """
+    tokenizer: Any = nlp.tokenizer
+    noted = nlp.meta.get("spacy_hmm", {}).get("whole_words", {})
+    if isinstance(tokenizer, Segmenter):
+        return {word: None for word in tokenizer.user_words if word in noted}
+    cases = getattr(tokenizer, "rules", None) or {}
+    return {
+        word: earlier
+        for word, earlier in noted.items()
+        if word in cases and read_case(word, cases[word], nlp.vocab) == [(word, "")]
+    }
 
 
 def _words_of(rules: Iterable[tuple[Any, ...]]) -> list[str]:
@@ -105,7 +118,7 @@ def _spellings(word: str, any_case: bool) -> list[str]:
     if any_case and word.islower():
         upper = word.upper()  # from which a word that was folded gets back its final sigma
         cases |= {word.capitalize(), upper, upper.lower(), upper.capitalize()}
-    return sorted(cases | {case.replace("'", "’") for case in cases})
+    return sorted(cases | {re.sub("['’]", mark, case) for case in cases for mark in "'’"})
 
 
 def _keep_whole(nlp: Language, word: str) -> bool:
@@ -128,7 +141,7 @@ def _keep_whole(nlp: Language, word: str) -> bool:
 
 
 def _release_unneeded(nlp: Language | None) -> None:
-    if nlp is None or not (kept := kept_whole(nlp)):
+    if nlp is None or not (noted := nlp.meta.get("spacy_hmm", {}).get("whole_words")):
         return
     exact: set[str] = set()
     any_case: set[str] = set()
@@ -139,15 +152,17 @@ def _release_unneeded(nlp: Language | None) -> None:
                 any_case.update(map(fold_token, words))
             else:
                 exact.update(words)
-    released = {
-        word: kept.pop(word)
-        for word in list(kept)
+    unneeded = [
+        word
+        for word in noted
         if (form := lookup_form(word)) not in exact and fold_token(form) not in any_case
-    }
-    tokenizer: Any = nlp.tokenizer
-    if isinstance(tokenizer, Segmenter):
-        for word in released.keys() & set(tokenizer.user_words):
-            tokenizer.remove_word(word)
-    elif rules := getattr(tokenizer, "rules", None):
-        # A word that the user has since given a cut of their own keeps that.
-        set_cases(tokenizer, {w: c for w, c in released.items() if len(rules.get(w, ())) == 1})
+    ]
+    kept = kept_whole(nlp) if unneeded else {}
+    released = {word: kept[word] for word in unneeded if word in kept}
+    for word in unneeded:
+        del noted[word]
+    if isinstance(nlp.tokenizer, Segmenter):
+        for word in released:
+            nlp.tokenizer.remove_word(word)
+    else:
+        set_cases(nlp.tokenizer, released)
