@@ -162,7 +162,7 @@ def is_placeholder(tag: str, word: str) -> bool:
 def gold_states(
     batch: Batch, morph: bool, more_states: Iterable[State] = ()
 ) -> tuple[list[State], np.ndarray]:
-    """(The sorted (tag, UPOS, features) states, each word's index among them or UNLABELLED).
+    """Return the sorted (tag, UPOS, features) states, and each word's index or UNLABELLED.
 
     A part is "" where it is missing or not wanted, and features are "_" where a word is known to
     have none. A word teaches whichever parts it has.
@@ -178,7 +178,7 @@ def gold_states(
     found: list[State | None] = []
     for word, doc in zip(first, np.searchsorted(batch.offsets, first, "right") - 1, strict=True):
         tag, pos, *features = (batch.docs[doc].vocab.strings[key] for key in rows[word].tolist())
-        tag *= not is_placeholder(tag, batch.text(word))
+        tag = "" if is_placeholder(tag, batch.text(word)) else tag
         is_annotated = tag or pos or "".join(features) not in ("", "_")
         found.append((tag, pos, "".join(features)) if is_annotated else None)
     states = sorted({*filter(None, found), *more_states})

@@ -17,7 +17,7 @@ from ..formats.extensions import register_extensions
 from .corrections import Corrections
 from .saving import Saved
 from .traits import Traits
-from .updates import Updates
+from .updates import MAX_WAITING_TOKENS, Updates
 
 
 class PicklableLock:
@@ -168,7 +168,7 @@ class Component(Saved, Pipe):
                 )
             with self._lock.held:
                 updates.add(new)
-                if updates.is_full:
+                if updates.n_waiting_tokens > MAX_WAITING_TOKENS:
                     self._learn_updates()
         return {} if losses is None else losses
 
@@ -178,11 +178,19 @@ class Component(Saved, Pipe):
 
     def _learn_updates(self) -> None:
         """Estimating a model takes far longer than a step should, so it waits until it is used."""
-        if self._updates and self._updates.waiting:
-            with self._lock.held:
-                if not (docs := self._updates.take()):
-                    return
+        if (updates := self._updates) is None or not updates.n_waiting_tokens:
+            return
+        with self._lock.held:
+            # Training reads the model, and so comes back here. Another thread may have been first.
+            if updates.is_learning or not updates.n_waiting_tokens:
+                return
+            updates.is_learning = True
+            try:
+                docs = updates.waiting.get_docs(Vocab())
                 if self._has_own_model:
-                    self._train_further(docs)
+                    self._train_further(list(docs))
                 else:
-                    self.train(iter(docs), None)
+                    self.train(docs, None)
+                updates.clear_waiting()  # only now, so that an error or Ctrl-C loses nothing
+            finally:
+                updates.is_learning = False

@@ -12,11 +12,13 @@ from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
 from ..core.checks import check_number
+from ..core.storage import refusing_damage
 from .models.model import AUTO
 
 Weight = float | str  # how many times a correction counts, or "auto" for just enough
 
 _LABELS: list[Any] = ["TAG", "POS", "MORPH", "ENT_IOB", "ENT_TYPE"]
+LEARNT_ATTRS = [*_LABELS, "LEMMA", "SENT_START"]
 
 
 def check_weight(weight: Any) -> Weight:
@@ -46,15 +48,17 @@ class Corrections:
         self, docs: Sequence[Doc], weight: Weight, *, user_data: bool = False
     ) -> "Corrections":
         """A copy that also has the Docs' labels and, if asked, their `user_data`."""
-        packed = DocBin([*_LABELS, "LEMMA", "SENT_START"], store_user_data=user_data, docs=docs)
+        packed = DocBin(LEARNT_ATTRS, store_user_data=user_data, docs=docs)
         return Corrections([*self._batches, (weight, packed.to_bytes())])
 
     def by_weight(self, vocab: Vocab) -> dict[Weight, list[Doc]]:
         """The Docs under their weights. Where a text was corrected twice, the later labels win."""
         latest: dict[bytes, tuple[Weight, list[Doc]]] = {}
         for weight, packed in self._batches:
+            with refusing_damage("the saved corrections"):
+                batch = list(DocBin(store_user_data=True).from_bytes(packed).get_docs(vocab))
             copies = defaultdict(list)
-            for doc in DocBin(store_user_data=True).from_bytes(packed).get_docs(vocab):
+            for doc in batch:
                 words = doc.to_array("ORTH").tobytes()
                 if words in latest:
                     _fill_gaps(doc, latest[words][1][-1])
@@ -80,5 +84,5 @@ class Corrections:
 def _fill_gaps(doc: Doc, earlier: Doc) -> None:
     """Give each word that has no labels those that an earlier correction gave it."""
     labels = doc.to_array(_LABELS)
-    is_labelled = doc.to_array(["TAG", "POS", "ENT_IOB"]).any(axis=1, keepdims=True)
-    doc.from_array(_LABELS, np.where(is_labelled, labels, earlier.to_array(_LABELS)))
+    is_labelled = np.array([bool(t.tag or t.pos or t.morph or t.ent_iob) for t in doc], bool)
+    doc.from_array(_LABELS, np.where(is_labelled[:, None], labels, earlier.to_array(_LABELS)))

@@ -27,7 +27,7 @@ EXTRA_WEIGHTS = (2, 4, 8, 16, 32, 64, 128, 256, 1024, 4096)
 class HMMComponent(LatticeComponent):
     """The methods that `hmm_tagger` and `hmm_ner` share.
 
-    A subclass gives `with_added_counts`, `mistakes` and `_check_corrections`.
+    A subclass gives `with_added_counts`, `mistakes`, `_check_corrections` and `_train_further`.
     """
 
     learns_in_update = True
@@ -88,10 +88,6 @@ class HMMComponent(LatticeComponent):
     def _with_whole_labels(self, docs: list[Doc]) -> list[Doc]:
         """Annotated Docs, or copies in which each label that lacks a part has the likeliest one."""
         return docs
-
-    def _train_further(self, docs: list[Doc]) -> None:
-        batch = self.trained.read(docs)
-        self._hold(self.with_added_counts(batch, np.ones(len(batch))).trained)
 
     def _taught(self: Self, docs: list[Doc], weight: Weight) -> tuple[Self, np.ndarray]:
         """A copy of the component that has counted the Docs, and a flag on each word still wrong.

@@ -46,8 +46,10 @@ def make_neural_tagger(
 ) -> NeuralComponent:
     """Make a `neural_tagger` from its settings. With no `scorer`, that of its task is used."""
     held = NetworkModel(model, nlp.vocab)
-    settings: dict[str, Any] = {"beam": beam, "max_states": max_states, "n_threads": n_threads}
-    settings |= {
+    settings: dict[str, Any] = {
+        "beam": beam,
+        "max_states": max_states,
+        "n_threads": n_threads,
         "confidence": confidence,
         "scorer": scorer or (score_entities if entities else score_tags),
     }

@@ -97,10 +97,10 @@ def traits_of(nlp: Language, name: str) -> Traits:
 
 
 def declare(nlp: Language, factory: str, traits: Traits, **more: Any) -> None:
-    """Tell `nlp.analyze_pipes` the traits of a component that is being made.
+    """Tell `nlp.analyze_pipes` the traits of a component that is being made or sourced.
 
     They depend on its settings. spaCy knows them only of a factory, and copies that record to the
-    component just after making it. `more` holds other fields of the record.
+    component just after adding it. `more` holds other fields of the record.
     """
     requires, assigns = (
         [attribute for attribute, layer in _LAYER_OF_ATTRIBUTE.items() if layer in layers]

@@ -8,12 +8,13 @@ from hashlib import blake2b
 from itertools import pairwise
 
 import numpy as np
-from spacy.tokens import Doc
+from spacy.tokens import Doc, DocBin
 from spacy.util import minibatch
 
 from ..docio.batch import Batch
+from .corrections import LEARNT_ATTRS
 
-MAX_WAITING_TOKENS = 1_000_000
+MAX_WAITING_TOKENS = 1_000_000  # more are learnt at once, to free their memory
 _DOCS_AT_ONCE = 256
 
 
@@ -23,13 +24,21 @@ class Updates:
     Args:
         attrs: The token attributes that, with the words, tell one Doc from another.
         has_seen_all: Whether `initialize` read the whole corpus, as it does under `spacy train`.
+
+    Attributes:
+        waiting: Copies of the Docs, since their owner may change them or end their memory zone.
+        is_learning: Whether the component is now learning those.
     """
 
     def __init__(self, attrs: Iterable[int], has_seen_all: bool) -> None:
         self._attrs, self._has_seen_all = list(attrs), has_seen_all
         self._seen: set[bytes] = set()
-        self._n_waiting_tokens = 0
-        self.waiting: list[Doc] = []
+        self.is_learning = False
+        self.clear_waiting()
+
+    def clear_waiting(self) -> None:
+        """Let no Docs wait."""
+        self.waiting, self.n_waiting_tokens = DocBin(LEARNT_ATTRS), 0
 
     def noting(self, docs: Iterable[Doc]) -> Iterator[Doc]:
         """Yield the Docs, and note each as seen."""
@@ -49,18 +58,9 @@ class Updates:
     def add(self, new: dict[bytes, Doc]) -> None:
         """Put what `unseen` returned among the Docs that are waiting to be learnt."""
         self._seen.update(new)
-        self.waiting += new.values()
-        self._n_waiting_tokens += sum(map(len, new.values()))
-
-    @property
-    def is_full(self) -> bool:
-        """Whether so many Docs are waiting that they should be learnt, to free their memory."""
-        return self._n_waiting_tokens > MAX_WAITING_TOKENS
-
-    def take(self) -> list[Doc]:
-        """Return the waiting Docs, which then wait no longer."""
-        docs, self.waiting, self._n_waiting_tokens = self.waiting, [], 0
-        return docs
+        for doc in new.values():
+            self.waiting.add(doc)
+            self.n_waiting_tokens += len(doc)
 
     def _fingerprints(self, docs: list[Doc]) -> list[bytes]:
         """A hash of each Doc's words and labels."""

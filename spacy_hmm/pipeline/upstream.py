@@ -10,6 +10,7 @@ from spacy.strings import get_string_id
 from spacy.tokens import Doc
 
 from ..crf import folds
+from ..docio.examples import gold_example
 from .traits import traits_of
 
 # A tagger that knows this share of a corpus's distinct words has learnt from it. One that has read
@@ -26,9 +27,8 @@ class _Forgetful(Protocol):
 
 def names_before(nlp: Language, name: str) -> list[str]:
     """The names of the enabled components that run before this one."""
-    return [
-        n for n in nlp.component_names[: nlp.component_names.index(name)] if n in nlp.pipe_names
-    ]
+    earlier = nlp.component_names[: nlp.component_names.index(name)]
+    return [other for other in earlier if other not in nlp.disabled]
 
 
 def run_components(nlp: Language, names: Iterable[str], docs: Iterable[Doc]) -> list[Doc]:
@@ -50,15 +50,9 @@ def as_at_run_time(
             "A feature template reads an earlier component's tags, so `initialize` needs the "
             "pipeline: call it with `nlp=nlp`."
         )
-    docs = [
-        Doc(
-            doc.vocab,
-            [t.text for t in doc],
-            [bool(t.whitespace_) for t in doc],
-            user_data={**doc.user_data},
-        )
-        for doc in gold
-    ]
+    docs = [gold_example(doc).predicted for doc in gold]
+    for doc, annotated in zip(docs, gold, strict=True):
+        doc.user_data.update(annotated.user_data)
     if nlp is None:
         return docs
     # Disabled ones count too: `spacy train` disables sourced components as it initialises the rest.

@@ -1,11 +1,15 @@
 """`learn` with corrections as users make them, and from several threads."""
 
+import zlib
+
 import pytest
 import spacy
 from spacy.tokens import Doc
 from tagging import ROOT, examples, model_bytes, tagged, tags, trained
 
+from spacy_hmm import ModelFileError
 from spacy_hmm.formats import read_docs
+from spacy_hmm.pipeline.corrections import Corrections
 
 
 @pytest.fixture
@@ -99,3 +103,17 @@ def test_a_recogniser_learns_a_new_type_and_unlearns_an_entity(ner):
     assert [e.label_ for e in nlp(" ".join(words)).ents] == ["PER", "LOC"]
     assert component.learn([doc], weight="auto") == []
     assert [(e.text, e.label_) for e in nlp(" ".join(words)).ents] == [("Karin Lund", "BOAT")]
+
+
+def test_a_later_correction_of_features_alone_wins_in_the_record():
+    vocab = spacy.blank("en").vocab
+    first = Doc(vocab, ["two", "fish"], tags=["CD", "NN"], morphs=["NumType=Card", "Number=Sing"])
+    later = Doc(vocab, ["two", "fish"])
+    later[1].set_morph("Number=Plur")
+    [doc] = Corrections().with_added([first], 1).with_added([later], 1).by_weight(vocab)[1]
+    assert (doc[0].tag_, str(doc[1].morph)) == ("CD", "Number=Plur")
+
+
+def test_a_damaged_record_of_corrections_is_refused():
+    with pytest.raises(ModelFileError, match="saved corrections"):
+        Corrections([(1, zlib.compress(b"\x80"))]).by_weight(spacy.blank("en").vocab)

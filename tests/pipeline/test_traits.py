@@ -14,6 +14,9 @@ def test_analyze_pipes_is_told_what_each_tagger_sets():
     summary = nlp.analyze_pipes()["summary"]
     assert set(summary["plain"]["assigns"]) == {"token.tag", "token.pos"}
     assert {"token.morph", "token.is_sent_start", "doc.sents"} < set(summary["rich"]["assigns"])
+    other = spacy.blank("en")
+    other.add_pipe("plain", source=nlp)
+    assert other.analyze_pipes()["summary"]["plain"]["assigns"] == summary["plain"]["assigns"]
 
 
 @pytest.mark.parametrize(
@@ -38,6 +41,15 @@ def test_the_bundled_chinese_tagger_refuses_characters_and_takes_words():
     with pytest.raises(ValueError, match=r"spacy_hmm\.Segmenter\.v1"):
         nlp("我们喜欢北京。")
     assert tagger(Doc(nlp.vocab, ["我们", "喜欢", "北京", "。"]))[2].pos_ == "PROPN"
+    with pytest.raises(ValueError, match="single characters"):
+        tagger.marginals(nlp.make_doc("我们喜欢北京。"))
+
+
+def test_the_bundled_chinese_tagger_refuses_characters_where_it_is_sourced():
+    nlp = spacy.blank("zh")
+    nlp.add_pipe("hmm_tagger", source=spacy_hmm.load("zh"))
+    with pytest.raises(ValueError, match="single characters"):
+        nlp("我们喜欢北京。")
 
 
 @pytest.mark.parametrize("name", ["Amer. Widget Co.", "Wow! Toys Ltd"])

@@ -40,3 +40,35 @@ def test_a_crf_raises_only_for_examples_that_it_never_saw():
     with pytest.raises(ValueError, match="examples that `initialize` never saw"):
         nlp.update(examples[5:15])
     assert component.to_bytes() == before
+
+
+def test_updates_outlast_their_memory_zone_and_later_edits():
+    nlp, tagger, examples = started("hmm_tagger", "tag", 10)
+    nlp.update(examples[:20])
+    for token in examples[15].reference:
+        token.tag_ = "EDITED"
+    with nlp.memory_zone():
+        nlp.update([Example(doc, doc) for doc in read_docs(CORPORA["tag"], nlp.vocab)])
+        nlp.update([Example.from_dict(nlp.make_doc("Zorbs"), {"tags": ["NEW"]})])
+    assert tagger.knows("Zorbs") and "NEW" in tagger.labels and "EDITED" not in tagger.labels
+
+
+def test_updates_that_cannot_be_learnt_yet_are_kept():
+    _, whole, examples = started("hmm_ner", "ent", None)
+    nlp = spacy.blank("en")
+    ner = nlp.add_pipe("hmm_ner")
+    nlp.initialize()
+    nlp.update([example for example in examples if not example.reference.ents])
+    with pytest.raises(ValueError, match="no entities"):
+        nlp("Too early")
+    nlp.update(examples)
+    assert ner.to_bytes() == whole.to_bytes()
+
+
+def test_features_are_learnt_though_the_sample_had_none():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("hmm_tagger", config={"morph": True})
+    nlp.initialize(lambda: [Example.from_dict(nlp.make_doc("Go"), {"tags": ["VB"]})])
+    labels = {"tags": ["NNS"], "morphs": ["Number=Plur"]}
+    nlp.update([Example.from_dict(nlp.make_doc("dogs"), labels)])
+    assert str(nlp("dogs")[0].morph) == "Number=Plur"

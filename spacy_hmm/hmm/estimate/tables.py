@@ -294,7 +294,8 @@ def _bigrams(
     if views:
         base = by_tag_similarity(base, csr_array((weights, (b, c)), (width, width)), views)
     possible = base > 0  # single precision must keep it so
-    return over(base, _smoothed(smooth, "bigram", b, c, weights, width)).clip(1e-36) * possible
+    bigrams = over(base, _smoothed(smooth, "bigram", b, c, weights, width))
+    return np.where(possible, bigrams.clip(1e-36), 0)
 
 
 def _cells(levels: list[Level], owners: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:

@@ -75,6 +75,10 @@ class HMMRecognizer(Recognizer, HMMComponent):
             model.estimate(Counts.merge([known, added]), model.hmm.settings, scheme)
         return other
 
+    def _train_further(self, docs: list[Doc]) -> None:
+        batch = Batch(docs)
+        self._hold(self.with_added_counts(batch, np.ones(len(batch))).trained)
+
     def _check_corrections(self, batch: Batch) -> list[str]:
         _, scheme, labels, _ = gold_entities(batch, self.labels)
         if (labels == UNLABELLED).all():

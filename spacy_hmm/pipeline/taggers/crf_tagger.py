@@ -11,7 +11,6 @@ from ...hmm import HMMSettings
 from ..crf_component import CRFComponent
 from ..migrations import FORMATS
 from ..models.crf import TRAINING_CONFIG, CRFModel
-from ..traits import declare
 from .stale import without_stale_parts
 from .tagger import ASSIGNS, SCORE_WEIGHTS, TAGGER_CONFIG, Tagger
 
@@ -62,7 +61,7 @@ def make_crf_tagger(
 ) -> "CRFTagger":
     """Make a `crf_tagger` from its settings."""
     training = TrainingSettings(algorithm, c1, c2, max_iterations, min_freq, seed, compress)
-    tagger = CRFTagger(
+    return CRFTagger(
         nlp.vocab,
         name,
         CRFModel(
@@ -85,8 +84,6 @@ def make_crf_tagger(
         n_threads=n_threads,
         scorer=scorer,
     )
-    declare(nlp, "crf_tagger", tagger.traits)
-    return tagger
 
 
 class CRFTagger(Tagger, CRFComponent):

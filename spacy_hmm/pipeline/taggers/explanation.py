@@ -175,4 +175,4 @@ def explain(problem: Problem) -> Explanation:
 
 def _label(state: Sequence[str]) -> str:
     tag, pos, features = state
-    return "/".join([tag, *[pos] * (pos not in ("", tag)), *[features] * (features not in "_")])
+    return "/".join([tag, *(part for part in (pos, features) if part not in ("", "_", tag))])

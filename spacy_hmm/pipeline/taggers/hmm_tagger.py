@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -27,11 +26,10 @@ from ..lattice_component import Prediction
 from ..migrations import FORMATS
 from ..models.hmm import ScreenedHMMModel
 from ..models.model import AUTO
-from ..traits import declare
 from .explanation import Explanation, explain
 from .raw_text import with_raw
 from .stale import without_stale_parts
-from .tagger import ASSIGNS, SCORE_WEIGHTS, TAGGER_CONFIG, Tagger
+from .tagger import ASSIGNS, SCORE_WEIGHTS, TAGGER_CONFIG, Problem, Tagger
 
 HMM_CONFIG = {"order": 2, "lexicalised": True, "guesser": True, "smoothing": "witten_bell"}
 
@@ -67,7 +65,7 @@ def make_hmm_tagger(
     scorer: Callable | None,
 ) -> "HMMTagger":
     """Make an `hmm_tagger` from its settings."""
-    tagger = HMMTagger(
+    return HMMTagger(
         nlp.vocab,
         name,
         settings=HMMSettings(order, lexicalised, guesser, smoothing, new_states=new_states),
@@ -81,10 +79,7 @@ def make_hmm_tagger(
         confidence=confidence,
         n_threads=n_threads,
         scorer=scorer,
-        cuts_characters=partial(_cuts_characters, nlp),
     )
-    declare(nlp, "hmm_tagger", tagger.traits)
-    return tagger
 
 
 class HMMTagger(Tagger, HMMComponent):
@@ -95,7 +90,6 @@ class HMMTagger(Tagger, HMMComponent):
     Args:
         settings: How the HMM is estimated.
         screen: Whether to drop unlikely tags before the search, or "auto" for the saved choice.
-        cuts_characters: Says whether the pipeline's tokenizer makes a token of each character.
         **options: Those of `Tagger`, as are the other arguments.
     """
 
@@ -111,12 +105,10 @@ class HMMTagger(Tagger, HMMComponent):
         *,
         settings: HMMSettings | None = None,
         screen: bool | str = AUTO,
-        cuts_characters: Callable[[], bool] | None = None,
         **options: Any,
     ) -> None:
         model = ScreenedHMMModel(settings or HMMSettings(), screen)
         super().__init__(vocab, name, model, **options)
-        self._cuts_characters = cuts_characters
 
     def _open_bundled(self, path: Path) -> None:
         """Unlike a user's model, it takes the settings that the tagger was given."""
@@ -127,25 +119,29 @@ class HMMTagger(Tagger, HMMComponent):
 
     def predict(self, docs: Sequence[Doc]) -> Prediction:
         model, rules = self._current()
-        if model.bundled and self.vocab.lang == "zh":
-            self._check_segmented(docs)
         if rules.is_active or self.confidence or self.n_threads > 1 or not self.overwrite:
             return super().predict(docs)
+        if model.bundled and self.vocab.lang == "zh":
+            self._check_segmented(docs)
         batch = Batch(docs, model.verbatim)
         starts = np.empty(len(batch), np.int8) if self.sentences else None
         path = model.best_path(batch, self.beam, self.max_states, starts)
         return Prediction(batch, rules.tagset, path, None, starts)
 
+    def problem(self, docs: Sequence[Doc], *, presets: bool | None = None) -> Problem:
+        if self.vocab.lang == "zh" and self.trained.bundled:
+            self._check_segmented(docs)
+        return super().problem(docs, presets=presets)
+
     def _check_segmented(self, docs: Sequence[Doc]) -> None:
         """Refuse a Doc that spaCy's default Chinese tokenizer has cut into characters."""
-        if not (self._cuts_characters and self._cuts_characters()):
+        if not self.nlp or getattr(self.nlp.tokenizer, "segmenter", None) != "char":
             return
         # A Doc that its user made of words may have only short ones too, but none cut in two.
         for doc in docs:
+            are_characters = all(len(token) == 1 or token.is_space for token in doc)
             pairs = (left.text_with_ws + right.text for left, right in pairwise(doc))
-            if all(len(token) == 1 or token.is_space for token in doc) and any(
-                map(self.knows, pairs)
-            ):
+            if are_characters and any(map(self.knows, pairs)):
                 raise ValueError(
                     f"The bundled Chinese model of '{self.name}' tags words, but this pipeline's "
                     'tokenizer gives single characters. Use `spacy_hmm.load("zh")`, or make the '
@@ -155,6 +151,10 @@ class HMMTagger(Tagger, HMMComponent):
     def train(self, docs: Iterator[Doc], nlp: Language | None, labels: Sequence[Any] = ()) -> None:
         """Count the Docs a batch at a time, so that memory follows the vocabulary, not the text."""
         self.fit_counts(count(docs, morph=self.morph))
+
+    def _train_further(self, docs: list[Doc]) -> None:
+        counts = Counts.merge([self.hmm.counts, count(docs, morph=self.morph)])
+        self._hold(self.with_counts(counts).trained)
 
     def fit_counts(self, counts: Counts) -> None:
         """Replace the model by that of a corpus which is already counted."""
@@ -279,7 +279,3 @@ def _hmm_under_settings(payload: dict[str, Any], settings: str) -> tuple[WordHMM
     """Return a saved HMM, under settings given as JSON, and its `distilled` flag."""
     hmm = WordHMM.from_payload(payload["model"], get_string_id, **json.loads(settings))
     return hmm, payload["distilled"]
-
-
-def _cuts_characters(nlp: Language) -> bool:
-    return getattr(nlp.tokenizer, "segmenter", None) == "char"

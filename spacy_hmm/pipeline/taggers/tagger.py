@@ -26,7 +26,7 @@ from ..bundled_models import load_bundled
 from ..lattice_component import SEARCH_CONFIG, LatticeComponent, Prediction
 from ..models.model import Model, Name, Search
 from ..tokenizers.whole_words import WordRules
-from ..traits import Traits
+from ..traits import Traits, declare
 from . import scoring  # noqa: F401 (registers the scorer)
 from .rules import (
     Pattern,
@@ -107,7 +107,13 @@ class Tagger(WordRules, LatticeComponent):
         self.morph = check_flag("morph", morph)
         self.sentences = check_flag("sentences", sentences)
         self.overwrite = check_flag("overwrite", overwrite)
-        self.nlp, self._rules = nlp, {}
+        self._rules = {}
+        if nlp:
+            self._join(nlp)
+
+    def _join(self, nlp: Language) -> None:
+        super()._join(nlp)
+        declare(nlp, self.format.kind, self.traits)
 
     @property
     def traits(self) -> Traits:

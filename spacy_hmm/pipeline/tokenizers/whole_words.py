@@ -51,8 +51,12 @@ class WordRules:
         """Setting the name is all that spaCy does to a component when it sources it."""
         Pipe.name.__set__(self, name)  # type: ignore[attr-defined]
         if nlp := pipeline_calling(Language.create_pipe_from_source):
-            self.nlp = nlp
-            self._add_rules(self._rules)
+            self._join(nlp)
+
+    def _join(self, nlp: Language) -> None:
+        """Become a component of this pipeline."""
+        self.nlp = nlp
+        self._add_rules(self._rules)
 
     def clear_rules(self) -> None:
         """Remove every rule."""
