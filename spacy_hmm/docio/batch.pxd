@@ -8,7 +8,7 @@ cdef class Batch:
     cdef readonly list docs
     cdef readonly object token_indices
     cdef readonly Py_ssize_t n_tokens
-    cdef readonly bint verbatim
+    cdef readonly bint verbatim, has_entities
     cdef object _strings  # the Docs' StringStore, if they share one
     cdef bytearray _key_bytes, _boundary_bytes
     cdef uint64_t* _keys

@@ -9,7 +9,8 @@ from libcpp.algorithm cimport fill_n
 from ..core.spelling cimport is_invisible, plain_spelling
 from ..hmm.search.orthography cimport JOINED, NEW_LINE, SPACED, WRAPPED
 from .tokens cimport (
-    HAS_SPACE_AFTER, IS_ORDINARY, WHITESPACE, Annotation, read_tokens, write_starts, write_tokens,
+    HAS_SPACE_AFTER, IOB_I, IOB_O, IS_ORDINARY, IS_TAKEN, WHITESPACE, Annotation, EntityMark,
+    read_tokens, write_entities, write_starts, write_tokens,
 )
 
 import numpy as np
@@ -75,6 +76,7 @@ cdef class Batch:
         spacing: In the same places, a Spacing of hmm/search/orthography.pxd. None if `verbatim`.
         offsets: Where each Doc's words start, and the total.
         token_indices: Each word's index among all the tokens, or None if there is no whitespace.
+        has_entities: Whether any token was in an entity, or blocked, when it was read.
     """
 
     def __init__(self, docs, bint verbatim=False):
@@ -124,6 +126,7 @@ cdef class Batch:
                     line_breaks, gap = line_breaks + _count_line_breaks(text), SPACED
                 elif is_invisible(text):
                     flags[i] |= WHITESPACE
+            self.has_entities |= flags[i] & IS_TAKEN != 0
             start = max(start, boundaries[i])  # whitespace hands its boundary on
             if flags[i] & WHITESPACE:
                 gap = max(gap, SPACED * (flags[i] & HAS_SPACE_AFTER != 0))
@@ -224,11 +227,6 @@ cdef class Batch:
             start = stop
         return pieces
 
-    def write(self, list attrs, rows):
-        """Set attributes from a uint64 array of shape (tokens, attrs)."""
-        for doc, piece in zip(self.docs, self.split(rows)):
-            doc.from_array(attrs, piece)
-
     def annotate(self, list attrs, table, path, bint overwrite):
         """Give word i the `attrs` in row `path[i]` of `table`, and whitespace its last row.
 
@@ -247,6 +245,33 @@ cdef class Batch:
             length = min(len(doc), self.n_tokens - first)
             write_tokens(doc, length, attrs, annotations, rows + first, overwrite)
             first += length
+
+    def mark_entities(self, table, path):
+        """Give word i the ENT_IOB and ENT_TYPE in row `path[i]` of `table`, unless it is taken.
+
+        Whitespace is outside, except within an entity. `table` holds uint64, and `path` int32.
+        """
+        cdef Py_ssize_t i, word = 0, first = 0, n_words = len(self), n_rows = len(table)
+        cdef const EntityMark* rows = <EntityMark*>data_of(table, sizeof(EntityMark) * n_rows)
+        cdef const int32_t* labels = <int32_t*>data_of(path, 4 * n_words)
+        cdef const int64_t* places = NULL
+        cdef vector[EntityMark] marks = vector[EntityMark](self.n_tokens + 1, EntityMark(IOB_O, 0))
+        if self.token_indices is not None:
+            places = <int64_t*>data_of(self.token_indices, 8 * n_words)
+        for word in range(n_words):
+            if not 0 <= labels[word] < n_rows:
+                raise IndexError(labels[word])
+            i = places[word] if places else word
+            marks[i] = rows[labels[word]]
+            if marks[i].iob == IOB_I:
+                fill_n(&marks[first], i - first, marks[i])
+            first = i + 1
+        self._check_unchanged()
+        first = 0
+        for doc in self.docs:
+            i = min(len(doc), self.n_tokens - first)
+            write_entities(doc, i, &marks[first])
+            first += i
 
     def mark_sentences(self, const int8_t[::1] starts not None):
         """Start a sentence at each word where `starts` is not 0, unless the Doc says otherwise.

@@ -52,6 +52,12 @@ class EntityScheme:
         opens, continues = np.isin(roles, (BEGIN, INSIDE)), np.isin(roles, (INSIDE, LAST))
         self.forbidden = np.where(opens[:, None], ~continues | (kinds[:, None] != kinds), continues)
         self.can_end, self.is_background = ~opens[:-1], self.kinds < 0
+        iob = np.array([IOB_O, IOB_B, IOB_I, IOB_I, IOB_B], np.uint64)[self.roles]
+        self._marks = np.column_stack([iob, self.type_ids[self.kinds]])
+        self._interned_in: Vocab | None = None
+
+    def __reduce__(self) -> tuple[type, tuple[tuple[str, ...]]]:
+        return EntityScheme, (self.types,)
 
     def parts(self) -> list[list[str]]:
         """Each label itself, its role whatever the type, and its type whatever the role."""
@@ -85,10 +91,18 @@ class EntityScheme:
         units = roles == UNIT
         return np.flatnonzero(units | (roles == BEGIN)), np.flatnonzero(units | (roles == LAST))
 
-    def intern(self, vocab: Vocab) -> None:
-        """Make the types readable through `vocab`."""
+    def write(self, batch: Batch, path: np.ndarray) -> None:
+        """Add the entities of a path found under `preset_constraints`. The rest become outside."""
+        for doc in batch.docs:
+            if doc.vocab is not self._interned_in:
+                self._intern(doc.vocab)
+        batch.mark_entities(self._marks, path)
+
+    def _intern(self, vocab: Vocab) -> None:
         for name in self.types:
             vocab.strings.add(name, allow_transient=False)  # type: ignore[call-arg]
+        # In a zone, a string that was first seen as a word is dropped all the same at its end.
+        self._interned_in = None if vocab.in_memory_zone else vocab  # type: ignore[attr-defined]
 
 
 class Marks(NamedTuple):
@@ -108,19 +122,12 @@ class Marks(NamedTuple):
     barred: np.ndarray
 
 
-def _read_tokens(batch: Batch) -> np.ndarray:
+def read_marks(batch: Batch) -> Marks:
+    """What the Docs say of each word."""
     arrays = [doc.to_array([ENT_IOB, ENT_TYPE]) for doc in batch.docs]
-    return np.concatenate([np.empty((0, 2), np.uint64), *arrays])
-
-
-def _is_taken(iob: np.ndarray) -> np.ndarray:
-    return (iob == IOB_B) | (iob == IOB_I)
-
-
-def _read_marks(batch: Batch, tokens: np.ndarray) -> Marks:
-    iob, type_ids = tokens.T
+    iob, type_ids = np.concatenate([np.empty((0, 2), np.uint64), *arrays]).T
     words = np.arange(len(batch)) if batch.token_indices is None else batch.token_indices
-    taken = _is_taken(iob)
+    taken = (iob == IOB_B) | (iob == IOB_I)
     continues = (iob == IOB_I) & np.roll(taken, 1) & (type_ids == np.roll(type_ids, 1))
     joined = np.diff(np.cumsum(~continues)[words], prepend=-1) == 0
     joined[batch.offsets[batch.offsets < len(batch)]] = False
@@ -129,11 +136,6 @@ def _read_marks(batch: Batch, tokens: np.ndarray) -> Marks:
     barred = np.diff(np.cumsum(taken)[words], prepend=0) > 0
     taken = taken[words]
     return Marks(iob[words], type_ids[words] * taken, roles, taken, joined, barred)
-
-
-def read_marks(batch: Batch) -> Marks:
-    """What the Docs say of each word."""
-    return _read_marks(batch, _read_tokens(batch))
 
 
 def gold_entities(batch: Batch, more_types: Iterable[str] = ()) -> Gold:
@@ -157,10 +159,10 @@ def preset_constraints(batch: Batch, scheme: EntityScheme) -> tuple[np.ndarray, 
     Blocked words, and entities of a type that the scheme lacks, are held to O. Every label that
     the masks allow has an allowed continuation, so a pruned search meets no dead end.
     """
-    tokens, boundaries, masks = _read_tokens(batch), batch.boundaries, Masks(len(batch))
+    boundaries, masks = batch.boundaries, Masks(len(batch))
     must_end = boundaries[1:] > 0
-    if _is_taken(tokens[:, 0]).any():
-        marks, boundaries = _read_marks(batch, tokens), boundaries.copy()
+    if batch.has_entities:
+        marks, boundaries = read_marks(batch), boundaries.copy()
         boundaries[:-1][marks.joined] = -1
         must_end[:-1] |= marks.barred[1:]
         must_end &= ~marks.taken
@@ -169,19 +171,3 @@ def preset_constraints(batch: Batch, scheme: EntityScheme) -> tuple[np.ndarray, 
             masks.narrow(words, np.arange(len(scheme.names)) == label)
     masks.narrow(np.flatnonzero(must_end), scheme.can_end)
     return boundaries, masks
-
-
-def write_entities(batch: Batch, scheme: EntityScheme, path: np.ndarray) -> None:
-    """Add the entities of a path found under `preset_constraints`. Other tokens become outside."""
-    for vocab in {id(doc.vocab): doc.vocab for doc in batch.docs}.values():
-        scheme.intern(vocab)
-    iob = np.array([IOB_O, IOB_B, IOB_I, IOB_I, IOB_B], np.uint64)[scheme.roles]
-    rows = np.column_stack([iob, scheme.type_ids[scheme.kinds]])[path]
-    if batch.token_indices is not None:
-        following = np.vstack([rows, np.array([IOB_O, 0], np.uint64)])
-        following[following[:, 0] != IOB_I] = IOB_O, 0
-        spread = following[np.searchsorted(batch.token_indices, np.arange(batch.n_tokens))]
-        spread[batch.token_indices] = rows
-        rows = spread
-    tokens = _read_tokens(batch)
-    batch.write([ENT_IOB, ENT_TYPE], np.where(_is_taken(tokens[:, :1]), tokens, rows))

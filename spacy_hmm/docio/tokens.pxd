@@ -15,6 +15,10 @@ cdef struct TaggedWord:
     uint64_t lemma, idx
 
 
+cdef struct EntityMark:
+    uint64_t iob, type
+
+
 cdef struct Piece:  # of a text, which is to be a token
     const LexemeC* lexeme  # from `lexeme_of`, or NULL to have it looked up
     int32_t start, end
@@ -24,6 +28,12 @@ cdef enum:  # a token's flags
     WHITESPACE = 1
     HAS_SPACE_AFTER = 2
     IS_ORDINARY = 4  # it is alphabetic, ASCII or punctuation, and so cannot be invisible
+    IS_TAKEN = 8     # it is in an entity, or blocked
+
+cdef enum:  # ENT_IOB
+    IOB_I = 1
+    IOB_O = 2
+    IOB_B = 3
 
 
 cdef LexemeC* lexeme_of(vocab, word) except? NULL
@@ -33,6 +43,7 @@ cdef int write_starts(doc, Py_ssize_t n, const int8_t* starts) except -1
 cdef int write_tokens(
     doc, Py_ssize_t n, list attrs, const Annotation* table, const int32_t* rows, bint overwrite
 ) except -1
+cdef int write_entities(doc, Py_ssize_t n, const EntityMark* marks) except -1
 cdef int read_tagged_words(doc, Py_ssize_t n, TaggedWord* words) except -1
 cdef int write_token_lemmas(doc, Py_ssize_t n, const uint64_t* lemmas, bint overwrite) except -1
 

@@ -12,8 +12,8 @@ from ..core.prefetch cimport prefetch
 
 import numpy as np
 from spacy.attrs import (
-    IDX, IS_ALPHA, IS_ASCII, IS_PUNCT, IS_SPACE, LEMMA, MORPH, ORTH, POS, SENT_START, SPACY,
-    TAG,
+    ENT_IOB, ENT_TYPE, IDX, IS_ALPHA, IS_ASCII, IS_PUNCT, IS_SPACE, LEMMA, MORPH, ORTH, POS,
+    SENT_START, SPACY, TAG,
 )
 from spacy.lexeme import Lexeme
 from spacy.tokens import Doc
@@ -29,8 +29,9 @@ cdef struct TokenC:
     uint64_t lemma
     uint64_t _before_edges[4]
     uint32_t l_edge, r_edge
-    int sent_start, _ent_iob
-    uint64_t _rest[3]
+    int sent_start, ent_iob
+    uint64_t ent_type
+    uint64_t _rest[2]
 
 
 cdef struct DocC:
@@ -127,17 +128,27 @@ cdef int read_tokens(doc, Py_ssize_t n, uint64_t* keys, int8_t* starts, uint8_t*
                 tokens[i].lex.flags >> SPACE_BIT & 1,
                 tokens[i].spacy != 0,
                 tokens[i].lex.flags & ORDINARY_BITS != 0,
+                tokens[i].ent_iob,
             )
     else:
-        array = doc.to_array([ORTH, SENT_START, IS_SPACE, SPACY, *ORDINARY]).reshape(n, 7)
+        array = doc.to_array([ORTH, SENT_START, IS_SPACE, SPACY, *ORDINARY, ENT_IOB]).reshape(n, 8)
         for i in range(n):
             keys[i], starts[i] = array[i, 0], array[i, 1]
-            flags[i] = _flags(array[i, 2], array[i, 3], array[i, 4] | array[i, 5] | array[i, 6])
+            flags[i] = _flags(
+                array[i, 2], array[i, 3], array[i, 4] | array[i, 5] | array[i, 6], array[i, 7]
+            )
     return 0
 
 
-cdef inline uint8_t _flags(bint is_space, bint has_space_after, bint is_ordinary) noexcept:
-    return WHITESPACE * is_space | HAS_SPACE_AFTER * has_space_after | IS_ORDINARY * is_ordinary
+cdef inline uint8_t _flags(bint is_space, bint has_space_after, bint is_ordinary, int iob) noexcept:
+    return (
+        WHITESPACE * is_space | HAS_SPACE_AFTER * has_space_after | IS_ORDINARY * is_ordinary
+        | IS_TAKEN * _is_taken(iob)
+    )
+
+
+cdef inline bint _is_taken(int iob) noexcept:
+    return iob == IOB_B or iob == IOB_I
 
 
 cdef inline void _expect(const LexemeC* lexeme) noexcept:
@@ -217,6 +228,24 @@ cdef int _write_array(
     return 0
 
 
+cdef int write_entities(doc, Py_ssize_t n, const EntityMark* marks) except -1:
+    """Give token i `marks[i]`, unless it is taken. The Doc's Vocab must hold the types."""
+    cdef TokenC* tokens = _tokens(doc, n)
+    cdef uint64_t[:, ::1] array
+    cdef Py_ssize_t i
+    if tokens:
+        for i in range(n):
+            if not _is_taken(tokens[i].ent_iob):
+                tokens[i].ent_iob, tokens[i].ent_type = marks[i].iob, marks[i].type
+    elif n:
+        array = doc.to_array([ENT_IOB, ENT_TYPE])
+        for i in range(n):
+            if not _is_taken(array[i, 0]):
+                array[i, 0], array[i, 1] = marks[i].iob, marks[i].type
+        doc.from_array([ENT_IOB, ENT_TYPE], array.base)
+    return 0
+
+
 cdef int write_starts(doc, Py_ssize_t n, const int8_t* starts) except -1:
     """Set SENT_START to `starts[i]`, which is 1 or -1, at each token i that has none yet."""
     cdef TokenC* tokens = _tokens(doc, n)
@@ -258,18 +287,20 @@ def has_expected_layout(doc):
         return False
     if not any([start <= first and last <= start + size for start, size in blocks]):
         return False
-    rows = doc.to_array([TAG, POS, MORPH, SENT_START, LEMMA, SPACY, IDX, ORTH, IS_SPACE]).tolist()
+    attrs = [TAG, POS, MORPH, SENT_START, LEMMA, SPACY, IDX, ENT_IOB, ENT_TYPE, ORTH, IS_SPACE]
+    rows = doc.to_array(attrs).tolist()
     cdef Py_ssize_t i
     for i, row in enumerate(rows):
         found = [tokens[i].tag, tokens[i].pos, tokens[i].morph, <uint64_t>tokens[i].sent_start]
-        if row[:7] != [*found, tokens[i].lemma, tokens[i].spacy, tokens[i].idx]:
+        found += [tokens[i].lemma, tokens[i].spacy, tokens[i].idx]
+        if row[:9] != [*found, tokens[i].ent_iob, tokens[i].ent_type]:
             return False
         if (tokens[i].l_edge, tokens[i].r_edge) != (doc[i].left_edge.i, doc[i].right_edge.i):
             return False
     for i, row in enumerate(rows):
-        if row[7:] != [tokens[i].lex.orth, tokens[i].lex.flags >> SPACE_BIT & 1]:
+        if row[9:] != [tokens[i].lex.orth, tokens[i].lex.flags >> SPACE_BIT & 1]:
             return False
-        lexeme = doc.vocab[row[7]]
+        lexeme = doc.vocab[row[9]]
         if type(lexeme).__basicsize__ < sizeof(LexemeObjectC):
             return False
         if (<LexemeObjectC*>lexeme).lex != tokens[i].lex:
@@ -287,6 +318,7 @@ def _sample():
         morphs=["A=1", "B=2", "C=3"],
         lemmas=["two", " ", "word"],
         sent_starts=[True, False, True],
+        ents=["B-X", "I-X", "O"],
     )
 
 

@@ -32,7 +32,7 @@ class RandomModel(Model):
 
 
 def random_recognizer(seed, **settings):
-    return Recognizer(Vocab(), "random", RandomModel(seed), None, **settings)
+    return Recognizer(Vocab(), "random", RandomModel(seed), **settings)
 
 
 def spans(doc):

@@ -13,6 +13,7 @@ from tokenizing import both_tokenizers
 
 from spacy_hmm.docio import tokens
 from spacy_hmm.docio.batch import Batch
+from spacy_hmm.docio.entities import EntityScheme
 
 ANNOTATIONS = [TAG, POS, MORPH]
 SUBSETS = [list(some) for n in (1, 2, 3) for some in combinations(ANNOTATIONS, n)]
@@ -89,6 +90,17 @@ def test_only_what_is_asked_for_is_written(either_way, attrs, overwrite):
         preset = wanted.to_array(attrs).reshape(values.shape)
         wanted.from_array(attrs, np.where(overwrite | (preset == 0), values, preset))
         assert doc.to_bytes() == wanted.to_bytes()
+
+
+def test_entities_are_written_over_whitespace_and_round_those_that_are_there(either_way):
+    vocab, scheme = spacy.blank("en").vocab, EntityScheme(["X"])
+    words = [" ", "a", "\t", "b", " ", "c", "d", "e"]
+    doc = Doc(vocab, words, ents=[None] * 5 + ["B-Y", None, None])
+    assert not Batch([Doc(vocab, words)]).has_entities
+    batch = Batch([Doc(vocab, []), doc])
+    scheme.write(batch, np.int32([*map(scheme.names.index, ["B-X", "L-X", "O", "O", "U-X"])]))
+    assert batch.has_entities
+    assert [t.ent_iob_ + t.ent_type_ for t in doc] == ["O", "BX", "IX", "IX", "O", "BY", "O", "BX"]
 
 
 def test_features_are_readable_through_each_doc_s_vocab(either_way):

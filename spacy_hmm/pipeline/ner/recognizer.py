@@ -11,12 +11,7 @@ from spacy.training import Example
 from spacy.util import registry
 
 from ...docio.batch import Batch
-from ...docio.entities import (
-    EntityScheme,
-    gold_entities,
-    preset_constraints,
-    write_entities,
-)
+from ...docio.entities import EntityScheme, gold_entities, preset_constraints
 from ...docio.gold import Gold
 from ...formats.extensions import ENT_CONFIDENCE
 from ...lattice import Lattice, span_probabilities
@@ -69,10 +64,13 @@ class Recognizer(LatticeComponent):
     def _read_gold(self, batch: Batch, more_labels: Sequence[str] = ()) -> Gold:
         return gold_entities(batch, more_labels)
 
-    def _lattice(self, docs: Sequence[Doc]) -> tuple[Batch, EntityScheme, Lattice, list[Name]]:
+    def _lattice(
+        self, docs: Sequence[Doc], **changes: Any
+    ) -> tuple[Batch, EntityScheme, Lattice, list[Name]]:
+        """The lattice under the presets and the listed names, with any changes to the search."""
         model = self.trained
         batch, scheme = model.read(docs), model.label_set
-        search = self.search(*preset_constraints(batch, scheme))
+        search = self.search(*preset_constraints(batch, scheme))._replace(**changes)
         lattice = model.lattice(batch, model.scores(batch, search.boundaries), search)
         if names := model.certain_names(batch, search.boundaries):
             names = names_to_impose(names, batch, scheme, lattice.best_path())
@@ -85,6 +83,10 @@ class Recognizer(LatticeComponent):
         path, confidence = lattice.best_path(), None
         if self.confidence:
             confidence = span_probabilities(lattice, path, *scheme.spans(path))
+            if self.beam and not confidence.all():  # an exact best path may run outside the beam
+                wider = self._lattice(docs, beam=2 * self.beam, max_states=None)[2]
+                again = span_probabilities(wider, path, *scheme.spans(path))
+                confidence = np.where(confidence > 0, confidence, again)
         return Prediction(batch, scheme, path, confidence, names=names)
 
     def label_probabilities(self, doc: Doc) -> tuple[list[str], np.ndarray]:
@@ -106,13 +108,14 @@ class Recognizer(LatticeComponent):
         batch, scheme, path, confidence, _, names = prediction
         if list(docs) != batch.docs:
             batch = Batch(docs)
-        write_new_types(batch, names, scheme)
+        if names:
+            write_new_types(batch, names, scheme)
         if confidence is None:
-            write_entities(batch, scheme, path)
+            scheme.write(batch, path)
             return
         # An entity that an earlier recogniser found keeps that one's confidence.
         settled = [{e.start for e in doc.ents if ENT_CONFIDENCE.get(e) is not None} for doc in docs]
-        write_entities(batch, scheme, path)
+        scheme.write(batch, path)
         of_word = np.ones(len(batch))
         of_word[scheme.spans(path)[0]] = confidence
         of_token = batch.split(batch.words_to_tokens(of_word, 1))
