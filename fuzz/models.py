@@ -41,6 +41,7 @@ COMPONENTS = [
     ("crf_tagger", {}),
     ("hmm_ner", {}),
     ("crf_ner", {}),
+    ("crf_ner", {"hmm_weight": 0, "templates": ["usual[0]", "lower[-1] + suffix1[0]"]}),
     ("neural_tagger", {"model": {"tok2vec": SMALL_NETWORK}}),
     ("neural_tagger", {"model": {"tok2vec": SMALL_NETWORK}, "entities": True}),
 ]
@@ -50,7 +51,7 @@ def component_target(factory, config):
     nlp = spacy.blank("xx")
     component = nlp.add_pipe(factory, config=config)
     docs = list(read_docs(CORPUS / "zh-dev.conllu", nlp.vocab))
-    if factory.startswith("crf"):
+    if factory.startswith("crf") and not config:  # a gazetteer would leave the CRF no gate
         component.add_names([token.text for doc in docs for token in doc], "words")
         component.add_names(["Zorbling 3"], "SHIP")
     component.initialize(lambda: map(gold_example, docs), nlp=nlp)

@@ -76,6 +76,14 @@ def test_recogniser_with_a_gazetteer():
     ]
 
 
+def test_recogniser_with_a_gate():
+    _, exact = opened("crf_ner", "crf_ner-3-gate")
+    assert [(e.text, e.label_, e._.ent_confidence) for e in exact.ents] == [
+        ("Greta Zorbling", "PER", pytest.approx(0.5048, abs=1e-4)),
+        ("Lisbon", "LOC", pytest.approx(0.7896, abs=1e-4)),
+    ]
+
+
 def test_estimator():
     crf = CRF.from_disk(SAVED / "estimator-1.crf")
     days = [{"sky": "grey"}, {"sky": "blue", "wind": 0.5, "cold": True}]

@@ -5,14 +5,14 @@ The words are CRFsuite's. An *attribute* is something observed at a token, such 
 token's *candidates* are the labels that are scored there.
 
 `estimator.CRF` takes attributes as dicts. `StackedCRF` derives them from words by `Templates`, and
-takes its candidates from an HMM. Both train through `training.train` and keep `Weights`.
+takes its candidates from an HMM or a gate. Both train through `training.train` and keep `Weights`.
 """
 
 from .attributes import Attributes
 from .gazetteer import MAX_LISTS, UNTYPED, Gazetteer, NameMatches
 from .name_matcher import LONGEST_NAME, hash_words
 from .posteriors import HMMPosteriors, folds
-from .stack import FeatureInputs, LabelScheme, Recipe, StackedCRF, fit_stack
+from .stack import FeatureInputs, LabelScheme, Recipe, StackedCRF, fit_stack, settled
 from .templates import Strings, Templates
 from .training import TrainingSettings
 from .weights import STEP, THRESHOLD
@@ -37,4 +37,5 @@ __all__ = [
     "fit_stack",
     "folds",
     "hash_words",
+    "settled",
 ]

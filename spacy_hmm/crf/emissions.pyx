@@ -116,9 +116,12 @@ cdef class EmissionScorer:
             raise ValueError("a label's part is out of range")
         self.n_parts = parts.max(initial=-1) + 1
         check_rows(rows.starts, rows.ids, 0, self.n_parts)
-        if (np.diff(rows.owners() * self.n_parts + rows.ids) <= 0).any():
-            raise ValueError("an attribute's weights are out of order")
         self.starts, self.ids, self.parts = rows.starts, rows.ids, parts
+        cdef int64_t row, j
+        for row in range(self.starts.shape[0] - 1):
+            for j in range(self.starts[row] + 1, self.starts[row + 1]):
+                if self.ids[j] <= self.ids[j - 1]:
+                    raise ValueError("an attribute's weights are out of order")
 
     def score(self, const floating[::1] weights not None, attributes, candidates):
         if weights.shape[0] < self.ids.shape[0]:

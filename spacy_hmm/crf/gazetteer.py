@@ -61,6 +61,7 @@ class Gazetteer:
     def __init__(self, additions: Iterable[tuple[str, list[str]]] = ()) -> None:
         self._additions = tuple(additions)
         self.labels = list(dict.fromkeys(label for label, _ in self._additions))
+        self._has_names = any(names for _, names in self._additions)
         if len(self.labels) > MAX_LISTS:
             raise ValueError(f"A gazetteer's names may have at most {MAX_LISTS:,} labels.")
 
@@ -68,7 +69,7 @@ class Gazetteer:
         return Gazetteer, (self._additions,)
 
     def __bool__(self) -> bool:
-        return any(names for _, names in self._additions)
+        return self._has_names
 
     def __add__(self, other: "Gazetteer") -> "Gazetteer":
         additions = self._additions + other._additions

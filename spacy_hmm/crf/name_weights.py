@@ -89,10 +89,10 @@ class NameWeights:
         self.attributes, self.weights = attributes, weights
         self._rows = weights.index.find(hash_names(attributes.names))
 
-    def added_to(self, candidates: Ragged, found: NameMatches) -> np.ndarray:
-        """The candidates' scores, with what the names add."""
+    def added_to(self, candidates: Ragged, found: NameMatches) -> Ragged:
+        """The same candidates, with what the names add to their scores."""
         rows = self.attributes.rows(found, len(candidates.starts) - 1)
-        return self.weights.score(rows._replace(ids=self._rows[rows.ids]), candidates)
+        return self.weights.added_to(candidates, rows._replace(ids=self._rows[rows.ids]))
 
     def to_payload(self) -> dict[str, Any]:
         """The weights as plain data."""

@@ -126,7 +126,7 @@ class Objective:
         rows = self.rows._replace(values=parameters[: len(self.rows.ids)].astype(np.float32))
         transitions = np.zeros(self.learnt.shape)
         transitions[self.learnt] = parameters[len(rows.ids) :]
-        return Weights(names, rows, self.parts, transitions)
+        return Weights.without_zeros(names, rows, self.parts, transitions)
 
 
 def path_moves(path: np.ndarray, offsets: np.ndarray, edge: int) -> tuple[np.ndarray, np.ndarray]:

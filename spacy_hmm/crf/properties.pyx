@@ -1,5 +1,6 @@
 """What templates can ask of a word: its lower case, affixes, shape and flags."""
 
+cimport cython
 from cpython.unicode cimport (
     Py_UNICODE_ISALPHA,
     Py_UNICODE_ISDIGIT,
@@ -9,16 +10,9 @@ from cpython.unicode cimport (
     PyUnicode_4BYTE_KIND,
     PyUnicode_FromKindAndData,
 )
-from libc.stdint cimport int32_t, uint32_t, uint64_t
-from libcpp.vector cimport vector
 
-from .keys cimport empty_field, add_letter
-
-import numpy as np
-
-cdef enum:
-    WORD, LOWER, PREFIX, SUFFIX, SHAPE, SHORT_SHAPE
-    IS_TITLE, IS_UPPER, IS_LOWER, IS_DIGIT, HAS_DIGIT, HAS_HYPHEN
+from ..core.spelling cimport compose
+from .keys cimport add_letter, empty_field
 
 PROPERTIES = (
     "word", "lower", "prefix", "suffix", "shape", "short_shape",
@@ -26,16 +20,9 @@ PROPERTIES = (
 )
 
 
-cdef struct Letters:
-    const uint32_t* start
-    size_t size
-
-
-cdef class _WordReader:
+@cython.final
+cdef class WordReader:
     """One word at a time, in buffers that are reused."""
-
-    cdef vector[uint32_t] letters, lower, classes, scratch
-    cdef size_t n_upper, n_lower, n_digit, n_hyphen
 
     cdef int read(self, str word) except -1:
         """Note each letter, its lower case and its class, and count the classes.
@@ -45,6 +32,7 @@ cdef class _WordReader:
         """
         cdef Py_UCS4 letter, letter_class
         cdef size_t i = 0
+        word = compose(word)
         self.letters.resize(len(word))
         self.lower.resize(len(word))
         self.classes.resize(len(word))
@@ -72,6 +60,15 @@ cdef class _WordReader:
             self.n_hyphen += letter_class == "-"
             i += 1
         return 0
+
+    cdef uint64_t hash(self, int kind, size_t length) noexcept:
+        """Hash a property as `hash_names` hashes a field, without making a string of it."""
+        cdef Letters value = self.value(kind, length)
+        cdef uint64_t field = empty_field()
+        cdef size_t i
+        for i in range(value.size):
+            field = add_letter(field, value.start[i])
+        return field
 
     cdef inline Letters value(self, int kind, size_t length) noexcept:
         """One property of the word, which is valid until the next call."""
@@ -113,7 +110,7 @@ cdef class _WordReader:
 
 
 def property_values(list words, int kind, size_t length):
-    cdef _WordReader reader = _WordReader()
+    cdef WordReader reader = WordReader()
     cdef Letters value
     values = []
     for word in words:
@@ -121,25 +118,3 @@ def property_values(list words, int kind, size_t length):
         value = reader.value(kind, length)
         values.append(PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, value.start, value.size))
     return values
-
-
-def hash_properties(list words, const int32_t[:, ::1] properties not None):
-    if properties.shape[1] != 2:
-        raise ValueError("Each property needs a kind and a length.")
-    result = np.empty((len(words), properties.shape[0]), np.uint64)
-    cdef uint64_t[:, ::1] hashes = result
-    cdef _WordReader reader = _WordReader()
-    cdef Letters value
-    cdef Py_ssize_t w, s
-    cdef size_t i
-    cdef uint64_t field
-    # Each value is hashed as `hash_names` hashes a field, without being made into a string.
-    for w in range(hashes.shape[0]):
-        reader.read(words[w])
-        for s in range(hashes.shape[1]):
-            value = reader.value(properties[s, 0], properties[s, 1])
-            field = empty_field()
-            for i in range(value.size):
-                field = add_letter(field, value.start[i])
-            hashes[w, s] = field
-    return result

@@ -1,9 +1,11 @@
 """Rows of (id, value) pairs: tokens' features, their candidate labels, attributes' weights."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
+
+from ..core.storage import Items
 
 MAX_CELLS = 500_000_000
 
@@ -25,9 +27,9 @@ def select(starts: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray
 class Ragged(NamedTuple):
     """Row `r` holds `ids[starts[r]:starts[r + 1]]` and their values, as in a CSR matrix."""
 
-    starts: np.ndarray  # int64, one more than there are rows
-    ids: np.ndarray  # int32
-    values: np.ndarray  # float32
+    starts: Annotated[np.ndarray, Items(np.int64)]  # one more than there are rows
+    ids: Annotated[np.ndarray, Items(np.int32)]
+    values: Annotated[np.ndarray, Items(np.float32)]
 
     @classmethod
     def of(

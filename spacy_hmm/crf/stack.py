@@ -1,11 +1,11 @@
-"""A CRF over words, stacked on an HMM.
+"""A CRF over words, stacked on an HMM, or on a gate that only tells where entities may be.
 
 score(label) = the CRF's weights + hmm_weight * log P(label at this token, by the HMM)
                + the weights of any listed name that the token is in
 """
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,20 +13,22 @@ import numpy as np
 from ..core.checks import check_flag, check_number
 from ..core.states import UNLABELLED, State
 from ..hmm import Counts, HMMSettings, WordHMM
-from ..lattice import SparseChainScores
+from ..lattice import Scores
 from .attributes import Attributes
-from .gazetteer import Gazetteer
+from .gate import fit_gate, gated_candidates
+from .gazetteer import NameMatches
 from .keys import KeyIndex, hash_names
-from .name_matcher import hash_words
 from .name_weights import NameWeights, fit_name_weights
 from .objective import Objective, TrainingData
-from .posteriors import HMMPosteriors, jackknife
+from .posteriors import HMMPosteriors, Trust, jackknife
+from .pruning import FLOOR
 from .ragged import Ragged
-from .templates import HashedStrings, Strings, Templates
+from .scores import Scorer
+from .templates import LOOKED_UP, Strings, Templates
 from .training import Progress, TrainingSettings, select_weights, train
-from .weights import Weights, fill_rows
+from .usual import UsualLabels, fit_usual_labels
+from .weights import STEP, THRESHOLD, Weights, fill_rows
 
-FLOOR = -7.0  # for entities, and where none is pruned, the HMM's log posteriors stop at this
 LONGEST_SEQUENCE = 256
 FEW_LABELS = 17  # those of four entity types
 
@@ -50,6 +52,11 @@ class LabelScheme(NamedTuple):
     forbidden: np.ndarray | None = None
 
     @property
+    def kinds(self) -> list[str]:
+        """Each label's tag, which is its first part, or its entity type, which is its last."""
+        return [parts[0] if self.forbidden is None else parts[-1] for parts in self.parts]
+
+    @property
     def permitted(self) -> np.ndarray | None:
         """The opposite of `forbidden`, as the HMM takes it."""
         return None if self.forbidden is None else ~self.forbidden
@@ -59,20 +66,16 @@ class FeatureInputs(NamedTuple):
     """What the attributes of a run of words are made from.
 
     Attributes:
-        keys: Each word's key.
-        spell: Gives the text of the word at a position.
-        annotations: The "tag" and "pos" of an earlier component, where a template reads them.
+        sources: The "word"s, and the "tag" and "pos" of an earlier component if they are read.
         extra: The attributes from a user's feature function, if there is one.
-        gazetteer: The names to weigh, if there are any.
-        spaces: With a gazetteer, flags for the words that a space follows.
+        lists: The labels of the lists of names that are weighed.
+        find_names: Takes sentence boundaries and finds those names, or is None if there are none.
     """
 
-    keys: np.ndarray
-    spell: Callable[[int], str]
-    annotations: dict[str, Strings]
-    extra: Attributes | None
-    gazetteer: Gazetteer | None = None
-    spaces: np.ndarray = np.empty(0, np.uint8)
+    sources: dict[str, Strings]
+    extra: Attributes | None = None
+    lists: Sequence[str] = ()
+    find_names: Callable[[np.ndarray], NameMatches] | None = None
 
 
 class Recipe(NamedTuple):
@@ -93,80 +96,95 @@ class Recipe(NamedTuple):
     sharpness: float
 
 
+@dataclass(eq=False)
 class StackedCRF:
-    """A trained HMM and the CRF that rescores its posteriors. It never changes once built."""
+    """A trained CRF and what picks its candidates. It never changes once built.
 
-    def __init__(
-        self,
-        scheme: LabelScheme,
-        hmm: WordHMM,
-        hmm_weight: float,
-        prunes: bool,
-        templates: Templates,
-        weights: Weights,
-        part_names: list[str],
-        name_weights: NameWeights | None,
-    ) -> None:
-        if hmm.states != scheme.states or len(part_names) != weights.parts.max() + 1:
+    Attributes:
+        prunes: Whether the HMM chooses the candidates.
+        hmm: None for a recogniser that neither weighs nor reads one.
+        gate: Without an HMM, what chooses the candidates. If it is None too, all are scored.
+        usual: The words' usual labels, if a template reads them or there is no HMM.
+    """
+
+    scheme: LabelScheme
+    templates: Templates
+    weights: Weights
+    part_names: list[str]
+    name_weights: NameWeights | None
+    hmm_weight: float
+    prunes: bool
+    hmm: WordHMM | None
+    gate: Weights | None
+    usual: UsualLabels | None
+
+    def __post_init__(self) -> None:
+        scheme, weights, names = self.scheme, self.weights, self.name_weights
+        states = self.hmm.states if self.hmm else scheme.states
+        if states != scheme.states or len(self.part_names) != weights.parts.max() + 1:
             raise ValueError("its parts do not have the same labels")
-        if name_weights and not np.array_equal(name_weights.weights.parts, weights.parts):
+        if names and not np.array_equal(names.weights.parts, weights.parts):
             raise ValueError("the weights of its gazetteer are for other labels")
-        self.scheme, self.hmm, self.name_weights = scheme, hmm, name_weights
-        self.hmm_weight = check_number("hmm_weight", hmm_weight, least=0, most=1)
-        self.prunes = check_flag("prunes", prunes)
-        self.templates, self.weights, self.part_names = templates, weights, part_names
-        self._transitions = weights.transitions.copy()
+        check_number("hmm_weight", self.hmm_weight, least=0, most=1)
+        if self.hmm is None and _needs_hmm(scheme, self.templates, self.hmm_weight):
+            raise ValueError("it lacks its HMM")
+        self.trust = _trust(scheme, self.hmm_weight, check_flag("prunes", self.prunes))
+        transitions = weights.transitions.copy()
         if scheme.forbidden is not None:
-            self._transitions[scheme.forbidden] = -np.inf
-        words = hmm.counts.words
-        self._word_index = KeyIndex(np.array([hmm.key_of(word) for word in words], np.uint64))
-        self._word_hashes = templates.hash("word", words)
-        self._name_hashes = hash_words(words if name_weights else [])
-        self._label_hashes = templates.hash("hmm", scheme.names)
+            transitions[scheme.forbidden] = -np.inf
+        self.scorer = Scorer(self.templates.hasher, weights, self.gate, self.usual, transitions)
 
     def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
-        return StackedCRF, self._arguments(self.weights)
+        return StackedCRF, tuple(getattr(self, field.name) for field in fields(self))
 
-    def with_weights(self, weights: Weights) -> "StackedCRF":
-        """A copy with other weights, such as compressed ones."""
-        return StackedCRF(*self._arguments(weights))
+    def compressed(self, threshold: float = THRESHOLD, step: float = STEP) -> "StackedCRF":
+        """A copy without the weights below `threshold`, and the rest in multiples of `step`."""
+        gate = self.gate and self.gate.compressed()
+        return replace(self, weights=self.weights.compressed(threshold, step), gate=gate)
 
-    def _arguments(self, weights: Weights) -> tuple[Any, ...]:
-        below = self.scheme, self.hmm, self.hmm_weight, self.prunes
-        return *below, self.templates, weights, self.part_names, self.name_weights
+    @property
+    def n_words(self) -> int:
+        """How many distinct words it knows."""
+        if self.hmm:
+            return len(self.hmm.counts.words)
+        return self.usual.n_words if self.usual else 0
 
-    def scores(self, text: FeatureInputs, posteriors: HMMPosteriors) -> SparseChainScores:
-        """The scores of each word's candidates, to be searched within `posteriors.boundaries`."""
-        candidates = _candidates(posteriors, self.scheme, self.hmm_weight, self.prunes)
-        templates, index = self.templates, self.weights.index
-        rows = self._word_index.find(text.keys)
-        unknown = [*map(text.spell, (rows < 0).nonzero()[0].tolist())]
-        sources = {
-            "word": HashedStrings(self._word_hashes, rows, templates.hash("word", unknown)),
-            "hmm": HashedStrings(self._label_hashes, posteriors.best, self._label_hashes),
-            **{name: templates.hashed(name, own) for name, own in text.annotations.items()},
-        }
-        attributes = templates.find(sources, posteriors.boundaries, candidates.starts, index)
-        if text.extra:
-            attributes = attributes.beside(text.extra.rows(index))
-        scores = self.weights.score(attributes, candidates)
-        if self.name_weights and text.gazetteer:
-            hashed = self._name_hashes.take(rows, axis=0)
-            hashed[rows < 0] = hash_words(unknown)
-            found = text.gazetteer.find(hashed, text.spaces, posteriors.boundaries)
-            scores = self.name_weights.added_to(candidates._replace(values=scores), found)
-        return SparseChainScores(candidates.starts, candidates.ids, scores, self._transitions)
+    def knows(self, word: str) -> bool:
+        """Whether the word was in the training corpus, in this letter case."""
+        words = self.hmm or self.usual
+        return words is not None and words.knows(word)
+
+    def scores(
+        self, text: FeatureInputs, sentences: np.ndarray, posteriors: HMMPosteriors | None = None
+    ) -> Scores:
+        """The scores of each word's candidates, given the HMM's `posteriors` if there is one."""
+        sources, candidates = text.sources, None
+        if posteriors:
+            sources = sources | {"hmm": Strings.of(posteriors.best, self.scheme.names)}
+            candidates = posteriors.candidates
+        elif self.gate is None:
+            candidates = Ragged.every_label(len(sentences) - 1, len(self.scheme.states))
+        if candidates and text.extra:
+            candidates = self.weights.added_to(candidates, text.extra.rows(self.weights.index))
+        if candidates and self.name_weights and text.find_names:
+            candidates = self.name_weights.added_to(candidates, text.find_names(sentences))
+        return self.scorer.scores(
+            [sources[name] for name in self.templates.sources], sentences, candidates
+        )
 
     def to_payload(self) -> dict[str, Any]:
-        """The model as plain data, without its labels."""
+        """The model as plain data, without its labels. Unless compressed, it opens quickly."""
+        hmm = self.hmm
         return {
-            "hmm": self.hmm.to_small_payload() if self.weights.step else self.hmm.to_payload(),
+            "hmm": hmm and (hmm.to_small_payload() if self.weights.step else hmm.to_payload()),
             "hmm_weight": self.hmm_weight,
             "prunes": self.prunes,
             "templates": self.templates.names,
-            "weights": self.weights.to_payload(),
+            "weights": self.weights.to_quick_payload(),
             "part_names": self.part_names,
             **({"name_weights": self.name_weights.to_payload()} if self.name_weights else {}),
+            **({"gate": self.gate.to_quick_payload()} if self.gate else {}),
+            **({"usual": self.usual.to_payload()} if self.usual else {}),
         }
 
     @classmethod
@@ -174,16 +192,18 @@ class StackedCRF:
         cls, payload: dict[str, Any], scheme: LabelScheme, key_of: Callable[[str], int]
     ) -> "StackedCRF":
         """Check and rebuild what `to_payload` gave. `key_of` gives a word's key."""
-        name_weights = payload.get("name_weights")
+        hmm, name_weights, gate = payload["hmm"], payload.get("name_weights"), payload.get("gate")
         return cls(
             scheme,
-            WordHMM.from_payload(payload["hmm"], key_of, scheme.permitted),
-            payload["hmm_weight"],
-            payload["prunes"],
             Templates(payload["templates"]),
             Weights.from_payload(payload["weights"], len(scheme.states)),
             [str(name) for name in payload["part_names"]],
             name_weights and NameWeights.from_payload(name_weights, len(scheme.states)),
+            payload["hmm_weight"],
+            payload["prunes"],
+            None if hmm is None else WordHMM.from_payload(hmm, key_of, scheme.permitted),
+            None if gate is None else Weights.from_payload(gate, 2),
+            UsualLabels.from_payload(payload["usual"]) if "usual" in payload else None,
         )
 
 
@@ -196,7 +216,7 @@ def fit_stack(
     key_of: Callable[[str], int],
     progress: Progress | None = None,
 ) -> StackedCRF:
-    """Train an HMM, and a CRF on the posteriors that the HMM would give to unseen text.
+    """Train a CRF, on the posteriors that an HMM would give to unseen text or else behind a gate.
 
     `labels` has each word's position in `scheme`, or UNLABELLED. `boundaries` is positive where a
     sentence starts, and after the last word.
@@ -204,77 +224,102 @@ def fit_stack(
     n_labels = len(scheme.states)
     forbidden = scheme.forbidden
     forbidden = np.zeros((n_labels + 1, n_labels + 1), bool) if forbidden is None else forbidden
-    _, first, word_ids = np.unique(text.keys, return_index=True, return_inverse=True)
-    words = Strings([*map(text.spell, first.tolist())], word_ids)
-    sentences = np.where(boundaries > 0, np.int8(1), np.int8(-1))
+    sources, (words, word_ids) = text.sources, text.sources["word"].distinct()
+    sentences = settled(boundaries)
     can_start = ~forbidden[-1, :-1][labels] | (labels == UNLABELLED)
     pieces = _cut_long_sentences(sentences, can_start)
+    offsets = np.flatnonzero(pieces > 0)
 
     def fit_hmm(labels: np.ndarray) -> WordHMM:
-        counts = Counts.of_sequence(*words, scheme.states, labels, sentences)
+        counts = Counts.of_sequence(words, word_ids, scheme.states, labels, sentences)
         return WordHMM(counts, recipe.hmm_settings, key_of, scheme.permitted)
 
-    posteriors = jackknife(fit_hmm, text.keys, text.spell, labels, pieces)
-    prunes = _is_worth_pruning(scheme, recipe, text)
-    candidates = _candidates(posteriors, scheme, recipe.hmm_weight, prunes)
-    strings = {"word": words, "hmm": Strings(scheme.names, posteriors.best), **text.annotations}
-    names, attributes = recipe.templates.collect(strings, sentences, candidates.starts)
+    hmm, gate, usual, prunes = None, None, None, _is_worth_pruning(scheme, recipe, text)
+    needs_hmm = _needs_hmm(scheme, recipe.templates, recipe.hmm_weight)
+    if not needs_hmm or recipe.templates.reads.intersection(LOOKED_UP):
+        usual, looked_up = fit_usual_labels(sources["word"], labels, scheme.kinds, offsets)
+        sources = sources | looked_up
+    if needs_hmm:
+        trust = _trust(scheme, recipe.hmm_weight, prunes)
+        posteriors = jackknife(fit_hmm, sources["word"], labels, pieces, trust)
+        hmm, candidates = fit_hmm(labels), posteriors.candidates
+        sources = sources | {"hmm": Strings.of(posteriors.best, scheme.names)}
+    elif text.extra or text.find_names:  # a gate would be blind to what these know
+        candidates = Ragged.every_label(len(labels), n_labels)
+    else:
+        gate, passes = fit_gate(
+            recipe.templates, sources, labels, sentences, offsets, recipe.settings
+        )
+        candidates = gated_candidates(passes, n_labels)
+    names, attributes = recipe.templates.collect(sources, sentences, candidates.starts)
     if text.extra:
         names = list(dict.fromkeys(names + text.extra.names))  # both may have a "bias"
         attributes = attributes.beside(text.extra.rows(KeyIndex(hash_names(names))))
 
-    # A token whose label the HMM pruned counts as unlabelled, with the rest of its entity. Were the
+    # A token whose label was pruned counts as unlabelled, with the rest of its entity. Were the
     # label put back, the CRF would learn that the least likely candidate is right.
     owners, spans = candidates.owners(), np.cumsum(can_start)
     is_gold = candidates.ids == labels[owners]
     is_lost = np.bincount(spans, np.bincount(owners, is_gold) == 0)[spans] > 0
     agrees = is_gold | is_lost[owners]
-    data = TrainingData(np.flatnonzero(pieces > 0), attributes, candidates, agrees)
+    data = TrainingData(offsets, attributes, candidates, agrees)
 
     part_names, parts = _number_parts(scheme.parts)
-    plausible = is_gold | (candidates.values > np.float32(FLOOR * recipe.hmm_weight))
+    plausible = is_gold | (candidates.values > np.float32(FLOOR) * np.float32(recipe.hmm_weight))
     rows = select_weights(data, parts, len(names), plausible, recipe.settings.min_freq)
     if recipe.settings.min_freq <= 1:
         rows = fill_rows(rows, len(part_names))
     objective = Objective(rows, parts, ~forbidden, forbidden, scheme.margins)
     parameters, _ = train(data, objective, recipe.settings, progress)
     weights = objective.weights(recipe.sharpness * parameters, names)
-    if recipe.settings.compress:
-        weights = weights.compressed()
     name_weights = None
-    if text.gazetteer:
-        find = partial(text.gazetteer.find, hash_words(words.distinct)[words.ids], text.spaces)
+    if text.find_names:
         name_weights = fit_name_weights(
-            text.gazetteer.labels,
-            find,
+            list(text.lists),
+            text.find_names,
             data,
             objective,
             parameters,
             recipe.settings,
             recipe.sharpness,
         )
-    below = scheme, fit_hmm(labels), recipe.sharpness * recipe.hmm_weight, prunes
-    return StackedCRF(*below, recipe.templates, weights, part_names, name_weights)
+    crf = StackedCRF(
+        scheme,
+        recipe.templates,
+        weights,
+        part_names,
+        name_weights,
+        recipe.sharpness * recipe.hmm_weight,
+        prunes,
+        hmm,
+        gate,
+        usual,
+    )
+    return crf.compressed() if recipe.settings.compress else crf
+
+
+def settled(boundaries: np.ndarray) -> np.ndarray:
+    """The same sentence boundaries, but with none where they were left open."""
+    return np.where(boundaries > 0, np.int8(1), np.int8(-1))
+
+
+def _needs_hmm(scheme: LabelScheme, templates: Templates, hmm_weight: float) -> bool:
+    """A tagger always does, to find the sentences."""
+    return scheme.forbidden is None or hmm_weight > 0 or "hmm" in templates.sources
 
 
 def _is_worth_pruning(scheme: LabelScheme, recipe: Recipe, text: FeatureInputs) -> bool:
     """A few entity types are cheap to score, and a listed name may be one that the HMM missed."""
     of_entities = scheme.forbidden is not None
-    keeps_all = of_entities and (len(scheme.states) <= FEW_LABELS or text.gazetteer)
+    keeps_all = of_entities and (len(scheme.states) <= FEW_LABELS or text.find_names)
     return recipe.hmm_weight > 0 and not keeps_all
 
 
-def _candidates(
-    posteriors: HMMPosteriors, scheme: LabelScheme, hmm_weight: float, prunes: bool
-) -> Ragged:
-    """The labels to score at each token, with the HMM's share of their scores."""
+def _trust(scheme: LabelScheme, hmm_weight: float, prunes: bool) -> Trust:
+    """Where some transitions are forbidden, label 0 is never pruned."""
     if not prunes:
-        candidates = posteriors.for_every_label(len(scheme.states), FLOOR)
-    elif scheme.forbidden is None:
-        candidates = posteriors.candidates
-    else:
-        candidates = posteriors.with_background(0, FLOOR)
-    return candidates._replace(values=candidates.values * np.float32(hmm_weight))
+        return Trust(hmm_weight, len(scheme.states))
+    return Trust(hmm_weight, 0 if scheme.forbidden is None else 1)
 
 
 def _cut_long_sentences(boundaries: np.ndarray, can_start: np.ndarray) -> np.ndarray:

@@ -1,17 +1,17 @@
 """Feature templates, such as "suffix3[-1] + lower[0]", and the attributes that they yield."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.spelling import compose
-from .keys import KeyIndex, TemplateHasher
-from .properties import PROPERTIES, hash_properties, property_values
+from .features import TemplateHasher
+from .properties import PROPERTIES, property_values
 from .ragged import Ragged
 
-ANNOTATIONS = ("tag", "pos", "hmm")
+LOOKED_UP = {"usual": "word", "usual_lower": "lower"}  # each, by which spelling of the word
+ANNOTATIONS = ("tag", "pos", "hmm", *LOOKED_UP)
 AFFIXES = ("prefix", "suffix")
 ATOM = re.compile(r"([a-z_]+)([1-9][0-9]?)?\[([+-]?[0-9]{1,3})\]")
 BIAS = "bias"
@@ -19,18 +19,25 @@ MAX_TEMPLATES, MAX_ATOMS = 256, 8
 
 
 class Strings(NamedTuple):
-    """A string for each token: `distinct[ids[token]]`."""
+    """A string for each token.
 
-    distinct: list[str]
-    ids: np.ndarray
+    Attributes:
+        keys: A uint64 for each token, which always stands for the same string.
+        spell: Gives the string of the token at a position.
+    """
 
+    keys: np.ndarray
+    spell: Callable[[int], str]
 
-class HashedStrings(NamedTuple):
-    """A token's hashes are `table[ids[token]]` or, where that id is -1, the next of `others`."""
+    @classmethod
+    def of(cls, ids: np.ndarray, values: list[str]) -> "Strings":
+        """Token i has `values[ids[i]]`."""
+        return cls(ids, lambda i: values[ids[i]])
 
-    table: np.ndarray
-    ids: np.ndarray
-    others: np.ndarray
+    def distinct(self) -> tuple[list[str], np.ndarray]:
+        """Return the distinct strings, and each token's position among them."""
+        _, first, ids = np.unique(self.keys, return_index=True, return_inverse=True)
+        return [*map(self.spell, first.tolist())], ids
 
 
 class Property(NamedTuple):
@@ -39,6 +46,10 @@ class Property(NamedTuple):
     source: str  # "word", or one of ANNOTATIONS
     kind: int  # a position in PROPERTIES
     length: int  # of a prefix or suffix
+    is_looked_up: bool = False  # whether the value is the usual label of words that have this one
+
+
+Atoms = list[tuple[Property, int]]  # each with its offset
 
 
 class Templates:
@@ -46,7 +57,9 @@ class Templates:
 
     Attributes:
         names: The templates in their standard spelling, after "bias", which every token has.
-        sources: What they read: "word", and any of ANNOTATIONS.
+        reads: "word", and any of ANNOTATIONS that they name.
+        sources: Those that `hasher` must be given. It looks up the usual labels itself.
+        hasher: Makes the keys of their attributes.
 
     Raises:
         ValueError: A template is not valid, or there are too many.
@@ -62,61 +75,38 @@ class Templates:
         self._parsed = {BIAS: [], **dict(map(_parse, templates))}
         self.names = list(self._parsed)
         self._asked = sorted({asked for atoms in self._parsed.values() for asked, _ in atoms})
-        self.sources = sorted({asked.source for asked in self._asked})
-        of_source = {
-            source: [asked for asked in self._asked if asked.source == source]
-            for source in ("word", *ANNOTATIONS)
-        }
-        self._properties = {
-            source: np.array([asked[1:] for asked in properties], np.int32).reshape(-1, 2)
-            for source, properties in of_source.items()
-        }
-        atoms = [
-            (number, self.sources.index(asked.source), of_source[asked.source].index(asked), offset)
-            for number, atoms in enumerate(self._parsed.values())
-            for asked, offset in atoms
+        self.reads = {"word", *(asked.source for asked in self._asked)}
+        self._looking_up = [
+            [(_looked_up(asked), offset) for asked, offset in atoms]
+            for atoms in self._parsed.values()
         ]
-        self._hasher = TemplateHasher(self.names, atoms)
+        self.sources, self.hasher = _compile(self.names, self._looking_up)
 
     def __reduce__(self) -> tuple[type, tuple[list[str]]]:
         return Templates, (self.names,)
 
-    def hash(self, source: str, strings: list[str]) -> np.ndarray:
-        """A row for each string, of all that the templates ask of it as a word or an annotation."""
-        return hash_properties(_composed(strings), self._properties[source])
-
-    def hashed(self, source: str, strings: Strings) -> HashedStrings:
-        """Return the hashes of each token's string, working out each distinct one once."""
-        table = self.hash(source, strings.distinct)
-        return HashedStrings(table, strings.ids.astype(np.int32), table)
-
-    def find(
-        self,
-        sources: Mapping[str, HashedStrings],
-        boundaries: np.ndarray,
-        label_starts: np.ndarray,
-        index: KeyIndex,
-    ) -> Ragged:
-        """Each token's attributes, as `index` numbers them.
-
-        A token with one candidate label gets none, since they could not change its label.
-        """
-        starts, keys = self._hasher.keys(
-            [sources[s] for s in self.sources], boundaries, label_starts
+    def of_one_slot(self) -> "Templates":
+        """Those that read no more than one source at one offset."""
+        slots = [{(asked.source, offset) for asked, offset in atoms} for atoms in self._looking_up]
+        return Templates(
+            [name for name, own in zip(self.names, slots, strict=True) if len(own) < 2]
         )
-        return Ragged(starts, index.find(keys), np.ones(len(keys), np.float32))
 
     def collect(
         self, text: Mapping[str, Strings], boundaries: np.ndarray, label_starts: np.ndarray
     ) -> tuple[list[str], Ragged]:
-        """As `find`, with the names of the attributes, which it numbers as it meets them."""
-        sources = [self.hashed(source, text[source]) for source in self.sources]
-        starts, keys = self._hasher.keys(sources, boundaries, label_starts)
-        keys, tokens = keys.reshape(-1, len(self.names)), np.flatnonzero(np.diff(starts))
+        """Return the names of a corpus's attributes, and each token's positions among them.
+
+        `text` has all that they read, the usual labels too. A token with one candidate label gets
+        no attributes, since they could not change its label.
+        """
+        sources, hasher = _compile(self.names, list(self._parsed.values()))
+        tokens, keys = hasher.keys([text[source] for source in sources], boundaries, label_starts)
         sentence = np.cumsum(boundaries[:-1] > 0)
+        strings = {source: text[source].distinct() for source in sources}
         value_of = {
             asked: np.array(
-                [*property_values(_composed(text[asked.source][0]), *asked[1:]), ""], object
+                [*property_values(strings[asked.source][0], asked.kind, asked.length), ""], object
             )
             for asked in self._asked
         }
@@ -131,16 +121,37 @@ class Templates:
             for asked, offset in atoms:
                 at = (examples + offset).clip(0, len(sentence) - 1)
                 inside = (at == examples + offset) & (sentence[at] == sentence[examples])
-                values.append(value_of[asked][np.where(inside, text[asked.source].ids[at], -1)])
+                values.append(value_of[asked][np.where(inside, strings[asked.source][1][at], -1)])
             names += map("\t".join, zip(*values, strict=True))
-        return names, Ragged(starts, ids.ravel(), np.ones(ids.size, np.float32))
+        lengths = np.where(np.diff(label_starts) > 1, len(self.names), 0)
+        return names, Ragged.of(lengths, ids.ravel())
 
 
-def _composed(strings: list[str]) -> list[str]:
-    return [compose(string) for string in strings]
+def _looked_up(asked: Property) -> Property:
+    """Outside training, a usual label follows from the word alone, as a suffix does."""
+    if spelling := LOOKED_UP.get(asked.source):
+        return Property("word", PROPERTIES.index(spelling), 0, is_looked_up=True)
+    return asked
 
 
-def _parse(template: str) -> tuple[str, list[tuple[Property, int]]]:
+def _compile(names: list[str], templates: list[Atoms]) -> tuple[list[str], TemplateHasher]:
+    """The sources that these templates read, with "word" first, and their hasher."""
+    properties: dict[str, list[Property]] = {"word": []}
+    for asked in sorted({asked for atoms in templates for asked, _ in atoms}):
+        properties.setdefault(asked.source, []).append(asked)
+    sources = list(properties)
+    numbered = [
+        [
+            (sources.index(asked.source), properties[asked.source].index(asked), offset)
+            for asked, offset in atoms
+        ]
+        for atoms in templates
+    ]
+    kinds = [[asked[1:] for asked in own] for own in properties.values()]
+    return sources, TemplateHasher(names, numbered, kinds)
+
+
+def _parse(template: str) -> tuple[str, Atoms]:
     """The template's standard spelling, and its (property, offset) pairs."""
 
     def bad(cause: str) -> ValueError:

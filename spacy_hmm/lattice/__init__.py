@@ -6,7 +6,7 @@ first-order kernels that training and plain HMMs use.
 
 from . import dense
 from .alternatives import alternatives
-from .chain import ChainScores, SparseChainScores
+from .chain import ChainScores
 from .errors import NoPathError
 from .spans import span_probabilities
 from .sparse import Lattice
@@ -18,7 +18,6 @@ __all__ = [
     "Lattice",
     "NoPathError",
     "Scores",
-    "SparseChainScores",
     "alternatives",
     "dense",
     "in_pieces",

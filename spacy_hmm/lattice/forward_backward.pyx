@@ -19,6 +19,13 @@ cdef double forward(Trellis trellis) except? -1 nogil:
     cdef int32_t k
     alpha[0] = 0.0
     for stage in trellis.stages:
+        if stage.arcs_end - done.arcs_end == stage.nodes_end - done.nodes_end:
+            # Each node has one arc, as most have, so there is nothing to sum.
+            for k in range(done.arcs_end, stage.arcs_end):
+                alpha[arcs[k].target] = alpha[arcs[k].source] + arcs[k].score
+                arcs[k].score = total[arcs[k].target] = 1
+            done = stage
+            continue
         for k in range(done.arcs_end, stage.arcs_end):
             arcs[k].score += alpha[arcs[k].source]
             alpha[arcs[k].target] = max(alpha[arcs[k].target], arcs[k].score)

@@ -7,6 +7,8 @@ from libcpp.vector cimport vector
 from .forward_backward cimport Event, Posterior, backward, forward, list_events, list_posteriors
 from .trellis cimport Pruning, Scores, Trellis, pruning_of
 
+from math import fsum
+
 import numpy as np
 
 from ..core.checks import check_number
@@ -74,19 +76,20 @@ cdef class Lattice:
             self._in_threads(lambda *piece: self._trace(piece, path, starts))
         return path
 
-    def marginals(self):
+    def marginals(self, bint with_total=True):
         """Return POSTERIOR records of P(label at token), in token order, and log Z.
 
         `opening` is the part of the probability in which a sentence starts at the token.
+        Without `with_total`, log Z is not right, since arcs that every path takes go unscored.
         """
-        return self._posteriors(False, 0.0)
+        return self._posteriors(False, 0.0, with_total)
 
     def events(self, double floor=0.0):
         """As `marginals`, with EVENT records of P(before, label, after at token) above `floor`.
 
         A neighbour of `n_labels` is a sentence boundary. `before` needs a second-order lattice.
         """
-        return self._posteriors(True, floor)
+        return self._posteriors(True, floor, True)
 
     def ranking(self, tag_of, const int32_t[::1] keeping=None):
         """A Ranking of the sequences that differ once each label is replaced by `tag_of[label]`.
@@ -121,24 +124,26 @@ cdef class Lattice:
         cdef Trellis trellis = self._trellis(False, event)
         self.scores.best_path(trellis, start, stop, self.pruning, &path[0], start_flags)
 
-    cdef tuple _posteriors(self, bint of_arcs, double floor):
-        pieces = self._in_threads(
-            lambda start, stop, event: self._sum_paths(start, stop, event, of_arcs, floor)
+    cdef tuple _posteriors(self, bint of_arcs, double floor, bint with_total):
+        if self.n_threads == 1:
+            piece = (0, self.scores.n_tokens, None)
+            records, totals = self._sum_paths(piece, of_arcs, floor, with_total)
+            return records, fsum(totals)
+        records, totals = zip(
+            *self._in_threads(lambda *piece: self._sum_paths(piece, of_arcs, floor, with_total))
         )
-        records, totals = zip(*pieces)
-        return np.concatenate(records), float(np.concatenate(totals).sum())
+        return np.concatenate(records), fsum(np.concatenate(totals))
 
-    cdef tuple _sum_paths(
-        self, Py_ssize_t start, Py_ssize_t stop, event, bint of_arcs, double floor
-    ):
+    cdef tuple _sum_paths(self, tuple piece, bint of_arcs, double floor, bint with_total):
         """Run forward-backward between known boundaries. Return the records, and each log Z."""
-        cdef Trellis trellis = self._trellis(True, event)
+        cdef Py_ssize_t start = piece[0], stop = piece[1], end
+        cdef Trellis trellis = self._trellis(True, piece[2])
+        trellis.scores_lone_arcs = with_total
         if of_arcs:
             trellis.has_trigram_context = NULL  # an event needs each node's own previous label
         cdef vector[double] totals
         cdef vector[Posterior] posteriors
         cdef vector[Event] events
-        cdef Py_ssize_t end
         with nogil:
             while start < stop:
                 end = trellis.next_boundary(start)

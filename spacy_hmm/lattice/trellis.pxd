@@ -75,6 +75,9 @@ cdef class Scores:
     # With n arcs to choose from, their beam is multiplied by 1 - crowding * log(n).
     cdef float crowding
 
+    # How many floats `candidates` needs in `scratch`, beyond scratch_size(n_labels).
+    cdef Py_ssize_t more_scratch
+
     # Return token i's likely labels among those allowed (all, if NULL). They lie in `out`, or in the
     # model's own memory until the next call. `out` has room for n_labels items, and `scratch` for
     # scratch_size(n_labels).
@@ -132,6 +135,7 @@ cdef class Trellis:
     cdef int32_t leader                # the last token's best node
     cdef int32_t n_sources             # how many candidates that token had
     cdef bint keeps_arcs
+    cdef bint scores_lone_arcs         # those that every path takes, which matter only to log Z
     cdef vector[Arc] arcs
     cdef vector[Stage] stages
     cdef const int32_t* kept_path      # with `keeps_arcs`: labels never to prune, or NULL
@@ -167,7 +171,7 @@ cdef class Trellis:
         self, Py_ssize_t first, const Candidate* targets, Py_ssize_t n, const Beams& beams,
         int32_t max_nodes,
     ) except -1 nogil
-    cdef inline int _follow(self, const Candidate* target) except -1 nogil
+    cdef inline int _follow(self, Py_ssize_t i, const Candidate* target) except -1 nogil
     cdef Py_ssize_t _list_steps(
         self, Py_ssize_t* first, const Candidate* targets, Py_ssize_t n_targets, double least
     ) noexcept nogil

@@ -69,12 +69,13 @@ cdef class Trellis:
 
     def __cinit__(self, Scores scores not None, bint keeps_arcs, stop):
         self.scores, self.keeps_arcs, self.stop = scores, keeps_arcs, stop
+        self.scores_lone_arcs = keeps_arcs
         self.has_trigram_context = scores.has_trigram_context
         self.targets.resize(scores.n_labels)
         self.best_of.resize(scores.n_labels)
         self.steps.resize(STEPS_AT_ONCE + scores.n_labels + 1)
         self.step_scores.resize(self.steps.size())
-        self.scratch.resize(scratch_size(scores.n_labels))
+        self.scratch.resize(scratch_size(scores.n_labels) + scores.more_scratch)
 
     cdef int trace(
         self, Py_ssize_t start, Py_ssize_t stop, Pruning pruning, int32_t* path, int8_t* starts
@@ -182,8 +183,8 @@ cdef class Trellis:
         cdef Candidates found = self.scores.candidates(
             i, self.allowed_at(i), pruning, self.targets.data(), self.scratch.data()
         )
-        if (found.n == 1) & (first + 1 == self.n_nodes) & (not self.keeps_arcs):
-            return self._follow(found.items)
+        if (found.n == 1) & (first + 1 == self.n_nodes) & (not self.scores_lone_arcs):
+            return self._follow(i, found.items)
         cdef size_t first_arc = self.arcs.size()
         cdef bint lives = found.n and self._advance(first, found.items, found.n, beams, max_nodes)
         if self.keeps_arcs and lives:
@@ -238,7 +239,7 @@ cdef class Trellis:
                     arrives |= target.candidate >= 0
         return arrives
 
-    cdef inline int _follow(self, const Candidate* target) except -1 nogil:
+    cdef inline int _follow(self, Py_ssize_t i, const Candidate* target) except -1 nogil:
         """Extend the only path by the only candidate. No choice is made, so nothing is scored."""
         cdef Py_ssize_t source = self.n_nodes - 1, before = self.nodes[source].label
         cdef const float* row = self.scores.arc_estimate + before * (self.scores.n_labels + 1)
@@ -247,6 +248,9 @@ cdef class Trellis:
         self._make_room(1)
         self.nodes[source + 1] = Node(0.0, target.label, before, 0, target.entry, source)
         self.leader, self.n_nodes, self.n_sources = source + 1, source + 2, 1
+        if self.keeps_arcs:
+            self.arcs.push_back(Arc(0.0, source, source + 1))
+            self.stages.push_back(Stage(i, self.n_nodes, self.arcs.size()))
         return 1
 
     cdef int _advance(
@@ -272,7 +276,7 @@ cdef class Trellis:
         while first < last:
             n_steps = self._list_steps(&first, targets, n, least)
             # A lone arc wins whatever its score is.
-            if n_steps > 1 or n_touched or first < last or self.keeps_arcs:
+            if n_steps > 1 or n_touched or first < last or self.scores_lone_arcs:
                 self.scores.score_steps(
                     self.steps.data(), n_steps, self.nodes.data(), targets, self.step_scores.data()
                 )

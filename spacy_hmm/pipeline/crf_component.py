@@ -40,7 +40,7 @@ class CRFComponent(LatticeComponent):
     def knows(self, word: str) -> bool:
         """Whether the model met the word, in this letter case, in its training data."""
         model = self.trained
-        return model.hmm.knows(word if model.verbatim else plain_spelling(word))
+        return model.crf.knows(word if model.verbatim else plain_spelling(word))
 
     @property
     def names(self) -> ListedNames:

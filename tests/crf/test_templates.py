@@ -8,22 +8,19 @@ from hypothesis import strategies as st
 
 from spacy_hmm.crf.keys import KeyIndex, hash_names
 from spacy_hmm.crf.ragged import starts_of
-from spacy_hmm.crf.templates import HashedStrings, Strings, Templates
+from spacy_hmm.crf.templates import Strings, Templates
 
 
 def attributes(templates, sentences):
     """Each word's attributes, once checked against those that tagging finds by their keys."""
     words = [word for sentence in sentences for word in sentence]
-    templates, text = Templates(templates), Strings(words, np.arange(len(words)))
+    templates, text = Templates(templates), Strings.of(np.arange(len(words), dtype="u8"), words)
     boundaries = np.full(len(words) + 1, -1, np.int8)
     boundaries[starts_of([*map(len, sentences)])] = 1
     cells = starts_of([2] * len(words))
     names, rows = templates.collect({"word": text}, boundaries, cells)
-    hashes, ids = templates.hash("word", words), np.arange(len(words), dtype=np.int32)
-    ids[1::2] = -1
-    source = HashedStrings(hashes, ids, hashes[1::2].copy())
-    found = templates.find({"word": source}, boundaries, cells, KeyIndex(hash_names(names)))
-    assert found.ids.tolist() == rows.ids.tolist()
+    _, keys = templates.hasher.keys([text], boundaries, cells)
+    assert keys.ravel().tolist() == hash_names(names)[rows.ids].tolist()
     return np.array(names, object)[rows.ids].reshape(len(words), -1)[:, 1:].tolist()
 
 

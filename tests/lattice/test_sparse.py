@@ -136,3 +136,15 @@ def test_threads_change_nothing():
 def test_the_border_refuses_what_would_read_out_of_bounds(boundaries, options):
     with pytest.raises(ValueError, match=r"Expected|above zero"):
         Lattice(ChainScores(np.zeros((2, 2)), np.zeros((3, 3))), np.int8(boundaries), **options)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_marginals_are_the_same_without_the_total(seed):
+    random = np.random.default_rng(seed)
+    scores = ChainScores(random.normal(0, 6, (80, 5)), random.normal(size=(6, 6)))
+    lattice = Lattice(scores, np.int8([1, *random.choice([-1, -1, 0, 1], 79), 1]), beam=3)
+    full, quick = (lattice.marginals(with_total)[0] for with_total in (True, False))
+    assert 10 < (full["probability"] > 0.999999).sum() < 70
+    assert quick[["token", "label"]].tolist() == full[["token", "label"]].tolist()
+    for field in ("probability", "opening"):
+        assert quick[field] == pytest.approx(full[field])

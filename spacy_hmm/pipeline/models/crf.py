@@ -1,7 +1,8 @@
-"""The CRF that is stacked on an HMM, as the components hold it."""
+"""The CRF over words, as the components hold it."""
 
 import copy
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from spacy.util import logger
 from ...core.checks import check_number
 from ...core.reporting import progress
 from ...crf import (
+    FeatureInputs,
     Gazetteer,
     HMMPosteriors,
     LabelScheme,
@@ -20,13 +22,14 @@ from ...crf import (
     Templates,
     TrainingSettings,
     fit_stack,
+    settled,
 )
 from ...docio.batch import Batch
 from ...docio.gold import Gold, LabelSet
 from ...hmm import HMMSettings, WordHMM
 from ...lattice import Lattice, Scores
 from .crf_inputs import EARLIER_LAYERS, FeatureFunction, name_of, read_inputs
-from .crf_names import ListedNames, spaces_of
+from .crf_names import ListedNames, find_names
 from .model import Model, Name, Search
 
 TRAINING_CONFIG = {
@@ -42,7 +45,7 @@ TRAINING_CONFIG = {
 
 
 class CRFModel(Model):
-    """A CRF that weighs an HMM's marginals together with features of its own.
+    """A CRF that weighs an HMM's marginals together with features of its own, or has no HMM.
 
     Args:
         templates: What it looks at, such as "suffix3[-1]".
@@ -90,7 +93,7 @@ class CRFModel(Model):
         inputs = read_inputs(gold.batch, self.recipe.templates, self.function)
         self.names, is_worth_weighing = self.names.sorted_by(gold)
         if is_worth_weighing:
-            inputs = inputs._replace(gazetteer=self.names.weighed, spaces=spaces_of(gold.batch))
+            inputs = self._with_names(inputs, gold.batch)
         scheme = self._scheme(gold.label_set)
         with progress(None, f"Training {name}", "passes") as bar:
 
@@ -107,23 +110,40 @@ class CRFModel(Model):
         self.label_set = gold.label_set
 
     def scores(self, batch: Batch, boundaries: np.ndarray) -> Scores:
-        """The HMM's scores. The CRF's depend on the HMM's search, so `lattice` makes them."""
+        """The HMM's scores, if there is one. The CRF's then depend on its search, in `lattice`."""
+        if self.crf.hmm is None:
+            return self.crf.scores(self._inputs(batch), boundaries)
         spacing = batch.spacing if self.reads_spacing else None
         return self.crf.hmm.scores(batch.keys, boundaries, batch.text, spacing=spacing)
 
     def lattice(self, batch: Batch, scores: Scores, search: Search) -> Lattice:
+        if self.crf.hmm is None:
+            return search._replace(boundaries=settled(search.boundaries)).over(scores)
+        found = HMMPosteriors.of(
+            search.over(scores), search.boundaries, search.beam, self.crf.trust
+        )
+        rescored = self.crf.scores(self._inputs(batch), found.boundaries, found)
+        return search._replace(boundaries=found.boundaries).over(rescored)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it has a gate, and nothing but the words bears on its labels."""
+        has_names = self.names.weighed or self.names.certain
+        return self.crf.gate is not None and not has_names and len(self.crf.templates.sources) == 1
+
+    def _inputs(self, batch: Batch) -> FeatureInputs:
         if self._trained_with and not self.function:
             raise ValueError(
                 f"The CRF was trained with the feature function {self._trained_with!r}. "
                 "Give it the same function, in the setting `features`."
             )
-        posteriors = HMMPosteriors.of(search.over(scores), search.boundaries, search.beam)
         function = self.function if self._trained_with else None
         inputs = read_inputs(batch, self.crf.templates, function)
-        if self.crf.name_weights:
-            inputs = inputs._replace(gazetteer=self.names.weighed, spaces=spaces_of(batch))
-        rescored = self.crf.scores(inputs, posteriors)
-        return search._replace(boundaries=posteriors.boundaries).over(rescored)
+        return self._with_names(inputs, batch) if self.crf.name_weights else inputs
+
+    def _with_names(self, inputs: FeatureInputs, batch: Batch) -> FeatureInputs:
+        weighed = self.names.weighed
+        return inputs._replace(lists=weighed.labels, find_names=partial(find_names, weighed, batch))
 
     @property
     def certain_labels(self) -> list[str]:
@@ -137,14 +157,14 @@ class CRFModel(Model):
         self.names = self.names.with_names(new, by_hand, self.label_set)
 
     @property
-    def hmm(self) -> WordHMM:
-        """The HMM beneath the CRF, which holds the counts of the training words."""
+    def hmm(self) -> WordHMM | None:
+        """The HMM beneath the CRF, if it has one, which holds the counts of the training words."""
         return self.crf.hmm
 
     def compressed(self, threshold: float, step: float) -> "CRFModel":
         """A copy without the weights below `threshold`, and the rest in multiples of `step`."""
         model = copy.copy(self)
-        model.crf = self.crf.with_weights(self.crf.weights.compressed(threshold, step))
+        model.crf = self.crf.compressed(threshold, step)
         return model
 
     def features(self) -> list[tuple[str, str, float]]:

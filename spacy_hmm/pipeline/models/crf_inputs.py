@@ -19,22 +19,20 @@ def read_inputs(
     batch: Batch, templates: Templates, function: FeatureFunction | None
 ) -> FeatureInputs:
     """All that these templates and this function need of a batch."""
-    annotations = {name: _read(batch, name) for name in EARLIER_LAYERS if name in templates.sources}
-    return FeatureInputs(
-        batch.keys, batch.text, annotations, _call(function, batch) if function else None
-    )
+    sources = {name: _read(batch, name) for name in EARLIER_LAYERS if name in templates.sources}
+    sources["word"] = Strings(batch.keys, batch.text)
+    return FeatureInputs(sources, _call(function, batch) if function else None)
 
 
 def _read(batch: Batch, name: str) -> Strings:
-    values = batch.read([EARLIER_LAYERS[name]])[:, 0]
-    distinct, first, ids = np.unique(values, return_index=True, return_inverse=True)
-    if len(distinct) and not distinct[0]:
-        token = batch.token(first[0])
+    keys = batch.read([EARLIER_LAYERS[name]]).ravel()
+    if not keys.all():
+        token = batch.token(int(keys.argmin()))
         raise ValueError(
             f"A feature template reads token.{name}_, but no earlier component has set it for "
             f"{token.text!r} (token {token.i}). Put a tagger before the CRF, and keep it enabled."
         )
-    return Strings([getattr(batch.token(word), f"{name}_") for word in first.tolist()], ids)
+    return Strings(keys, lambda word: getattr(batch.token(word), f"{name}_"))
 
 
 def _call(function: FeatureFunction, batch: Batch) -> Attributes:

@@ -70,7 +70,7 @@ class ListedNames(NamedTuple):
         """
         if not (gazetteer := _spelt_as(gold.label_set, self.all)):
             return ListedNames(), False
-        found = _find(gazetteer, gold.batch, gold.boundaries)
+        found = find_names(gazetteer, gold.batch, gold.boundaries)
         words, matches = found.words()
         counted = found.look_like_names()[matches] & (gold.labels[words] != UNLABELLED)
         frequency = np.bincount(gold.labels + 1, minlength=len(gold.label_set.names) + 1)[1:]
@@ -106,7 +106,7 @@ class ListedNames(NamedTuple):
         """Where the certain names stand. A name with several labels is there once for each."""
         if not self.certain:
             return []
-        found = _find(self.certain, batch, boundaries)
+        found = find_names(self.certain, batch, boundaries)
         spans = np.array(found[:3]).T[found.look_like_names()].tolist()
         return [Name(start, stop, self.certain.labels[number]) for start, stop, number in spans]
 
@@ -115,7 +115,7 @@ class ListedNames(NamedTuple):
         for names in filter(None, (self.weighed.with_inner_stops, self.certain.with_inner_stops)):
             between_docs = np.zeros_like(batch.boundaries)
             between_docs[batch.offsets] = 1
-            found = _find(names, batch, between_docs)
+            found = find_names(names, batch, between_docs)
             for start, stop in np.array(found[:2]).T[found.look_like_names()].tolist():
                 first, last = batch.token(start), batch.token(stop - 1)
                 if first.doc[first.i : last.i].text.count("\n") < 2:
@@ -156,14 +156,11 @@ def load_gazetteer(path: Path, encoding: str) -> Gazetteer:
     return sum(map(Gazetteer.of, lists.values(), lists), Gazetteer())
 
 
-def spaces_of(batch: Batch) -> np.ndarray:
-    """Flags for the words that a space follows."""
-    return batch.read([SPACY])[:, 0].astype(np.uint8)
-
-
-def _find(gazetteer: Gazetteer, batch: Batch, boundaries: np.ndarray) -> NameMatches:
+def find_names(gazetteer: Gazetteer, batch: Batch, boundaries: np.ndarray) -> NameMatches:
+    """Where the gazetteer's names stand among a batch's words, within these sentences."""
     spellings, words = batch.types()
-    return gazetteer.find(hash_words(spellings)[words], spaces_of(batch), boundaries)
+    spaces = batch.read([SPACY])[:, 0].astype(np.uint8)
+    return gazetteer.find(hash_words(spellings)[words], spaces, boundaries)
 
 
 def _spelt_as(label_set: LabelSet | None, gazetteer: Gazetteer) -> Gazetteer:

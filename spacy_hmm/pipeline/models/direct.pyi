@@ -1,5 +1,6 @@
 import numpy as np
 
+from ...crf.scores import Scorer
 from ...docio.batch import Batch
 from ...hmm.search.arcs import ArcTables
 from ...hmm.search.screen import Screen
@@ -12,4 +13,7 @@ def best_path(
     beam: float | None,
     max_states: int | None,
     starts: np.ndarray | None,
+) -> np.ndarray: ...
+def best_gated_path(
+    batch: Batch, scorer: Scorer, beam: float | None, max_states: int | None
 ) -> np.ndarray: ...

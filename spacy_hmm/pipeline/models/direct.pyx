@@ -1,13 +1,16 @@
-"""hmm_tagger's plain search in one call. On a sentence, the Python around it would cost more."""
+"""The plain searches in one call. On a sentence, the Python around them would cost more."""
 
 from libc.stdint cimport int8_t, int32_t
+from libcpp.vector cimport vector
 
+from ...crf.features cimport Tokens
+from ...crf.scores cimport CRFScores, Scorer
 from ...docio.batch cimport Batch, data_of
 from ...hmm.search.arcs cimport ArcTables
 from ...hmm.search.screen cimport Screen
 from ...hmm.search.screened_scores cimport ScreenedScores
 from ...hmm.search.word_scores cimport WordScores
-from ...lattice.trellis cimport Trellis, pruning_of
+from ...lattice.trellis cimport Scores, Trellis, pruning_of
 
 import numpy as np
 
@@ -30,8 +33,31 @@ def best_path(
         (<ScreenedScores>scores).screen = screen
     scores.use(arcs, n, order)
     scores.look_up(batch._keys, batch._boundaries, batch._spacing_data(), batch.text, False)
+    return _search(scores, batch._boundaries, beam, max_states, starts)
+
+
+def best_gated_path(Batch batch not None, Scorer scorer not None, beam, max_states):
+    """As `best_path`, for a CRF with a gate, whose templates read nothing but the words."""
+    cdef Py_ssize_t i, n = len(batch)
+    cdef vector[int8_t] boundaries = vector[int8_t](n + 1, -1)
+    for i in range(n + 1):
+        if batch._boundaries[i] > 0:
+            boundaries[i] = 1
+    if len(scorer.hasher.properties) != 1:
+        raise ValueError("Expected templates that read only the words.")
+    cdef Tokens tokens = Tokens.__new__(Tokens)
+    tokens.start(scorer.hasher, scorer.current_memos(), n, boundaries.data())
+    tokens.read(0, batch._keys, batch.text)
+    cdef CRFScores scores = CRFScores.__new__(CRFScores)
+    scores.use(scorer, tokens)
+    scores.open_gate()
+    return _search(scores, boundaries.data(), beam, max_states, None)
+
+
+cdef _search(Scores scores, const int8_t* boundaries, beam, max_states, starts):
+    cdef Py_ssize_t n = scores.n_tokens
     cdef Trellis trellis = Trellis.__new__(Trellis, scores, False, None)
-    trellis.boundaries = batch._boundaries
+    trellis.boundaries = boundaries
     path = empty(n, INT32)
     cdef int32_t* labels = <int32_t*>data_of(path, 4 * n)
     cdef int8_t* flags = <int8_t*>(NULL if starts is None else data_of(starts, n))

@@ -8,10 +8,12 @@ from spacy.tokens import Doc
 
 from ...core.checks import check_number
 from ...crf import TrainingSettings
+from ...docio.batch import Batch
 from ..crf_component import CRFComponent
 from ..lattice_component import Prediction
 from ..migrations import FORMATS
 from ..models.crf import TRAINING_CONFIG, CRFModel
+from ..models.direct import best_gated_path
 from ..traits import declare
 from .hmm_ner import ENTITY_SETTINGS
 from .names import join_sentences
@@ -84,6 +86,15 @@ class CRFRecognizer(Recognizer, CRFComponent):
     """A `Recognizer` that holds a CRF."""
 
     format = FORMATS["crf_ner"]
+
+    def predict(self, docs: Sequence[Doc]) -> Prediction:
+        model = self.trained
+        if model.is_plain and not self.confidence and self.n_threads == 1:
+            batch = Batch(docs, model.verbatim)
+            if not batch.has_entities:
+                path = best_gated_path(batch, model.crf.scorer, self.beam, self.max_states)
+                return Prediction(batch, model.label_set, path)
+        return super().predict(docs)
 
     def set_annotations(self, docs: Sequence[Doc], prediction: Prediction) -> None:
         super().set_annotations(docs, prediction)

@@ -17,12 +17,13 @@ from ...formats import LAYERS, Corpus, CorpusSource, Sentence, are_upos, read_la
 from ...pipeline.component import Component
 from ...pipeline.contractions import Contractions
 from ...pipeline.corrections import Weight, check_weight
+from ...pipeline.crf_component import CRFComponent
 from ...pipeline.models.model import AUTO
 from ...pipeline.traits import Correctable, components_of, tagset_of, traits_of, writers_of
 from ..evaluate.mistakes import Passage
 from ..reading import read_corpus
 from ..tables import Findings
-from ..user_work import checksums_of_0_2, training_counts
+from ..user_work import checksums_of_0_2
 from ..written_text import as_written, contraction_lessons
 from .components import WrongWord, fit, labelled_afresh, wrong_words
 
@@ -199,15 +200,15 @@ def _as_meant(component: Any, docs: list[Doc]) -> list[Doc]:
 
 def _check_retraining(nlp: Language, name: str, sentences: Sequence[Sentence]) -> None:
     """Refuse to train a component again on sentences that would not teach it all that it knows."""
-    counts = training_counts(nlp.get_pipe(name))
-    known, layers = set(counts.words if counts else ()), traits_of(nlp, name).writes & {*LAYERS}
-    labelled = (sentence for sentence in sentences if any(map(sentence.has, layers)))
-    n_met = len(known & {word for sentence in labelled for word in sentence.words})
-    if n_met < LEAST_KNOWN_SHARE * len(known):
-        raise ValueError(
-            f"'{name}' would forget most of its corpus: these files label {n_met:,} of the "
-            f"{len(known):,} words that it knows. Name the corpus that it was trained on."
-        )
+    component, layers = nlp.get_pipe(name), traits_of(nlp, name).writes & {*LAYERS}
+    if isinstance(component, CRFComponent) and component.labels:
+        labelled = (sentence for sentence in sentences if any(map(sentence.has, layers)))
+        n_met = sum(map(component.knows, {word for each in labelled for word in each.words}))
+        if n_met < LEAST_KNOWN_SHARE * (n_known := component.trained.crf.n_words):
+            raise ValueError(
+                f"'{name}' would forget most of its corpus: these files label {n_met:,} of the "
+                f"{n_known:,} words that it knows. Name the corpus that it was trained on."
+            )
     checksums = {f"{zlib.crc32(''.join(each.words).encode()):x}" for each in sentences}
     if lost := set(checksums_of_0_2(nlp).get(name, "").split()) - checksums:
         raise ValueError(
