@@ -1,10 +1,14 @@
-"""Distil the bundled English taggers and recogniser. It needs the `transformers` extra.
+"""Distil the bundled English taggers and recogniser. Labelling needs the `transformers` extra.
 
-    python scripts/build_en_models.py tags     en_ewt-ud-train.conllu TEXT WORK TEACHER
-    python scripts/build_en_models.py entities en_ewt-ud-train.conllu TEXT WORK en_core_web_trf
+    python scripts/build_en_models.py tags  en_ewt-ud-train.conllu TEXT WORK TEACHER
+    python scripts/build_en_models.py label en_ewt-ud-train.conllu TEXT WORK en_core_web_trf
+    python scripts/build_en_models.py entities WORK
 
 TEXT is a folder of the raw text that spacy_hmm/data/LICENSE-en.txt lists, and WORK one that keeps
 the labels of this teacher and no other. The TEACHER of tags comes from build_en_teacher.py.
+
+`entities` learns from any folder of DocBins with sentences and entities. The bundled recogniser's
+had 1.7 million tokens. `label` draws its own sample of about that size from the same text.
 """
 
 import re
@@ -14,9 +18,8 @@ from pathlib import Path
 
 import numpy as np
 import spacy
-import torch
 from english_text import passages, shuffled
-from spacy.tokens import DocBin
+from spacy.tokens import Doc, DocBin, Span
 
 import spacy_hmm
 from spacy_hmm.docio.counting import count
@@ -27,8 +30,9 @@ from spacy_hmm.pipeline.hmm_component import with_neighbours
 from spacy_hmm.pipeline.tokenizers.rule_based import NAME, Tokenizer
 from spacy_hmm.workflows.bundled import BUNDLED_TOKENIZER
 from spacy_hmm.workflows.distill.distillation import GOLD_WEIGHT
+from spacy_hmm.workflows.distill.labelling import Teacher, label_shards
 
-N_PASSAGES = {"tags": 123_712, "entities": 65_272}
+N_PASSAGES = {"tags": 123_712, "label": 70_000}
 LIKE_THE_WEB = ("masc", "news", "reddit-comments", "wikipedia")  # these files are sampled more
 
 # With so much text, the HMM knows most words, and context is worth more than spelling.
@@ -48,7 +52,31 @@ CRF_TAGGER = {
     "max_iterations": 3,
     "compress": True,
 }
-CRF_NER = {"compress": True, "c1": 1.0, "beam": 8.0}
+
+# The recogniser has no HMM, which would take most of its time. The usual labels stand in for it.
+ENTITY_TEMPLATES = [
+    "word[0]", "lower[-2]", "lower[-1]", "lower[0]", "lower[1]", "lower[2]",
+    "lower[-2] + lower[-1]", "lower[-1] + lower[0]", "lower[0] + lower[1]", "lower[1] + lower[2]",
+    "short_shape[-2]", "shape[-1]", "shape[0]", "shape[1]", "short_shape[2]",
+    "short_shape[-1] + short_shape[0] + short_shape[1]",
+    "lower[-1] + short_shape[0]", "short_shape[0] + lower[1]",
+    "prefix3[0]", "prefix4[0]", "prefix5[0]", "suffix2[0]", "suffix3[0]", "suffix4[0]",
+    "suffix3[-1]", "suffix3[1]",
+    "usual[-2]", "usual[-1]", "usual[0]", "usual[1]", "usual[2]",
+    "usual_lower[-1]", "usual_lower[0]", "usual_lower[1]",
+    "usual[0] + short_shape[0]", "usual_lower[0] + short_shape[0]",
+    "usual[-1] + usual[0]", "usual[0] + usual[1]",
+]  # fmt: skip
+CRF_NER = {
+    "templates": ENTITY_TEMPLATES,
+    "hmm_weight": 0,
+    "recall_margin": 0.75,
+    "c1": 0.8,
+    "c2": 0.5,
+}
+ENTITY_SHARPNESS = 0.8  # with so small a margin, the default would understate confidence
+LEAST_ENTITY_WEIGHT = 0.04  # the smaller ones are half of the model, and decide next to nothing
+
 UNPUNCTUATED_PENALTY = 1.5  # the corpora are full of greetings and headings
 
 EMOJI = re.compile(r"[\u231a-\u23ff\u2600-\u27bf\u2b00-\u2b5f\ufe0f\U0001f000-\U0001faff]+")
@@ -137,20 +165,51 @@ def tags(gold, folder, work, teacher_name):
         save_tagger(small_hmm(sorted(work.glob("*.spacy")), gold, morph), gold, least=int(morph))
 
 
-def entities(gold, folder, work, teacher_name):
-    teacher = load_teacher(teacher_name, ["tagger", "parser", "attribute_ruler", "lemmatizer"])
-    raw = texts(folder, 3, N_PASSAGES["entities"], [([doc.text for doc in gold], 4)])
+def label(gold, folder, work, teacher_name):
+    import torch
+
+    teacher = Teacher(load_teacher(teacher_name, ["tagger", "attribute_ruler", "lemmatizer"]), [])
+    raw = texts(folder, 3, N_PASSAGES["label"], [([doc.text for doc in gold], 4)])
     with torch.autocast("cpu", torch.bfloat16):
-        student = spacy_hmm.distill(
-            teacher, raw, component="crf_ner", config=CRF_NER, work_dir=work
-        )
-    print(student.meta["distillation"])
-    bundled_path("en", "crf_ner").write_bytes(student.get_pipe("crf_ner").to_bytes())
+        label_shards(teacher, raw, work, teacher_name, 1, lambda size: None)
+
+
+def lessons(docs):
+    """The Docs' words and entities, some again in one letter case, and some with no sentences.
+
+    A recogniser must read chat and headlines, and Docs whose sentences nothing has marked. A copy
+    comes just after its Doc, so that the jackknife holds both out together.
+    """
+    for number, doc in enumerate(docs):
+        spellings = [str]
+        if number % 10 == 1:
+            spellings.append(str.lower)
+        if number % 20 == 2:
+            spellings.append(str.upper)
+        starts = None if number % 3 == 0 else [token.is_sent_start for token in doc]
+        for spell in spellings:
+            copy = Doc(doc.vocab, [spell(token.text) for token in doc], sent_starts=starts)
+            copy.ents = [Span(copy, ent.start, ent.end, ent.label) for ent in doc.ents]
+            yield copy
+
+
+def entities(work):
+    nlp = spacy.blank("en")
+    ner = nlp.add_pipe("crf_ner", config=CRF_NER)
+    ner._model.recipe = ner._model.recipe._replace(sharpness=ENTITY_SHARPNESS)
+    shards = [DocBin().from_disk(path) for path in sorted(work.glob("*.spacy"))]
+    ner.train(lessons(doc for shard in shards for doc in shard.get_docs(nlp.vocab)), nlp)
+    ner.compress(LEAST_ENTITY_WEIGHT)
+    ner.trained.crf.weights.step = ner.trained.crf.gate.step = 0  # so as to be saved ready to use
+    ner.format.write(bundled_path("en", "crf_ner"), ner.to_payload() | {"distilled": True})
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 6 or sys.argv[1] not in N_PASSAGES:
+    if len(sys.argv) == 3 and sys.argv[1] == "entities":
+        entities(Path(sys.argv[2]))
+    elif len(sys.argv) == 6 and sys.argv[1] in N_PASSAGES:
+        treebank, text, work = map(Path, sys.argv[2:5])
+        build = tags if sys.argv[1] == "tags" else label
+        build(list(read_docs(treebank, spacy.blank("en").vocab)), text, work, sys.argv[5])
+    else:
         sys.exit(__doc__)
-    treebank, text, work = map(Path, sys.argv[2:5])
-    build = tags if sys.argv[1] == "tags" else entities
-    build(list(read_docs(treebank, spacy.blank("en").vocab)), text, work, sys.argv[5])

@@ -9,6 +9,7 @@ import spacy
 from spacy.tokens import Doc
 from tagging import bare, tagged, tags
 
+import spacy_hmm
 from spacy_hmm.formats import read_docs
 from spacy_hmm.pipeline.bundled_models import DATA
 
@@ -60,6 +61,24 @@ def test_one_corrected_sentence_takes_hold():
     doc = tagged(nlp.vocab, "They/PRP can/VBP fish/NN ./.")
     assert nlp.add_pipe("hmm_tagger").learn([doc]) == []
     assert tags(nlp("They can fish.")) == tags(doc) and nlp("They can swim.")[1].tag_ == "MD"
+
+
+def test_the_recogniser_is_not_retrained_on_a_corpus_that_would_lose_what_it_knows():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("crf_ner")
+    doc = Doc(nlp.vocab, ["Tom", "sat"], ents=["B-ORG", "O"])
+    with pytest.raises(ValueError, match="would forget most of its corpus"):
+        spacy_hmm.learn(nlp, [doc], corpus=[doc])
+
+
+def test_the_recogniser_reads_text_in_one_case():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("crf_ner")
+    for text in ("maria lopez flew to chicago.", "MARIA LOPEZ FLEW TO CHICAGO."):
+        assert [(e.start, e.end, e.label_) for e in nlp(text).ents] == [
+            (0, 2, "PERSON"),
+            (4, 5, "GPE"),
+        ]
 
 
 def test_the_recogniser_is_saved_whole_with_names_that_came_before_it():
