@@ -58,6 +58,7 @@ cdef int SPACE_BIT = IS_SPACE
 cdef list ORDINARY = [IS_ALPHA, IS_ASCII, IS_PUNCT]
 cdef uint64_t ORDINARY_BITS = sum([1 << flag for flag in ORDINARY])
 cdef list ANNOTATIONS = [TAG, POS, MORPH]
+ALL_ATTRS = [SENT_START, IDX, ORTH, TAG, POS, MORPH, LEMMA, ENT_IOB, ENT_TYPE]
 
 
 cdef LexemeC* lexeme_of(vocab, word) except? NULL:
@@ -173,6 +174,31 @@ cdef int read_tagged_words(doc, Py_ssize_t n, TaggedWord* words) except -1:
     return 0
 
 
+def read_all(docs):
+    """Return each Doc's length, and an array of `ALL_ATTRS` with a row for each of their tokens."""
+    cdef const TokenC* tokens
+    cdef uint64_t[:, ::1] rows = np.empty((1024, len(ALL_ATTRS)), np.uint64)
+    cdef uint64_t* row
+    cdef Py_ssize_t i, n, total = 0
+    cdef list lengths = []
+    for doc in docs:
+        n = len(doc)
+        if total + n > rows.shape[0]:
+            rows = np.concatenate([rows, np.empty((total + n, rows.shape[1]), np.uint64)])
+        tokens = _tokens(doc, n)
+        if tokens:
+            for i in range(n):
+                row = &rows[total + i, 0]
+                row[0], row[1], row[2] = tokens[i].sent_start, tokens[i].idx, tokens[i].lex.orth
+                row[3], row[4], row[5] = tokens[i].tag, tokens[i].pos, tokens[i].morph
+                row[6], row[7], row[8] = tokens[i].lemma, tokens[i].ent_iob, tokens[i].ent_type
+        else:
+            rows.base[total : total + n] = doc.to_array(ALL_ATTRS)
+        lengths.append(n)
+        total += n
+    return np.array(lengths, np.int64), rows.base[:total]
+
+
 cdef int write_token_lemmas(doc, Py_ssize_t n, const uint64_t* lemmas, bint overwrite) except -1:
     """Give token i `lemmas[i]`, whose string the Doc's Vocab must hold."""
     cdef TokenC* tokens = _tokens(doc, n)
@@ -263,7 +289,7 @@ cdef int write_starts(doc, Py_ssize_t n, const int8_t* starts) except -1:
 
 
 cdef TokenC* _tokens(doc, Py_ssize_t n) except? NULL:
-    """NULL if they are out of reach."""
+    """The Doc's TokenC array, or NULL if its layout is unverified."""
     if len(doc) != n:
         raise ValueError("A Doc was changed while it was being tagged.")
     return (<DocC*>doc).tokens if in_place and type(doc) is Doc else NULL

@@ -59,13 +59,13 @@ def annotate(nlp: Language, texts: Bag) -> Any:
     """
     from dask import dataframe
 
-    from .token_table import as_table, checked_texts, read_columns
+    from .token_table import ColumnReader, as_table, checked_texts
 
     sample = list(checked_texts(texts.take(_SAMPLE_TEXTS, warn=False)))
     parts, node = texts.map_partitions(list).to_delayed(), _as_node(nlp)
     firsts = accumulate(map(dask.delayed(len), parts), initial=0)
     tables = [dask.delayed(_table)(part, n, node) for part, n in zip(parts, firsts, strict=False)]
-    return dataframe.from_delayed(tables, as_table(read_columns(nlp, sample)).iloc[:0])
+    return dataframe.from_delayed(tables, as_table(ColumnReader(nlp)(sample)).iloc[:0])
 
 
 def _as_node(nlp: Language) -> Any:
@@ -94,10 +94,10 @@ def _tag_partition(texts: Iterable[str], node: tuple[str, bytes]) -> list[dict[s
 
 
 def _table(texts: Iterable[str], first: int, node: tuple[str, bytes]) -> Any:
-    from .token_table import as_table, checked_texts, read_columns
+    from .token_table import ColumnReader, as_table, checked_texts
 
     with _opened(node) as nlp:
-        return as_table(read_columns(nlp, list(checked_texts(texts)), first))
+        return as_table(ColumnReader(nlp)(checked_texts(texts), first))
 
 
 def train(tagger: HMMTagger, paths: Bag, **reading: Any) -> None:

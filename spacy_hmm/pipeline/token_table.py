@@ -1,12 +1,14 @@
 """A pipeline's results as a table with a row for each token, read with no loop over tokens."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from spacy import attrs
 from spacy.language import Language
 
+from ..docio.tokens import read_all
+from ..formats import WORD_LAYERS
 from .traits import layers_set_by
 
 try:
@@ -15,53 +17,51 @@ try:
 except ImportError as error:
     raise ImportError('This needs pandas: install spacy_hmm with the extra "pandas".') from error
 
-# Each column of strings, with its attribute and the layer that it belongs to.
-_STRINGS = {
-    "text": (attrs.ORTH, "text"),
-    "tag": (attrs.TAG, "tag"),
-    "pos": (attrs.POS, "pos"),
-    "morph": (attrs.MORPH, "morph"),
-    "lemma": (attrs.LEMMA, "lemma"),
-    "ent_iob": (attrs.ENT_IOB, "ent"),
-    "ent_type": (attrs.ENT_TYPE, "ent"),
-}
-_ATTRS: list[Any] = [attrs.SENT_START, attrs.IDX, attrs.LENGTH, *(a for a, _ in _STRINGS.values())]
+# Each column of strings with the layer that it belongs to, in the order of `read_all`.
+_STRINGS = {name: name for name in ("text", *WORD_LAYERS)} | {"ent_iob": "ent", "ent_type": "ent"}
 _IOB = ("", "I", "O", "B")
+_CACHED_STRINGS = 100_000
 
 # The columns of a table. One of strings is a code for each row, and the string of each code.
 Columns = dict[str, Any]
 
 
-def read_columns(nlp: Language, texts: Sequence[str], first: int = 0) -> Columns:
-    """Annotate texts, which are numbered from `first`. The result is quick to send to a process."""
-    arrays = [doc.to_array(_ATTRS) for doc in nlp.pipe(texts)]
-    lengths = np.fromiter(map(len, arrays), np.int64, len(arrays))
-    rows = np.concatenate([np.empty((0, len(_ATTRS)), np.uint64), *arrays])
-    is_start, start, length, *keys = rows.T
-    n_starts = np.cumsum(is_start == 1)
-    first_token = np.repeat(np.cumsum(lengths) - lengths, lengths)
-    columns: Columns = {
-        "doc": np.repeat(np.arange(first, first + len(arrays)), lengths),
-        "sentence": n_starts - n_starts[first_token],
-        "start": start.astype(np.int64),
-        "end": (start + length).astype(np.int64),
-    }
-    # A custom component may not declare what it sets.
-    layers = {layer for (_, layer), some in zip(_STRINGS.values(), keys, strict=True) if some.any()}
-    layers.update(["text"], *(layers_set_by(nlp, name) for name in nlp.pipe_names))
-    for (name, (_, layer)), values in zip(_STRINGS.items(), keys, strict=True):
-        if layer in layers:
-            codes, distinct = pd.factorize(values)
-            spellings: Any = _IOB if name == "ent_iob" else nlp.vocab.strings
-            strings = [spellings[key] for key in distinct.tolist()]
-            if name == "morph":
-                strings = [features.removeprefix("_") for features in strings]
-            columns[name] = codes.astype(np.int32), strings
-    return columns
+class ColumnReader:
+    """Annotates batches of texts with a pipeline, into columns that are quick to send elsewhere."""
+
+    def __init__(self, nlp: Language) -> None:
+        self._nlp = nlp
+        self._declared = {"text"}.union(*(layers_set_by(nlp, name) for name in nlp.pipe_names))
+        self._spell = lru_cache(_CACHED_STRINGS)(nlp.vocab.strings.__getitem__)
+
+    def __call__(self, texts: Iterable[str], first: int = 0) -> Columns:
+        """The columns for these texts, which are numbered from `first`."""
+        lengths, rows = read_all(self._nlp.pipe(texts))
+        is_start, start, *keys = rows.T
+        found = {name: self._strings(name, each) for name, each in zip(_STRINGS, keys, strict=True)}
+        # A custom component may not declare what it sets.
+        layers = self._declared | {_STRINGS[name] for name in found if any(found[name][1])}
+        n_starts = np.cumsum(is_start == 1)
+        codes, words = found["text"]
+        return {
+            "doc": np.repeat(np.arange(first, first + len(lengths)), lengths),
+            "sentence": n_starts - n_starts[np.repeat(np.cumsum(lengths) - lengths, lengths)],
+            "start": start.astype(np.int64),
+            "end": start.astype(np.int64) + np.fromiter(map(len, words), np.int64)[codes],
+            **{name: found[name] for name, layer in _STRINGS.items() if layer in layers},
+        }
+
+    def _strings(self, name: str, keys: np.ndarray) -> tuple[np.ndarray, list[str]]:
+        codes, distinct = pd.factorize(keys)
+        spell: Any = _IOB.__getitem__ if name == "ent_iob" else self._spell
+        strings = list(map(spell, distinct.tolist()))
+        if name == "morph":  # spaCy writes "_" for no features
+            strings = [features.removeprefix("_") for features in strings]
+        return codes.astype(np.int32), strings
 
 
 def as_table(columns: Columns) -> DataFrame:
-    """The DataFrame of what `read_columns` gave."""
+    """The DataFrame of what a `ColumnReader` gave."""
     arrays = {
         name: pd.Series(values[1], dtype=str).array.take(values[0]) if name in _STRINGS else values
         for name, values in columns.items()

@@ -1,6 +1,6 @@
 """`spacy_hmm.annotate`: many texts to one table, on any number of cores."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, nullcontext
 from functools import partial
 from typing import Any, overload
@@ -9,7 +9,7 @@ from spacy.language import Language
 
 from ..core.checks import check_number
 from ..core.reporting import progress
-from ..pipeline.token_table import Columns, DataFrame, as_table, checked_texts, joined, read_columns
+from ..pipeline.token_table import ColumnReader, Columns, DataFrame, as_table, checked_texts, joined
 from .reading import PipelineSource, open_pipeline
 from .workers import MAX_WORKERS, VocabLimit, map_in_order
 
@@ -56,20 +56,21 @@ def _tables(
     nlp: Language, texts: Iterable[str], workers: int, limits_vocab: bool
 ) -> Iterator[DataFrame]:
     """A table for each batch of the texts. There is at least one."""
-    make_reader = partial(_Reader, nlp, limits_vocab)
+    make_reader = partial(_reader, nlp, limits_vocab)
     # A bar that waits a second stays out of the way of the many calls that are short.
     batches = _batches(progress(checked_texts(texts), "Annotating", "texts", delay=1))
     with closing(map_in_order(make_reader(), make_reader, batches, workers)) as results:
         yield from map(as_table, results)
 
 
-class _Reader:
-    def __init__(self, nlp: Language, limits_vocab: bool) -> None:
-        self.nlp, self.zone = nlp, VocabLimit(nlp).zone if limits_vocab else nullcontext
+def _reader(nlp: Language, limits_vocab: bool) -> Callable[[Batch], Columns]:
+    read, limit = ColumnReader(nlp), VocabLimit(nlp)
 
-    def __call__(self, batch: Batch) -> Columns:
-        with self.zone():
-            return read_columns(self.nlp, *batch)
+    def read_batch(batch: Batch) -> Columns:
+        with limit.zone() if limits_vocab else nullcontext():
+            return read(*batch)
+
+    return read_batch
 
 
 def _batches(texts: Iterable[str]) -> Iterator[Batch]:

@@ -14,6 +14,7 @@ annotating = pytest.importorskip("spacy_hmm.workflows.annotating")
 TEXTS = [
     "Maria flew to Chicago.  She didn't stay.",
     "",
+    "A long text. " * 600,
     " \n",
     "😀 _ naïve\n\nNew York, on Monday.",
     *(f"Train {number} left. It was late." for number in range(30)),
@@ -44,8 +45,9 @@ def by_loop(nlp, texts):
     ]
 
 
-@pytest.mark.parametrize("workers", [1, 2])
-def test_the_rows_are_the_tokens_in_order(nlp, workers):
+@pytest.mark.parametrize(("workers", "in_place"), [(1, True), (2, True), (1, False)])
+def test_the_rows_are_the_tokens_in_order(nlp, monkeypatch, workers, in_place):
+    monkeypatch.setattr("spacy_hmm.docio.tokens.in_place", in_place)
     table = spacy_hmm.annotate(nlp, iter(TEXTS), workers=workers)
     assert list(table) == PLACE + LAYERS and list(table.index) == list(range(len(table)))
     assert table.to_numpy().tolist() == by_loop(nlp, TEXTS)
