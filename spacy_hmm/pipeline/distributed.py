@@ -18,6 +18,7 @@ from ..formats.extensions import EXTENSIONS
 from ..formats.tagsets import choose_tagset
 from ..hmm import Counts
 from .taggers.hmm_tagger import HMMTagger
+from .token_table import ColumnReader, as_table, checked_texts
 
 try:
     import cloudpickle
@@ -59,8 +60,6 @@ def annotate(nlp: Language, texts: Bag) -> Any:
     """
     from dask import dataframe
 
-    from .token_table import ColumnReader, as_table, checked_texts
-
     sample = list(checked_texts(texts.take(_SAMPLE_TEXTS, warn=False)))
     parts, node = texts.map_partitions(list).to_delayed(), _as_node(nlp)
     firsts = accumulate(map(dask.delayed(len), parts), initial=0)
@@ -94,8 +93,6 @@ def _tag_partition(texts: Iterable[str], node: tuple[str, bytes]) -> list[dict[s
 
 
 def _table(texts: Iterable[str], first: int, node: tuple[str, bytes]) -> Any:
-    from .token_table import ColumnReader, as_table, checked_texts
-
     with _opened(node) as nlp:
         return as_table(ColumnReader(nlp)(checked_texts(texts), first))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from spacy.language import Language
@@ -11,11 +11,8 @@ from ..docio.tokens import read_all
 from ..formats import WORD_LAYERS
 from .traits import layers_set_by
 
-try:
-    import pandas as pd
+if TYPE_CHECKING:
     from pandas import DataFrame
-except ImportError as error:
-    raise ImportError('This needs pandas: install spacy_hmm with the extra "pandas".') from error
 
 # Each column of strings with the layer that it belongs to, in the order of `read_all`.
 _STRINGS = {name: name for name in ("text", *WORD_LAYERS)} | {"ent_iob": "ent", "ent_type": "ent"}
@@ -52,7 +49,7 @@ class ColumnReader:
         }
 
     def _strings(self, name: str, keys: np.ndarray) -> tuple[np.ndarray, list[str]]:
-        codes, distinct = pd.factorize(keys)
+        codes, distinct = _pandas().factorize(keys)
         spell: Any = _IOB.__getitem__ if name == "ent_iob" else self._spell
         strings = list(map(spell, distinct.tolist()))
         if name == "morph":  # spaCy writes "_" for no features
@@ -60,28 +57,41 @@ class ColumnReader:
         return codes.astype(np.int32), strings
 
 
-def as_table(columns: Columns) -> DataFrame:
+def as_table(columns: Columns) -> "DataFrame":
     """The DataFrame of what a `ColumnReader` gave."""
+    pd = _pandas()
     arrays = {
         name: pd.Series(values[1], dtype=str).array.take(values[0]) if name in _STRINGS else values
         for name, values in columns.items()
     }
-    return DataFrame(arrays, copy=False)
+    return pd.DataFrame(arrays, copy=False)
 
 
-def joined(tables: Sequence[DataFrame]) -> DataFrame:
+def joined(tables: Sequence["DataFrame"]) -> "DataFrame":
     """Tables end to end. A column that only some of them have is empty in the others."""
     names = dict.fromkeys(name for table in tables for name in table if name not in _STRINGS)
     names |= dict.fromkeys(name for name in _STRINGS if any(name in table for table in tables))
     alike = [table.reindex(columns=list(names), fill_value="") for table in tables]
-    return pd.concat(alike, ignore_index=True)
+    return _pandas().concat(alike, ignore_index=True)
 
 
 def checked_texts(texts: Iterable[Any]) -> Iterable[str]:
     """The texts, with an empty one for each that is missing, as a cell of a table may be."""
-    if isinstance(texts, DataFrame):
+    pd = _pandas()
+    if isinstance(texts, pd.DataFrame):
         raise TypeError('Give one column of the table, such as `table["text"]`.')
     for number, text in enumerate([texts] if isinstance(texts, str) else texts):
         if not isinstance(text, str) and pd.isna(text) is not True:
             raise TypeError(f"Text {number:,} should be a string, but is {type(text).__name__}.")
         yield str(text) if isinstance(text, str) else ""
+
+
+def _pandas() -> Any:
+    """It is imported late, so that `from spacy_hmm import *` works without it."""
+    try:
+        import pandas
+    except ImportError as error:
+        raise ImportError(
+            'This needs pandas: install spacy_hmm with the extra "pandas".'
+        ) from error
+    return pandas

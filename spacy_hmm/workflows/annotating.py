@@ -3,15 +3,18 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, nullcontext
 from functools import partial
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from spacy.language import Language
 
 from ..core.checks import check_number
 from ..core.reporting import progress
-from ..pipeline.token_table import ColumnReader, Columns, DataFrame, as_table, checked_texts, joined
+from ..pipeline.token_table import ColumnReader, Columns, as_table, checked_texts, joined
 from .reading import PipelineSource, open_pipeline
 from .workers import MAX_WORKERS, VocabLimit, map_in_order
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 _BATCH_CHARACTERS = 200_000
 
@@ -19,11 +22,11 @@ Batch = tuple[list[str], int]  # texts, and the number of the first
 
 
 @overload
-def annotate(nlp: PipelineSource, texts: Iterable[str], workers: int = 1) -> DataFrame: ...
+def annotate(nlp: PipelineSource, texts: Iterable[str], workers: int = 1) -> "DataFrame": ...
 @overload
 def annotate(
     nlp: PipelineSource, texts: Iterable[str], workers: int = 1, *, chunksize: int
-) -> Iterator[DataFrame]: ...
+) -> Iterator["DataFrame"]: ...
 def annotate(
     nlp: PipelineSource, texts: Iterable[str], workers: int = 1, *, chunksize: int | None = None
 ) -> Any:
@@ -44,6 +47,7 @@ def annotate(
 
     Raises:
         TypeError: A text is not a string.
+        ImportError: pandas is not installed.
     """
     check_number("workers", workers, whole=True, most=MAX_WORKERS)
     if chunksize is None:
@@ -54,7 +58,7 @@ def annotate(
 
 def _tables(
     nlp: Language, texts: Iterable[str], workers: int, limits_vocab: bool
-) -> Iterator[DataFrame]:
+) -> Iterator["DataFrame"]:
     """A table for each batch of the texts. There is at least one."""
     make_reader = partial(_reader, nlp, limits_vocab)
     # A bar that waits a second stays out of the way of the many calls that are short.
@@ -85,7 +89,7 @@ def _batches(texts: Iterable[str]) -> Iterator[Batch]:
     yield batch, first
 
 
-def _in_pieces(tables: Iterator[DataFrame], size: int) -> Iterator[DataFrame]:
+def _in_pieces(tables: Iterator["DataFrame"], size: int) -> Iterator["DataFrame"]:
     """The same rows, `size` at a time, with an index that runs on from piece to piece."""
     waiting: list[DataFrame] = []
     n_done = 0

@@ -4,6 +4,7 @@ Each worker has a pipe of its own and one job at a time, so it can be ended at a
 standard library's pools share their queues, and can hang if a worker dies while using one.
 """
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -104,6 +105,8 @@ def _explaining_death() -> Iterator[None]:
 
 def _serve(make_work: MakeWork, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C and ends its workers
+    # A forked worker shares its parent's memory, of which a garbage collection would make a copy.
+    gc.freeze()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     work = None
     with suppress(EOFError, ConnectionError):  # the parent has gone

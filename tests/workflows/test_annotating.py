@@ -1,15 +1,17 @@
 """`spacy_hmm.annotate`, against a loop over the tokens."""
 
 import itertools
+import subprocess
+import sys
 
 import pytest
 import spacy
 from spacy.language import Language
 
 import spacy_hmm
+from spacy_hmm.workflows import annotating
 
 pd = pytest.importorskip("pandas")
-annotating = pytest.importorskip("spacy_hmm.workflows.annotating")
 
 TEXTS = [
     "Maria flew to Chicago.  She didn't stay.",
@@ -93,3 +95,10 @@ def test_the_columns_are_those_that_are_set_whether_or_not_they_are_declared():
     table = spacy_hmm.annotate(blank, TEXTS)
     assert list(table) == [*PLACE, "lemma"] and set(table["lemma"]) == {"", "last"}
     assert set(table["sentence"]) == {0}
+
+
+def test_only_the_call_needs_pandas():
+    code = "import sys; sys.modules['pandas'] = None\n"
+    code += "from spacy_hmm import *; annotate('blank:xx', 'A')"
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert "in annotate" in result.stderr and 'the extra "pandas"' in result.stderr
