@@ -40,6 +40,7 @@ class Table(NamedTuple):
 class Findings(list[Finding]):
     """Things that were found in a corpus, a dict for each. `columns` has the format of a row."""
 
+    headings: tuple[str, ...] = ()  # for a notebook only, since the text is also read by programs
     columns: tuple[str, ...] = ()
 
     def _cells(self, finding: Finding) -> list[str]:
@@ -54,5 +55,5 @@ class Findings(list[Finding]):
         return "\n".join(lines) or "[]"
 
     def _repr_html_(self) -> str | None:
-        rows = list(map(self._cells, self))
-        return Table(rows, len(rows[0])).to_html() if rows else None
+        rows = [list(self.headings), *map(self._cells, self)]
+        return Table(rows, len(self.headings)).to_html() if self else None

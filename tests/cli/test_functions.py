@@ -146,6 +146,30 @@ def test_a_upos_that_is_new_to_the_model_is_learnt_as_both_tag_and_upos(attribut
     assert (token.tag_, token.pos_) == ("SYM", "SYM")
 
 
+def test_a_tag_that_a_tagger_of_upos_cannot_learn_is_named(caplog):
+    nlp = spacy_hmm.train(TRAIN, lang="xx", column="upos")
+    doc = nlp("The  dog barks.")
+    spacy_hmm.learn(nlp, doc)
+    assert "left out" not in caplog.text
+    doc[2].tag_ = "VREB"
+    spacy_hmm.learn(nlp, doc)
+    assert "such as VREB, its UPOS are learnt" in caplog.text
+
+
+def test_save_says_which_argument_comes_first(nlp):
+    with pytest.raises(TypeError, match="a pipeline and then a folder"):
+        spacy_hmm.save("out", nlp)
+
+
+def test_a_mistake_prints_as_its_place_and_context(nlp):
+    mistakes = spacy_hmm.evaluate(nlp, DEV).tags.examples
+    assert re.fullmatch(r".*dev.conllu:\d+: .*\[.+\].*", repr(next(iter(mistakes.values()))[0]))
+
+
+def test_the_suspects_have_headings_in_a_notebook():
+    assert "Score" in spacy_hmm.audit(TRAIN, top=1)._repr_html_().split("</tr>")[0]
+
+
 def test_components_that_keep_leaves_behind_are_named(nlp, caplog):
     nlp.add_pipe("sentencizer")
     spacy_hmm.train(TRAIN, lang="xx", keep=spacy_hmm.read_user_work(nlp))

@@ -22,6 +22,8 @@ _SENTENCES_PER_DOC = 200
 class Suspects(Findings):
     """The likeliest mistakes in a corpus."""
 
+    headings = "Word", "Given -> suggested", "Score", "Context"
+
     def _cells(self, finding: Finding) -> list[str]:
         kind = "" if finding["kind"] == "tag" else "{kind}: "
         cells = "{file}:{line}: {word}", kind + "{tag} -> {suggestion}", "{score:.1f}", "{context}"

@@ -24,6 +24,9 @@ class Passage(NamedTuple):
     start: int
     end: int
 
+    def __repr__(self) -> str:
+        return f"{self.place}: {self.describe()['context']}"  # the sentence may be a whole text
+
     @property
     def place(self) -> str:
         """Its file and line, as editors take them."""

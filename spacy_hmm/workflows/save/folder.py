@@ -45,13 +45,15 @@ def save(nlp: Language, folder: str | os.PathLike) -> None:
 
     Args:
         nlp: Any spaCy pipeline.
-        folder: A new or empty folder, or one whose pipeline is to be replaced. Other files that
-            you put there are kept.
+        folder: A new or empty folder, or one whose pipeline is to be replaced, with its rules
+            and corrections. Other files that you put there are kept.
 
     Raises:
         ValueError: The folder holds something other than a pipeline, or is read-only.
         OSError: It cannot be written.
     """
+    if not isinstance(nlp, Language):
+        raise TypeError(f"save takes a pipeline and then a folder, but first got {nlp!r}.")
     holds_pipeline = check_destination(Path(folder))
     path = Path(folder).resolve()
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -44,6 +44,7 @@ class StillWrong(Findings):
     """
 
     taught: Sequence[str] = ()
+    headings = "Word", "Still wrong"
     columns = "{file}:{line}: {word}", "{predicted}, not {given}"
 
 
@@ -130,10 +131,17 @@ def _read_for(nlp: Language, source: Corpus) -> list[Sentence]:
     sentences = read_corpus(source, "upos" if source.column == "upos" else "xpos")
     tagset, known = tagset_of(nlp), set(chain.from_iterable(nlp.pipe_labels.values()))
     if tagset == "upos":  # Tags that are UPOS already stay, since they may be what was corrected.
-        return [
-            s.with_tagset("upos") if s.has("pos") and not are_upos(s.layer("tag")) else s
-            for s in sentences
-        ]
+        others: set[str] = set()
+        for i, sentence in enumerate(sentences):
+            if sentence.has("pos") and not are_upos(sentence.layer("tag")):
+                others.update(sentence.layer("tag"))
+                sentences[i] = sentence.with_tagset("upos")
+        if others := others - {"", "_SP", *UPOS}:
+            logger.warning(
+                "This pipeline's tags are UPOS, so where a sentence has others, such as "
+                f"{', '.join(sorted(others)[:5])}, its UPOS are learnt and its tags are left out."
+            )
+        return sentences
     given = {tag for sentence in sentences for tag in sentence.layer("tag") if tag}
     if tagset and are_upos(given) and (source.column == "upos" or len(given - known) > 1):
         for sentence in (sentence for sentence in sentences if "tag" in sentence.layers):
