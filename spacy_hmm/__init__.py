@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 try:
     from .lattice import NoPathError
-except ModuleNotFoundError as error:
+except ImportError as error:
     raise ImportError(
         "spacy_hmm's compiled part is missing. In a checkout, build it with `pip install -e .`, "
         "or run Python from another folder so that it finds the installed copy."

@@ -146,14 +146,28 @@ def test_a_upos_that_is_new_to_the_model_is_learnt_as_both_tag_and_upos(attribut
     assert (token.tag_, token.pos_) == ("SYM", "SYM")
 
 
-def test_a_tag_that_a_tagger_of_upos_cannot_learn_is_named(caplog):
+def test_a_tagger_of_upos_learns_a_new_tag_but_not_a_treebank_s_xpos():
     nlp = spacy_hmm.train(TRAIN, lang="xx", column="upos")
-    doc = nlp("The  dog barks.")
-    spacy_hmm.learn(nlp, doc)
-    assert "left out" not in caplog.text
+    spacy_hmm.learn(nlp, DEV)
+    assert "NN" not in nlp.pipe_labels["hmm_tagger"]
+    doc = nlp("The dog barks.")
     doc[2].tag_ = "VREB"
-    spacy_hmm.learn(nlp, doc)
-    assert "such as VREB, its UPOS are learnt" in caplog.text
+    with pytest.warns(UserWarning, match="Did you mean 'VERB'"):
+        assert spacy_hmm.learn(nlp, doc) == []
+    assert nlp("The dog barks.")[2].tag_ == "VREB"
+
+
+def test_features_that_suit_a_corrected_upos_stay():
+    def doc(vocab, word, pos, person):
+        return Doc(vocab, [word], tags=[pos], pos=[pos], morphs=[f"Person={person}"])
+
+    rows = [("fui", "AUX", 1), ("fiz", "VERB", 1), *[("é", "AUX", 3), ("rui", "VERB", 3)] * 99]
+    vocab = spacy.blank("xx").vocab
+    nlp = spacy_hmm.train([doc(vocab, *row) for row in rows], lang="xx")
+    corrected = nlp("fui")
+    corrected[0].pos_ = "VERB"
+    spacy_hmm.learn(nlp, corrected)
+    assert [(t.tag_, t.pos_, str(t.morph)) for t in nlp("fui")] == [("VERB", "VERB", "Person=1")]
 
 
 def test_save_says_which_argument_comes_first(nlp):

@@ -40,12 +40,16 @@ def without_stale_parts(batch: Batch, predicted: list[State], counts: Counts) ->
         if any(left) and given not in record and _is_rare(given, corrected, frequency):
             # Once this very correction has been learnt, it is the stale part that differs.
             stale[word] = corrected if left in record else left
+            if left not in record and _features_suit(corrected, predicted[word], frequency):
+                stale[word] = (*left[:2], "")
     docs = list(batch.docs)
     if len(stale) < LEAST_STALE_SHARE * n_corrected:
         return docs
     for word, parts in stale.items():
         number = int(np.searchsorted(batch.offsets, word, "right")) - 1
         attrs = [attr for attr, part in zip((TAG, POS, MORPH), parts, strict=True) if part]
+        if not attrs:
+            continue
         values = docs[number].to_array(attrs).reshape(-1, len(attrs))
         values[batch.token(word).i] = 0
         docs[number] = docs[number].copy().from_array(attrs, values)
@@ -53,14 +57,27 @@ def without_stale_parts(batch: Batch, predicted: list[State], counts: Counts) ->
 
 
 def _is_rare(given: State, corrected: State, frequency: Counter[State]) -> bool:
-    def total(parts: State) -> float:
-        return sum(
-            n
-            for state, n in frequency.items()
-            if all(part in ("", own) for part, own in zip(parts, state, strict=True))
+    return _total(given, frequency) < RARE_SHARE * _total(corrected, frequency)
+
+
+def _features_suit(corrected: State, predicted: State, frequency: Counter[State]) -> bool:
+    """Any one set of features is rare, so its share is compared with that under the old label."""
+
+    def share(tag: str, pos: str) -> float:
+        return _total((tag, pos, predicted[2]), frequency) / (
+            _total((tag, pos, ""), frequency) or 1
         )
 
-    return total(given) < RARE_SHARE * total(corrected)
+    return share(*corrected[:2]) > RARE_SHARE * share(*predicted[:2])
+
+
+def _total(parts: State, frequency: Counter[State]) -> float:
+    """The count of the states that have these parts. An empty part stands for any."""
+    return sum(
+        n
+        for state, n in frequency.items()
+        if all(part in ("", own) for part, own in zip(parts, state, strict=True))
+    )
 
 
 def _states_of(word: str, counts: Counts) -> set[State]:

@@ -130,23 +130,19 @@ def _read_for(nlp: Language, source: Corpus) -> list[Sentence]:
     """The corrections, with UPOS as their tags only if that is what the pipeline's are."""
     sentences = read_corpus(source, "upos" if source.column == "upos" else "xpos")
     tagset, known = tagset_of(nlp), set(chain.from_iterable(nlp.pipe_labels.values()))
-    if tagset == "upos":  # Tags that are UPOS already stay, since they may be what was corrected.
-        others: set[str] = set()
-        for i, sentence in enumerate(sentences):
-            if sentence.has("pos") and not are_upos(sentence.layer("tag")):
-                others.update(sentence.layer("tag"))
-                sentences[i] = sentence.with_tagset("upos")
-        if others := others - {"", "_SP", *UPOS}:
-            logger.warning(
-                "This pipeline's tags are UPOS, so where a sentence has others, such as "
-                f"{', '.join(sorted(others)[:5])}, its UPOS are learnt and its tags are left out."
-            )
-        return sentences
+    if tagset == "upos":
+        return [each.with_tagset("upos") if _tags_are_xpos(each) else each for each in sentences]
     given = {tag for sentence in sentences for tag in sentence.layer("tag") if tag}
     if tagset and are_upos(given) and (source.column == "upos" or len(given - known) > 1):
         for sentence in (sentence for sentence in sentences if "tag" in sentence.layers):
             sentence.layers.setdefault("pos", sentence.layers.pop("tag"))
     return sentences
+
+
+def _tags_are_xpos(sentence: Sentence) -> bool:
+    """If most tags are universal ones, they are the pipeline's own and may hold the correction."""
+    tags = sentence.layer("tag")
+    return sentence.has("pos") and 2 * sum(are_upos([tag]) for tag in tags) <= len(tags)
 
 
 def _components_to_update(nlp: Language, corrections: Sequence[Sentence]) -> list[str]:
