@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core.states import complete
 from ..core.storage import decode, encode, pack_record, refusing_damage, unpack_record
 from .estimate.analogy import with_new_states
 from .estimate.counts import Counts
@@ -164,7 +165,8 @@ class WordHMM:
 
         `keep_guesser` saves most of the time: it is then refitted only if the states differ.
         """
-        fits = keep_guesser and counts.completed().states == self.states
+        kept = complete(counts.states, counts.events[:, 2], counts.weights)
+        fits = keep_guesser and sorted({counts.states[state] for state in kept}) == self.states
         guesser = self.guesser if fits else None
         return WordHMM(counts, self.settings, self.key_of, self.permitted, guesser)
 

@@ -12,6 +12,7 @@ from spacy.tokens import Doc
 from tagging import tags, trained
 
 import spacy_hmm
+from spacy_hmm.hmm.estimate.counts import distinct
 from spacy_hmm.hmm.estimate.smoothing import Rows, good_turing
 from spacy_hmm.hmm.estimate.sparse_rows import row_sizes
 from spacy_hmm.hmm.guess.char_lm import CharLM
@@ -244,3 +245,11 @@ def test_no_two_items_of_a_row_share_a_cell():
     rows = [rng.choice(4001, length, replace=False) for length in rng.integers(0, 90, 200)]
     sizes = row_sizes(np.cumsum([0, *map(len, rows)]), np.concatenate(rows))
     assert all(len(set(row % size)) == len(row) for row, size in zip(rows, sizes, strict=True))
+
+
+@pytest.mark.parametrize("size", [0, 1, 255, 256])
+@pytest.mark.parametrize("highest", [3, 2**54 - 1, 2**54, 2**55 - 1, 2**55, 2**63 - 1])
+def test_distinct_keys_are_those_of_numpy_with_or_without_room_for_their_places(size, highest):
+    keys = np.random.default_rng(0).choice([0, 1, highest - 1, highest], size)
+    for found, expected in zip(distinct(keys), np.unique(keys, return_inverse=True), strict=True):
+        assert found.tolist() == expected.tolist()

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -54,14 +55,16 @@ class Counts:
         sorted_words, word_ids[used] = _sort(spellings)
         sorted_states, state_ids = _sort(states)
         _check_size(len(sorted_words), len(sorted_states))
-        shape = (max(len(sorted_words), 1), *[len(sorted_states) - EDGE] * 3)
-        neighbours = renumber(events[:, 1:], state_ids) - EDGE
-        keys, rows = np.unique(
-            np.ravel_multi_index((word_ids[events[:, 0]], *neighbours.T), shape),
-            return_inverse=True,
-        )
-        summed = np.column_stack(np.unravel_index(keys, shape)) + np.array([0, EDGE, EDGE, EDGE])
-        return cls(sorted_words, sorted_states, summed.astype(np.int32), np.bincount(rows, weights))
+        keys, width = word_ids[events[:, 0]], len(sorted_states) - EDGE
+        for labels in events.T[1:]:
+            keys = keys * width + renumber(labels, state_ids) - EDGE
+        keys, rows = distinct(keys)
+        summed = np.empty((len(keys), 4), np.int32)
+        for column in 3, 2, 1:
+            keys, labels = np.divmod(keys, width)
+            summed[:, column] = labels + EDGE
+        summed[:, 0] = keys
+        return cls(sorted_words, sorted_states, summed, np.bincount(rows, weights))
 
     @classmethod
     def merge(cls, parts: Sequence["Counts"]) -> "Counts":
@@ -127,7 +130,7 @@ class Counts:
         if not (
             all(isinstance(word, str) and word for word in words)
             and all(isinstance(part, str) for state in states for part in state)
-            and words == sorted(set(words))
+            and all(earlier < later for earlier, later in pairwise(words))
             and states == sorted(set(states))
             and np.isin(steps, (0, 1)).all()
             and steps[0] == 0
@@ -153,10 +156,26 @@ def renumber(labels: np.ndarray, numbers: np.ndarray) -> np.ndarray:
     return np.append(numbers, [EDGE, UNLABELLED])[labels]
 
 
+def distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """What `np.unique(keys, return_inverse=True)` gives for 64-bit integers that are not negative.
+
+    NumPy sorts numbers several times as fast as it finds their order. So where there is room, each
+    key carries its place through the sort in its low bits.
+    """
+    bits = len(keys).bit_length()
+    if keys.max(initial=0) >= 1 << (63 - bits):
+        return np.unique(keys, return_inverse=True)
+    packed = np.sort(keys << bits | np.arange(len(keys)))
+    ordered, numbers = packed >> bits, np.empty(len(keys), np.int64)
+    is_first = np.diff(ordered, prepend=-1) != 0
+    numbers[packed & ((1 << bits) - 1)] = is_first.cumsum() - 1
+    return ordered[is_first], numbers
+
+
 def _sort(items: Sequence[Any]) -> tuple[list[Any], np.ndarray]:
-    distinct = sorted(set(items))
-    index = {item: number for number, item in enumerate(distinct)}
-    return distinct, np.array([index[item] for item in items], np.int64)
+    ordered = sorted(dict.fromkeys(items))  # unlike a set, it keeps any runs that are sorted
+    index = {item: number for number, item in enumerate(ordered)}
+    return ordered, np.array([index[item] for item in items], np.int64)
 
 
 def _check_size(n_words: int, n_states: int) -> None:

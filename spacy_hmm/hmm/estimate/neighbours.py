@@ -51,8 +51,10 @@ def neighbours(
     def rows(by_state: np.ndarray, beside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Given P(neighbour | state), return each row's log ratios and chance of a boundary."""
         table = (1 - DOUBT) * by_state[:edge] + DOUBT * np.einsum("b,bc", rare, by_state[:edge])
-        seen, use = PRIOR_COUNT * table[usual], is_common & (beside != UNLABELLED)
-        np.add.at(seen, (form[use], np.where(beside == EDGE, edge, beside)[use]), weights[use])
+        seen, use = PRIOR_COUNT * table.take(usual, axis=0), is_common & (beside != UNLABELLED)
+        cells = form * (edge + 1) + np.where(beside == EDGE, edge, beside)
+        # This is quick only in one dimension, and with numbers of one type.
+        np.add.at(seen.reshape(-1), cells[use], weights[use].astype(seen.dtype))
         table = np.r_[table, by_state[edge:], _shares(seen)]
         across = table[:, :edge] + table[:, edge:] * by_state[edge, :edge]
         steps = STEPS_PER_NAT * np.log((across / inner).clip(1e-9))

@@ -17,7 +17,7 @@ import numpy as np
 
 from ...core.states import UNLABELLED, features_of
 from ...core.storage import Items
-from .counts import EDGE, Counts
+from .counts import EDGE, Counts, distinct
 from .settings import HMMSettings
 from .smoothing import Rows, Smoother, smoother
 from .sparse_rows import row_sizes
@@ -204,7 +204,7 @@ def estimate(
         np.array([key_of(word) for word in counts.words], np.uint64)[by_form],
         vocabulary.form_of[by_form],
         vocabulary.casing_of[by_form],
-        np.fromiter(map(ord, "".join(vocabulary.forms)), np.uint32),
+        np.frombuffer("".join(vocabulary.forms).encode("utf-32-le", "surrogatepass"), "<u4"),
         np.cumsum([0, *map(len, vocabulary.forms)], dtype=np.int32),
         vocabulary.usual_states,
         1 + vocabulary.entry_starts.astype(np.int32),
@@ -228,7 +228,7 @@ def _steps(events: Events, edge: int) -> tuple[np.ndarray, np.ndarray, np.ndarra
 
 def _history_counts(events: Events, width: int) -> np.ndarray:
     """For each event, how often its entry followed the same state."""
-    _, history_of = np.unique(events.entry * width + events.a + 1, return_inverse=True)
+    _, history_of = distinct(events.entry * width + events.a + 1)
     return np.bincount(history_of, events.weights)[history_of]
 
 
@@ -250,7 +250,7 @@ def _smoothed(
     n_outcomes: int,
 ) -> Level:
     """Sum the weights of each (context's key, outcome), and smooth them."""
-    items, item_of = np.unique(keys * n_outcomes + outcomes, return_inverse=True)
+    items, item_of = distinct(keys * n_outcomes + outcomes)
     keys, outcomes = np.divmod(items, n_outcomes)
     is_first = np.diff(keys, prepend=-1) != 0
     rows = Rows(table, is_first.cumsum() - 1, np.bincount(item_of, weights), n_outcomes)

@@ -4,7 +4,7 @@ from bisect import bisect_left
 
 import numpy as np
 
-from .counts import Counts
+from .counts import Counts, distinct
 from .forms import casing, fold
 
 N_CASINGS = 4
@@ -35,7 +35,7 @@ class Vocabulary:
         self.casing_of = np.array([casing(w) if fold_case else UNCASED for w in self.words], "i4")
 
         keys = self.form_of[word].astype(np.int64) * self.n_states + state
-        entries, self.event_entries = np.unique(keys, return_inverse=True)
+        entries, self.event_entries = distinct(keys)
         self.entry_forms, self.entry_states = np.divmod(entries, self.n_states)
         self.entry_counts = np.bincount(self.event_entries, counts.weights)
         self.entry_shares = self.entry_counts / self.frequency.clip(1)[self.entry_forms]
