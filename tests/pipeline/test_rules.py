@@ -1,7 +1,10 @@
 """Word lists, patterns and preset tags."""
 
+import random
+
 import pytest
 import spacy
+from spacy.matcher import Matcher
 from spacy.tokens import Doc
 from tagging import examples, tagged, tags, trained
 
@@ -31,6 +34,28 @@ def test_a_pattern_rules_the_tokens_at_its_index(index, expected):
     tagger.add_pattern([{"ORTH": "x"}, {"ORTH": "x"}], forbid=["A"], index=index)
     for doc in nlp.pipe([" x x", "x x"]):
         assert [token.tag_ == "A" for token in doc[-2:]] == expected
+
+
+def test_patterns_rule_the_tokens_that_spacys_matcher_finds():
+    rng, words = random.Random(0), ["x", "X", "y", "IS_ALPHA", "é", "e\u0301"]
+    nlp, tagger = trained([" ".join(f"{word}/A" for word in words)] * 60 + ["rare/B"], beam=None)
+    tokens = [{name: word} for name in ("ORTH", "text", "LOWER") for word in words]
+    tokens += [{}, {"ORTH": "x", "OP": "+"}, {"LOWER": {"IN": ["x", "y"]}}]
+    texts = ["", *(" ".join(rng.choices(words, k=length)) for length in (1, 2, 300))]
+    n_found = 0
+    for _ in range(40):
+        tagger.clear_rules()
+        matcher = Matcher(nlp.vocab)
+        for length in rng.choices([1, 2, 3], k=4):
+            pattern = rng.choices(tokens, k=length)
+            tagger.add_pattern(pattern, allow=["B"], index=-1)
+            matcher.add("any", [pattern])
+        for doc in nlp.pipe(texts):
+            found = {end - 1 for _, _, end in matcher(doc)}
+            chances = tagger.marginals(doc)[:, tagger.labels.index("A")]
+            assert {token.i for token in doc if not chances[token.i]} == found
+            n_found += len(found)
+    assert n_found
 
 
 def test_preset_tags_guide_the_search_and_unknown_ones_are_kept():

@@ -1,12 +1,15 @@
 """A user's rules for a tagger: tags for a word, or for what a Matcher pattern finds."""
 
 import warnings
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 import srsly
+from spacy.attrs import LOWER, ORTH
 from spacy.matcher import Matcher
+from spacy.strings import get_string_id
+from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ...core.spelling import compose, plain_spelling
@@ -16,6 +19,8 @@ from ...docio.tagset import Tagset
 from ..models.model import Model
 
 Pattern = list[dict[str, Any]]
+
+_SPELLINGS = {"ORTH": ORTH, "TEXT": ORTH, "LOWER": LOWER}
 
 
 class WordRule(NamedTuple):
@@ -104,8 +109,14 @@ class RuleMatcher:
         self.patterns = [rule for rule in rules if isinstance(rule, PatternRule)]
         self.is_active = bool(rules)
         self._matcher = Matcher(vocab, validate=False)
+        # A Matcher tries every pattern at every token, so plain phrases are looked up instead.
+        self._phrases: dict[tuple[int, ...], dict[tuple[int, ...], list[int]]] = {}
         for number, rule in enumerate(self.patterns):
-            self._matcher.add(number, [rule.pattern])
+            if phrase := _as_phrase(rule.pattern):
+                attrs, ids = zip(*phrase, strict=True)
+                self._phrases.setdefault(attrs, {}).setdefault(ids, []).append(number)
+            else:
+                self._matcher.add(number, [rule.pattern])
 
     def masks(self, batch: Batch, presets: bool) -> Masks | None:
         """What the rules, and with `presets` the Docs' own tags, allow. None if that is all."""
@@ -146,19 +157,38 @@ class RuleMatcher:
             return found
         word_at = batch.split(batch.words_to_tokens(np.arange(len(batch)), -1))
         for doc, words in zip(batch.docs, word_at, strict=True):
-            try:
-                matches = self._matcher(doc)
-            except ValueError as error:
-                raise ValueError(
-                    "A pattern of the tagger cannot be matched. It sees only what was set on the "
-                    f"Doc before this tagger ran, never the tags being chosen. spaCy says: {error}"
-                ) from error
-            for number, start, end in matches:
+            for number, start, end in self._matches_in(doc):
                 index, matched = self.patterns[number].index, words[start:end].tolist()
                 if index is not None:
                     matched = matched[index : index + 1 or None]
                 found[number].extend(word for word in matched if word >= 0)
         return found
+
+    def _matches_in(self, doc: Doc) -> Iterator[tuple[int, int, int]]:
+        """The pattern's number, the start and the end of each match."""
+        for attrs, numbers in self._phrases.items():
+            columns = (doc.to_array(attr)[offset:].tolist() for offset, attr in enumerate(attrs))
+            for start, ids in enumerate(zip(*columns, strict=False)):
+                for number in numbers.get(ids, ()):
+                    yield number, start, start + len(attrs)
+        try:
+            yield from self._matcher(doc) if len(self._matcher) else ()
+        except ValueError as error:
+            raise ValueError(
+                "A pattern of the tagger cannot be matched. It sees only what was set on the "
+                f"Doc before this tagger ran, never the tags being chosen. spaCy says: {error}"
+            ) from error
+
+
+def _as_phrase(pattern: Pattern) -> list[tuple[int, int]] | None:
+    """Each token's attribute and its string's ID, if a pattern asks for a spelling and no more."""
+    phrase = [
+        (_SPELLINGS[name.upper()], get_string_id(value))
+        for token in pattern
+        for name, value in token.items()
+        if len(token) == 1 and name.upper() in _SPELLINGS and isinstance(value, str)
+    ]
+    return phrase if len(phrase) == len(pattern) else None
 
 
 def _checked(tags: Iterable[str], tagset: Tagset | None) -> list[str]:
