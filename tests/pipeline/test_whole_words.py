@@ -10,6 +10,7 @@ from tagging import SAMPLE, examples, trained
 import spacy_hmm
 from spacy_hmm.formats import read_docs
 from spacy_hmm.pipeline.tokenizers.edits import read_edits
+from spacy_hmm.pipeline.tokenizers.rule_based import make_tokenizer
 from spacy_hmm.pipeline.traits import HasRules
 
 # What each component's `add_word` takes after the word, and how that shows on a token.
@@ -80,8 +81,11 @@ def test_a_carried_rule_keeps_a_token_with_a_final_sigma_whole():
 
 
 @each_component
-def test_removing_the_last_rule_restores_the_tokenizer(name, tmp_path):
+@pytest.mark.parametrize("ours", [False, True])
+def test_removing_the_last_rule_restores_the_tokenizer(name, ours, tmp_path):
     nlp, other = pipeline(), next(each for each in RULES if each != name)
+    if ours:
+        nlp.tokenizer = make_tokenizer()(nlp)
     before = cut(nlp, "c/o gonna")
     for word in ("c/o", "gonna"):
         add(nlp, name, word)

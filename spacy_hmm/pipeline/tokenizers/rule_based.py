@@ -161,6 +161,13 @@ class Tokenizer(SpacyTokenizer):
             if self._cutter:
                 self._cutter.add_special_case(string, case)
 
+    def remove_special_case(self, string: str) -> None:
+        """Leave a string to the patterns, if it has a special case."""
+        with self._lock:
+            self._given.pop(string, None)
+            self._cases.pop(string, None)
+            self._cutter = None
+
     def explain(self, text: str) -> list[tuple[str, str]]:
         """Say which rule made each token. spaCy's own tokenizer works that out, slowly.
 

@@ -42,6 +42,12 @@ def as_tokens(case: Case) -> list[dict[int, str]]:
 
 def set_cases(tokenizer: Any, cases: Mapping[str, Case | None]) -> None:
     """Give each string its special case, or remove the one it has if that is None."""
-    if cases:
+    if hasattr(tokenizer, "remove_special_case"):
+        for string, case in cases.items():
+            if case:
+                tokenizer.add_special_case(string, as_tokens(case))
+            else:
+                tokenizer.remove_special_case(string)
+    elif cases:  # spaCy's tokenizer can drop one only by loading all the others again
         kept = {string: tokens for string, tokens in tokenizer.rules.items() if string not in cases}
         tokenizer.rules = kept | {s: as_tokens(case) for s, case in cases.items() if case}

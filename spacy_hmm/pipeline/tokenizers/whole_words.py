@@ -96,13 +96,16 @@ class WordRules:
             _release_unneeded(self.nlp)
 
 
-def kept_whole(nlp: Language) -> dict[str, Case | None]:
+def kept_whole(nlp: Language, among: Iterable[str] | None = None) -> dict[str, Case | None]:
     """The words that are whole only for the sake of rules, each with its earlier special case.
 
-    A word is left out if the user has since given it another special case, or none.
+    A word is left out if the user has since given it another special case, or none. `among` limits
+    the search to some of the words that the meta lists.
     """
     tokenizer: Any = nlp.tokenizer
     noted = nlp.meta.get("spacy_hmm", {}).get("whole_words", {})
+    if among is not None:
+        noted = {word: noted[word] for word in among}
     if isinstance(tokenizer, Segmenter):
         return {word: None for word in tokenizer.user_words if word in noted}
     cases = getattr(tokenizer, "rules", None) or {}
@@ -161,8 +164,7 @@ def _release_unneeded(nlp: Language | None) -> None:
         for word in noted
         if (form := lookup_form(word)) not in exact and fold_token(form) not in any_case
     ]
-    kept = kept_whole(nlp) if unneeded else {}
-    released = {word: kept[word] for word in unneeded if word in kept}
+    released = kept_whole(nlp, unneeded) if unneeded else {}
     for word in unneeded:
         del noted[word]
     if isinstance(nlp.tokenizer, Segmenter):
