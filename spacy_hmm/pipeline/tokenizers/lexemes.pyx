@@ -29,6 +29,13 @@ cdef class _FalseIfAlphanumeric(_StandIn):
         return False if text.isalnum() else self.getter(text)
 
 
+cdef class _ChineseNumber(_StandIn):
+    """spaCy's `like_num` builds a pattern for each word, though a number starts with a numeral."""
+
+    def __call__(self, str text not None):
+        return False if text.isalpha() and not text[:1].isnumeric() else self.getter(text)
+
+
 cdef class _Shape(_StandIn):
     """X, x or d for each letter or digit, and no character more than four times in a row."""
 
@@ -78,7 +85,10 @@ _EQUALS = [
 
 def use_compiled_getters(vocab):
     """Replace those of spaCy's own getters that have a compiled equal. Any other stays."""
-    vocab.lex_attr_getters = {
-        attr: next((equal for own, equal in _EQUALS if own is getter), getter)
-        for attr, getter in vocab.lex_attr_getters.items()
-    }
+    vocab.lex_attr_getters = {attr: _compiled(f) for attr, f in vocab.lex_attr_getters.items()}
+
+
+def _compiled(getter):
+    if getattr(getter, "__module__", None) == "spacy.lang.zh.lex_attrs":
+        return _ChineseNumber(getter) if getter.__name__ == "like_num" else getter
+    return next((equal for own, equal in _EQUALS if own is getter), getter)

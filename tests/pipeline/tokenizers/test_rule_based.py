@@ -257,3 +257,12 @@ def test_loading_keeps_a_compiled_pattern_that_is_the_saved_one():
         loaded = with_token_match(other).from_bytes(data)
         assert [token.text for token in loaded("A! b!")] == ["A!", "b", "!"]
         assert loaded.token_match("A!") and loaded.to_bytes() == data
+
+
+def test_chinese_numbers_are_spacys():
+    vocab = spacy.blank("zh").vocab
+    theirs = vocab.lex_attr_getters[spacy.attrs.LIKE_NUM]
+    use_compiled_getters(vocab)
+    ours = vocab.lex_attr_getters[spacy.attrs.LIKE_NUM]
+    words = [chr(first) + rest for first in range(0x3000, 0xA000) for rest in ("", "十", "壹")]
+    assert ours is not theirs and list(filter(ours, words)) == list(filter(theirs, words)) != []
