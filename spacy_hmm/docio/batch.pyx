@@ -45,7 +45,7 @@ cdef int _judge_line_breaks(doc, vector[LineBreak]& breaks, uint8_t* spacing, in
     The lines on either side show how much fits. A character is `scale` columns wide.
     """
     cdef const uint64_t[::1] places = doc.to_array(IDX)
-    cdef Py_ssize_t k, token, room, end = places[places.shape[0] - 1] + len(doc[-1])
+    cdef Py_ssize_t k, token, room, end = places[places.shape[0] - 1] + len(doc[len(doc) - 1])
     cdef vector[Py_ssize_t] widths = vector[Py_ssize_t](breaks.size() + 2)  # after an empty one
     cdef Py_ssize_t start = 0, next_word
     for k in range(<Py_ssize_t>breaks.size()):
@@ -68,6 +68,7 @@ cdef class Batch:
 
     An empty line starts a sentence, a token that shows nothing is whitespace, and words are spelt
     as by `plain_spelling`. None of that holds if `verbatim`, as models saved by 0.1 read text.
+    With `parts_lines`, a line break that was meant starts a sentence too, unless the Doc says not.
 
     Attributes:
         keys: Each word's ORTH.
@@ -79,10 +80,10 @@ cdef class Batch:
         has_entities: Whether any token was in an entity, or blocked, when it was read.
     """
 
-    def __init__(self, docs, bint verbatim=False):
+    def __init__(self, docs, bint verbatim=False, bint parts_lines=False):
         cdef vector[uint8_t] flags
         cdef Py_ssize_t first_token = 0
-        self.docs, self.verbatim = list(docs), verbatim
+        self.docs, self.verbatim, self._parts_lines = list(docs), verbatim, parts_lines
         for doc in self.docs:
             if isinstance(doc, str):
                 raise TypeError("Expected a Doc, got a string. Make one with `nlp.make_doc(text)`.")
@@ -118,7 +119,8 @@ cdef class Batch:
         read_tokens(doc, length, keys, boundaries, flags)
         if IS_SPACE not in doc.vocab.lex_attr_getters:  # a bare Vocab sets no flags
             for i in range(length):
-                flags[i] |= WHITESPACE * <bint>doc.vocab.strings[keys[i]].isspace()
+                if doc.vocab.strings[keys[i]].isspace():
+                    flags[i] |= WHITESPACE
         for i in range(length):
             if flags[i] & (WHITESPACE | IS_ORDINARY) != IS_ORDINARY and not self.verbatim:
                 text = doc.vocab.strings[keys[i]]
@@ -129,7 +131,7 @@ cdef class Batch:
             self.has_entities |= flags[i] & IS_TAKEN != 0
             start = max(start, boundaries[i])  # whitespace hands its boundary on
             if flags[i] & WHITESPACE:
-                gap = max(gap, SPACED * (flags[i] & HAS_SPACE_AFTER != 0))
+                gap = SPACED if flags[i] & HAS_SPACE_AFTER else gap
                 if i == 0 or boundaries[i] > 0:
                     self._started_early.push_back(self._offsets.back() + n)
                 continue
@@ -138,12 +140,16 @@ cdef class Batch:
                 start = 1 if line_breaks > 1 else start
             keys[n], boundaries[n], spacing[n] = keys[i], start, gap
             n, n_joined = n + 1, n_joined + (gap == JOINED)
-            start, gap, line_breaks = -1, SPACED * (flags[i] & HAS_SPACE_AFTER != 0), 0
+            start, gap, line_breaks = -1, SPACED if flags[i] & HAS_SPACE_AFTER else JOINED, 0
         cdef bint is_unspaced = 3 * n_joined > 2 * n  # as Chinese is, where joining says nothing
         if is_unspaced:
             fill_n(spacing, n, SPACED)
         if not lines.empty():
-            _judge_line_breaks(doc, lines, spacing, 1 + is_unspaced)
+            _judge_line_breaks(doc, lines, spacing, 2 if is_unspaced else 1)
+        if self._parts_lines:
+            for line in lines:
+                if spacing[line.word] == NEW_LINE and boundaries[line.word] == 0:
+                    boundaries[line.word] = 1
         self._offsets.push_back(self._offsets.back() + n)
         return length
 
@@ -285,7 +291,8 @@ cdef class Batch:
             raise ValueError(f"Expected a flag for each of {len(self)} words.")
         self._check_unchanged()
         for i in range(starts.shape[0]):
-            marks[i if places is None else places[i]] = 2 * (starts[i] != 0) - 1
+            if starts[i]:
+                marks[i if places is None else places[i]] = 1
         for i in self._started_early:
             if i < starts.shape[0]:
                 marks[places[i]] = -1

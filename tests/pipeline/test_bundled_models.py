@@ -65,10 +65,26 @@ def test_one_corrected_sentence_takes_hold():
 
 def test_the_recogniser_is_not_retrained_on_a_corpus_that_would_lose_what_it_knows():
     nlp = spacy.blank("en")
-    nlp.add_pipe("crf_ner")
+    ner = nlp.add_pipe("crf_ner")
     doc = Doc(nlp.vocab, ["Tom", "sat"], ents=["B-ORG", "O"])
+    for corpus in (None, [doc]):
+        with pytest.raises(ValueError, match=r"its corpus is not bundled.*add_names"):
+            spacy_hmm.learn(nlp, [doc], corpus=corpus)
+    ner.trained.bundled = False  # as if a user had trained it
     with pytest.raises(ValueError, match="would forget most of its corpus"):
         spacy_hmm.learn(nlp, [doc], corpus=[doc])
+
+
+@pytest.mark.parametrize("confidence", [False, True])
+def test_the_recogniser_alone_parts_lines_that_are_not_wrapped(confidence):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("crf_ner", config={"confidence": confidence})
+    names = ["John Smith", "Mary Jones", "Peter Brown"]
+    assert [entity.text for entity in nlp("\n".join(["Attendees", *names])).ents] == names
+    wrapped = "After a long wait at the station we were at last met by Mary\nJones, who drove."
+    assert [entity.text for entity in nlp(wrapped).ents] == ["Mary\nJones"]
+    one_sentence = Doc(nlp.vocab, ["Mary", "\n", "Jones"], sent_starts=[True, False, False])
+    assert len(nlp(one_sentence).ents) == 1
 
 
 def test_the_recogniser_reads_text_in_one_case():

@@ -85,8 +85,10 @@ class CRFModel(Model):
         self._trained_with: str | None = None  # the name of the feature function
 
     def read(self, docs: Iterable[Doc]) -> Batch:
-        batch = super().read(docs)
-        self.names.keep_in_one_sentence(batch)
+        # The bundled recogniser finds no sentences, and would make one name of a list of names.
+        batch = Batch(docs, self.verbatim, self.bundled and self.crf.hmm is None)
+        if self.names.weighed or self.names.certain:
+            self.names.keep_in_one_sentence(batch)
         return batch
 
     def fit(self, gold: Gold, name: str) -> None:

@@ -8,7 +8,6 @@ from spacy.tokens import Doc
 
 from ...core.checks import check_number
 from ...crf import TrainingSettings
-from ...docio.batch import Batch
 from ..crf_component import CRFComponent
 from ..lattice_component import Prediction
 from ..migrations import FORMATS
@@ -90,7 +89,7 @@ class CRFRecognizer(Recognizer, CRFComponent):
     def predict(self, docs: Sequence[Doc]) -> Prediction:
         model = self.trained
         if model.is_plain and not self.confidence and self.n_threads == 1:
-            batch = Batch(docs, model.verbatim)
+            batch = model.read(docs)
             if not batch.has_entities:
                 path = best_gated_path(batch, model.crf.scorer, self.beam, self.max_states)
                 return Prediction(batch, model.label_set, path)

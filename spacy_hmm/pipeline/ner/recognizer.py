@@ -13,17 +13,19 @@ from spacy.util import registry
 from ...docio.batch import Batch
 from ...docio.entities import EntityScheme, gold_entities, preset_constraints
 from ...docio.gold import Gold
+from ...docio.masks import Masks, grouped
 from ...formats.extensions import ENT_CONFIDENCE
 from ...lattice import Lattice, span_probabilities
 from ..bundled_models import load_bundled
 from ..lattice_component import SEARCH_CONFIG, LatticeComponent, Prediction
-from ..models.model import Name
+from ..models.model import Model, Name, Search
 from ..traits import Traits
 from .names import constrained, names_to_impose, write_new_types
 
 ASSIGNS = ["doc.ents", "token.ent_iob", "token.ent_type"]
 SCORE_WEIGHTS = {"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None}
 RECOGNIZER_CONFIG = {**SEARCH_CONFIG, "scorer": {"@scorers": "spacy_hmm.ner_scorer.v1"}}
+NEAR = 30  # words. Labels further from an entity have next to no bearing on its probability
 
 
 def score_entities(examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
@@ -64,30 +66,32 @@ class Recognizer(LatticeComponent):
     def _read_gold(self, batch: Batch, more_labels: Sequence[str] = ()) -> Gold:
         return gold_entities(batch, more_labels)
 
-    def _lattice(
-        self, docs: Sequence[Doc], **changes: Any
-    ) -> tuple[Batch, EntityScheme, Lattice, list[Name]]:
-        """The lattice under the presets and the listed names, with any changes to the search."""
+    def _lattice(self, docs: Sequence[Doc]) -> tuple[Batch, Any, Search, Lattice, list[Name]]:
+        """The words, the model, and its search and lattice under the presets and listed names."""
         model = self.trained
         batch, scheme = model.read(docs), model.label_set
-        search = self.search(*preset_constraints(batch, scheme))._replace(**changes)
-        lattice = model.lattice(batch, model.scores(batch, search.boundaries), search)
+        search = self.search(*preset_constraints(batch, scheme))
+        lattice = _lattice_of(model, batch, search)
         if names := model.certain_names(batch, search.boundaries):
             names = names_to_impose(names, batch, scheme, lattice.best_path())
             search = constrained(search, names, scheme)
-            lattice = model.lattice(batch, model.scores(batch, search.boundaries), search)
-        return batch, scheme, lattice, names
+            lattice = _lattice_of(model, batch, search)
+        return batch, model, search, lattice, names
 
     def predict(self, docs: Sequence[Doc]) -> Prediction:
-        batch, scheme, lattice, names = self._lattice(docs)
+        batch, model, search, lattice, names = self._lattice(docs)
         path, confidence = lattice.best_path(), None
         if self.confidence:
-            confidence = span_probabilities(lattice, path, *scheme.spans(path))
-            if self.beam and not confidence.all():  # an exact best path may run outside the beam
-                wider = self._lattice(docs, beam=2 * self.beam, max_states=None)[2]
-                again = span_probabilities(wider, path, *scheme.spans(path))
-                confidence = np.where(confidence > 0, confidence, again)
-        return Prediction(batch, scheme, path, confidence, names=names)
+            firsts, lasts = model.label_set.spans(path)
+            confidence = span_probabilities(lattice, path, firsts, lasts)
+            lost = confidence == 0  # an exact best path may run outside the beam
+            if search.beam and lost.any():
+                spans = firsts[lost], lasts[lost]
+                wider = _lattice_of(
+                    model, batch, _widened_near(search, path, model.label_set, *spans)
+                )
+                confidence[lost] = span_probabilities(wider, path, *spans)
+        return Prediction(batch, model.label_set, path, confidence, names=names)
 
     def label_probabilities(self, doc: Doc) -> tuple[list[str], np.ndarray]:
         """The probability of each BILUO label at each token, given all the words.
@@ -98,8 +102,8 @@ class Recognizer(LatticeComponent):
         Returns:
             The labels, and an array of shape (tokens, labels). Whitespace tokens are "O".
         """
-        batch, scheme, lattice, _ = self._lattice([doc])
-        records, _ = lattice.marginals()
+        batch, model, _, lattice, _ = self._lattice([doc])
+        scheme, (records, _) = model.label_set, lattice.marginals()
         table = np.zeros((len(batch), len(scheme.names)))
         table[records["token"], records["label"]] = records["probability"]
         return list(scheme.names), batch.words_to_tokens(table.clip(0, 1), scheme.is_background)
@@ -133,6 +137,23 @@ class Recognizer(LatticeComponent):
     def from_payload(self, payload: dict[str, Any]) -> None:
         types = payload["types"]
         self._load_model(payload, None if types is None else EntityScheme(types))
+
+
+def _lattice_of(model: Model, batch: Batch, search: Search) -> Lattice:
+    return model.lattice(batch, model.scores(batch, search.boundaries), search)
+
+
+def _widened_near(
+    search: Search, path: np.ndarray, scheme: EntityScheme, firsts: np.ndarray, lasts: np.ndarray
+) -> Search:
+    """A search with twice the beam. That is costly, so words far from these spans keep the path."""
+    is_far = np.ones(len(path), bool)
+    for first, last in zip(firsts, lasts, strict=True):
+        is_far[max(first - NEAR, 0) : last + NEAR + 1] = False
+    masks, far = search.masks or Masks(len(path)), np.flatnonzero(is_far)
+    for label, words in grouped(far, path[far]):
+        masks.narrow(words, np.arange(len(scheme.names)) == label)
+    return search._replace(masks=masks, beam=search.beam and 2 * search.beam, max_states=None)
 
 
 def _saved_types(payload: dict[str, Any]) -> tuple[str, ...]:

@@ -94,6 +94,12 @@ def learn(
 
     training: list[Sentence] = []
     for name in (name for name in names if not isinstance(nlp.get_pipe(name), Correctable)):
+        if _is_bundled(nlp.get_pipe(name)):
+            raise ValueError(
+                f"'{name}' holds a bundled model, which cannot learn these: it would have to be "
+                "trained again, and its corpus is not bundled. Give it names with `add_names`, "
+                "or train a model of your own."
+            )
         if corpus is None:
             raise CorpusNeededError(
                 f"'{name}' must be trained again to learn these. Give {option('corpus')} the "
@@ -200,6 +206,12 @@ def _as_meant(component: Any, docs: list[Doc]) -> list[Doc]:
                 token.tag_ = token.pos_ = min(new)
     meant = component.without_stale_labels(docs)
     return [earlier.get(checksum, doc) for checksum, doc in zip(checksums, meant, strict=True)]
+
+
+def _is_bundled(component: Any) -> bool:
+    return (
+        isinstance(component, CRFComponent) and bool(component.labels) and component.trained.bundled
+    )
 
 
 def _check_retraining(nlp: Language, name: str, sentences: Sequence[Sentence]) -> None:
