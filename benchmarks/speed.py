@@ -230,7 +230,11 @@ def pipe_language(lang: str, trial: Trial) -> Iterator[list[str]]:
 
 
 def crf(trial: Trial) -> Iterator[list[str]]:
-    """Both are given the words. A small model of CRFsuite's is sooner trained, and no slower."""
+    """Both are given the words. A small model of CRFsuite's is sooner trained, and no slower.
+
+    Its time includes building its features in Python. Ours includes finding the sentences, and
+    reading and writing the Docs.
+    """
     gold = trial.sample(read("en_ewt", "train")[::8])
     peer = CRFsuite(word_lists(gold), tag_lists(gold))
     nlp = opened("nlp = spacy.blank('en'); nlp.add_pipe('crf_tagger')")

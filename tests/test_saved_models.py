@@ -76,6 +76,14 @@ def test_recogniser_with_a_gazetteer():
     ]
 
 
+def test_tagger_with_a_screen():
+    doc, _ = opened("crf_tagger", "crf_tagger-3-screen")
+    assert " ".join(token.tag_ for token in doc) == "X X N V V X X N X N X"
+    assert [token._.tag_confidence for token in doc] == pytest.approx(
+        [1, 0.935, 0.924, 1, 0.916, 1, 0.914, 0.958, 1, 0.853, 1], abs=0.001
+    )
+
+
 def test_recogniser_with_a_gate():
     _, exact = opened("crf_ner", "crf_ner-3-gate")
     assert [(e.text, e.label_, e._.ent_confidence) for e in exact.ents] == [

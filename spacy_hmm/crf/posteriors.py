@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ N_FOLDS = 5
 TRAINING_BEAM, TRAINING_MAX_STATES = 11.0, 64
 # A label's posterior is known less well the nearer it is to the edge of the HMM's beam.
 SHARE_OF_BEAM = 0.8
+# The screen leaves so few states that a wider beam costs little, and makes up for what it drops.
+SCREEN_WIDENING, WIDEST_SCREENED_BEAM = 2.0, 8.0
 
 
 class Trust(NamedTuple):
@@ -49,11 +52,16 @@ class HMMPosteriors(NamedTuple):
     def of(
         cls, lattice: Lattice, boundaries: np.ndarray, beam: float | None, trust: Trust
     ) -> "HMMPosteriors":
-        """Run forward-backward on an HMM's lattice, made with these `boundaries` and `beam`."""
-        marginals, _ = lattice.marginals(with_total=False)
+        """Run forward-backward on an HMM's lattice, and keep the labels well within `beam`."""
+        marginals = lattice.quick_marginals()
         reach = SHARE_OF_BEAM * (beam or math.inf)
         *candidates, best, boundaries = prune_marginals(marginals, boundaries, reach, *trust)
         return cls(Ragged(*candidates), best, boundaries)
+
+
+def screened_beam(beam: float | None) -> float | None:
+    """The beam of an HMM that has its screen on. One that is too wide for the screen is kept."""
+    return beam and max(beam, min(beam + SCREEN_WIDENING, WIDEST_SCREENED_BEAM))
 
 
 def jackknife(
@@ -62,22 +70,29 @@ def jackknife(
     labels: np.ndarray,
     boundaries: np.ndarray,
     trust: Trust,
+    screen: bool,
 ) -> HMMPosteriors:
     """Posteriors on each fold of a corpus from an HMM that has not seen it, as on new text.
 
     `fit_hmm` takes a label for each word of the corpus.
     """
     (keys, spell), parts = words, []
+    beam = WIDEST_SCREENED_BEAM if screen else TRAINING_BEAM
     for start, stop in pairwise(folds(np.flatnonzero(boundaries > 0))):
         others = labels.copy()
         others[start:stop] = UNLABELLED
         hmm = fit_hmm(others if (others != UNLABELLED).any() else labels)
         within = boundaries[start : stop + 1]
-        scores = hmm.scores(keys[start:stop], within, lambda i, start=start: spell(start + i))  # type: ignore[misc]
-        lattice = Lattice(scores, within, beam=TRAINING_BEAM, max_states=TRAINING_MAX_STATES)
+        spell_within = partial(_spell_from, spell, start)
+        scores = hmm.scores(keys[start:stop], within, spell_within, screen=screen)
+        lattice = Lattice(scores, within, beam=beam, max_states=TRAINING_MAX_STATES)
         parts.append(HMMPosteriors.of(lattice, within, TRAINING_BEAM, trust))
     candidates, best, _ = zip(*parts, strict=True)
     return HMMPosteriors(Ragged.concatenate(candidates), np.concatenate(best), boundaries)
+
+
+def _spell_from(spell: Callable[[int], str], start: int, i: int) -> str:
+    return spell(start + i)
 
 
 def folds(offsets: np.ndarray, n: int = N_FOLDS) -> list[int]:

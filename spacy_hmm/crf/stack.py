@@ -31,6 +31,7 @@ from .weights import STEP, THRESHOLD, Weights, fill_rows
 
 LONGEST_SEQUENCE = 256
 FEW_LABELS = 17  # those of four entity types
+WORDS_TO_SCREEN = 250  # in the corpus, for each label. With fewer, the screen costs accuracy
 
 
 class LabelScheme(NamedTuple):
@@ -105,6 +106,8 @@ class StackedCRF:
         hmm: None for a recogniser that neither weighs nor reads one.
         gate: Without an HMM, what chooses the candidates. If it is None too, all are scored.
         usual: The words' usual labels, if a template reads them or there is no HMM.
+        screen: Whether the HMM drops unlikely states before its search. A recogniser's must not,
+            since no well-formed path might be left.
     """
 
     scheme: LabelScheme
@@ -117,6 +120,7 @@ class StackedCRF:
     hmm: WordHMM | None
     gate: Weights | None
     usual: UsualLabels | None
+    screen: bool
 
     def __post_init__(self) -> None:
         scheme, weights, names = self.scheme, self.weights, self.name_weights
@@ -128,6 +132,10 @@ class StackedCRF:
         check_number("hmm_weight", self.hmm_weight, least=0, most=1)
         if self.hmm is None and _needs_hmm(scheme, self.templates, self.hmm_weight):
             raise ValueError("it lacks its HMM")
+        if check_flag("screen", self.screen) and scheme.forbidden is not None:
+            raise ValueError("a recogniser has no screen")
+        if self.hmm:
+            self.hmm.prepared(self.screen)
         self.trust = _trust(scheme, self.hmm_weight, check_flag("prunes", self.prunes))
         transitions = weights.transitions.copy()
         if scheme.forbidden is not None:
@@ -174,9 +182,9 @@ class StackedCRF:
 
     def to_payload(self) -> dict[str, Any]:
         """The model as plain data, without its labels. Unless compressed, it opens quickly."""
-        hmm = self.hmm
+        hmm, is_small = self.hmm, self.weights.step > 0
         return {
-            "hmm": hmm and (hmm.to_small_payload() if self.weights.step else hmm.to_payload()),
+            "hmm": hmm and (hmm.to_small_payload() if is_small else hmm.to_payload(self.screen)),
             "hmm_weight": self.hmm_weight,
             "prunes": self.prunes,
             "templates": self.templates.names,
@@ -185,6 +193,7 @@ class StackedCRF:
             **({"name_weights": self.name_weights.to_payload()} if self.name_weights else {}),
             **({"gate": self.gate.to_quick_payload()} if self.gate else {}),
             **({"usual": self.usual.to_payload()} if self.usual else {}),
+            **({"screen": True} if self.screen else {}),
         }
 
     @classmethod
@@ -204,6 +213,7 @@ class StackedCRF:
             None if hmm is None else WordHMM.from_payload(hmm, key_of, scheme.permitted),
             None if gate is None else Weights.from_payload(gate, 2),
             UsualLabels.from_payload(payload["usual"]) if "usual" in payload else None,
+            payload.get("screen", False),
         )
 
 
@@ -236,12 +246,14 @@ def fit_stack(
 
     hmm, gate, usual, prunes = None, None, None, _is_worth_pruning(scheme, recipe, text)
     needs_hmm = _needs_hmm(scheme, recipe.templates, recipe.hmm_weight)
+    is_ample = np.count_nonzero(labels != UNLABELLED) >= WORDS_TO_SCREEN * n_labels
+    screen = scheme.forbidden is None and bool(is_ample)
     if not needs_hmm or recipe.templates.reads.intersection(LOOKED_UP):
         usual, looked_up = fit_usual_labels(sources["word"], labels, scheme.kinds, offsets)
         sources = sources | looked_up
     if needs_hmm:
         trust = _trust(scheme, recipe.hmm_weight, prunes)
-        posteriors = jackknife(fit_hmm, sources["word"], labels, pieces, trust)
+        posteriors = jackknife(fit_hmm, sources["word"], labels, pieces, trust, screen)
         hmm, candidates = fit_hmm(labels), posteriors.candidates
         sources = sources | {"hmm": Strings.of(posteriors.best, scheme.names)}
     elif text.extra or text.find_names:  # a gate would be blind to what these know
@@ -294,6 +306,7 @@ def fit_stack(
         hmm,
         gate,
         usual,
+        screen,
     )
     return crf.compressed() if recipe.settings.compress else crf
 

@@ -76,20 +76,26 @@ cdef class Lattice:
             self._in_threads(lambda *piece: self._trace(piece, path, starts))
         return path
 
-    def marginals(self, bint with_total=True):
+    def marginals(self):
         """Return POSTERIOR records of P(label at token), in token order, and log Z.
 
         `opening` is the part of the probability in which a sentence starts at the token.
-        Without `with_total`, log Z is not right, since arcs that every path takes go unscored.
         """
-        return self._posteriors(False, 0.0, with_total)
+        return self._posteriors(False, 0.0, False)
+
+    def quick_marginals(self):
+        """The records of `marginals`, over only the candidates that `best_path` would consider.
+
+        There is no log Z, so the arcs that every path takes go unscored.
+        """
+        return self._posteriors(False, 0.0, True)[0]
 
     def events(self, double floor=0.0):
         """As `marginals`, with EVENT records of P(before, label, after at token) above `floor`.
 
         A neighbour of `n_labels` is a sentence boundary. `before` needs a second-order lattice.
         """
-        return self._posteriors(True, floor, True)
+        return self._posteriors(True, floor, False)
 
     def ranking(self, tag_of, const int32_t[::1] keeping=None):
         """A Ranking of the sequences that differ once each label is replaced by `tag_of[label]`.
@@ -124,37 +130,39 @@ cdef class Lattice:
         cdef Trellis trellis = self._trellis(False, event)
         self.scores.best_path(trellis, start, stop, self.pruning, &path[0], start_flags)
 
-    cdef tuple _posteriors(self, bint of_arcs, double floor, bint with_total):
+    cdef tuple _posteriors(self, bint of_arcs, double floor, bint is_quick):
         if self.n_threads == 1:
             piece = (0, self.scores.n_tokens, None)
-            records, totals = self._sum_paths(piece, of_arcs, floor, with_total)
+            records, totals = self._sum_paths(piece, of_arcs, floor, is_quick)
             return records, fsum(totals)
         records, totals = zip(
-            *self._in_threads(lambda *piece: self._sum_paths(piece, of_arcs, floor, with_total))
+            *self._in_threads(lambda *piece: self._sum_paths(piece, of_arcs, floor, is_quick))
         )
         return np.concatenate(records), fsum(np.concatenate(totals))
 
-    cdef tuple _sum_paths(self, tuple piece, bint of_arcs, double floor, bint with_total):
+    cdef tuple _sum_paths(self, tuple piece, bint of_arcs, double floor, bint is_quick):
         """Run forward-backward between known boundaries. Return the records, and each log Z."""
-        cdef Py_ssize_t start = piece[0], stop = piece[1], end
+        cdef Py_ssize_t start = piece[0], stop = piece[1], end, until
         cdef Trellis trellis = self._trellis(True, piece[2])
-        trellis.scores_lone_arcs = with_total
+        trellis.scores_lone_arcs = not is_quick
         if of_arcs:
             trellis.has_trigram_context = NULL  # an event needs each node's own previous label
         cdef vector[double] totals
         cdef vector[Posterior] posteriors
         cdef vector[Event] events
-        with nogil:
-            while start < stop:
-                end = trellis.next_boundary(start)
-                trellis.search(start, end, self.pruning)
-                totals.push_back(forward(trellis))
-                backward(trellis)
-                if of_arcs:
-                    list_events(trellis, floor, events)
-                else:
-                    list_posteriors(trellis, posteriors)
-                start = end
+        while start < stop:
+            until = self.scores.narrow(trellis, start, stop, self.pruning) if is_quick else stop
+            with nogil:
+                while start < until:
+                    end = trellis.next_boundary(start)
+                    trellis.search(start, end, self.pruning)
+                    totals.push_back(forward(trellis))
+                    backward(trellis)
+                    if of_arcs:
+                        list_events(trellis, floor, events)
+                    else:
+                        list_posteriors(trellis, posteriors)
+                    start = end
         if of_arcs:
             return _records(<char*>events.data(), events.size(), EVENT), totals
         return _records(<char*>posteriors.data(), posteriors.size(), POSTERIOR), totals

@@ -94,6 +94,12 @@ cdef class Scores:
     # The log score of ending the sentence at `node`.
     cdef double end(self, const Node* node) noexcept nogil
 
+    # Give the trellis fewer candidates and open boundaries from `start` on, if the model can tell
+    # which are unlikely. Return the known boundary up to which that holds.
+    cdef Py_ssize_t narrow(
+        self, Trellis trellis, Py_ssize_t start, Py_ssize_t stop, Pruning pruning
+    ) except -1
+
     # Write the best path as `Trellis.trace` does. A model may override it to search another way.
     cdef int best_path(
         self, Trellis trellis, Py_ssize_t start, Py_ssize_t stop, Pruning pruning, int32_t* path,
@@ -125,6 +131,7 @@ cdef class Trellis:
     cdef const int8_t* boundaries      # these three are as in Lattice
     cdef const int32_t* masks
     cdef const uint8_t* allowed
+    cdef vector[int8_t] own_boundaries  # a copy, if `Scores.narrow` rules some out
     cdef object stop                   # an Event that abandons the search, or None
     cdef Py_ssize_t work               # since Ctrl-C was last let through
     cdef const uint8_t* has_trigram_context

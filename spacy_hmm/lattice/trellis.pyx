@@ -55,12 +55,22 @@ cdef class Scores:
     cdef double end(self, const Node* node) noexcept nogil:
         return self.arc_estimate[node.label * (self.n_labels + 1) + self.n_labels]
 
+    cdef Py_ssize_t narrow(
+        self, Trellis trellis, Py_ssize_t start, Py_ssize_t stop, Pruning pruning
+    ) except -1:
+        return stop
+
     cdef int best_path(
         self, Trellis trellis, Py_ssize_t start, Py_ssize_t stop, Pruning pruning, int32_t* path,
         int8_t* starts,
     ) except -1:
-        with nogil:
-            return trellis.trace(start, stop, pruning, path, starts)
+        cdef Py_ssize_t end
+        while start < stop:
+            end = self.narrow(trellis, start, stop, pruning)
+            with nogil:
+                trellis.trace(start, end, pruning, path, starts)
+            start = end
+        return 0
 
 
 @cython.final

@@ -18,6 +18,7 @@ from spacy.vocab import Vocab
 import spacy_hmm
 from spacy_hmm.crf import FeatureInputs, Strings
 from spacy_hmm.formats import read_docs
+from spacy_hmm.lattice import span_probabilities
 
 CORPUS = Path(__file__).parents[2] / "corpus"
 WORDS_ONLY = [
@@ -140,6 +141,40 @@ def test_the_probabilities_of_tags():
     for words in salad(docs, 4):
         doc = Doc(tagger.vocab, words, sent_starts=[True] + [False] * (len(words) - 1))
         assert tagger.marginals(doc) == pytest.approx(oracle.marginals(words) @ of_tag, abs=1e-4)
+
+
+def test_an_entity_outside_the_beam_gets_its_probability(gated):
+    exact, docs = gated
+    words = [word for sentence in salad(docs, 150) for word in sentence]
+
+    def confidence(max_states):
+        config = {"confidence": True, "beam": 10, "max_states": max_states}
+        ner = spacy.blank("xx").add_pipe("crf_ner", config=config).from_bytes(exact.to_bytes())
+        lattice = ner._lattice([Doc(ner.vocab, words)])[3]
+        path = lattice.best_path()
+        within = span_probabilities(lattice, path, *ner.trained.label_set.spans(path))
+        return np.array([e._.ent_confidence for e in ner(Doc(ner.vocab, words)).ents]), within > 0
+
+    (narrow, was_in_beam), (wanted, _) = confidence(3), confidence(None)
+    assert not was_in_beam.all()
+    assert narrow[~was_in_beam] == pytest.approx(wanted[~was_in_beam], abs=1e-3)
+
+
+def test_only_a_tagger_with_many_words_for_each_tag_is_screened():
+    tagger, docs = trained("crf_tagger", CORPUS / "train.conllu")
+    assert not tagger.trained.crf.screen
+    coarse = [
+        Doc(tagger.vocab, [t.text for t in doc], tags=["V" if "V" in t.tag_ else "N" for t in doc])
+        for doc in docs
+    ]
+    tagger.train(iter(coarse * 3), None)
+    loaded = spacy.blank("xx").add_pipe("crf_tagger", config={"n_threads": 2})
+    assert loaded.from_bytes(tagger.to_bytes()).trained.crf.screen
+    words = [word for sentence in salad(docs, 30) for word in sentence]
+    screened = tagger.marginals(doc := Doc(tagger.vocab, words))
+    assert screened.sum(axis=1) == pytest.approx(1) and (loaded.marginals(doc) == screened).all()
+    tagger.trained.crf.screen = False
+    assert 0 < np.abs(tagger.marginals(doc) - screened).mean() < 0.02
 
 
 def test_each_sentence_of_a_doc_is_read_as_if_alone(gated):

@@ -143,7 +143,7 @@ def test_marginals_are_the_same_without_the_total(seed):
     random = np.random.default_rng(seed)
     scores = ChainScores(random.normal(0, 6, (80, 5)), random.normal(size=(6, 6)))
     lattice = Lattice(scores, np.int8([1, *random.choice([-1, -1, 0, 1], 79), 1]), beam=3)
-    full, quick = (lattice.marginals(with_total)[0] for with_total in (True, False))
+    full, quick = lattice.marginals()[0], lattice.quick_marginals()
     assert 10 < (full["probability"] > 0.999999).sum() < 70
     assert quick[["token", "label"]].tolist() == full[["token", "label"]].tolist()
     for field in ("probability", "opening"):

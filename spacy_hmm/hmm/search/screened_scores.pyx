@@ -28,37 +28,32 @@ cdef enum:
 
 @cython.final
 cdef class ScreenedScores(WordScores):
-    """WordScores whose best path is sought among what the screen keeps, unless the beam is wide."""
+    """WordScores that narrow a search to what the screen keeps, unless the beam is wide."""
 
     def __init__(self, Screen screen not None, *words):
         super().__init__(screen.arcs, *words)
         self.screen = screen
 
-    cdef int best_path(
-        self, Trellis trellis, Py_ssize_t start, Py_ssize_t stop, Pruning pruning, int32_t* path,
-        int8_t* starts,
+    cdef Py_ssize_t narrow(
+        self, Trellis trellis, Py_ssize_t start, Py_ssize_t stop, Pruning pruning
     ) except -1:
         if pruning.beam > self.shortlists.ready_beam:
-            return WordScores.best_path(self, trellis, start, stop, pruning, path, starts)
-        cdef ScreenedStretch stretch
-        cdef Py_ssize_t end
-        cdef vector[int8_t] boundaries  # a copy, since the screen rules some out
-        boundaries.assign(trellis.boundaries, trellis.boundaries + stop + 1)
-        trellis.boundaries = boundaries.data()
-        while start < stop:
-            end = trellis.next_boundary(min(start + STRETCH, stop) - 1)
-            trellis.scores = stretch = ScreenedStretch.__new__(ScreenedStretch)
-            stretch.use(self.arcs, end, self.order)
-            stretch.words, stretch.screen, stretch.first = self, self.screen, start
-            stretch.crowding = self.arcs.crowding
-            stretch.boundary_bias = self.boundary_bias
-            stretch.boundaries, stretch.beam = &boundaries[start], pruning.beam
-            stretch.kept.resize(min(4 * (end - start), BLOCK_CANDIDATES) + self.n_labels)
-            with nogil:
-                stretch.summarise(trellis, pruning)
-                trellis.trace(start, end, pruning, path, starts)
-            start = end
-        return 0
+            return stop
+        if trellis.own_boundaries.empty():
+            trellis.own_boundaries.assign(trellis.boundaries, trellis.boundaries + stop + 1)
+            trellis.boundaries = trellis.own_boundaries.data()
+        cdef Py_ssize_t end = trellis.next_boundary(min(start + STRETCH, stop) - 1)
+        cdef ScreenedStretch stretch = ScreenedStretch.__new__(ScreenedStretch)
+        trellis.scores = stretch
+        stretch.use(self.arcs, end, self.order)
+        stretch.words, stretch.screen, stretch.first = self, self.screen, start
+        stretch.crowding = self.arcs.crowding
+        stretch.boundary_bias = self.boundary_bias
+        stretch.boundaries, stretch.beam = &trellis.own_boundaries[start], pruning.beam
+        stretch.kept.resize(min(4 * (end - start), BLOCK_CANDIDATES) + self.n_labels)
+        with nogil:
+            stretch.summarise(trellis, pruning)
+        return end
 
 
 @cython.final

@@ -22,6 +22,7 @@ from ...crf import (
     Templates,
     TrainingSettings,
     fit_stack,
+    screened_beam,
     settled,
 )
 from ...docio.batch import Batch
@@ -116,14 +117,15 @@ class CRFModel(Model):
         if self.crf.hmm is None:
             return self.crf.scores(self._inputs(batch), boundaries)
         spacing = batch.spacing if self.reads_spacing else None
-        return self.crf.hmm.scores(batch.keys, boundaries, batch.text, spacing=spacing)
+        return self.crf.hmm.scores(
+            batch.keys, boundaries, batch.text, screen=self.crf.screen, spacing=spacing
+        )
 
     def lattice(self, batch: Batch, scores: Scores, search: Search) -> Lattice:
         if self.crf.hmm is None:
             return search._replace(boundaries=settled(search.boundaries)).over(scores)
-        found = HMMPosteriors.of(
-            search.over(scores), search.boundaries, search.beam, self.crf.trust
-        )
+        first = search._replace(beam=screened_beam(search.beam)) if self.crf.screen else search
+        found = HMMPosteriors.of(first.over(scores), search.boundaries, search.beam, self.crf.trust)
         rescored = self.crf.scores(self._inputs(batch), found.boundaries, found)
         return search._replace(boundaries=found.boundaries).over(rescored)
 

@@ -1,6 +1,7 @@
 """`crf_tagger`: a `Tagger` whose CRF chooses among the tags that an HMM finds plausible."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
@@ -69,7 +70,7 @@ def make_crf_tagger(
             features,
             hmm_weight,
             training,
-            HMMSettings(),
+            HMMSettings(widest_screen=1.0),
             margin=1.0,
             sharpness=0.65,
             reads_spacing=True,
@@ -91,6 +92,14 @@ class CRFTagger(Tagger, CRFComponent):
 
     format = FORMATS["crf_tagger"]
     default_pruning = (6.0, 64)
+
+    def _open_bundled(self, path: Path) -> None:
+        """The bundled models were trained without the screen, and are as accurate with it."""
+
+        def load(payload: dict[str, Any]) -> None:
+            self.from_payload(payload | {"model": payload["model"] | {"screen": True}})
+
+        self.format.read(path, load)
 
     def without_stale_labels(self, docs: list[Doc]) -> list[Doc]:
         return without_stale_parts(*self._predict_afresh(docs), self.trained.hmm.counts)
