@@ -33,7 +33,9 @@ cdef class _ChineseNumber(_StandIn):
     """spaCy's `like_num` builds a pattern for each word, though a number starts with a numeral."""
 
     def __call__(self, str text not None):
-        return False if text.isalpha() and not text[:1].isnumeric() else self.getter(text)
+        # Unicode gives no value to 皕, an old form of 200.
+        may_be_number = not text.isalpha() or text[:1].isnumeric() or text == "皕"
+        return self.getter(text) if may_be_number else False
 
 
 cdef class _Shape(_StandIn):
