@@ -57,9 +57,12 @@ def test_tokenizer_with_clitics():
     assert "|".join(token.text for token in doc) == "mirar|lo|pagar|lo|Pintar|lo|abuelo|Carlo"
 
 
-def test_contractions():
+@pytest.mark.parametrize(("version", "corrected"), [(1, []), (2, ["em", "um"])])
+def test_contractions(version, corrected):
     nlp = spacy.blank("xx")
-    nlp.add_pipe("hmm_contractions").from_disk(SAVED / "hmm_contractions-1")
+    component = nlp.add_pipe("hmm_contractions").from_disk(SAVED / f"hmm_contractions-{version}")
+    docs = component.corrections.by_weight(nlp.vocab).get(1, [])
+    assert [word.text for doc in docs for word in doc[0]._.words] == corrected
     words = ["nos", "nos", "Do", "lavou-se", "guarda-chuva", "pro"]
     doc = nlp(Doc(nlp.vocab, words, pos=["PRON", "ADP", "ADP", "VERB", "NOUN", "ADP"]))
     found = [" ".join(word.text for word in token._.words) for token in doc]

@@ -409,9 +409,10 @@ def test_bad_settings_are_named(config, message):
         untrained(**config)
 
 
-def test_a_model_saved_in_format_1_still_gives_its_tags():
+@pytest.mark.parametrize("version", [1, 3])
+def test_a_saved_model_still_gives_its_tags(version):
     nlp, tagger = untrained(confidence=True)
-    tagger.from_disk(HERE / "saved" / "neural_tagger-1")
+    tagger.from_disk(HERE / "saved" / f"neural_tagger-{version}")
     assert_fits(nlp, "tag_", "pos_")
     doc = nlp("Bergen saws cans")
     assert read(doc) == ["NNP", "MD", "VB"]
