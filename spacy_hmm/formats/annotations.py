@@ -98,13 +98,12 @@ def read_annotations(
             sentence.sentence_starts = [i - start for i in all_starts[first:after]]
         sentences.append(sentence)
     for doc, sentence, first in zip(docs, sentences, token_offsets.tolist(), strict=False):
-        for i, parts in contractions_of(doc).items() if doc.user_data else ():
-            if is_word[first + i]:
-                sentence.contractions[int(words_before[first + i] - words_before[first])] = parts
         if doc.user_data:
-            _read_multiwords(
-                doc, sentence, words_before[first : first + len(doc) + 1] - words_before[first]
-            )
+            word_numbers = words_before[first : first + len(doc) + 1] - words_before[first]
+            for i, parts in contractions_of(doc).items():
+                if is_word[first + i]:
+                    sentence.contractions[int(word_numbers[i])] = parts
+            _read_multiwords(doc, sentence, word_numbers)
     return sentences
 
 
@@ -157,15 +156,7 @@ def sentences_of(doc: Doc, whole: Sentence) -> Iterator[Sentence]:
     if not whole.words:
         return
     text = whole.text or ""
-    tokens = whole.tokens() if whole.multiwords else None
-    offsets: Any = [
-        *locate([t.text for t in tokens] if tokens else whole.words, text)[0],
-        len(text),
-    ]
-    if tokens:
-        offsets = dict(
-            zip([*(token.start for token in tokens), len(whole.words)], offsets, strict=True)
-        )
+    offsets = _token_offsets(whole, text)
     is_single = doc.has_annotation("SENT_START")
     for start, end in pairwise([*(whole.sentence_starts or [0]), len(whole.words)]):
         layers = {name: read_blanks(values[start:end]) for name, values in whole.layers.items()}
@@ -189,6 +180,16 @@ def sentences_of(doc: Doc, whole: Sentence) -> Iterator[Sentence]:
         if not doc.has_unknown_spaces:
             sentence.set_text(text[offsets[start] : offsets[end]])
         yield sentence
+
+
+def _token_offsets(whole: Sentence, text: str) -> dict[int, int]:
+    """Where each token starts in the text, under the number of its first word, and the end."""
+    firsts: Iterable[int] = range(len(whole.words))
+    written = whole.words
+    if whole.multiwords:
+        tokens = whole.tokens()
+        firsts, written = [token.start for token in tokens], [token.text for token in tokens]
+    return dict(zip(firsts, locate(written, text)[0], strict=True)) | {len(whole.words): len(text)}
 
 
 def _texts(forms: list[str], has_space: np.ndarray, offsets: np.ndarray) -> list[str]:

@@ -120,7 +120,9 @@ def component_work(nlp: Language, name: str) -> ComponentWork:
     if not record and "learnt_exceptions" in marks and "learnt_patterns" not in marks:
         settings = dict(item for item in settings.items() if item not in _CHOSEN_BY_0_2.items())
         chosen = {key: config[key] for key in ("morph", "sentences") if key in config}
-    counts = training_counts(component)
+    n_words = record.get("words", 0)
+    if not n_words and (counts := training_counts(component)):  # which have to be unpacked
+        n_words = round(counts.weights.sum())
     return work._replace(
         job=traits_of(nlp, name).job,
         chosen=chosen,
@@ -129,7 +131,7 @@ def component_work(nlp: Language, name: str) -> ComponentWork:
         rules=component.list_rules() if isinstance(component, HasRules) else (),
         names=component.names if isinstance(component, CRFComponent) else ListedNames(),
         corrections=component.corrections,
-        n_words=record.get("words") or (round(counts.weights.sum()) if counts else 0),
+        n_words=n_words,
         checksums=checksums_of_0_2(nlp).get(name, ""),
     )
 

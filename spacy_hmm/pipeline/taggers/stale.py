@@ -38,10 +38,12 @@ def without_stale_parts(batch: Batch, predicted: list[State], counts: Counts) ->
         left = tuple(own if own == theirs else "" for own, theirs in pairs)
         record = _states_of(batch.text(word), counts)
         if any(left) and given not in record and _is_rare(given, corrected, frequency):
-            # Once this very correction has been learnt, it is the stale part that differs.
-            stale[word] = corrected if left in record else left
-            if left not in record and _features_suit(corrected, predicted[word], frequency):
+            if left in record:  # This very correction has been learnt, so the stale part differs.
+                stale[word] = corrected
+            elif _features_suit(corrected, predicted[word], frequency):
                 stale[word] = (*left[:2], "")
+            else:
+                stale[word] = left
     docs = list(batch.docs)
     if len(stale) < LEAST_STALE_SHARE * n_corrected:
         return docs

@@ -59,8 +59,11 @@ def learn_into(
     folder: Path, nlp: Language, model: str | None, corrections: Path, fresh: bool, **options: Any
 ) -> StillWrong:
     """Have `nlp`, which came from `model`, `learn`, and save it. Return what is still wrong."""
-    check_destination(folder)
-    earlier = None if _is_same(model, folder) else _open_earlier(folder)
+    earlier = None
+    if _is_same(model, folder):
+        check_destination(folder)
+    else:
+        earlier = _open_earlier(folder)
     if earlier and not (model or fresh):
         raise ValueError(
             f"{folder} holds a pipeline, which the one for '{nlp.lang}' would replace. To add to "
