@@ -2,7 +2,7 @@
 
     python scripts/build_en_lemmatizer.py en_ewt-ud-train.conllu WORK
 
-WORK is the folder in which build_en_models.py kept the tags of its teacher.
+WORK is the folder in which build_en_taggers.py kept the tags of its teacher.
 """
 
 import re
