@@ -10,7 +10,7 @@ import pytest
 import spacy_hmm
 
 PACKAGE = Path(__file__).parents[1] / "spacy_hmm"
-LAYERS = ["core", "lattice", "hmm", "crf", "neural", "segmenter", "lemmas"]
+LAYERS = ["core", "lexicon", "lattice", "hmm", "crf", "neural", "segmenter", "lemmas"]
 ABOVE = ["formats", "docio", "pipeline", "workflows", "root", "cli"]
 IMPORT = re.compile(r"^ *from (\.[\w.]*) c?import (?:\(([^)]*)\)|(.*))", re.MULTILINE)
 
