@@ -20,7 +20,7 @@ from .estimate.vocabulary import MIXED, Vocabulary
 from .estimate.writing import emoticon
 from .guess.char_lm import CharLM
 from .guess.guesser import Guesser, number_parts
-from .guess.lexicon import Lexicon
+from .guess.known_forms import KnownForms
 from .search.arcs import ArcTables
 from .search.candidates import Shortlists
 from .search.orthography import Orthography
@@ -57,7 +57,7 @@ class WordHMM:
         self._use_tables(estimate(self._completed, vocabulary, settings, key_of, permitted))
         if not settings.guesser:
             guesser = Guesser.uniform()
-        self.guesser = guesser or Guesser.fit(vocabulary, self._lexicon, self._parts)
+        self.guesser = guesser or Guesser.fit(vocabulary, self._forms, self._parts)
         self._compile(
             vocabulary.first_rare(settings.rare_count) if settings.guesser else 0,
             emoticon(self._completed, vocabulary),
@@ -66,17 +66,17 @@ class WordHMM:
     def _use_tables(self, tables: Tables) -> None:
         self._tables, self._parts = tables, number_parts(self.states, self.settings.tag_parts)
         folds_case = self.settings.guesser
-        self._lexicon = Lexicon(
+        self._forms = KnownForms(
             tables.letters, tables.letter_starts, tables.usual_states, folds_case
         )
 
     def _compile(self, first_rare: int, emoticon: int, lists: ReadyLists | None = None) -> None:
         """Build what the search reads. Each part checks that its arrays are safe to search."""
-        tables, lexicon, settings = self._tables, self._lexicon, self.settings
+        tables, forms, settings = self._tables, self._forms, self.settings
         guesser = self.guesser.compile(self._parts)
-        shortlists = Shortlists(lexicon, tables, guesser, settings, first_rare, lists)
+        shortlists = Shortlists(forms, tables, guesser, settings, first_rare, lists)
         orthography = Orthography(
-            lexicon, tables.capital_evidence, emoticon, settings.unpunctuated_penalty
+            forms, tables.capital_evidence, emoticon, settings.unpunctuated_penalty
         )
         self._emoticon, self.arcs = emoticon, ArcTables(tables, shortlists, orthography, settings)
 
@@ -149,7 +149,7 @@ class WordHMM:
     def log_spelling(self, word: str) -> float:
         """The part of log P(word) that is the same for every state, which `scores` leaves out."""
         form, total = fold(word, self.settings.guesser), 0.0
-        if form not in self._lexicon:
+        if form not in self._forms:
             total += math.log(self.arcs.shortlists.unknown_forms)
             total += self._char_lm.log_probability(form)
         if self.settings.guesser and casing(word) == MIXED:

@@ -147,7 +147,7 @@ def altered(change):
         (altered(lambda p: p["states"].pop()), "do not match"),
         (altered(lambda p: p["model"]["states"].pop()), "damaged"),
         (altered(lambda p: p["model"].update(first_rare=10**6)), "tables are damaged"),
-        (altered(lambda p: p["model"].update(emoticon=10**6)), "forms of this lexicon"),
+        (altered(lambda p: p["model"].update(emoticon=10**6)), "same forms as the HMM"),
         (altered(lambda p: p["model"]["settings"].update(smoothing="os.system")), "smoothing"),
     ],
 )

@@ -9,7 +9,7 @@ import numpy as np
 from ...core.states import State, features_of, pieces_of
 from ...core.storage import Items
 from ..estimate.vocabulary import Vocabulary
-from .lexicon import Lexicon
+from .known_forms import KnownForms
 from .softmax import Softmax
 
 if TYPE_CHECKING:
@@ -38,14 +38,14 @@ class Guesser(NamedTuple):
         return cls(np.empty(0, np.uint32), np.empty(0, np.int16), np.empty(0, np.float16))
 
     @classmethod
-    def fit(cls, vocabulary: Vocabulary, lexicon: Lexicon, parts: np.ndarray) -> "Guesser":
+    def fit(cls, vocabulary: Vocabulary, forms: KnownForms, parts: np.ndarray) -> "Guesser":
         """Learn each form's shares of its states from its features, but for the commonest forms.
 
         A state that no form has takes no part, and is judged by its parts and by states like it.
         """
         first, n_states = vocabulary.first_rare(COMMON_COUNT), vocabulary.n_states
         seen, targets = np.unique(vocabulary.entry_states, return_inverse=True)
-        starts, features = lexicon.feature_table(first)
+        starts, features = forms.feature_table(first)
         target_starts = vocabulary.entry_starts[first:].astype(np.int64)
         examples = starts, features, target_starts, targets.astype(np.int64)
         keys, units, is_full = _weight_cells(*examples, _members(parts[seen]))

@@ -8,7 +8,7 @@ from libc.string cimport memcpy, memset
 
 from ...core.prefetch cimport prefetch
 from ..arithmetic cimport LONGEST_ROW, add_rows, foldable, list_best, padded, softmax
-from .lexicon cimport MAX_FEATURES
+from .known_forms cimport MAX_FEATURES
 
 import numpy as np
 

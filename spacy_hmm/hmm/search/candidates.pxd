@@ -4,7 +4,7 @@ from libcpp.vector cimport vector
 
 from ...core.hash_map cimport HashMap
 from ...lattice.trellis cimport Candidate, Pruning
-from ..guess.lexicon cimport MAX_FEATURES, Lexicon
+from ..guess.known_forms cimport MAX_FEATURES, KnownForms
 from ..guess.softmax cimport Range, Softmax
 from .records cimport Entry
 
@@ -36,7 +36,7 @@ cdef class Shortlists:
     cdef readonly int32_t first_rare
     cdef int32_t n_states
     cdef bint whole_lists                       # as in HMMSettings
-    cdef Lexicon lexicon
+    cdef KnownForms forms
     cdef Softmax guesser
     cdef HashMap[int32_t] by_key                # to a place in `words`
     cdef vector[Word] words                     # the counted words, then each form without case

@@ -2,7 +2,7 @@ from typing import final
 
 from ..estimate.settings import HMMSettings
 from ..estimate.tables import Tables
-from ..guess.lexicon import Lexicon
+from ..guess.known_forms import KnownForms
 from ..guess.softmax import Softmax
 from .ready_lists import ReadyLists
 
@@ -13,7 +13,7 @@ class Shortlists:
     lists: ReadyLists
     def __init__(
         self,
-        lexicon: Lexicon,
+        forms: KnownForms,
         tables: Tables,
         guesser: Softmax,
         settings: HMMSettings,

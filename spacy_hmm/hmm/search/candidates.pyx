@@ -53,10 +53,10 @@ cdef class Shortlists:
     """
 
     def __init__(
-        self, Lexicon lexicon not None, tables, Softmax guesser not None, settings,
+        self, KnownForms forms not None, tables, Softmax guesser not None, settings,
         int32_t first_rare, lists,
     ):
-        self.n_states, self.lexicon, self.guesser = guesser.n_states, lexicon, guesser
+        self.n_states, self.forms, self.guesser = guesser.n_states, forms, guesser
         self.first_rare, self.whole_lists = first_rare, settings.whole_lists
         self.entries, self.entry_casings = tables.entries, tables.entry_casings
         self.entry_starts, self.entry_shares = tables.entry_starts, tables.entry_shares
@@ -71,7 +71,7 @@ cdef class Shortlists:
 
         # Rare forms and unknown ones share what each state leaves to the guesser. There are
         # taken to be as many unknown forms as rare ones, and to resemble them.
-        self.unknown_forms = len(lexicon) - first_rare if settings.guesser else 1
+        self.unknown_forms = len(forms) - first_rare if settings.guesser else 1
         has_new_states = settings.new_states and settings.guesser
         scale = lists.guess_scale if lists else self._scale_guesses(tables, has_new_states)
         self.guess_scale = np.pad(scale.reshape(self.n_states), padding)
@@ -87,7 +87,7 @@ cdef class Shortlists:
         cdef Py_ssize_t k, n = self.n_states, n_entries = self.entries.shape[0]
         starts = np.asarray(self.entry_starts)
         cdef bint is_sound = (
-            0 <= self.first_rare < len(self.lexicon) == len(starts) - 1
+            0 <= self.first_rare < len(self.forms) == len(starts) - 1
             and starts.min() == 1 and starts.max() == n_entries and np.all(np.diff(starts) > 0)
             and self.entry_shares.shape[0] == n_entries
             and tables.state_counts.shape == tables.emission_backoff.shape == (n,)
@@ -104,15 +104,15 @@ cdef class Shortlists:
         """Fill `words` and `by_key`."""
         cdef const uint64_t[::1] keys = tables.word_keys
         cdef const int32_t[::1] forms = tables.word_forms, casings = tables.word_casings
-        if not (len(keys) == len(forms) == len(casings) and np.max(forms) < len(self.lexicon)):
+        if not (len(keys) == len(forms) == len(casings) and np.max(forms) < len(self.forms)):
             raise ValueError("its words are damaged")
         cdef vector[Word] caseless
         cdef const uint32_t* letters
         cdef Py_ssize_t k
         cdef uint32_t quote
-        for k in range(len(self.lexicon)):
-            letters = self.lexicon.letters_of(k)
-            mark = mark_of(letters, self.lexicon.letters_of(k + 1) - letters)
+        for k in range(len(self.forms)):
+            letters = self.forms.letters_of(k)
+            mark = mark_of(letters, self.forms.letters_of(k + 1) - letters)
             caseless.push_back(Word(k, UNCASED, mark, 0, 0))
         self.by_key = HashMap[int32_t](-1, len(keys))
         self.words.reserve(len(keys) + caseless.size() + 2 * len(QUOTES))
@@ -123,7 +123,7 @@ cdef class Shortlists:
         self.words.insert(self.words.end(), caseless.begin(), caseless.end())
         self.first_sided = self.words.size()
         for quote in map(ord, QUOTES):
-            k = self.lexicon.find(&quote, 1)
+            k = self.forms.find(&quote, 1)
             if k >= 0:
                 self.words.push_back(Word(k, OPENING, caseless[k].mark, 0, 0))
                 self.words.push_back(Word(k, CLOSING, caseless[k].mark, 0, 0))
@@ -143,11 +143,14 @@ cdef class Shortlists:
             if words[k].form < 0:
                 spelt[k], lengths[k] = letters + words[k].start, words[k].length
             else:
-                spelt[k] = self.lexicon.letters_of(words[k].form)
-                lengths[k] = self.lexicon.letters_of(words[k].form + 1) - spelt[k]
-            self.lexicon.prefetch(spelt[k], lengths[k])
+                spelt[k] = self.forms.letters_of(words[k].form)
+                lengths[k] = self.forms.letters_of(words[k].form + 1) - spelt[k]
+            self.forms.prefetch(spelt[k], lengths[k])
         for k in range(n_words):
-            out[k].n = self.lexicon.features(spelt[k], lengths[k], features[k])
+            out[k].n = self.forms.features(spelt[k], lengths[k], features[k])
+            out[k].n += self.forms.copy_listed(
+                words[k].form, spelt[k] + lengths[k], features[k] + out[k].n
+            )
             self.guesser.prefetch(features[k], out[k].n)
         for k in range(n_words):
             self.guesser.find(features[k], out[k].n, out[k].rows)
@@ -242,7 +245,7 @@ cdef class Shortlists:
         cdef int32_t form, state
         cdef Word word
         cdef Evidence evidence
-        for form in range(self.first_rare, len(self.lexicon)):
+        for form in range(self.first_rare, len(self.forms)):
             PyErr_CheckSignals()
             word.form = form
             self.look_up(&word, 1, NULL, &evidence)
@@ -252,7 +255,7 @@ cdef class Shortlists:
             self._relate(form, guess.data())
             for state in range(self.n_states):
                 known[state] += guess[state]
-        n_rare = len(self.lexicon) - self.first_rare
+        n_rare = len(self.forms) - self.first_rare
         scale = tables.emission_backoff / (known.base + unknown.base * self.unknown_forms / n_rare)
         if has_new_states:  # their faint guesses must not sum to 1
             is_new = np.bincount(tables.entries["state"][1:], minlength=self.n_states) == 0

@@ -2,7 +2,7 @@ cimport cython
 from libc.stdint cimport int8_t, int32_t, uint8_t, uint32_t
 from libcpp.vector cimport vector
 
-from ..guess.lexicon cimport Lexicon
+from ..guess.known_forms cimport KnownForms
 from .candidates cimport Word
 
 
@@ -25,7 +25,7 @@ cdef struct Text:  # a batch
 
 @cython.final
 cdef class Orthography:
-    cdef Lexicon lexicon
+    cdef KnownForms forms
     cdef const float[::1] capital_evidence
     cdef int32_t quote, apostrophe, emoticon  # forms, or -1
     cdef float unpunctuated_penalty

@@ -2,13 +2,13 @@ from typing import final
 
 import numpy as np
 
-from ..guess.lexicon import Lexicon
+from ..guess.known_forms import KnownForms
 
 @final
 class Orthography:
     def __init__(
         self,
-        lexicon: Lexicon,
+        forms: KnownForms,
         capital_evidence: np.ndarray,
         emoticon: int,
         unpunctuated_penalty: float,

@@ -57,14 +57,14 @@ cdef class Orthography:
     """
 
     def __init__(
-        self, Lexicon lexicon not None, capital_evidence, int32_t emoticon,
+        self, KnownForms forms not None, capital_evidence, int32_t emoticon,
         float unpunctuated_penalty,
     ):
-        if len(capital_evidence) != len(lexicon) or not -1 <= emoticon < len(lexicon):
-            raise ValueError("Expected the forms of this lexicon.")
+        if len(capital_evidence) != len(forms) or not -1 <= emoticon < len(forms):
+            raise ValueError("Expected the same forms as the HMM has.")
         cdef uint32_t quote = c'"', apostrophe = c"'"
-        self.lexicon, self.capital_evidence, self.emoticon = lexicon, capital_evidence, emoticon
-        self.quote, self.apostrophe = lexicon.find(&quote, 1), lexicon.find(&apostrophe, 1)
+        self.forms, self.capital_evidence, self.emoticon = forms, capital_evidence, emoticon
+        self.quote, self.apostrophe = forms.find(&quote, 1), forms.find(&apostrophe, 1)
         self.unpunctuated_penalty = unpunctuated_penalty
 
     cdef int read(self, Text* text) except -1:
@@ -226,7 +226,7 @@ cdef class Orthography:
         for k in range(n):
             joined[k] = letters[k]
         joined[n] = self._spelling(text, i + 1, &n_stops)[0]
-        cdef int32_t form = self.lexicon.find(joined, n + 1), alone = text.words[i].form
+        cdef int32_t form = self.forms.find(joined, n + 1), alone = text.words[i].form
         if form < 0 or n_stops > 1:
             return False
         if 0 <= alone < form:
@@ -239,8 +239,8 @@ cdef class Orthography:
         if word.form < 0:
             n[0] = word.length
             return text.letters + word.start
-        n[0] = self.lexicon.letters_of(word.form + 1) - self.lexicon.letters_of(word.form)
-        return self.lexicon.letters_of(word.form)
+        n[0] = self.forms.letters_of(word.form + 1) - self.forms.letters_of(word.form)
+        return self.forms.letters_of(word.form)
 
 
 cdef inline bint _is_word(const Word* word) noexcept:

@@ -10,7 +10,7 @@ cdef class WordScores(ArcScores):
     cdef Shortlists shortlists
     cdef vector[int32_t] numbers   # each word's place in `shortlists.words`, or ~ that in `unknown`
     cdef vector[Word] unknown      # the distinct words whose keys the model lacks
-    cdef vector[uint32_t] letters  # of their forms
+    cdef vector[uint32_t] letters  # of their forms, each followed by its features from a lexicon
     cdef vector[float] biases      # what `boundary_bias` points to
 
     cdef int look_up(

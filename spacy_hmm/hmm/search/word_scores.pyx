@@ -142,19 +142,20 @@ cdef class WordScores(ArcScores):
             self.numbers[places[k]] = ~met.get(keys[places[k]])
         for k in range(self.unknown.size()):  # in a loop of their own, the lookups overlap
             word = &self.unknown[k]
-            word.form = self.shortlists.lexicon.find(self.letters.data() + word.start, word.length)
+            word.form = self.shortlists.forms.find(self.letters.data() + word.start, word.length)
             word.length *= word.form < 0
         return 0
 
     cdef Word _spelt(self, str word) except *:
         """A word of no known form, whose letters are added to the batch's."""
-        cdef bint folds_case = self.shortlists.lexicon.folds_case
+        cdef bint folds_case = self.shortlists.forms.folds_case
         cdef size_t start = self.letters.size()
         append_form(word, folds_case, self.letters)
         if self.letters.size() > INT32_MAX:
             raise ValueError(f"A batch's unknown words hold at most {INT32_MAX:,} characters.")
         cdef size_t n = self.letters.size() - start
         cdef uint8_t mark = mark_of(self.letters.data() + start, n)
+        self.shortlists.forms.append_listed(self.letters.data() + start, n, self.letters)
         return Word(-1, casing(word) if folds_case else UNCASED, mark, start, n)
 
     cdef bint _is_in_one_case(self, Py_ssize_t start, Py_ssize_t stop) noexcept:

@@ -5,7 +5,7 @@ Saved weights are keyed by these features' hashes, so a change here needs a new 
 
 cimport cython
 from libc.stdint cimport uint64_t
-from libcpp.vector cimport vector
+from libc.string cimport memcpy
 
 from ..estimate.forms cimport is_letter
 
@@ -13,6 +13,9 @@ import numpy as np
 
 cdef extern from "Python.h" nogil:  # it reads a constant table
     bint Py_UNICODE_ISDIGIT(uint32_t)
+
+cdef extern from "Python.h":
+    str PyUnicode_FromKindAndData(int bytes_per_letter, const void* letters, Py_ssize_t n)
 
 cdef enum:
     LONGEST_SUFFIX = 5
@@ -22,20 +25,28 @@ cdef enum:
     LONGEST_PART = 14    # of a compound
     SHAPE_RUNS = 5
     STATE_BITS = 12
+    LAST_CODE_POINT = 0x10FFFF
 
 cdef enum Template:
     BIAS = 1, SUFFIX, PREFIX, SHAPE, LENGTH, HAS, RELATIVE, ENDINGS, LAST_PART, FIRST_PART
 
 
 @cython.final
-cdef class Lexicon:
+cdef class KnownForms:
     """The known forms, commonest first, and the usual state of each.
 
     Two forms are relatives if they share a stem and differ in a short ending, as "walks" and
     "walked" do. A stem remembers two of its forms, so that one of them is not the word itself.
+
+    `lexicon_features`, if given, takes any form and returns the hashes of more features. It needs
+    the GIL, so it is called before the search: here for the known forms, and through
+    `append_listed` for the others.
     """
 
-    def __init__(self, letters, starts, const int32_t[::1] usual_states, bint folds_case):
+    def __init__(
+        self, letters, starts, const int32_t[::1] usual_states, bint folds_case,
+        lexicon_features=None,
+    ):
         cdef Py_ssize_t form, n, cut, n_forms = usual_states.shape[0]
         cdef const uint32_t* word
         cdef uint64_t stem
@@ -44,6 +55,7 @@ cdef class Lexicon:
         if not (
             len(starts) == n_forms + 1 and np.all(np.diff(starts) > 0)
             and starts.min() == 0 and starts.max() == len(letters)
+            and letters.max(initial=0) <= LAST_CODE_POINT
         ):
             raise ValueError("its words are damaged")
         self.by_ending = HashMap[IntPair](IntPair(-1, -1), n_forms)
@@ -63,6 +75,11 @@ cdef class Lexicon:
                     if relatives.first < 0:
                         relatives = IntPair(relatives.second, -1)
                     self.by_stem.set(stem, relatives)
+        self.lexicon_features = lexicon_features
+        for form in range(0 if lexicon_features is None else n_forms):
+            self.listed_starts.push_back(self.listed.size())
+            n = self.starts[form + 1] - self.starts[form]
+            self.append_listed(self.letters_of(form), n, self.listed)
 
     def __len__(self):
         return self.starts.shape[0] - 1
@@ -85,7 +102,30 @@ cdef class Lexicon:
         for k in range(n):
             word, end = self.letters_of(first + k), self.letters_of(first + k + 1)
             starts[k + 1] = starts[k] + self.features(word, end - word, &features[starts[k]])
+            starts[k + 1] += self.copy_listed(first + k, NULL, &features[starts[k + 1]])
         return starts.base, features.base[:starts[n]]
+
+    cdef int append_listed(self, const uint32_t* word, Py_ssize_t n, vector[uint32_t]& out) except -1:
+        """Append the number of a form's features from the lexicon, if there is one, and then them."""
+        if self.lexicon_features is None:
+            return 0
+        cdef list features = self.lexicon_features(PyUnicode_FromKindAndData(4, word, n))
+        cdef Py_ssize_t k, n_features = min(len(features), MAX_LISTED_FEATURES)
+        out.push_back(n_features)
+        for k in range(n_features):
+            out.push_back(features[k])
+        return 0
+
+    cdef int copy_listed(self, int32_t form, const uint32_t* appended, uint32_t* out) noexcept nogil:
+        """Write a form's features from the lexicon, and return how many there are.
+
+        Those of an unknown form, -1, are where `append_listed` has `appended` them.
+        """
+        if self.listed.empty():
+            return 0
+        cdef const uint32_t* listed = appended if form < 0 else &self.listed[self.listed_starts[form]]
+        memcpy(out, listed + 1, listed[0] * sizeof(uint32_t))
+        return listed[0]
 
     cdef void prefetch(self, const uint32_t* word, Py_ssize_t n) noexcept nogil:
         """Prefetch the relatives and parts that `features` will look up. Key 0 stands for none."""

@@ -1,12 +1,18 @@
+from collections.abc import Callable
 from typing import final
 
 import numpy as np
 
 @final
-class Lexicon:
+class KnownForms:
     folds_case: bool
     def __init__(
-        self, letters: np.ndarray, starts: np.ndarray, usual_states: np.ndarray, folds_case: bool
+        self,
+        letters: np.ndarray,
+        starts: np.ndarray,
+        usual_states: np.ndarray,
+        folds_case: bool,
+        lexicon_features: Callable[[str], list[int]] | None = None,
     ) -> None: ...
     def __len__(self) -> int: ...
     def __contains__(self, form: str) -> bool: ...
