@@ -1,6 +1,7 @@
 """Contractions, each of which is one token to spaCy and several words to UD."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
@@ -11,6 +12,7 @@ from .extensions import WORDS
 from .sentence import WORD_LAYERS, Multiword, Sentence, Word, sort_features
 
 _CONTENT_WORDS = {"NOUN", "PROPN", "VERB", "ADJ", "ADV", "NUM"}
+_APOSTROPHE = re.compile("['’‘ʼ´`′]")
 
 
 def contractions_of(doc: Doc) -> dict[int, tuple[Word, ...]]:
@@ -35,6 +37,37 @@ def as_one(text: str, words: Sequence[Word]) -> Word:
         return head
     features = {item.partition("=")[0]: item for w in words[::-1] for item in w.morph.split("|")}
     return head._replace(morph=sort_features("|".join(filter(None, features.values()))))
+
+
+def group_tokens(tokens: Sentence, is_joint: Callable[[int], bool]) -> list[Multiword]:
+    """The runs of touching tokens in which `is_joint` holds for the index of each but the first."""
+    starts = set(tokens.sentence_starts or ())
+    runs: list[Multiword] = []
+    for i, has_space in enumerate((tokens.spaces or [])[:-1], 1):
+        if not has_space and i not in starts and is_joint(i):
+            start = runs.pop().start if runs and runs[-1].end == i else i - 1
+            runs.append(Multiword(start, i + 1, "".join(tokens.words[start : i + 1])))
+    return runs
+
+
+def with_english_multiwords(tokens: Sentence) -> Sentence:
+    """The text with the multiword tokens of UD's English, such as "don't", "gonna" and "boys'".
+
+    One that came with multiword tokens of its own keeps just those.
+    """
+    words, tags = tokens.words, tokens.layers.get("tag")
+
+    def is_joint(i: int) -> bool:
+        host, clitic = words[i - 1], words[i]
+        if not any(map(str.isalnum, host)):
+            return False
+        if _APOSTROPHE.fullmatch(clitic):  # which may also close a quotation
+            return tags is not None and tags[i] == "POS"
+        if _APOSTROPHE.match(clitic):
+            return clitic[1:].isalpha()
+        return host[-1].isalpha() and clitic[0].isalpha()
+
+    return replace(tokens, multiwords=tokens.multiwords or group_tokens(tokens, is_joint))
 
 
 def in_words(tokens: Sentence) -> Sentence:

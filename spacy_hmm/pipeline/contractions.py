@@ -19,7 +19,7 @@ from ..core.spelling import fold_token, lower
 from ..docio.contractions import ContractionCache
 from ..docio.examples import listed_docs
 from ..formats import WORD_LAYERS, Multiword, Sentence, Word, read_annotations, sort_features
-from ..formats.contractions import as_one, contractions_of
+from ..formats.contractions import as_one, contractions_of, group_tokens
 from ..formats.extensions import WORDS, Place
 from ..segmenter.clitics import CliticSplitter, Words, checked_word, checked_words, written_like
 from .component import Component
@@ -161,14 +161,11 @@ class Contractions(WordRules, Component):
     def group_tokens(self, sentence: Sentence) -> list[Multiword]:
         """The runs of tokens that the corpus would write as one, as it does "do" and "n't"."""
         joints, words = self._model.joints, sentence.words
-        starts = set(sentence.sentence_starts or ())
-        runs: list[Multiword] = []
-        for i, has_space in enumerate((sentence.spaces or [])[:-1] if joints else (), 1):
-            if has_space or i in starts or joints.isdisjoint(_joint(words[i - 1], words[i])):
-                continue
-            start = runs.pop().start if runs and runs[-1].end == i else i - 1
-            runs.append(Multiword(start, i + 1, "".join(words[start : i + 1])))
-        return runs
+        if not joints:
+            return []
+        return group_tokens(
+            sentence, lambda i: not joints.isdisjoint(_joint(*words[i - 1 : i + 1]))
+        )
 
     def add_word(self, token: str, words: Sequence[str]) -> None:
         """Give a token these words, whatever the model says. Saving and retraining keep them.

@@ -91,6 +91,10 @@ def _packing_votes(payload: Payload) -> Payload:
     return payload
 
 
+def _without_breaks(payload: Payload) -> Payload:
+    return payload | {"patterns": payload["patterns"] | {"break_finditer": None}}
+
+
 # Models of 0.1 take words and empty lines just as they are written.
 _FROM_0_1 = _adding(verbatim=True)
 _NO_RULES: Payload = {"words": {}, "patterns": []}  # which an untrained tagger did not save
@@ -116,6 +120,6 @@ FORMATS = {
         ModelFormat("hmm_lemmatizer", 2, {1: _packing_votes}),
         ModelFormat("hmm_contractions", 2, {1: _adding(corrections=[])}),
         ModelFormat("segmenter", 3, {1: _adding_to_model(variants={}), 2: _confusing_forms}),
-        ModelFormat("tokenizer", 2, {1: _adding(clitics=None)}),
+        ModelFormat("tokenizer", 3, {1: _adding(clitics=None), 2: _without_breaks}),
     )
 }

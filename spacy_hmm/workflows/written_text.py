@@ -11,7 +11,7 @@ import regex
 from spacy.language import Language
 
 from ..formats import WORD_LAYERS, Multiword, Sentence, entities
-from ..formats.contractions import as_one, in_words
+from ..formats.contractions import as_one, in_words, with_english_multiwords
 from ..formats.languages import UNSPACED_SCRIPT
 from ..pipeline.contractions import Contractions
 from ..pipeline.traits import components_of
@@ -125,6 +125,9 @@ def in_both_ways(sentences: Sequence[Sentence]) -> Iterator[Sentence]:
 
 def in_corpus_words(nlp: Language, texts: Iterable[Sentence]) -> list[Sentence]:
     """A pipeline's tokens of raw text as the words and multiword tokens of its corpus."""
+    # The bundled English tokenizer, known by its breaks, needs no component for that.
+    if nlp.lang == "en" and getattr(nlp.tokenizer, "break_finditer", None):
+        texts = map(with_english_multiwords, texts)
     for component in components_of(nlp, Contractions):
         texts = [replace(text, multiwords=component.group_tokens(text)) for text in texts]
     return list(map(in_words, texts))

@@ -53,7 +53,8 @@ def test_any_text_works(nlp, text):
 
 def test_its_exceptions_hold_nothing_of_anyones_own(nlp):
     added = nlp.tokenizer.rules.keys() - nlp.Defaults.tokenizer_exceptions.keys()
-    assert added and [text for text in added if len(text) > 6 or re.search(r"[\d@/]", text)] == []
+    own = [text for text in added if text.lower() not in nlp.Defaults.tokenizer_exceptions]
+    assert own and [text for text in own if len(text) > 6 or re.search(r"[\d@/]", text)] == []
 
 
 @pytest.mark.parametrize("code", ["tlh", "en_core_web_sm", "../en", None])

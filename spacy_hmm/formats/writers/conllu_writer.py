@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 
 from ...core.spelling import compose
 from ..annotations import read_each
-from ..contractions import in_words
+from ..contractions import in_words, with_english_multiwords
 from ..readers.conllu import DEPREL, DEPS, FORM, HEAD, ID, LAYER_COLUMNS, MISC
 from ..sentence import Sentence, are_upos, sort_features
 from .rows import UnwritableCell, locate, table_rows
@@ -22,8 +22,9 @@ def to_conllu(docs: Doc | Iterable[Doc]) -> str:
     """Write Docs as CoNLL-U, as `spacy-hmm tag --format conllu` writes its texts.
 
     Each Doc is a paragraph, with a block for each of its sentences. A token that has
-    `token._.words` is a multiword token, and entities are in MISC, as `NE=B-LOC`. If all the tags
-    are universal ones, they are written in the UPOS column alone.
+    `token._.words` is a multiword token, and so is an English contraction such as "don't".
+    Entities are in MISC, as `NE=B-LOC`. If all the tags are universal ones, they are written in the
+    UPOS column alone.
 
     Args:
         docs: A Doc or several, from any pipeline.
@@ -37,7 +38,10 @@ def to_conllu(docs: Doc | Iterable[Doc]) -> str:
     docs = [docs] if isinstance(docs, Doc) else list(docs)
     if not all(isinstance(doc, Doc) for doc in docs):
         raise TypeError("to_conllu takes Docs. To make them of texts, use nlp.pipe(texts).")
-    texts = [in_words(text) for _, text in read_each(docs, "Docs")]
+    texts = [
+        in_words(with_english_multiwords(text) if doc.lang_ == "en" else text)
+        for doc, text in read_each(docs, "Docs")
+    ]
     tags_are_upos = are_upos(tag for text in texts for tag in text.layers.get("tag", ()))
     blocks = []
     for number, text in enumerate((text for text in texts if text.words), 1):

@@ -10,6 +10,7 @@ class AffixRules:
         infix_finditer: Method | Pattern,
         token_match: Method | Pattern,
         url_match: Method | Pattern,
+        break_finditer: Method | Pattern = None,
         cut_clitics: Method = None,
     ) -> None: ...
     def split(self, chunk: str, special_cases: dict[str, Any]) -> list[Any]: ...

@@ -4,16 +4,24 @@ from .regex_filter cimport FilteredRegex
 
 
 cdef class AffixRules:
-    """The five patterns of a rule-based tokenizer, each a function, a `Pattern` or None.
+    """The patterns of a rule-based tokenizer, each a function, a `Pattern` or None.
 
+    A stem is parted at the end of each match of `break_finditer`, and each part is cut as a chunk.
     `cut_clitics` gives the words of each token that the patterns leave of a stem.
     """
 
-    cdef FilteredRegex prefix, suffix, infix, token, url
+    cdef FilteredRegex prefix, suffix, infix, token, url, breaks
     cdef object cut_clitics
 
     def __init__(
-        self, prefix_search, suffix_search, infix_finditer, token_match, url_match, cut_clitics=None
+        self,
+        prefix_search,
+        suffix_search,
+        infix_finditer,
+        token_match,
+        url_match,
+        break_finditer=None,
+        cut_clitics=None,
     ):
         self.cut_clitics = cut_clitics
         self.prefix = FilteredRegex(prefix_search)
@@ -21,19 +29,23 @@ cdef class AffixRules:
         self.infix = FilteredRegex(infix_finditer)
         self.token = FilteredRegex(token_match)
         self.url = FilteredRegex(url_match)
+        self.breaks = FilteredRegex(break_finditer)
 
     def finds_affix(self, str string not None):
-        """Whether any rule for a prefix, a suffix or an infix matches."""
+        """Whether any rule for a prefix, a suffix, an infix or a break matches."""
         return bool(
             _length(self.prefix.run(string))
             or list(self.infix.run(string) or ())
             or _length(self.suffix.run(string))
+            or self.break_up(string)
         )
 
     def split(self, str chunk not None, dict special_cases not None):
-        """The chunk's tokens: strings, and whatever `special_cases` lists for a string.
+        """The chunk's tokens: strings, and whatever `special_cases` lists for a string."""
+        return self.split_affixes(chunk, special_cases, True)
 
-        Prefixes and suffixes come off in pairs, until the stem that is left is a special case,
+    cdef list split_affixes(self, str chunk, dict special_cases, bint may_break):
+        """Prefixes and suffixes come off in pairs, until the stem that is left is a special case,
         matches `token_match` or has no more. One comes off alone if that leaves a special case.
         """
         cdef list prefixes = [], suffixes = []
@@ -55,10 +67,29 @@ cdef class AffixRules:
             stem = stem[before:n - after]
         if stem in special_cases:
             prefixes += special_cases[stem]
+        elif may_break and (parts := self.break_up(stem)):
+            for part in parts:
+                prefixes += self.split_affixes(part, special_cases, False)
         elif stem:
             prefixes += self.split_clitics(self.split_infixes(stem))
         suffixes.reverse()
         return prefixes + suffixes
+
+    cdef list break_up(self, str stem):
+        """The parts between the stem's breaks, or None if it has no break."""
+        matches = self.breaks.run(stem)
+        if not matches:
+            return None
+        cdef list parts = []
+        cdef Py_ssize_t done = 0, end
+        for match in matches:
+            end = match.end()
+            if done < end < len(stem):
+                parts.append(stem[done:end])
+                done = end
+        if not parts or self.token.run(stem) or self.url.run(stem):
+            return None
+        return [*parts, stem[done:]]
 
     cdef list split_infixes(self, str stem):
         cdef list parts = []

@@ -161,7 +161,7 @@ def _apply_cases(nlp: Language, cases: Cases, undone: frozenset[str]) -> None:
 def _pattern(nlp: Language, name: str) -> Pattern | None:
     """Our tokenizer has it in `vars`, where getting it does not compile it."""
     held = getattr(nlp.tokenizer, "__dict__", {})
-    return pattern_of(held[name] if name in held else getattr(nlp.tokenizer, name))
+    return pattern_of(held[name] if name in held else getattr(nlp.tokenizer, name, None))
 
 
 def _patterns(nlp: Language) -> dict[str, Pattern | None]:

@@ -1,4 +1,4 @@
-"""The five patterns of a rule-based tokenizer, as plain data."""
+"""The patterns of a rule-based tokenizer, as plain data."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 Method = Callable[..., Any] | None
 
 # Each pattern's name, and the method of a compiled expression that usually serves as it.
-USUAL_METHODS = {
+SPACY_METHODS = {
     "prefix_search": "search",
     "suffix_search": "search",
     "infix_finditer": "finditer",
     "token_match": "match",
     "url_match": "match",
 }
+USUAL_METHODS = SPACY_METHODS | {"break_finditer": "finditer"}
 _METHODS = ("search", "finditer", "match", "fullmatch")
 OPENING_FLAGS = re.compile(r"\(\?[a-zL]+\)")
 
@@ -50,7 +51,7 @@ def load_pattern(name: str, saved: Sequence[Any] | None) -> Pattern | None:
     if saved is None:
         return None
     text, flags, method = pattern = Pattern(*saved)
-    suits = method in _METHODS and (method == "finditer") == (name == "infix_finditer")
+    suits = method in _METHODS and (method == "finditer") == name.endswith("finditer")
     if not isinstance(text, str) or not suits or flags & re.DEBUG:
         raise ValueError("it is damaged (a pattern is of an unknown kind)")
     return pattern.normalised()
@@ -70,4 +71,5 @@ def default_patterns(nlp: Any) -> dict[str, Any]:
         "infix_finditer": any_of(defaults.infixes, "{}", "finditer"),
         "token_match": defaults.token_match,
         "url_match": defaults.url_match,
+        "break_finditer": None,
     }

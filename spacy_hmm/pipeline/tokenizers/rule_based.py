@@ -1,7 +1,7 @@
 """`spacy_hmm.Tokenizer.v1`: the tokens of spaCy's rule-based tokenizer, found faster."""
 
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +21,15 @@ from ..migrations import FORMATS
 from .affixes import AffixRules
 from .cutter import Cutter
 from .lexemes import use_compiled_getters
-from .patterns import USUAL_METHODS, Method, Pattern, default_patterns, load_pattern, pattern_of
+from .patterns import (
+    SPACY_METHODS,
+    USUAL_METHODS,
+    Method,
+    Pattern,
+    default_patterns,
+    load_pattern,
+    pattern_of,
+)
 from .special_cases import SpecialCase, as_tokens, read_case
 
 NAME = "spacy_hmm.Tokenizer.v1"
@@ -76,6 +84,8 @@ class Tokenizer(SpacyTokenizer):
             affix or a space.
         max_cache_size: How many tokens the cache may hold, at about 60 bytes each.
         clitics: Cuts further what the rules leave. `spacy-hmm train` learns one where it helps.
+        break_finditer: Finds where a space is missing, as in "late;we". A string whose affixes are
+            off is parted at the end of each match, and each part is cut as if it stood alone.
 
     Raises:
         ValueError: A special case or a setting is not valid.
@@ -89,6 +99,7 @@ class Tokenizer(SpacyTokenizer):
     faster_heuristics = _Setting()
     max_cache_size = _Setting()
     clitics = _Setting()
+    break_finditer = _Setting()
 
     def __init__(
         self,
@@ -102,6 +113,7 @@ class Tokenizer(SpacyTokenizer):
         faster_heuristics: bool = True,
         max_cache_size: int = 1_000_000,
         clitics: CliticSplitter | None = None,
+        break_finditer: Method = None,
     ) -> None:
         self._lock = threading.Lock()  # so that no change is lost while another thread compiles
         self._affix_rules: AffixRules | None = None
@@ -109,7 +121,7 @@ class Tokenizer(SpacyTokenizer):
         patterns = prefix_search, suffix_search, infix_finditer, token_match, url_match
         super().__init__(vocab, None, *patterns, faster_heuristics)
         self.max_cache_size = check_number("max_cache_size", max_cache_size, whole=True, least=0)
-        self.rules, self.clitics = rules or {}, clitics
+        self.rules, self.clitics, self.break_finditer = rules or {}, clitics, break_finditer
         use_compiled_getters(vocab)
         register_extensions()
 
@@ -129,8 +141,8 @@ class Tokenizer(SpacyTokenizer):
     def _held_patterns(self) -> dict[str, Any]:
         return {name: vars(self)[name] for name in USUAL_METHODS}
 
-    def _patterns(self) -> list[Method]:
-        return [getattr(self, name) for name in USUAL_METHODS]
+    def _spacy_patterns(self) -> list[Method]:
+        return [getattr(self, name) for name in SPACY_METHODS]
 
     @property
     def rules(self) -> dict[str, Any]:
@@ -175,21 +187,25 @@ class Tokenizer(SpacyTokenizer):
             text: The text.
 
         Returns:
-            The kind of rule and the text of each token that is not whitespace.
+            The kind of rule and the text of each token that is not whitespace. The kinds are
+            spaCy's, with "CLITICS" or "BREAK" for a token that its own rules would not give.
         """
         # Only a special case that stands in the text, spaces aside, can play a part.
         dense = "".join(text.split())
         rules = {s: tokens for s, tokens in self.rules.items() if "".join(s.split()) in dense}
-        slow = SpacyTokenizer(Vocab(), rules, *self._patterns(), self.faster_heuristics)
-        explained = []
-        for kind, token in slow.explain(text):
-            words = self.clitics.cut(token) if self.clitics and kind == "TOKEN" else [token]
-            explained += [("CLITICS" if words[1:] else kind, word) for word in words]
-        return explained
+        slow = SpacyTokenizer(Vocab(), rules, *self._spacy_patterns(), self.faster_heuristics)
+        explained = slow.explain(text)
+        if not (self.clitics or self.break_finditer):
+            return explained
+        places = _with_offsets(token for _, token in explained)
+        kinds = {place: kind for place, (kind, _) in zip(places, explained, strict=True)}
+        own_kind = "CLITICS" if self.clitics else "BREAK"
+        own = _with_offsets(token.text for token in self(text) if not token.is_space)
+        return [(kinds.get((offset, token), own_kind), token) for offset, token in own]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        settings = self.faster_heuristics, self.max_cache_size, self.clitics
-        return type(self), (self.vocab, self.rules, *self._patterns(), *settings)
+        settings = self.faster_heuristics, self.max_cache_size, self.clitics, self.break_finditer
+        return type(self), (self.vocab, self.rules, *self._spacy_patterns(), *settings)
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         """The rules, without the vocabulary.
@@ -252,6 +268,14 @@ class Tokenizer(SpacyTokenizer):
         self._affix_rules = affix_rules
         self._compile()
         return self
+
+
+def _with_offsets(tokens: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Each token after its offset in the text without whitespace."""
+    offset = 0
+    for token in tokens:
+        yield offset, token
+        offset += len("".join(token.split()))
 
 
 def _convert_from_spacy(data: bytes, vocab: Vocab, source: object) -> bytes:
