@@ -89,7 +89,8 @@ def test_an_infix_on_top_of_one_that_release_0_2_fitted_is_kept(tmp_path, wrappe
 
 def test_all_that_release_0_2_fitted_for_english_is_told_from_an_edit():
     nlp = spacy_hmm.load("en")
-    assert len(nlp.meta["spacy_hmm"].pop("learnt_patterns")) == 4
+    nlp.tokenizer.break_finditer = None  # which that release lacked
+    assert len(nlp.meta["spacy_hmm"].pop("learnt_patterns")) == 5
     assert list(read_edits(nlp).patterns) == ["token_match"]  # which was written, not fitted
 
 

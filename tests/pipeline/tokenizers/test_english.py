@@ -18,8 +18,8 @@ CUTS = {
     "no contraction": "ID Id shell whys O'Dell ma'am Hawaiʼi OK'd rock'n'roll 1980's ne'er Qur'an",
     "dashes": "1914|–|18 it|'s|—|no U.S.|—|and 5|%|—|“|so|” so|--|\"|no why|?|—|Ed|'ll no|!|--|or",
     "brackets": 'town|(|1066|) (|re|)|use a|[|i|] hot|;|tea 3|;|four no|,|"|he said|:|"|go',
-    "footnotes": 'war|.|[|2|]|[|b|] Inc.|[|9|] end|.|"|[|4|] "
-    "rats|.|⁵,⁶ rats|.|‡ lung|.|12,13 (|2001|)|.|7 cells|³',
+    "footnotes": 'war|.|[|2|]|[|b|] Inc.|[|9|] end|.|"|[|4|] '
+    "rats|.|⁵,⁶ rats|.|‡ lung|.|12,13 (|2001|)|.|7 cells|³",
     "run together": "slow|.|Staff 1999|.|Prices NHS|.|They Oslo|.|We "
     "why|?|Nobody ok|!|thanks bad|.|I|'m (|sic|)|.|Next is|n't|.|It",
     "names": "VB.NET Math.Floor java.util.List Notes.TXT notes.txt v2.1.0 "
