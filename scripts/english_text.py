@@ -8,7 +8,7 @@ from pathlib import Path
 import spacy
 
 from spacy_hmm.pipeline.tokenizers.rule_based import NAME, Tokenizer
-from spacy_hmm.workflows.bundled import BUNDLED_TOKENIZER
+from spacy_hmm.workflows.load.bundled import BUNDLED_TOKENIZER
 
 LIKE_THE_WEB = ("masc", "news", "reddit-comments", "wikipedia")  # these files are sampled more
 # A passage that fits one of a transformer's windows is read once, and not again where they overlap.

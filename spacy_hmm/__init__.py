@@ -19,11 +19,11 @@ if TYPE_CHECKING:
     from .crf.estimator import CRF
     from .hmm.discrete import HMM
     from .workflows.annotating import annotate
-    from .workflows.bundled import load
     from .workflows.distill.distillation import distill
     from .workflows.download.downloading import download
     from .workflows.evaluate.audit import audit
     from .workflows.evaluate.evaluation import evaluate
+    from .workflows.load.loading import load
     from .workflows.save.folder import save
     from .workflows.train.correcting import learn
     from .workflows.train.training import train
@@ -59,7 +59,7 @@ _HOMES = {
     "download": ".workflows.download.downloading",
     "evaluate": ".workflows.evaluate.evaluation",
     "learn": ".workflows.train.correcting",
-    "load": ".workflows.bundled",
+    "load": ".workflows.load.loading",
     "read_user_work": ".workflows.user_work",
     "save": ".workflows.save.folder",
     "train": ".workflows.train.training",

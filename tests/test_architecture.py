@@ -47,7 +47,7 @@ def layer_of(module):
 def test_imports_point_down():
     rank = {name: number for number, name in enumerate(LAYERS + ABOVE)}
     pairs = [(a, b) for a, imported in imports().items() for b in imported]
-    assert len(pairs) > 100 and ("spacy_hmm", "spacy_hmm.workflows.bundled") in pairs
+    assert len(pairs) > 100 and ("spacy_hmm", "spacy_hmm.workflows.load.loading") in pairs
     assert [(a, b) for a, b in pairs if rank[layer_of(a)] < rank[layer_of(b)]] == []
 
 

@@ -21,11 +21,11 @@ from ..formats import STANDARD_INPUT, Corpus, ReadingOptions
 from ..pipeline.taggers.hmm_tagger import HMMTagger
 from ..pipeline.traits import components_of
 from ..pipeline.upstream import names_before, run_components
-from ..workflows.bundled import add_entities
 from ..workflows.distill.distillation import STUDENTS
 from ..workflows.download import cache, catalogue
 from ..workflows.evaluate.audit import AUDIT_KINDS
 from ..workflows.evaluate.report import summary
+from ..workflows.load.loading import add_entities
 from ..workflows.reading import log_read
 from ..workflows.save.files import check_output, write_file
 from ..workflows.save.in_place import distill_into, learn_into, train_into
@@ -393,6 +393,10 @@ def download(
         str | None,
         typer.Option(metavar="URL", help="Fetch URL/REPOSITORY/COMMIT/FILE in place of GitHub's."),
     ] = None,
+    treebank: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Learn this in place of the default. Repeatable."),
+    ] = None,
     force: Annotated[
         bool, typer.Option("--force", help="Replace a pipeline that is already downloaded.")
     ] = False,
@@ -405,11 +409,12 @@ def download(
     Examples:
       spacy-hmm download
       spacy-hmm download de
+      spacy-hmm download ru --treebank GSD
     """
     if lang is None:
         print(_languages())
         logger.info(f"Downloaded pipelines are kept in {cache.cache_folder()}.")
-    elif path := spacy_hmm.download(lang, mirror, force=force):
+    elif path := spacy_hmm.download(lang, mirror, treebank=treebank or (), force=force):
         meta: Any = srsly.read_json(path / "meta.json")
         if "scored_words" in meta.get("performance", {}):
             logger.info("Its scores on the test set:")
@@ -418,9 +423,11 @@ def download(
 
 def _languages() -> Table:
     rows = [["Code", "Treebank", "Licence", "Status", "Words"]]
-    for lang, treebank in catalogue.treebanks().items():
-        status = "downloaded" if cache.cached_path(lang).exists() else ""
-        status = "bundled" if lang in catalogue.BUNDLED else status
-        size = f"{treebank.train_words:,}"
-        rows.append([lang, treebank.repository, treebank.licence, status, size])
+    for lang, listing in catalogue.languages().items():
+        learnt = cache.treebanks_learnt(lang)
+        for each in listing.treebanks:
+            status = "default" if each.name in listing.defaults else ""
+            if lang in catalogue.BUNDLED or each in learnt:
+                status = "bundled" if lang in catalogue.BUNDLED else "downloaded"
+            rows.append([lang, each.repository, each.licence, status, f"{each.train_words:,}"])
     return Table(rows, n_left=4)

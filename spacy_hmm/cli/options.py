@@ -13,7 +13,7 @@ from spacy.language import Language
 from spacy.util import import_file
 
 from ..formats import with_options
-from ..workflows.bundled import load
+from ..workflows.load.loading import load
 from ..workflows.reading import open_pipeline
 
 Model = Annotated[

@@ -29,6 +29,17 @@ FILES = {
 DEV, TEST, TRAIN = FILES
 
 
+def sentence_of(word):
+    return f"1\t{word}\t{word}\tINTJ\tother-xpos\t_\t0\troot\t_\t_\n\n".encode()
+
+
+OTHER_FILES = {
+    "mt_other-ud-test.conllu": sentence_of("zorb"),
+    "mt_other-ud-train-a.conllu": sentence_of("zorb") * 5,
+    "mt_other-ud-train-b.conllu": sentence_of("blick") * 5,
+}
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
@@ -54,10 +65,13 @@ def mirror(monkeypatch, home):
         if name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
     hashes = {name: fetching.git_blob_hash(data) for name, data in FILES.items()}
-    toy = catalogue.Treebank("UD_Maltese-Toy", "CC BY-NC-SA 4.0", 1, "c0ffee", hashes)
-    monkeypatch.setitem(catalogue.treebanks(), "mt", toy)
+    toy = catalogue.Treebank("UD_Maltese-Toy", "CC BY-NC-SA 4.0", ("news",), 1, "c0ffee", hashes)
+    hashes = {name: fetching.git_blob_hash(data) for name, data in OTHER_FILES.items()}
+    other = catalogue.Treebank("UD_Maltese-Other", "CC BY 4.0", ("chat",), 1, "decaf", hashes)
+    listing = catalogue.Listing("mt", ("Latin",), ("Toy",), [toy, other])
+    monkeypatch.setitem(catalogue.languages(), "mt", listing)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.files, server.asked, server.missing_bytes = dict(FILES), [], 0
+        server.files, server.asked, server.missing_bytes = FILES | OTHER_FILES, [], 0
         server.pauses = []  # each is the Retry-After of one refusal
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
@@ -97,8 +111,47 @@ def test_it_keeps_what_train_makes_and_the_commands_use_it(run, mirror, home):
     assert "UD_Maltese-Toy" in next(x for x in run("download").out.split("\n") if "downloaded" in x)
 
 
+@pytest.mark.parametrize("name", ["other", "mt_other", "UD_Maltese-Other", "maltese-other"])
+def test_a_treebank_goes_by_any_of_its_names(mirror, name):
+    (chosen,) = catalogue.languages()["mt"].choose([name, "Other"])
+    assert chosen.commit == "decaf"
+
+
+def test_another_treebank_is_learnt_from_all_of_its_parts_and_only_if_forced(run, mirror):
+    arguments = "download", "mt", "--mirror", mirror.url
+    before = contents(path := spacy_hmm.download("mt", mirror.url))
+    assert "Choose from Toy, Other" in run(*arguments, "--treebank", "Tyo", code=1).err
+    assert "has learnt Toy" in run(*arguments, "--treebank", "Other", code=1).err
+    assert contents(path) == before
+    run(*arguments, "--treebank", "Other", "--force")
+    tagger = spacy_hmm.load("mt").get_pipe("hmm_tagger")
+    assert "other-xpos" in tagger.labels and tagger.knows("zorb") and tagger.knows("blick")
+    assert run(*arguments).err.startswith("Licence: CC BY 4.0.")  # which is not the default's
+
+
+def test_several_treebanks_are_learnt_together_by_their_upos(mirror):
+    spacy_hmm.download("mt", mirror.url, treebank=["Other", "Toy"])
+    nlp = spacy_hmm.load("mt")
+    assert [nlp(word)[0].tag_ for word in ("The dog", "zorb")] == ["DET", "INTJ"]
+    assert nlp.meta["license"] == "CC BY-NC-SA 4.0 AND CC BY 4.0"
+    assert (nlp.meta["genres"], nlp.meta["scripts"]) == (["news", "chat"], ["Latin"])
+    assert len(nlp.meta["sources"]) == 2 and nlp.meta["performance"]["pos_acc"] > 0.5
+
+
+def test_a_downloaded_pipeline_takes_the_options_of_spacy_load(mirror):
+    spacy_hmm.download("mt", mirror.url)
+    vocab = spacy.blank("xx").vocab
+    config = {"components": {"hmm_tagger": {"confidence": True}}, "nlp.batch_size": 7}
+    nlp = spacy_hmm.load("mt", exclude=["lemmatizer", "parser"], vocab=vocab, config=config)
+    assert nlp.component_names == ["hmm_tagger"] and nlp.vocab is vocab and nlp.batch_size == 7
+    assert nlp("The dog")[0]._.tag_confidence > 0.5
+    assert spacy_hmm.load("mt", enable="tagger").disabled == ["hmm_lemmatizer"]
+    with pytest.raises(ValueError, match="beam"):  # and the pipeline is not called damaged
+        spacy_hmm.load("mt", config={"components.hmm_tagger.beam": -1})
+
+
 def test_a_treebank_needs_no_dev_set(mirror, home):
-    del catalogue.treebanks()["mt"].hashes[DEV]
+    del catalogue.languages()["mt"].treebanks[0].hashes[DEV]
     assert spacy_hmm.download("mt", mirror.url) == home / "pipelines" / "mt"
     assert len(mirror.asked) == 2 and spacy_hmm.load("mt")("The dog")[0].tag_ == "DT"
 
@@ -216,10 +269,11 @@ def test_what_is_refused_before_any_fetch(run, mirror, home, monkeypatch):
 
 
 def test_the_catalogue_has_fifty_languages_and_gits_own_hashes(corpora):
-    treebanks = catalogue.treebanks()
-    assert len(treebanks) == 50
-    for name, expected in treebanks["mt"].hashes.items():
-        assert fetching.git_blob_hash((corpora / name).read_bytes()) == expected
+    languages = catalogue.languages()
+    assert len(languages) == 50 and all(listing.choose() for listing in languages.values())
+    for treebank in languages["el"].treebanks:
+        for name, expected in treebank.hashes.items():
+            assert fetching.git_blob_hash((corpora / name).read_bytes()) == expected
 
 
 @pytest.mark.parametrize(("lang", "corpus"), [("ja", "zh-train"), ("ko", "train"), ("vi", "train")])

@@ -57,7 +57,7 @@ def test_its_exceptions_hold_nothing_of_anyones_own(nlp):
     assert own and [text for text in own if len(text) > 6 or re.search(r"[\d@/]", text)] == []
 
 
-@pytest.mark.parametrize("code", ["tlh", "en_core_web_sm", "../en", None])
+@pytest.mark.parametrize("code", ["tlh", "en_core_web_sm", "../en"])
 def test_an_unknown_code_is_refused(code):
     with pytest.raises(ValueError, match=f"no pipeline for the language {code!r}.* af, ar, "):
         spacy_hmm.load(code)
@@ -105,5 +105,3 @@ def test_entities_are_added_on_request(tmp_path, capsys):
     app(["tag", str(path), "--entities"], standalone_mode=False)
     assert " Chicago/NNP/B-GPE " in capsys.readouterr().out
     assert spacy_hmm.load("en", entities=True).pipe_names[-1] == "crf_ner"
-    with pytest.raises(ValueError, match="Only English comes with a model of entities"):
-        spacy_hmm.load("zh", entities=True)

@@ -1,5 +1,6 @@
 """The folder that keeps the downloaded pipelines."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from spacy.language import Language
 
 from ...core.reporting import logger
 from ..reading import lacks_user_code
+from .catalogue import Treebank, languages
 
 
 def cache_folder() -> Path:
@@ -29,8 +31,25 @@ def treebank_folder(lang: str) -> Path:
     return cache_folder() / f".{lang}.treebank"
 
 
+def treebanks_learnt(lang: str) -> list[Treebank]:
+    """Those that the meta of a language's downloaded pipeline names, if there is such a one."""
+    try:
+        sources = json.loads((cached_path(lang) / "meta.json").read_bytes()).get("sources") or ()
+    except (OSError, ValueError):
+        return []
+    urls = {source.get("url") for source in sources if isinstance(source, dict)}
+    return [treebank for treebank in languages()[lang].treebanks if treebank.url in urls]
+
+
 def load_cached(lang: str) -> Language:
     """Open a downloaded pipeline, or raise an OSError that names the command which makes one."""
+    with opening_cached(lang):
+        return spacy.load(cached_path(lang))
+
+
+@contextmanager
+def opening_cached(lang: str) -> Iterator[None]:
+    """Around the reading of a downloaded pipeline, turn any failure into that OSError."""
     path = cached_path(lang)
     if not path.exists():
         raise FileNotFoundError(
@@ -38,7 +57,7 @@ def load_cached(lang: str) -> Language:
             f'in Python `spacy_hmm.download("{lang}")`.'
         )
     try:
-        return spacy.load(path)
+        yield
     except Exception as error:  # spaCy's loader passes on whatever a damaged file makes it raise
         advice = f"To replace it, run `spacy-hmm download {lang} --force`"
         if lacks_user_code(error):

@@ -28,15 +28,17 @@ def check_mirror(mirror: str | None) -> str:
     return (mirror or GITHUB).rstrip("/")
 
 
-def fetch(treebank: Treebank, base: str, folder: Path) -> dict[str, Path]:
-    """Put a treebank's files in a folder, and return the path of each split that it has.
+def fetch(treebank: Treebank, base: str, folder: Path) -> dict[str, list[Path]]:
+    """Put a treebank's files in a folder, and return the paths of each split that it has.
 
     A file is written only once its hash is right, and one that is already there is not fetched
     again. So a caller that keeps the folder after a failure can resume.
     """
-    paths = {}
+    paths: dict[str, list[Path]] = {}
     for name, expected in treebank.hashes.items():
-        path = paths[Path(name).stem.rpartition("-")[2]] = folder / name
+        path = folder / name
+        split = path.stem.split("-")[2]  # as in ru_taiga-ud-train-a
+        paths.setdefault(split, []).append(path)
         if path.is_file() and git_blob_hash(path.read_bytes()) == expected:
             continue
         url = f"{base}/{treebank.repository}/{treebank.commit}/{name}"
