@@ -17,7 +17,8 @@ cdef str DIRECTION_CONTROLS = "\u061c\u202a\u202b\u202c\u202d\u202e\u2066\u2067\
 cdef str INVISIBLE = INVISIBLE_IN_NAMES + DIRECTION_CONTROLS
 
 cdef dict VISIBLE = str.maketrans("", "", INVISIBLE)
-cdef dict PLAIN = str.maketrans("‘’ʼ", "'''", INVISIBLE)
+PLAIN_LETTERS = dict.fromkeys("‘’ʼ", "'") | dict.fromkeys(INVISIBLE, "")
+cdef dict PLAIN = str.maketrans(PLAIN_LETTERS)
 cdef dict PLAIN_NAME = str.maketrans("‘’ʼ“”‐–—", "'''\"\"---", INVISIBLE_IN_NAMES)
 
 cdef Py_ssize_t LONG_WORD = 200
@@ -25,7 +26,7 @@ cdef Py_ssize_t LONG_WORD = 200
 
 cpdef str compose(str word, str form="NFC"):
     """The word in Unicode's normal form NFC or NFKC."""
-    if PyUnicode_IS_ASCII(word):
+    if PyUnicode_IS_ASCII(word) or form == "NFC" and _has_only_whole_letters(word):
         return word
     if len(word) > LONG_WORD and not is_normalized(form, word):
         # `normalize` would take quadratic time to sort a pile of marks, so they are sorted here.
@@ -33,6 +34,15 @@ cpdef str compose(str word, str form="NFC"):
         runs = groupby(letters, _is_mark)
         word = "".join([letter for _, run in runs for letter in sorted(run, key=combining)])
     return normalize(form, word)
+
+
+cdef bint _has_only_whole_letters(str word) except -1:
+    """A quick test for NFC, by the main blocks of Latin, Greek, Cyrillic and Chinese."""
+    cdef Py_UCS4 letter
+    for letter in word:
+        if not (letter < 0x300 or 0x388 <= letter <= 0x482 or 0x4E00 <= letter <= 0x9FFF):
+            return False
+    return True
 
 
 def _is_mark(letter):

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..core.spelling_table import PLAIN, Spelling
 from .name_matcher import LONGEST_NAME, NameMatcher
 from .ragged import starts_of
 
@@ -62,6 +63,7 @@ class Gazetteer:
         self._additions = tuple(additions)
         self.labels = list(dict.fromkeys(label for label, _ in self._additions))
         self._has_names = any(names for _, names in self._additions)
+        self._indexed: tuple[Spelling, NameMatcher] | None = None
         if len(self.labels) > MAX_LISTS:
             raise ValueError(f"A gazetteer's names may have at most {MAX_LISTS:,} labels.")
 
@@ -113,13 +115,22 @@ class Gazetteer:
             for label, names in self.lists.items()
         )
 
-    def find(self, hashed: np.ndarray, spaces: np.ndarray, boundaries: np.ndarray) -> NameMatches:
-        """The names that no longer name contains. The arguments are those of `NameMatcher.find`."""
-        return NameMatches(*self._matcher.find(hashed, spaces, boundaries).T)
+    def find(
+        self,
+        hashed: np.ndarray,
+        spaces: np.ndarray,
+        boundaries: np.ndarray,
+        spelling: Spelling = PLAIN,
+    ) -> NameMatches:
+        """The names that no longer name contains, among words that are in the plain `spelling`.
 
-    @cached_property
-    def _matcher(self) -> NameMatcher:
-        return NameMatcher(list(self.lists.values()))
+        The other arguments are those of `NameMatcher.find`.
+        """
+        indexed = self._indexed
+        if indexed is None or indexed[0] is not spelling:
+            lists = [list(map(spelling.plain, names)) for names in self.lists.values()]
+            indexed = self._indexed = spelling, NameMatcher(lists)
+        return NameMatches(*indexed[1].find(hashed, spaces, boundaries).T)
 
     def to_payload(self) -> list[tuple[str, str]]:
         """Each label, with its names sorted, one to a line."""

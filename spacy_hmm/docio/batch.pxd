@@ -9,6 +9,7 @@ cdef class Batch:
     cdef readonly object token_indices
     cdef readonly Py_ssize_t n_tokens
     cdef readonly bint verbatim, has_entities
+    cdef readonly object spelling
     cdef bint _parts_lines
     cdef object _strings  # the Docs' StringStore, if they share one
     cdef bytearray _key_bytes, _boundary_bytes

@@ -5,6 +5,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from spacy.tokens import Doc, Token
 
+from ..core.spelling_table import Spelling
+
 @final
 class Batch:
     docs: list[Doc]
@@ -15,9 +17,14 @@ class Batch:
     token_indices: np.ndarray | None
     n_tokens: int
     verbatim: bool
+    spelling: Spelling
     has_entities: bool
     def __init__(
-        self, docs: Iterable[Doc], verbatim: bool = False, parts_lines: bool = False
+        self,
+        docs: Iterable[Doc],
+        verbatim: bool = False,
+        parts_lines: bool = False,
+        spelling: Spelling = ...,
     ) -> None: ...
     def __len__(self) -> int: ...
     def text(self, word: int) -> str: ...

@@ -6,7 +6,7 @@ from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_FromStringAndS
 from libc.stdint cimport int32_t
 from libcpp.algorithm cimport fill_n
 
-from ..core.spelling cimport is_invisible, plain_spelling
+from ..core.spelling cimport is_invisible
 from ..hmm.search.orthography cimport JOINED, NEW_LINE, SPACED, WRAPPED
 from .tokens cimport (
     HAS_SPACE_AFTER, IOB_I, IOB_O, IS_ORDINARY, IS_TAKEN, WHITESPACE, Annotation, EntityMark,
@@ -15,6 +15,8 @@ from .tokens cimport (
 
 import numpy as np
 from spacy.attrs import IDX, IS_SPACE
+
+from ..core.spelling_table import AS_WRITTEN, PLAIN
 
 cdef object empty = np.empty, UINT64 = np.dtype(np.uint64)
 
@@ -67,7 +69,7 @@ cdef class Batch:
     """The words of some Docs, end to end. Whitespace tokens are not words, and are left out.
 
     An empty line starts a sentence, a token that shows nothing is whitespace, and words are spelt
-    as by `plain_spelling`. None of that holds if `verbatim`, as models saved by 0.1 read text.
+    by the `spelling`. None of that holds if `verbatim`, as models saved by 0.1 read text.
     With `parts_lines`, a line break that was meant starts a sentence too, unless the Doc says not.
 
     Attributes:
@@ -80,10 +82,11 @@ cdef class Batch:
         has_entities: Whether any token was in an entity, or blocked, when it was read.
     """
 
-    def __init__(self, docs, bint verbatim=False, bint parts_lines=False):
+    def __init__(self, docs, bint verbatim=False, bint parts_lines=False, spelling=PLAIN):
         cdef vector[uint8_t] flags
         cdef Py_ssize_t first_token = 0
         self.docs, self.verbatim, self._parts_lines = list(docs), verbatim, parts_lines
+        self.spelling = AS_WRITTEN if verbatim else spelling
         for doc in self.docs:
             if isinstance(doc, str):
                 raise TypeError("Expected a Doc, got a string. Make one with `nlp.make_doc(text)`.")
@@ -187,12 +190,11 @@ cdef class Batch:
         return low
 
     def text(self, Py_ssize_t word):
-        """The spelling of one word."""
+        """One word, in the spelling under which it is looked up."""
         strings = self._strings
         if strings is None or not 0 <= word < self._offsets.back():
             strings = self.docs[self._doc_of(word)].vocab.strings
-        spelling = strings[self._keys[word]]
-        return spelling if self.verbatim else plain_spelling(spelling)
+        return self.spelling(strings[self._keys[word]])
 
     def token(self, Py_ssize_t word):
         """The Token of one word. Slow: meant for messages."""

@@ -6,6 +6,7 @@ import numpy as np
 from spacy.tokens import Doc
 from spacy.training.batchers import minibatch_by_words
 
+from ..core.spelling_table import PLAIN, Spelling
 from ..core.states import UNLABELLED, State
 from ..hmm import EDGE, Counts, with_neighbours
 from ..lattice import Lattice
@@ -17,11 +18,13 @@ WORDS_PER_BATCH = 300_000
 LEAST_EXPECTED = 0.02  # fainter events would multiply the model's size and change nothing
 
 
-def count(docs: Iterable[Doc], *, morph: bool = False, verbatim: bool = False) -> Counts:
+def count(
+    docs: Iterable[Doc], *, morph: bool = False, verbatim: bool = False, spelling: Spelling = PLAIN
+) -> Counts:
     """Count each tagged word once. The Counts of a corpus's parts merge into those of the whole."""
     parts = []
     for some in minibatch_by_words(docs, WORDS_PER_BATCH):
-        batch = Batch(some, verbatim)
+        batch = Batch(some, verbatim, spelling=spelling)
         states, labels = gold_states(batch, morph)
         labels = with_likely_tags(batch, states, labels)
         parts.append(Counts.of_sequence(*batch.types(), states, labels, batch.boundaries))

@@ -8,7 +8,6 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from ..core.checks import check_number
-from ..core.spelling import plain_spelling
 from ..crf import STEP, THRESHOLD, UNTYPED, Gazetteer
 from .lattice_component import LatticeComponent
 from .models.crf import CRFModel
@@ -40,7 +39,7 @@ class CRFComponent(LatticeComponent):
     def knows(self, word: str) -> bool:
         """Whether the model met the word, in this letter case, in its training data."""
         model = self.trained
-        return model.crf.knows(word if model.verbatim else plain_spelling(word))
+        return model.crf.knows(model.spelling(word))
 
     @property
     def names(self) -> ListedNames:

@@ -8,7 +8,6 @@ from typing import TypeVar
 import numpy as np
 from spacy.tokens import Doc, Token
 
-from ..core.spelling import plain_spelling
 from ..docio.batch import Batch
 from ..docio.examples import listed_docs
 from ..hmm import WordHMM
@@ -39,7 +38,7 @@ class HMMComponent(LatticeComponent):
 
     def knows(self, word: str) -> bool:
         """Whether the model met the word, in this letter case, in its training data."""
-        return self.hmm.knows(word if self.trained.verbatim else plain_spelling(word))
+        return self.hmm.knows(self.trained.spelling(word))
 
     def learn(self, docs: Iterable[Doc], weight: float | str | None = None) -> list[Token]:
         """Add corrected Docs to the counts of `hmm_tagger` or `hmm_ner`, new labels included.

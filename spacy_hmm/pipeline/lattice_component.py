@@ -4,6 +4,7 @@ import copy
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import repeat
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -12,7 +13,10 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
+from ..core.alphabets import spelling_of
 from ..core.checks import check_flag, check_number
+from ..core.spelling_table import Spelling
+from ..core.states import UNLABELLED
 from ..docio.batch import Batch
 from ..docio.gold import Gold
 from ..docio.masks import Masks
@@ -71,6 +75,7 @@ class LatticeComponent(Component):
     """
 
     default_pruning: tuple[float | None, int | None] = (10.0, 64)
+    base_spelling: Spelling | None = None  # what training starts from, if not the language's
 
     def __init__(
         self,
@@ -179,10 +184,28 @@ class LatticeComponent(Component):
         """Replace the model by one that is trained on annotated Docs, or fail and keep it."""
         with self._starting_afresh() as model:
             gold = self._read_gold(Batch(docs), labels)
+            model.spelling = self._spelling_for(*gold.batch.types(), gold.labels)
+            read = gold.batch.docs
             if model.reads_docs:
-                predicted = as_at_run_time(gold.batch.docs, self.name, nlp, model.reads)
-                gold = gold._replace(batch=Batch(predicted))
-            model.fit(gold, self.name)
+                read = as_at_run_time(read, self.name, nlp, model.reads)
+            model.fit(gold._replace(batch=Batch(read, spelling=model.spelling)), self.name)
+
+    def _spelling_for(
+        self, words: list[str], ids: np.ndarray, labels: np.ndarray, weights: Any = None
+    ) -> Spelling:
+        """The language's spelling, but for the words that a corpus labels unlike their variants.
+
+        In the corpus `words[ids[i]]` has `labels[i]`, once or else `weights[i]` times.
+        """
+        spelling = self.base_spelling or spelling_of(self.vocab.lang)
+        lowered = list(map(spelling.lower, words))
+        plain = list(map(spelling, lowered))
+        varied = {form for word, form in zip(lowered, plain, strict=True) if word != form}
+        is_varied = np.array([form in varied for form in plain], bool)
+        found = np.flatnonzero(is_varied[ids] & (labels != UNLABELLED))
+        times = repeat(1) if weights is None else weights[found].tolist()
+        spelt = [words[word] for word in ids[found].tolist()]
+        return spelling.keeping_apart(zip(spelt, labels[found].tolist(), times, strict=False))
 
     @contextmanager
     def _starting_afresh(self) -> Iterator[Any]:
@@ -198,6 +221,7 @@ class LatticeComponent(Component):
         return {
             "pruning": {"beam": self.beam, "max_states": self.max_states},
             **{flag: getattr(model, flag) for flag in _FLAGS},
+            "spelling": model.spelling.to_payload(),
             "model": model.to_payload(),
             "corrections": self.corrections.to_payload(),
         }
@@ -216,6 +240,7 @@ class LatticeComponent(Component):
         with self._replacing_model() as model:
             for flag in _FLAGS:
                 setattr(model, flag, check_flag(flag, payload[flag]))
+            model.spelling = Spelling.from_payload(payload["spelling"])
             model.from_payload(payload["model"], label_set)
             self.beam, self.max_states = pruning
             self.corrections, self._updates = corrections, None

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core.spelling_table import AS_WRITTEN, PLAIN
 from ..core.storage import Migration, ModelFormat, pack_record, unpack_array
 from ..hmm.guess.guesser import Guesser
 from ..lemmas.training import pack_votes
@@ -95,28 +96,45 @@ def _without_breaks(payload: Payload) -> Payload:
     return payload | {"patterns": payload["patterns"] | {"break_finditer": None}}
 
 
+def _spelling_as_0_3(payload: Payload) -> Payload:
+    """Until 0.3, words were spelt alike in every language."""
+    return payload | {"spelling": (AS_WRITTEN if payload.get("verbatim") else PLAIN).to_payload()}
+
+
 # Models of 0.1 take words and empty lines just as they are written.
 _FROM_0_1 = _adding(verbatim=True)
 _NO_RULES: Payload = {"words": {}, "patterns": []}  # which an untrained tagger did not save
 _FROM_0_2 = _adding(distilled=False, bundled=False, corrections=[], rules=_NO_RULES)
 # Some files in the formats of 0.2 were first saved by 0.1, or before all its settings existed.
 _HMM_FROM_0_2 = _in_turn(_FROM_0_2, _converting_hmm)
+_FROM_0_3 = _in_turn(_spelling_as_0_3)
+_HMM_FROM_0_3 = _in_turn(_FROM_0_3)
 
 FORMATS = {
     each.kind: each
     for each in (
         ModelFormat(
-            "hmm_tagger", 4, {1: _adding_to_model(screen=False), 2: _FROM_0_1, 3: _HMM_FROM_0_2}
+            "hmm_tagger",
+            5,
+            {1: _adding_to_model(screen=False), 2: _FROM_0_1, 3: _HMM_FROM_0_2, 4: _HMM_FROM_0_3},
         ),
-        ModelFormat("hmm_ner", 3, {1: _FROM_0_1, 2: _HMM_FROM_0_2}),
+        ModelFormat("hmm_ner", 4, {1: _FROM_0_1, 2: _HMM_FROM_0_2, 3: _HMM_FROM_0_3}),
         ModelFormat(
-            "crf_tagger", 3, {1: _FROM_0_1, 2: _in_turn(_HMM_FROM_0_2, _pruning_tags_as_0_1)}
+            "crf_tagger",
+            4,
+            {1: _FROM_0_1, 2: _in_turn(_HMM_FROM_0_2, _pruning_tags_as_0_1), 3: _HMM_FROM_0_3},
         ),
         ModelFormat(
-            "crf_ner", 3, {1: _FROM_0_1, 2: _in_turn(_HMM_FROM_0_2, _adding_to_model(prunes=False))}
+            "crf_ner",
+            4,
+            {
+                1: _FROM_0_1,
+                2: _in_turn(_HMM_FROM_0_2, _adding_to_model(prunes=False)),
+                3: _HMM_FROM_0_3,
+            },
         ),
-        ModelFormat("neural_tagger", 3, {1: _FROM_0_1, 2: _FROM_0_2}),
-        ModelFormat("neural_tagger (entities)", 3, {1: _FROM_0_1, 2: _FROM_0_2}),
+        ModelFormat("neural_tagger", 4, {1: _FROM_0_1, 2: _FROM_0_2, 3: _FROM_0_3}),
+        ModelFormat("neural_tagger (entities)", 4, {1: _FROM_0_1, 2: _FROM_0_2, 3: _FROM_0_3}),
         ModelFormat("hmm_lemmatizer", 2, {1: _packing_votes}),
         ModelFormat("hmm_contractions", 2, {1: _adding(corrections=[])}),
         ModelFormat("segmenter", 3, {1: _adding_to_model(variants={}), 2: _confusing_forms}),

@@ -1,7 +1,7 @@
 """All that training remembers of a corpus: how often each word had each state and neighbours."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -87,6 +87,13 @@ class Counts:
         rest = Counts.merge([self, replace(other, weights=-other.weights)])
         kept = rest.weights > 0
         return Counts.of_events(rest.words, rest.states, rest.events[kept], rest.weights[kept])
+
+    def respelt(self, spell: Callable[[str], str]) -> "Counts":
+        """The same counts with each word respelt, so that its spellings count together."""
+        words = list(map(spell, self.words))
+        if words == self.words:
+            return self
+        return Counts.of_events(words, self.states, self.events, self.weights)
 
     def completed(self) -> "Counts":
         """The same counts with gaps in states filled, from the word's own record if it has one."""

@@ -87,7 +87,7 @@ class CRFModel(Model):
 
     def read(self, docs: Iterable[Doc]) -> Batch:
         # The bundled recogniser finds no sentences, and would make one name of a list of names.
-        batch = Batch(docs, self.verbatim, self.bundled and self.crf.hmm is None)
+        batch = Batch(docs, self.verbatim, self.bundled and self.crf.hmm is None, self.spelling)
         if self.names.weighed or self.names.certain:
             self.names.keep_in_one_sentence(batch)
         return batch

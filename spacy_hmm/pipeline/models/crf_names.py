@@ -160,7 +160,8 @@ def find_names(gazetteer: Gazetteer, batch: Batch, boundaries: np.ndarray) -> Na
     """Where the gazetteer's names stand among a batch's words, within these sentences."""
     spellings, words = batch.types()
     spaces = batch.read([SPACY])[:, 0].astype(np.uint8)
-    return gazetteer.find(hash_words(spellings)[words], spaces, boundaries)
+    hashed = hash_words(list(map(batch.spelling.plain, spellings)))
+    return gazetteer.find(hashed[words], spaces, boundaries, batch.spelling)
 
 
 def _spelt_as(label_set: LabelSet | None, gazetteer: Gazetteer) -> Gazetteer:

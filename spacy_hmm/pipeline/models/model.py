@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from spacy.tokens import Doc
 
+from ...core.spelling_table import PLAIN, Spelling
 from ...docio.batch import Batch
 from ...docio.gold import Gold
 from ...docio.masks import Masks
@@ -60,6 +61,7 @@ class Model:
 
     Attributes:
         label_set: The labels, once it is trained.
+        spelling: Through which it looks words up.
         verbatim: Whether it was saved by 0.1, and so takes words and empty lines as they are.
         distilled: Whether it learnt from a teacher, whose many labels swamp a few more.
         bundled: Whether it came with the package.
@@ -68,13 +70,14 @@ class Model:
     """
 
     label_set: Any = None
+    spelling: Spelling = PLAIN
     verbatim = distilled = bundled = False
     reads: frozenset[str] = frozenset()
     reads_docs = False
 
     def read(self, docs: Iterable[Doc]) -> Batch:
         """The Docs' words, as this model reads them."""
-        return Batch(docs, self.verbatim)
+        return Batch(docs, self.verbatim, spelling=self.spelling)
 
     def fit(self, gold: Gold, name: str) -> None:
         """Train on labelled words, and set `label_set`. `name` is for messages."""

@@ -76,7 +76,7 @@ class HMMRecognizer(Recognizer, HMMComponent):
         return other
 
     def _train_further(self, docs: list[Doc]) -> None:
-        batch = Batch(docs)
+        batch = self.trained.read(docs)
         self._hold(self.with_added_counts(batch, np.ones(len(batch))).trained)
 
     def _check_corrections(self, batch: Batch) -> list[str]:

@@ -14,6 +14,7 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ...core.checks import check_number
+from ...core.spelling_table import Spelling
 from ...core.states import UNLABELLED
 from ...docio.batch import Batch
 from ...docio.counting import count, count_weighted
@@ -114,7 +115,8 @@ class HMMTagger(Tagger, HMMComponent):
         """Unlike a user's model, it takes the settings that the tagger was given."""
         given = {name: getattr(self._model.settings, name) for name in HMM_CONFIG}
         with self._replacing_model() as model:
-            hmm, model.distilled = load_bundled(path, _hmm_under_settings, json.dumps(given))
+            saved = load_bundled(path, _hmm_under_settings, json.dumps(given))
+            hmm, model.distilled, model.spelling = saved
             model.use(hmm, Tagset(hmm.states))
 
     def predict(self, docs: Sequence[Doc]) -> Prediction:
@@ -123,7 +125,7 @@ class HMMTagger(Tagger, HMMComponent):
             return super().predict(docs)
         if model.bundled and self.vocab.lang == "zh":
             self._check_segmented(docs)
-        batch = Batch(docs, model.verbatim)
+        batch = Batch(docs, model.verbatim, False, model.spelling)
         starts = np.empty(len(batch), np.int8) if self.sentences else None
         path = model.best_path(batch, self.beam, self.max_states, starts)
         return Prediction(batch, rules.tagset, path, None, starts)
@@ -153,15 +155,17 @@ class HMMTagger(Tagger, HMMComponent):
         self.fit_counts(count(docs, morph=self.morph))
 
     def _train_further(self, docs: list[Doc]) -> None:
-        counts = Counts.merge([self.hmm.counts, count(docs, morph=self.morph)])
-        self._hold(self.with_counts(counts).trained)
+        added = count(docs, morph=self.morph, spelling=self.trained.spelling)
+        self._hold(self.with_counts(Counts.merge([self.hmm.counts, added])).trained)
 
     def fit_counts(self, counts: Counts) -> None:
         """Replace the model by that of a corpus which is already counted."""
         check_has_tags(counts.states)
         with self._starting_afresh() as model:
             model.choose_screen(True)
-            hmm = WordHMM(counts, model.settings, get_string_id)
+            words, _, states, _ = counts.events.T
+            model.spelling = self._spelling_for(counts.words, words, states, counts.weights)
+            hmm = WordHMM(counts.respelt(model.spelling), model.settings, get_string_id)
             model.use(hmm, Tagset(hmm.states))
 
     def with_counts(self, counts: Counts) -> "HMMTagger":
@@ -179,7 +183,8 @@ class HMMTagger(Tagger, HMMComponent):
 
     def trained_without(self, unseen: list[Doc], others: list[Doc], nlp: Language) -> "HMMTagger":
         """A copy that forgets the counts of `unseen`, and keeps all else that it knows."""
-        forgotten = count(unseen, morph=MORPH in self.tagset.attrs, verbatim=self.trained.verbatim)
+        model, morph = self.trained, MORPH in self.tagset.attrs
+        forgotten = count(unseen, morph=morph, verbatim=model.verbatim, spelling=model.spelling)
         counts = self.hmm.counts.completed().without(forgotten)
         return self.with_counts(counts) if counts.words else self
 
@@ -275,7 +280,7 @@ class HMMTagger(Tagger, HMMComponent):
         return explain(self.problem([doc]))
 
 
-def _hmm_under_settings(payload: dict[str, Any], settings: str) -> tuple[WordHMM, bool]:
-    """Return a saved HMM, under settings given as JSON, and its `distilled` flag."""
+def _hmm_under_settings(payload: dict[str, Any], settings: str) -> tuple[WordHMM, bool, Spelling]:
+    """Return a saved HMM, under settings given as JSON, its `distilled` flag and its spelling."""
     hmm = WordHMM.from_payload(payload["model"], get_string_id, **json.loads(settings))
-    return hmm, payload["distilled"]
+    return hmm, payload["distilled"], Spelling.from_payload(payload["spelling"])

@@ -12,7 +12,7 @@ from spacy.strings import get_string_id
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ...core.spelling import compose, plain_spelling
+from ...core.spelling import compose
 from ...docio.batch import Batch
 from ...docio.masks import Masks, grouped
 from ...docio.tagset import Tagset
@@ -104,7 +104,7 @@ class RuleMatcher:
 
     def __init__(self, rules: Collection[Rule], model: Model, vocab: Vocab) -> None:
         self.tagset: Tagset = model.label_set
-        spell = str if model.verbatim else plain_spelling
+        spell = model.spelling
         self.words = {spell(rule.word): rule.tags for rule in rules if isinstance(rule, WordRule)}
         self.patterns = [rule for rule in rules if isinstance(rule, PatternRule)]
         self.is_active = bool(rules)
