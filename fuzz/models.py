@@ -21,6 +21,7 @@ with atheris.instrument_imports(include=["spacy_hmm"], enable_loader_override=Fa
     from spacy_hmm.core import storage
     from spacy_hmm.docio.examples import gold_example
     from spacy_hmm.formats import Corpus, read_docs
+    from spacy_hmm.lexicon import Lexicon
     from spacy_hmm.pipeline import contractions, lemmatizer, neural_tagger  # noqa: F401
     from spacy_hmm.pipeline.ner import crf_ner, hmm_ner  # noqa: F401
     from spacy_hmm.pipeline.taggers import crf_tagger, hmm_tagger  # noqa: F401
@@ -107,7 +108,8 @@ def contractions_target():
 
 def segmenter_target():
     segmenter = Segmenter(spacy.blank("xx").vocab)
-    segmenter.train(read_docs(CORPUS / "zh-dev.conllu", segmenter.vocab))
+    lexicon = Lexicon.compile((word, word, "", "") for word in ("李明", "北京", "李明在北京"))
+    segmenter.train(read_docs(CORPUS / "zh-dev.conllu", segmenter.vocab), lexicon)
     segmenter.add_word("明在")
     text = "".join(WORDS)
 

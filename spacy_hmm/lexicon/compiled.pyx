@@ -79,6 +79,13 @@ cdef class Lexicon:
         """The number of forms, with those that differ only in letter case counted once."""
         return len(self.places)
 
+    def __iter__(self):
+        """The forms, in their folded spelling and in order."""
+        try:
+            return iter([key.decode() for key in self.places])
+        except BaseException as error:
+            raise _as_damage(error)
+
     def __contains__(self, str word not None):
         return bool(self._edits(fold_word(word)))
 

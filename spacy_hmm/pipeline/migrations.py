@@ -85,6 +85,15 @@ def _confusing_forms(payload: Payload) -> Payload:
     return payload
 
 
+def _listing_no_words(payload: Payload) -> Payload:
+    """A segmenter had no lexicon."""
+    if model := payload["model"]:
+        model["trie"] = {"n_roots": 0, "symbols": b"", "n_children": b"", "entries": b""}
+        for table in model["tables"]:
+            table["masks_listing"] = False
+    return payload
+
+
 def _packing_votes(payload: Payload) -> Payload:
     """A list for each suffix was slow to open."""
     for by_prefix in payload["model"]["votes"].values() if payload["model"] else ():
@@ -137,7 +146,11 @@ FORMATS = {
         ModelFormat("neural_tagger (entities)", 4, {1: _FROM_0_1, 2: _FROM_0_2, 3: _FROM_0_3}),
         ModelFormat("hmm_lemmatizer", 2, {1: _packing_votes}),
         ModelFormat("hmm_contractions", 2, {1: _adding(corrections=[])}),
-        ModelFormat("segmenter", 3, {1: _adding_to_model(variants={}), 2: _confusing_forms}),
+        ModelFormat(
+            "segmenter",
+            4,
+            {1: _adding_to_model(variants={}), 2: _confusing_forms, 3: _listing_no_words},
+        ),
         ModelFormat("tokenizer", 3, {1: _adding(clitics=None), 2: _without_breaks}),
     )
 }

@@ -3,6 +3,7 @@
 Each unit has a code, made of its symbol and its kind. A window packs the codes of three units in
 a row into one number, and a template is a bit mask that keeps part of a window. The score of a
 label is the sum, over the templates, of the row that the masked window finds in their table.
+With a lexicon, some templates mask the unit's listing instead, which listing.py defines.
 
 A label is four bits: whether a word starts at each of the window's units, and at the one after.
 Two neighbouring bits are one BMES tag, so a label is three tags in a row, and a first-order
@@ -15,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from ..core import storage
+from .listing import Trie
 
 KIND_BITS, CODE_BITS = 4, 21
 FIRST_SYMBOL = 1 << KIND_BITS  # below it, each kind has a symbol for the units that have none
@@ -33,6 +35,7 @@ class NgramTable:
     template: int
     keys: np.ndarray  # rising masked windows
     scores: np.ndarray  # (keys, labels), int16
+    masks_listing: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class SegmentationModel:
         syllables: Whether a word may hold spaces.
         words: The words that it was trained on.
         variants: Other forms that are read as a symbol, such as traditional Chinese characters.
+        trie: The words of its lexicon, if it has one.
     """
 
     symbols: list[str]
@@ -52,6 +56,7 @@ class SegmentationModel:
     syllables: bool
     words: frozenset[str]
     variants: dict[str, str] = field(default_factory=dict)
+    trie: Trie = field(default_factory=Trie)
 
     @classmethod
     def splitting_everywhere(cls) -> "SegmentationModel":
@@ -66,9 +71,11 @@ class SegmentationModel:
             "syllables": self.syllables,
             "words": sorted(self.words),
             "variants": self.variants,
+            "trie": self.trie.to_payload(),
             "tables": [
                 {
                     "template": table.template,
+                    "masks_listing": table.masks_listing,
                     "key_steps": storage.pack_array(np.diff(table.keys, prepend=0), np.int64),
                     "scores": storage.pack_array(table.scores.T, np.int16),
                 }
@@ -92,8 +99,10 @@ class SegmentationModel:
             scores = storage.unpack_array(table["scores"], np.int16).reshape(N_LABELS, len(keys))
             if (keys[1:] <= keys[:-1]).any() or (keys & ~np.int64(table["template"])).any():
                 raise ValueError("it is damaged (a table's keys are out of order or range)")
-            tables.append(NgramTable(int(table["template"]), keys, np.ascontiguousarray(scores.T)))
-        return cls(symbols, tables, bool(payload["syllables"]), frozenset(words), variants)
+            template, masks_listing = int(table["template"]), bool(table["masks_listing"])
+            tables.append(NgramTable(template, keys, np.ascontiguousarray(scores.T), masks_listing))
+        trie = Trie.from_payload(payload["trie"])
+        return cls(symbols, tables, bool(payload["syllables"]), frozenset(words), variants, trie)
 
 
 def _check_strings(items: object) -> list[str]:

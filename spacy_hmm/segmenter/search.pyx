@@ -1,16 +1,16 @@
-"""Finding words: units are scored from the model's tables, and searched on the dense lattice."""
+"""Finding words: units are scored from the model's tables, and searched by Viterbi."""
 
 cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport int16_t, int32_t, int64_t, uint64_t
 from libc.string cimport memset
-from libcpp.algorithm cimport stable_sort
+from libcpp.algorithm cimport max_element, stable_sort
 from libcpp.vector cimport vector
 
 from ..core.hash_map cimport HashMap
 from ..core.prefetch cimport prefetch
-from ..lattice.dense cimport DenseLattice
 from .scanner cimport FREE, JOINED, N_PADS, OTHER_SPACE, STARTS, Unit, scan
+from .word_list cimport WordList
 
 import numpy as np
 
@@ -22,7 +22,9 @@ MAX_TEXT_CHARACTERS = 5_000_000
 
 cdef enum:
     N_LABELS = 16
-    MAX_TABLES = 16
+    FIRST_BIT = 8  # of a label: the boundary that the next label no longer holds
+    MAX_TABLES = 24
+    SMALL_MAP = 8192
     BLOCK = 32
     STRETCH = 2048
     LOOKAHEAD = 128
@@ -31,7 +33,6 @@ cdef enum:
     UNITS_WORTH_A_THREAD = 200  # on less, threads would spend their time passing the GIL around
 
 cdef int KIND_BITS = constants.KIND_BITS, CODE_BITS = constants.CODE_BITS
-cdef const double[:, ::1] TRANSITIONS = constants.TRANSITIONS
 
 
 cdef struct UserMatch:
@@ -142,15 +143,18 @@ cdef class WordSplitter:
     cdef readonly object model
     cdef bint syllables
     cdef HashMap[int32_t] symbols
+    cdef WordList word_list
     cdef vector[int64_t] templates
+    cdef vector[char] masks_listing
     cdef vector[HashMap[int32_t]] rows  # for each table, from a masked window to its row
     cdef const int16_t[:, ::1] scores  # a row of zeros, and then those of each table in turn
 
     def __cinit__(self, model):
         cdef const int64_t[::1] keys
         cdef int32_t row = 1
-        cdef Py_ssize_t at
+        cdef Py_ssize_t at, capacity
         self.model, self.syllables = model, model.syllables
+        self.word_list = WordList(model.trie)
         numbers = {form: n for n, form in enumerate(model.symbols, constants.FIRST_SYMBOL)}
         numbers |= {variant: numbers[form] for variant, form in model.variants.items()}
         for form, number in numbers.items():
@@ -160,7 +164,10 @@ cdef class WordSplitter:
             if table.scores.shape != (len(keys), N_LABELS) or self.rows.size() == MAX_TABLES:
                 raise ValueError("There are too many tables, or one lacks a row for some key.")
             self.templates.push_back(table.template)
-            self.rows.push_back(HashMap[int32_t]())
+            self.masks_listing.push_back(table.masks_listing)
+            # Spare slots make a look-up's branches predictable, while the map fits in the cache.
+            capacity = max(len(keys), min(8 * len(keys), SMALL_MAP))
+            self.rows.push_back(HashMap[int32_t](0, capacity))
             for at in range(len(keys)):
                 self.rows.back().set(keys[at], row + at)
             row += len(keys)
@@ -197,9 +204,9 @@ cdef class WordSplitter:
         So that the lattice stays in the cache, a very long line is settled in stretches, each
         searched together with the LOOKAHEAD units after it.
         """
-        cdef DenseLattice lattice
         cdef vector[double] scores
         cdef vector[uint64_t] windows = vector[uint64_t](units.size())
+        cdef vector[uint64_t] listings = vector[uint64_t](units.size())
         cdef uint64_t window = 0, symbol
         cdef size_t at, stop, settled = N_PADS - 1
         cdef int boundary
@@ -207,7 +214,7 @@ cdef class WordSplitter:
         for at in range(units.size()):
             symbol = self.symbols.get(units[at].form) or units[at].kind
             window = windows[at] = window << CODE_BITS | symbol << KIND_BITS | units[at].kind
-        lattice.set_transitions(&TRANSITIONS[0, 0], N_LABELS)
+        self.word_list.describe(windows.data(), units.size(), listings.data())
         path.assign(units.size(), N_LABELS - 1)
         # Each round runs Viterbi from the last unit whose label is `settled` to the next pads. A
         # label's lowest bit is the boundary after its unit, so a fixed boundary goes there.
@@ -216,28 +223,33 @@ cdef class WordSplitter:
             while (units[stop - 1].kind or units[stop - 2].kind) and stop - settled < STRETCH:
                 stop += 1
             scores.resize((stop - settled) * N_LABELS)
-            self.score(&windows[settled], stop - settled, scores.data())
+            self.score(&windows[settled], &listings[settled], stop - settled, scores.data())
             keep_only(&scores[0], N_LABELS - 1, path[settled])
             for at in range(settled + 1, stop):
                 boundary = units[at + 1].boundary if at + 1 < units.size() else STARTS
                 if boundary != FREE:
                     keep_only(&scores[(at - settled) * N_LABELS], 1, boundary)
-            lattice.viterbi(scores.data(), stop - settled, &path[settled])
+            viterbi(scores.data(), stop - settled, &path[settled])
             settled = stop - 1 - (LOOKAHEAD if stop - settled == STRETCH else 0)
         return 0
 
-    cdef void score(self, const uint64_t* windows, size_t n, double* out) noexcept nogil:
+    cdef void score(
+        self, const uint64_t* windows, const uint64_t* listings, size_t n, double* out
+    ) noexcept nogil:
         """Most of the time goes to cache misses, so each block asks for its rows before it reads."""
         cdef const int16_t* found[BLOCK][MAX_TABLES]
+        cdef const uint64_t* masked
         cdef size_t n_tables = self.rows.size(), start = 0, size, t, k, row
         while start < n:
             size = min(<size_t>BLOCK, n - start)
             for t in range(n_tables):
-                for k in range(size):
-                    self.rows[t].prefetch(windows[start + k] & self.templates[t])
+                if not self.masks_listing[t]:  # those tables are small enough to stay in the cache
+                    for k in range(size):
+                        self.rows[t].prefetch(windows[start + k] & self.templates[t])
             for t in range(n_tables):
+                masked = listings if self.masks_listing[t] else windows
                 for k in range(size):
-                    row = self.rows[t].get(windows[start + k] & self.templates[t])
+                    row = self.rows[t].get(masked[start + k] & self.templates[t])
                     found[k][t] = &self.scores[row, 0]
                     prefetch(found[k][t])
             for k in range(size):
@@ -254,6 +266,29 @@ cdef inline void add_rows(const int16_t** rows, size_t n_rows, double* out) noex
             totals[j] += rows[t][j]
     for j in range(N_LABELS):
         out[j] = totals[j]
+
+
+cdef void viterbi(double* scores, size_t n, int32_t* path) noexcept nogil:
+    """Write the best path. Each score is replaced by that of the best path that ends in it.
+
+    A label can follow only two others, which differ in their first bit. The dense lattice would
+    try all sixteen, and take longer than the scoring does.
+    """
+    cdef double* row
+    cdef double best
+    cdef size_t at
+    cdef int label, kept
+    for at in range(1, n):
+        row = scores + at * N_LABELS
+        for kept in range(FIRST_BIT):
+            best = max(row[kept - N_LABELS], row[kept + FIRST_BIT - N_LABELS])
+            row[2 * kept] += best
+            row[2 * kept + 1] += best
+    row = scores + (n - 1) * N_LABELS
+    path[n - 1] = label = max_element(row, row + N_LABELS) - row
+    for at in reversed(range(n - 1)):
+        row, kept = scores + at * N_LABELS, label >> 1
+        path[at] = label = kept + FIRST_BIT if row[kept + FIRST_BIT] > row[kept] else kept
 
 
 cdef inline void keep_only(double* scores, int bits, int value) noexcept nogil:

@@ -1,15 +1,20 @@
 """Training: a counted trigram model and a CRF, added up into one set of tables.
 
 The counted model is good at known words and the CRF at new ones, so their sum beats either.
+The CRF also learns how far to trust a lexicon, if it is given one.
 """
 
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..lattice import dense
+from ..lexicon import Lexicon
+from .listing import BAND, LENGTHS, LONG, LONGEST, POS, Trie, entries_of, word_before, word_here
 from .model import (
     CODE_BITS,
     FIRST_SYMBOL,
@@ -22,6 +27,7 @@ from .model import (
     SegmentationModel,
 )
 from .units import Kind, describe, split_units
+from .word_list import WordList
 
 MAX_CHARACTERS = 20_000_000
 MIN_SHARE_WITH_SPACES = 0.02
@@ -30,8 +36,22 @@ KIND = (1 << KIND_BITS) - 1
 SYMBOL = (1 << CODE_BITS) - 1 - KIND
 
 
-def _template(first: int, second: int, third: int) -> int:
-    return first << 2 * CODE_BITS | second << CODE_BITS | third
+class Template(NamedTuple):
+    """The bits of a unit's window, or else of its listing, that find a row of one table."""
+
+    mask: int
+    masks_listing: bool
+
+
+ByTemplate = dict[Template, np.ndarray]
+
+
+def _template(first: int, second: int, third: int) -> Template:
+    return Template(first << 2 * CODE_BITS | second << CODE_BITS | third, False)
+
+
+def _listed(*parts: int) -> Template:
+    return Template(sum(parts), True)
 
 
 UNIGRAM = _template(0, 0, SYMBOL)
@@ -49,8 +69,21 @@ FEATURES = [
     (_template(0, SYMBOL, KIND), 0b0111),
     (_template(KIND, KIND, KIND), 0b1111),
 ]
+LEXICON_FEATURES = [
+    (_listed(word_here(1)), 0b0011),
+    (_listed(word_here(2)), 0b0111),
+    (_listed(word_here(3)), 0b1111),
+    (_listed(word_here(LONG)), 0b1111),
+    (_listed(LENGTHS), 0b0011),
+    # Listed words that overlap compete, and so does a word with its own parts.
+    (_listed(word_before(2, BAND), word_here(2, BAND), word_here(3, BAND)), 0b1111),
+    (_listed(word_before(2, POS), word_here(2, POS), word_here(3, POS)), 0b1111),
+    (_listed(word_before(1, BAND), word_here(1, BAND), word_here(2, BAND)), 0b0111),
+    (_listed(word_before(1, POS), word_here(1, POS), word_here(2, BAND)), 0b0111),
+]
 DISCOUNTS = (0.5, 0.8, 0.9)
 COUNTED_SHARE = 0.4
+COUNTED_SHARE_WITH_LEXICON = 0.25  # the CRF then knows most words too
 STEPS_PER_NAT = 256
 EPOCHS, LEARNING_RATE = 5, 0.5
 FIRST_SQUARES = 20.0  # damps AdaGrad's steps on rare features, which it would overfit
@@ -63,23 +96,34 @@ def _holds_spaces(words: Iterable[str]) -> bool:
     return counts[True] > MIN_SHARE_WITH_SPACES * counts.total()
 
 
-def train(sentences: Iterable[Sequence[str]]) -> SegmentationModel:
-    """A model of `sentences`, each a list of words. Raises a ValueError if empty or too large."""
+def train(sentences: Iterable[Sequence[str]], lexicon: Lexicon | None = None) -> SegmentationModel:
+    """Return a model of `sentences`, each a list of words, which weighs the words of `lexicon`.
+
+    Raises:
+        ValueError: The corpus is empty or too large.
+    """
     words, tokens = _number_words(sentences)
     syllables = _holds_spaces(words[token] for token in tokens if token)
     symbols, windows, labels = _encode(words, np.asarray(tokens), syllables)
+    features, share, trie, listings = FEATURES, COUNTED_SHARE, Trie(), np.empty(0, np.int64)
+    if lexicon:
+        features, share = FEATURES + LEXICON_FEATURES, COUNTED_SHARE_WITH_LEXICON
+        symbols, trie = _encode_lexicon(lexicon, symbols, syllables)
+        listings = WordList(trie).listings(windows)
 
     keys, rows = {}, {}
-    for template in dict.fromkeys([TRIGRAM, *(template for template, _ in FEATURES)]):
-        keys[template], rows[template] = _distinct(windows & template)
+    for template in dict.fromkeys([TRIGRAM, *(template for template, _ in features)]):
+        masked = (listings if template.masks_listing else windows) & template.mask
+        keys[template], rows[template] = _distinct(masked)
     scores = {template: np.zeros((len(keys[template]), N_LABELS), np.float32) for template in keys}
-    _add_counted_model(scores, rows, labels, COUNTED_SHARE)
-    _add_crf(scores, rows, labels, 1 - COUNTED_SHARE)
+    _add_counted_model(scores, rows, labels, share)
+    _add_crf(scores, rows, labels, 1 - share, features)
 
     tables = [
-        NgramTable(template, keys[template], _to_integers(scores[template])) for template in scores
+        NgramTable(template.mask, keys[template], _to_integers(own), template.masks_listing)
+        for template, own in scores.items()
     ]
-    return SegmentationModel(symbols, tables, syllables, frozenset(words[1:]))
+    return SegmentationModel(symbols, tables, syllables, frozenset(words[1:]), trie=trie)
 
 
 def _number_words(sentences: Iterable[Sequence[str]]) -> tuple[list[str], array]:
@@ -107,11 +151,9 @@ def _encode(
             frequencies[unit] += count
     described = {unit: describe(unit)[:2] for unit in frequencies}
 
-    # Which number it is says little of its neighbours, nor does a foreign word among characters.
-    cased = [] if syllables else [Kind.LOWER_CASE, Kind.TITLE_CASE, Kind.UPPER_CASE]
     counts: Counter[str] = Counter()
     for unit, (form, kind) in described.items():
-        if kind not in (Kind.NUMBER, *cased):
+        if _has_symbol(kind, syllables):
             counts[form] += frequencies[unit]
     symbols = [form for form, _ in counts.most_common(MAX_SYMBOLS)]
     numbers = {form: number for number, form in enumerate(symbols, FIRST_SYMBOL)}
@@ -133,8 +175,35 @@ def _encode(
     return symbols, windows, labels
 
 
+def _has_symbol(kind: Kind, syllables: bool) -> bool:
+    """A number's value says little of its neighbours, nor does a foreign word among characters."""
+    is_cased = kind in (Kind.LOWER_CASE, Kind.TITLE_CASE, Kind.UPPER_CASE)
+    return syllables if is_cased else kind != Kind.NUMBER
+
+
+def _encode_lexicon(
+    lexicon: Lexicon, symbols: list[str], syllables: bool
+) -> tuple[list[str], Trie]:
+    """The symbols with the lexicon's own added, and the trie of the words that those can spell."""
+    numbers = {form: number for number, form in enumerate(symbols, FIRST_SYMBOL)}
+
+    @cache
+    def number(unit: str) -> int | None:
+        form, kind, _ = describe(unit)
+        if _has_symbol(kind, syllables) and len(numbers) < MAX_SYMBOLS:
+            return numbers.setdefault(form, FIRST_SYMBOL + len(numbers))
+        return numbers.get(form)
+
+    words: dict[Any, int] = {}
+    for form, entry in entries_of(lexicon).items():
+        spelling = tuple(map(number, split_units(form)))
+        if 0 < len(spelling) <= LONGEST and None not in spelling:
+            words[spelling] = entry
+    return list(numbers), Trie.of(words)
+
+
 def _add_counted_model(
-    scores: dict[int, np.ndarray], rows: dict[int, np.ndarray], labels: np.ndarray, share: float
+    scores: ByTemplate, rows: ByTemplate, labels: np.ndarray, share: float
 ) -> None:
     """Interpolated Kneser-Ney over (unit, BMES tag) pairs, as a sum of scores of n-grams.
 
@@ -181,10 +250,14 @@ def _add_counted_model(
 
 
 def _add_crf(
-    scores: dict[int, np.ndarray], rows: dict[int, np.ndarray], labels: np.ndarray, share: float
+    scores: ByTemplate,
+    rows: ByTemplate,
+    labels: np.ndarray,
+    share: float,
+    wanted: list[tuple[Template, int]],
 ) -> None:
-    """A CRF over FEATURES, trained by AdaGrad on short chunks of the corpus in random order."""
-    features = [_Feature(rows[template], bits) for template, bits in FEATURES]
+    """A CRF over the `wanted` features, trained by AdaGrad on short chunks in random order."""
+    features = [_Feature(rows[template], bits) for template, bits in wanted]
     chunk = min(CHUNK, len(labels))
     random = np.random.RandomState(0)
     for _ in range(EPOCHS):
@@ -197,7 +270,7 @@ def _add_crf(
             gradient[np.arange(len(positions)), labels[positions]] -= 1
             for feature in features:
                 feature.update(positions, gradient)
-    for (template, _), feature in zip(FEATURES, features, strict=True):
+    for (template, _), feature in zip(wanted, features, strict=True):
         scores[template] += share * feature.weights @ feature.to_labels
 
 

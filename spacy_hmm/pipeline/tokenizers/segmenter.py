@@ -23,6 +23,7 @@ from ...docio.examples import training_docs
 from ...formats.dictionary import read_dictionary
 from ...formats.extensions import register_extensions
 from ...formats.lines import error_at
+from ...lexicon import Lexicon
 from ...segmenter import SegmentationModel, UserWords, WordSplitter
 from ..bundled_models import bundled_path, load_bundled
 from ..caller import name_in_config
@@ -179,17 +180,20 @@ class Segmenter(Saved):
         """
         self._user_words.update(_read_words(path, encoding))
 
-    def train(self, sentences: Iterable[Doc | Sequence[str]]) -> None:
+    def train(
+        self, sentences: Iterable[Doc | Sequence[str]], lexicon: Lexicon | None = None
+    ) -> None:
         """Replace the model with a newly trained one. User words are kept.
 
         Args:
             sentences: Docs, or lists of words.
+            lexicon: Words to weigh as evidence. The model keeps what it needs of them.
 
         Raises:
             TypeError: A sentence is a string.
             ValueError: There are no words, or more than 20 million characters.
         """
-        self._splitter = WordSplitter(segmenter.train(_word_lists(sentences)))
+        self._splitter = WordSplitter(segmenter.train(_word_lists(sentences), lexicon))
         self._is_bundled = False
 
     def initialize(
