@@ -1,13 +1,15 @@
-"""Distil the bundled English recogniser. Labelling needs the `transformers` extra.
+"""Distil the bundled English recogniser and chunker. Labelling needs the `transformers` extra.
 
     python scripts/build_en_models.py label en_ewt-ud-train.conllu TEXT WORK en_core_web_trf
     python scripts/build_en_models.py entities WORK
+    python scripts/build_en_models.py chunks WORK
 
 TEXT is a folder of the raw text that spacy_hmm/data/LICENSE-en.txt lists, and WORK one that keeps
 the labels of this teacher and no other.
 
-`entities` learns from any folder of DocBins with sentences and entities. The bundled recogniser's
-had 1.7 million tokens. `label` draws its own sample of about that size from the same text.
+`entities` learns from any folder of DocBins with sentences and entities, and `chunks` from one with
+noun chunks or a parse. It leaves out the last file, on which the benchmarks score it. The bundled
+models' folder had 1.7 million tokens. `label` draws its own sample of that size from the same text.
 """
 
 import sys
@@ -47,11 +49,14 @@ CRF_NER = {
 ENTITY_SHARPNESS = 0.8  # with so small a margin, the default would understate confidence
 LEAST_ENTITY_WEIGHT = 0.04  # the smaller ones are half of the model, and decide next to nothing
 
+CRF_CHUNKER = {"c1": 0.6}
+LEAST_CHUNK_WEIGHT = 0.02
+
 
 def label(gold, folder, work, teacher_name):
     import torch
 
-    teacher = Teacher(load_teacher(teacher_name, ["tagger", "attribute_ruler", "lemmatizer"]), [])
+    teacher = Teacher(load_teacher(teacher_name, ["lemmatizer"]), [], chunks=True)
     raw = texts(folder, 3, N_PASSAGES, [([doc.text for doc in gold], 4)])
     with torch.autocast("cpu", torch.bfloat16):
         label_shards(teacher, raw, work, teacher_name, 1, lambda size: None)
@@ -76,20 +81,40 @@ def lessons(docs):
             yield copy
 
 
-def entities(work):
+def read(shards, vocab):
+    return (doc for path in shards for doc in DocBin().from_disk(path).get_docs(vocab))
+
+
+def save(component, least_weight):
+    component.compress(least_weight)
+    crf = component.trained.crf
+    crf.weights.step = crf.gate.step = 0  # so as to be saved ready to use
+    path = bundled_path("en", component.format.kind)
+    component.format.write(path, component.to_payload() | {"distilled": True})
+
+
+def entities(shards):
     nlp = spacy.blank("en")
     ner = nlp.add_pipe("crf_ner", config=CRF_NER)
     ner._model.recipe = ner._model.recipe._replace(sharpness=ENTITY_SHARPNESS)
-    shards = [DocBin().from_disk(path) for path in sorted(work.glob("*.spacy"))]
-    ner.train(lessons(doc for shard in shards for doc in shard.get_docs(nlp.vocab)), nlp)
-    ner.compress(LEAST_ENTITY_WEIGHT)
-    ner.trained.crf.weights.step = ner.trained.crf.gate.step = 0  # so as to be saved ready to use
-    ner.format.write(bundled_path("en", "crf_ner"), ner.to_payload() | {"distilled": True})
+    ner.train(lessons(read(shards, nlp.vocab)), nlp)
+    save(ner, LEAST_ENTITY_WEIGHT)
+
+
+def chunks(shards):
+    """The chunker learns from the tags that it will be given, and not from the teacher's."""
+    nlp = spacy.blank("en")
+    nlp.add_pipe("crf_tagger", config={"morph": True, "sentences": True})
+    chunker = nlp.add_pipe("crf_chunker", config=CRF_CHUNKER)
+    chunker.train(read(shards[:-1], nlp.vocab), nlp)
+    chunker.trained.crf.usual = None  # no template reads this list of all the words
+    save(chunker, LEAST_CHUNK_WEIGHT)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) == 3 and sys.argv[1] == "entities":
-        entities(Path(sys.argv[2]))
+    if len(sys.argv) == 3 and sys.argv[1] in ("entities", "chunks"):
+        build = entities if sys.argv[1] == "entities" else chunks
+        build(sorted(Path(sys.argv[2]).glob("*.spacy")))
     elif len(sys.argv) == 6 and sys.argv[1] == "label":
         treebank, text, work = map(Path, sys.argv[2:5])
         label(list(read_docs(treebank, spacy.blank("en").vocab)), text, work, sys.argv[5])

@@ -49,6 +49,7 @@ _MEASURES = {
     "lemma_acc": "Lemmas",
     "sents_f": "Sentences, F1",
     "ents_f": "Entities, F1",
+    "chunks_f": "Noun chunks, F1",
 }
 
 
@@ -229,6 +230,9 @@ def distill(
     gold: Annotated[
         Path | None, typer.Option(metavar="FILE", help="An annotated corpus, which weighs more.")
     ] = None,
+    chunks: Annotated[
+        bool, typer.Option("--chunks", help="Learn the teacher's noun chunks too.")
+    ] = False,
     paragraphs: options.Paragraphs = False,
     workers: Annotated[
         int, typer.Option(min=1, max=MAX_WORKERS, metavar="N", help="Processes for the teacher.")
@@ -260,6 +264,7 @@ def distill(
         component=component,
         config=parse_settings(assignments),
         gold=gold,
+        chunks=chunks,
         paragraphs=paragraphs,
         workers=workers,
         **reading,

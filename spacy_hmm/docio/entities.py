@@ -153,21 +153,27 @@ def gold_entities(batch: Batch, more_types: Iterable[str] = ()) -> Gold:
     return Gold(batch, scheme, labels, boundaries)
 
 
+def sentence_constraints(batch: Batch, scheme: EntityScheme) -> tuple[np.ndarray, Masks]:
+    """The Docs' boundaries, and masks that leave no span open at one, which would be a dead end."""
+    masks = Masks(len(batch))
+    masks.narrow(np.flatnonzero(batch.boundaries[1:] > 0), scheme.can_end)
+    return batch.boundaries, masks
+
+
 def preset_constraints(batch: Batch, scheme: EntityScheme) -> tuple[np.ndarray, Masks]:
     """The boundaries and masks under which a search keeps the entities that the Docs have.
 
     Blocked words, and entities of a type that the scheme lacks, are held to O. Every label that
     the masks allow has an allowed continuation, so a pruned search meets no dead end.
     """
-    boundaries, masks = batch.boundaries, Masks(len(batch))
+    if not batch.has_entities:
+        return sentence_constraints(batch, scheme)
+    marks, masks, boundaries = read_marks(batch), Masks(len(batch)), batch.boundaries.copy()
     must_end = boundaries[1:] > 0
-    if batch.has_entities:
-        marks, boundaries = read_marks(batch), boundaries.copy()
-        boundaries[:-1][marks.joined] = -1
-        must_end[:-1] |= marks.barred[1:]
-        must_end &= ~marks.taken
-        taken = np.flatnonzero(marks.taken)
-        for label, words in grouped(taken, scheme.label_of(marks.roles, marks.type_ids)[taken]):
-            masks.narrow(words, np.arange(len(scheme.names)) == label)
-    masks.narrow(np.flatnonzero(must_end), scheme.can_end)
+    must_end[:-1] |= marks.barred[1:]
+    boundaries[:-1][marks.joined] = -1
+    taken = np.flatnonzero(marks.taken)
+    for label, words in grouped(taken, scheme.label_of(marks.roles, marks.type_ids)[taken]):
+        masks.narrow(words, np.arange(len(scheme.names)) == label)
+    masks.narrow(np.flatnonzero(must_end & ~marks.taken), scheme.can_end)
     return boundaries, masks

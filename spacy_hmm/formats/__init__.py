@@ -15,6 +15,7 @@ from .lines import MAX_LINE_CHARACTERS, CorpusError, CorpusWarning, error_at
 from .readers import inline
 from .sentence import (
     LAYERS,
+    SPAN_LAYERS,
     WORD_LAYERS,
     Multiword,
     Sentence,

@@ -12,9 +12,10 @@ from spacy import attrs
 from spacy.tokens import Doc
 from spacy.util import minibatch
 
+from .chunks import Chunk, chunk_labels, stored_chunks
 from .contractions import contractions_of, in_words
 from .entities import to_iob2
-from .sentence import Multiword, Sentence, read_blanks, sort_features
+from .sentence import SPAN_LAYERS, Multiword, Sentence, read_blanks, sort_features
 from .writers.rows import Spellings, locate
 
 _ATTRIBUTES = {
@@ -76,6 +77,9 @@ def read_annotations(
         layers["pos"] = ["X" if pos == "SPACE" else pos for pos in layers["pos"]]
     if "ent" in declared or tokens["ent"].any():
         layers["ent"] = _entity_labels(tokens["ent"], tokens["ent_type"], is_word, spell)
+    chunks = list(map(stored_chunks, docs))
+    if "chunk" in declared or any(each is not None for each in chunks):
+        layers["chunk"] = _chunk_labels(docs, chunks, is_word)
     heads = _heads(tokens["head"], is_word, words_before) if "dep" in layers else None
     # spaCy marks the first token of every Doc, whether or not anything looked for sentences.
     n_first_tokens = np.count_nonzero(np.diff(token_offsets))
@@ -160,8 +164,8 @@ def sentences_of(doc: Doc, whole: Sentence) -> Iterator[Sentence]:
     is_single = doc.has_annotation("SENT_START")
     for start, end in pairwise([*(whole.sentence_starts or [0]), len(whole.words)]):
         layers = {name: read_blanks(values[start:end]) for name, values in whole.layers.items()}
-        if "ent" in layers:
-            layers["ent"] = to_iob2(layers["ent"])
+        for name in layers.keys() & SPAN_LAYERS:
+            layers[name] = to_iob2(layers[name])
         if "morph" in layers:
             layers["morph"] = list(map(sort_features, layers["morph"]))
         sentence = Sentence(whole.words[start:end], layers, whole.file, whole.lines[start:end])
@@ -218,6 +222,16 @@ def _entity_labels(
     for prefix, chosen in (("B-", is_first & (types > 0)), ("I-", ~is_first & (types > 0))):
         labels[chosen] = prefix + np.array(spell(types[chosen]), object)
     return labels.tolist()
+
+
+def _chunk_labels(
+    docs: Sequence[Doc], chunks: Sequence[list[Chunk] | None], is_word: np.ndarray
+) -> list[str]:
+    """IOB2 labels, which are missing throughout a Doc that does not say what chunks it has."""
+    labels: list[str] = []
+    for doc, own in zip(docs, chunks, strict=True):
+        labels += [""] * len(doc) if own is None else chunk_labels(own, len(doc))
+    return list(compress(labels, is_word.tolist()))
 
 
 def _heads(relative: np.ndarray, is_word: np.ndarray, words_before: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 
 from .entities import spread
 from .extensions import WORDS
-from .sentence import WORD_LAYERS, Multiword, Sentence, Word, sort_features
+from .sentence import SPAN_LAYERS, WORD_LAYERS, Multiword, Sentence, Word, sort_features
 
 _CONTENT_WORDS = {"NOUN", "PROPN", "VERB", "ADJ", "ADV", "NUM"}
 _APOSTROPHE = re.compile("['’‘ʼ´`′]")
@@ -93,8 +93,8 @@ def in_words(tokens: Sentence) -> Sentence:
         for name, column in zip(WORD_LAYERS, columns, strict=True):
             if name in layers:
                 layers[name][start:end] = column
-        if "ent" in layers:
-            layers["ent"][start:end] = spread(layers["ent"][start], end - start)
+        for name in layers.keys() & SPAN_LAYERS:
+            layers[name][start:end] = spread(layers[name][start], end - start)
         if i not in joined:
             multiwords.append(Multiword(start, end, tokens.words[i]))
         places[i] += head_of(parts)

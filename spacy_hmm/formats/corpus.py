@@ -16,6 +16,7 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..core.options import option
+from . import chunks
 from .annotations import read_each, record_multiwords, sentences_of
 from .extensions import register_extensions
 from .files import STANDARD_INPUT, files_in, open_binary
@@ -289,7 +290,7 @@ class Corpus:
 
     def _sentences_in(self, docs: Iterable[Doc], name: str) -> Iterator[Sentence]:
         for number, (doc, whole) in enumerate(read_each(docs, name), 1):
-            for _ in chain.from_iterable(doc.spans.values()):
+            for _ in chain.from_iterable(v for key, v in doc.spans.items() if key != chunks.KEY):
                 self.summary.note("Spans in doc.spans, which are not read", f"{name}, Doc {number}")
             if doc.cats:
                 self.summary.note("Docs whose doc.cats are not read", f"{name}, Doc {number}")

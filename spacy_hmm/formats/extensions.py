@@ -1,4 +1,4 @@
-"""`token._.words`, `token._.tag_confidence` and `span._.ent_confidence`.
+"""`token._.words`, and the `tag_confidence`, `ent_confidence` and `chunk_confidence` under `._`.
 
 Each value lies in `doc.user_data`, where spaCy keeps any extension's, so it survives DocBin and
 `n_process`. Beside it lies a stamp, such as the tag that a confidence was given for. The value
@@ -10,6 +10,7 @@ from typing import Any
 
 from spacy.tokens import Doc, Span, Token
 
+from .chunks import stored_chunks
 from .sentence import Word
 
 Place = tuple[int, int | None]  # a token's first character and None, or a span's two ends
@@ -30,6 +31,10 @@ class Extension:
     def locate(self, item: Any) -> tuple[Place, int]:
         """Where a token or span is, and the stamp that it has now."""
         raise NotImplementedError
+
+    def items(self, doc: Doc) -> Iterable[Any]:
+        """The tokens or spans that may have a value."""
+        return doc if self.owner is Token else doc.ents
 
     def register(self) -> None:
         """Tell spaCy of the attribute, unless the program has one of that name."""
@@ -72,7 +77,7 @@ class Extension:
         """Remove the values that no longer hold, and return whether any are left."""
         if not self.places(doc):
             return False
-        items = doc if self.owner is Token else doc.ents
+        items = self.items(doc)
         held = [(*self.locate(i), value) for i in items if (value := self.get(i)) not in (None, ())]
         self.forget(doc)
         self.record(doc, held)
@@ -88,6 +93,14 @@ class _EntityConfidence(Extension):
     def locate(self, span: Span) -> tuple[Place, int]:
         # A slice such as `doc[2:4]` has no label, so it goes by the entity that lies there.
         return (span.start_char, span.end_char), span.label or (span[0].ent_type if span else 0)
+
+
+class _ChunkConfidence(Extension):
+    def locate(self, span: Span) -> tuple[Place, int]:
+        return (span.start_char, span.end_char), 0  # chunks are all of one type
+
+    def items(self, doc: Doc) -> Iterable[Span]:
+        return [doc[start:end] for start, end in stored_chunks(doc) or ()]
 
 
 class _Words(Extension):
@@ -110,11 +123,12 @@ class _Words(Extension):
 
 TAG_CONFIDENCE = _TagConfidence(Token, "tag_confidence", "tag_confidence_label")
 ENT_CONFIDENCE = _EntityConfidence(Span, "ent_confidence", "ent_confidence_label")
+CHUNK_CONFIDENCE = _ChunkConfidence(Span, "chunk_confidence", "chunk_confidence_label")
 WORDS = _Words(Token, "words", "words_orth")
-EXTENSIONS = TAG_CONFIDENCE, ENT_CONFIDENCE, WORDS
+EXTENSIONS = TAG_CONFIDENCE, ENT_CONFIDENCE, CHUNK_CONFIDENCE, WORDS
 
 
 def register_extensions() -> None:
-    """Take the three names. Importing must not, since every spaCy program imports this package."""
+    """Take the names. Importing must not, since every spaCy program imports this package."""
     for extension in EXTENSIONS:
         extension.register()

@@ -10,7 +10,7 @@ from .lines import error_at, quote
 from .sentence import WORD_LAYERS
 from .text import TextLine
 
-_ANNOTATION_KEYS = ("tokens", "ents", "sents")
+_ANNOTATION_KEYS = ("tokens", "ents", "noun_chunks", "sents")
 _FIRST_TOKEN_KEYS = ["id", "start", "end", "text"]
 _TOKEN_KEYS = {*_FIRST_TOKEN_KEYS, *WORD_LAYERS, "dep", "head", "words"}
 _COLON = re.compile(r"\s*:\s*")

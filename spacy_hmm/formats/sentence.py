@@ -11,12 +11,15 @@ from spacy.parts_of_speech import IDS as UPOS
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
+from .chunks import set_chunks
+from .entities import spans
 from .lines import CorpusError, quote
 from .writers.rows import locate
 
 # The annotation layers. Those that label one word are named as spaCy's token attributes are.
 WORD_LAYERS = ("tag", "pos", "morph", "lemma")
 LAYERS = (*WORD_LAYERS, "ent")
+SPAN_LAYERS = ("ent", "chunk")  # whose labels are IOB2
 
 Tagset = Literal["xpos", "upos"]
 
@@ -66,8 +69,8 @@ class Word(NamedTuple):
 class Sentence:
     """Words with their annotations, and where they were read.
 
-    `layers` maps any of `LAYERS`, and dep, to one string per word: "" where it is missing, and
-    an IOB2 label for ent. `spaces` and `text` are None where the file does not give them.
+    `layers` maps any of `LAYERS`, dep and chunk to one string per word, or "" where that is
+    missing. `spaces` and `text` are None where the file does not give them.
     """
 
     words: list[str]
@@ -161,7 +164,7 @@ class Sentence:
         add = vocab.strings.add
         columns: dict[str, Sequence[int] | np.ndarray] = {}
         for name, values in self.layers.items():
-            if only is not None and name not in only:
+            if name == "chunk" or (only is not None and name not in only):
                 continue
             if name == "ent":
                 columns["ENT_IOB"] = [_IOB_CODES[label[:1]] for label in values]
@@ -180,6 +183,8 @@ class Sentence:
         if columns:
             rows = [np.array(column, np.uint64) for column in columns.values()]
             doc.from_array(list(columns), np.array(rows).T)
+        if (only is None or "chunk" in only) and self.has("chunk"):
+            set_chunks(doc, [(start, end) for start, end, _ in spans(self.layers["chunk"])])
         return doc
 
     def _check(self, values: list[str], is_valid: Callable[[str], bool], cause: str) -> None:

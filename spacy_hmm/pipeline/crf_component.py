@@ -14,10 +14,32 @@ from .models.crf import CRFModel
 from .models.crf_names import ListedNames, load_gazetteer
 
 
-class CRFComponent(LatticeComponent):
-    """The methods that `crf_tagger` and `crf_ner` share."""
+class CRFBase(LatticeComponent):
+    """The methods of every component that holds a CRF."""
 
     _model: CRFModel
+
+    def knows(self, word: str) -> bool:
+        """Whether the model met the word, in this letter case, in its training data."""
+        model = self.trained
+        return model.crf.knows(model.spelling(word))
+
+    def compress(self, threshold: float = THRESHOLD, step: float = STEP) -> None:
+        """Drop the weights below `threshold`, and round the rest to multiples of `step`."""
+        with self._lock.held:
+            self._hold(self.trained.compressed(threshold, step))
+
+    def top_features(self, n: int = 20) -> list[tuple[str, str, float]]:
+        """The n largest weights of either sign, as (feature, part of a label, weight)."""
+        return self.trained.features()[: check_number("n", n, whole=True)]
+
+    def top_transitions(self, n: int = 20) -> list[tuple[str, str, float]]:
+        """The n largest transition weights of either sign, as (label, next label, weight)."""
+        return self.trained.transitions()[: check_number("n", n, whole=True)]
+
+
+class CRFComponent(CRFBase):
+    """The methods that `crf_tagger` and `crf_ner` share, for their gazetteers."""
 
     def initialize(
         self,
@@ -35,11 +57,6 @@ class CRFComponent(LatticeComponent):
         except BaseException:
             self._hold(earlier)
             raise
-
-    def knows(self, word: str) -> bool:
-        """Whether the model met the word, in this letter case, in its training data."""
-        model = self.trained
-        return model.crf.knows(model.spelling(word))
 
     @property
     def names(self) -> ListedNames:
@@ -100,19 +117,6 @@ class CRFComponent(LatticeComponent):
         """Return the gazetteer's names, sorted, under their labels. Some may be under None."""
         lists = self._model.names.all.lists
         return {label or None: sorted(names) for label, names in lists.items() if names}
-
-    def compress(self, threshold: float = THRESHOLD, step: float = STEP) -> None:
-        """Drop the weights below `threshold`, and round the rest to multiples of `step`."""
-        with self._lock.held:
-            self._hold(self.trained.compressed(threshold, step))
-
-    def top_features(self, n: int = 20) -> list[tuple[str, str, float]]:
-        """The n largest weights of either sign, as (feature, part of a label, weight)."""
-        return self.trained.features()[: check_number("n", n, whole=True)]
-
-    def top_transitions(self, n: int = 20) -> list[tuple[str, str, float]]:
-        """The n largest transition weights of either sign, as (label, next label, weight)."""
-        return self.trained.transitions()[: check_number("n", n, whole=True)]
 
 
 def _texts(names: Iterable[str | Span | Doc]) -> Iterator[str]:

@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
+from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ..docio.counting import count
 from ..formats import Corpus, read_docs
+from ..formats.chunks import set_chunks, stored_chunks
 from ..formats.extensions import EXTENSIONS
 from ..formats.tagsets import choose_tagset
 from ..hmm import Counts
@@ -86,10 +88,13 @@ def _opened(node: tuple[str, bytes]) -> Iterator[Language]:
 
 def _tag_partition(texts: Iterable[str], node: tuple[str, bytes]) -> list[dict[str, Any]]:
     with _opened(node) as nlp:
-        return [
-            doc.to_json([each.name for each in EXTENSIONS if each.drop_lapsed(doc)])
-            for doc in nlp.pipe(texts)
-        ]
+        return list(map(_as_json, nlp.pipe(texts)))
+
+
+def _as_json(doc: Doc) -> dict[str, Any]:
+    if (chunks := stored_chunks(doc)) is not None:
+        set_chunks(doc, chunks)  # as Spans, which is all that `to_json` writes of a group
+    return doc.to_json([each.name for each in EXTENSIONS if each.drop_lapsed(doc)])
 
 
 def _table(texts: Iterable[str], first: int, node: tuple[str, bytes]) -> Any:

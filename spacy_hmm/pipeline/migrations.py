@@ -145,6 +145,7 @@ FORMATS = {
         ModelFormat("neural_tagger", 4, {1: _FROM_0_1, 2: _FROM_0_2, 3: _FROM_0_3}),
         ModelFormat("neural_tagger (entities)", 4, {1: _FROM_0_1, 2: _FROM_0_2, 3: _FROM_0_3}),
         ModelFormat("hmm_lemmatizer", 2, {1: _packing_votes}),
+        ModelFormat("crf_chunker", 1, {}),
         ModelFormat("hmm_contractions", 2, {1: _adding(corrections=[])}),
         ModelFormat(
             "segmenter",

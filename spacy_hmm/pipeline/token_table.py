@@ -1,21 +1,25 @@
 """A pipeline's results as a table with a row for each token, read with no loop over tokens."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from spacy.language import Language
+from spacy.tokens import Doc
 
 from ..docio.tokens import read_all
 from ..formats import WORD_LAYERS
+from ..formats.chunks import LABEL, Chunk, stored_chunks
 from .traits import layers_set_by
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 # Each column of strings with the layer that it belongs to, in the order of `read_all`.
-_STRINGS = {name: name for name in ("text", *WORD_LAYERS)} | {"ent_iob": "ent", "ent_type": "ent"}
+_ATTRS = {name: name for name in ("text", *WORD_LAYERS)} | {"ent_iob": "ent", "ent_type": "ent"}
+_STRINGS = _ATTRS | {"chunk": "chunk"}
+_CHUNK_LABELS = ["O", f"B-{LABEL}", f"I-{LABEL}"]
 _IOB = ("", "I", "O", "B")
 _CACHED_STRINGS = 100_000
 
@@ -33,9 +37,12 @@ class ColumnReader:
 
     def __call__(self, texts: Iterable[str], first: int = 0) -> Columns:
         """The columns for these texts, which are numbered from `first`."""
-        lengths, rows = read_all(self._nlp.pipe(texts))
+        docs, chunks = self._nlp.pipe(texts), []  # type: ignore[var-annotated]
+        lengths, rows = read_all(_noting(docs, chunks) if "chunk" in self._declared else docs)
         is_start, start, *keys = rows.T
-        found = {name: self._strings(name, each) for name, each in zip(_STRINGS, keys, strict=True)}
+        found = {name: self._strings(name, each) for name, each in zip(_ATTRS, keys, strict=True)}
+        if "chunk" in self._declared:
+            found["chunk"] = _chunk_codes(chunks, len(rows)), _CHUNK_LABELS
         # A custom component may not declare what it sets.
         layers = self._declared | {_STRINGS[name] for name in found if any(found[name][1])}
         n_starts = np.cumsum(is_start == 1)
@@ -55,6 +62,23 @@ class ColumnReader:
         if name == "morph":  # spaCy writes "_" for no features
             strings = [features.removeprefix("_") for features in strings]
         return codes.astype(np.int32), strings
+
+
+def _noting(docs: Iterable[Doc], chunks: list[Chunk]) -> Iterator[Doc]:
+    """Yield the Docs, and add their chunks to a list, as rows of the table."""
+    first = 0
+    for doc in docs:
+        chunks += [(first + start, first + end) for start, end in stored_chunks(doc) or ()]
+        first += len(doc)
+        yield doc
+
+
+def _chunk_codes(chunks: list[Chunk], n_rows: int) -> np.ndarray:
+    """Each row's index in `_CHUNK_LABELS`."""
+    codes = np.zeros(n_rows, np.int32)
+    for start, end in chunks:
+        codes[start], codes[start + 1 : end] = 1, 2
+    return codes
 
 
 def as_table(columns: Columns) -> "DataFrame":

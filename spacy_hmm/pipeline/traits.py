@@ -44,8 +44,8 @@ class Traits(NamedTuple):
 
     Attributes:
         reads: The layers that earlier components must have set.
-        writes: The layers that it sets: "tag", "pos", "morph", "lemma", "dep", "ent", "sent", or
-            the "words" of contractions.
+        writes: The layers that it sets: "tag", "pos", "morph", "lemma", "dep", "ent", "chunk",
+            "sent", or the "words" of contractions.
         maps_tags: Whether it may overwrite UPOS and features, going by the tags.
         limits_length: Whether its memory calls for spaCy's limit on the length of a text.
     """
@@ -58,7 +58,8 @@ class Traits(NamedTuple):
     @property
     def job(self) -> str | None:
         """The main layer that it writes. One component can replace another of the same job."""
-        return next((job for job in ("tag", "lemma", "ent", "words") if job in self.writes), None)
+        jobs = "tag", "lemma", "ent", "chunk", "words"
+        return next((job for job in jobs if job in self.writes), None)
 
 
 _LAYER_OF_ATTRIBUTE = {
@@ -72,6 +73,7 @@ _LAYER_OF_ATTRIBUTE = {
     "doc.ents": "ent",
     "token.ent_iob": "ent",
     "token.ent_type": "ent",
+    "doc.noun_chunks": "chunk",
 }
 
 # What spaCy's own factories leave undeclared.

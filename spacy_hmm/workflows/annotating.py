@@ -42,8 +42,8 @@ def annotate(
     Returns:
         A DataFrame, in the order of the texts. `doc` is the text's position among them, `sentence`
         counts from 0 in each text, and `start` and `end` are the offsets of the token's `text`.
-        Then come those of `tag`, `pos`, `morph`, `lemma`, `ent_iob` and `ent_type` that the
-        pipeline sets.
+        Then come those of `tag`, `pos`, `morph`, `lemma`, `ent_iob`, `ent_type` and `chunk` that
+        the pipeline sets.
 
     Raises:
         TypeError: A text is not a string.

@@ -10,7 +10,7 @@ from typing import Literal
 import regex
 from spacy.language import Language
 
-from ..formats import WORD_LAYERS, Multiword, Sentence, entities
+from ..formats import SPAN_LAYERS, WORD_LAYERS, Multiword, Sentence, entities
 from ..formats.contractions import as_one, in_words, with_english_multiwords
 from ..formats.languages import UNSPACED_SCRIPT
 from ..pipeline.contractions import Contractions
@@ -73,8 +73,8 @@ def as_written(sentence: Sentence, whole: Sequence[Multiword] | None = None) -> 
         words[start] = as_one(text, words[start:end])
     texts, *columns = map(list, zip(*(words[i] for i in kept), strict=True))
     layers = {n: c for n, c in zip(WORD_LAYERS, columns, strict=True) if n in sentence.layers}
-    if labels := sentence.layers.get("ent"):
-        layers["ent"] = entities.to_iob2([labels[i] for i in kept])
+    for name in sentence.layers.keys() & SPAN_LAYERS:
+        layers[name] = entities.to_iob2([sentence.layers[name][i] for i in kept])
     lines = [sentence.lines[i] for i in kept]
     written = Sentence(texts, layers, sentence.file, lines, contractions=contractions)
     written.multiwords = [

@@ -99,7 +99,7 @@ class ColumnReader:
         """The refusal suggests the `likely` roles, unless the content leaves a doubt about them."""
         roles = ["_" if role == "number" else role for role in likely]
         named = [role for role in roles if role != "_"]
-        advice = f"{option('columns')}: word, tag, upos, morph, lemma, ent, or _ to ignore it"
+        advice = f"{option('columns')}: word, tag, upos, morph, lemma, ent, chunk, or _ to ignore"
         if len(named) == len(set(named)) > 1:
             advice = f"{option('columns')}. By their look, {option('columns', ','.join(roles))}"
         return CorpusError(f"{self.file.name}: {cause}. Say what each column holds with {advice}.")
@@ -134,6 +134,8 @@ class ColumnReader:
             return roles
         if entities:  # CoNLL-2003 has chunks before the entities; GermEval nested ones after
             roles[entities[-1 if others else 0]] = "ent"
+            if others and len(entities) > 1 and _CHUNKS.intersection(self._values(entities[0])):
+                roles[entities[0]] = "chunk"
         kinds = [looks[i] for i in others]
         if len(others) > 1 or kinds == ["lemma"] or (entities and kinds == ["number"]):
             for i in others:

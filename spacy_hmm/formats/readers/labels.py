@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from ...core.options import option
 from ...core.spelling import compose, without_invisible
-from .. import entities
+from .. import chunks, entities
 from ..lines import quote
 from ..sentence import Sentence, read_blanks
 
@@ -36,6 +36,12 @@ def _clean(label: str) -> str:
     return "" if cleaned in _NO_TAG else cleaned
 
 
+def _noun_chunks(labels: list[str]) -> list[str]:
+    """Chunks of other types are outside. What is no IOB label is missing, as "chunk" is vague."""
+    iob2 = entities.to_iob2([label if entities.is_label(label) else "" for label in labels])
+    return [label if not label or label[2:] == chunks.LABEL else "O" for label in iob2]
+
+
 class LabelReader:
     """Sets the layers of one file's sentences. `names` stand for numbered labels."""
 
@@ -45,10 +51,13 @@ class LabelReader:
 
     def set_layer(self, sentence: Sentence, name: str, values: Sequence[str]) -> None:
         """Entity labels are in any scheme of prefixes, or are bare types if all the file's are."""
-        if name not in ("tag", "pos", "ent"):
+        if name not in ("tag", "pos", "ent", "chunk"):
             sentence.layers[name] = read_blanks(values)
             return
         labels = list(map(_clean, values))
+        if name == "chunk":
+            sentence.layers[name] = _noun_chunks(labels)
+            return
         if self.names and name != "pos":
             labels = [self._named(sentence, i, label) for i, label in enumerate(labels)]
         if name == "ent" and labels.count("O") < len(labels):

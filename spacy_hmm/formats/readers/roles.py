@@ -11,7 +11,14 @@ from ..lines import CorpusError, quote
 from ..sentence import are_upos
 
 IGNORED = "_"
-LAYER_OF_ROLE = {"tag": "tag", "upos": "pos", "morph": "morph", "lemma": "lemma", "ent": "ent"}
+LAYER_OF_ROLE = {
+    "tag": "tag",
+    "upos": "pos",
+    "morph": "morph",
+    "lemma": "lemma",
+    "ent": "ent",
+    "chunk": "chunk",
+}
 
 # What a header or a key may call each role, in any letter case and with any punctuation.
 _NAMES = {
@@ -22,6 +29,7 @@ _NAMES = {
     "morph": "morph feats",
     "lemma": "lemma lemmas",
     "ent": "ent ents entity entities ne ner netag nertag nertags nerlabels iob bio",
+    "chunk": "chunk chunks chunktag chunktags",
     "id": "id index tokenid wordid",
     "sentence": "sentence sent sentid sentenceid sentidx sentenceidx sentno sentenceno sentnum "
     "sentencenum sentencenumber sentenceindex",

@@ -32,11 +32,12 @@ def _fields(sentence: Sentence) -> dict[str, str]:
         for i, parts in sentence.contractions.items():
             columns["words"][i] = _words(parts, names)
     fields = {"text": encode_basestring(text), "tokens": json_rows(columns, len(words))}
-    if "ent" in sentence.layers:
-        fields["ents"] = _array(
-            f'{{"start": {starts[i]}, "end": {ends[j - 1]}, "label": {encode_basestring(label)}}}'
-            for i, j, label in entities.spans(sentence.layers["ent"])
-        )
+    for layer, key in (("ent", "ents"), ("chunk", "noun_chunks")):
+        if layer in layers:
+            fields[key] = _array(
+                f'{{"start": {starts[i]}, "end": {ends[j - 1]}, "label": {encode_basestring(of)}}}'
+                for i, j, of in entities.spans(layers[layer])
+            )
     if words and (sentence.is_single or sentence.sentence_starts):
         bounds = pairwise([*(sentence.sentence_starts or [0]), len(words)])
         fields["sents"] = _array(

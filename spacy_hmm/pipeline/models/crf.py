@@ -29,8 +29,9 @@ from ...docio.batch import Batch
 from ...docio.gold import Gold, LabelSet
 from ...hmm import HMMSettings, WordHMM
 from ...lattice import Lattice, Scores
-from .crf_inputs import EARLIER_LAYERS, FeatureFunction, name_of, read_inputs
+from .crf_inputs import EARLIER_LAYERS, FeatureFunction, name_of, read_inputs, read_layer
 from .crf_names import ListedNames, find_names
+from .direct import best_gated_path
 from .model import Model, Name, Search
 
 TRAINING_CONFIG = {
@@ -61,6 +62,7 @@ class CRFModel(Model):
 
     crf: StackedCRF
     names = ListedNames()
+    needs_tags = True  # whether it is an error if a template reads a tag that is not set
 
     def __init__(
         self,
@@ -93,7 +95,7 @@ class CRFModel(Model):
         return batch
 
     def fit(self, gold: Gold, name: str) -> None:
-        inputs = read_inputs(gold.batch, self.recipe.templates, self.function)
+        inputs = read_inputs(gold.batch, self.recipe.templates, self.function, self.needs_tags)
         self.names, is_worth_weighing = self.names.sorted_by(gold)
         if is_worth_weighing:
             inputs = self._with_names(inputs, gold.batch)
@@ -131,9 +133,15 @@ class CRFModel(Model):
 
     @property
     def is_plain(self) -> bool:
-        """Whether it has a gate, and nothing but the words bears on its labels."""
+        """Whether it has a gate, and no listed names, so that `gated_path` will do."""
         has_names = self.names.weighed or self.names.certain
-        return self.crf.gate is not None and not has_names and len(self.crf.templates.sources) == 1
+        return self.crf.gate is not None and not has_names
+
+    def gated_path(self, batch: Batch, beam: float | None, max_states: int | None) -> np.ndarray:
+        """The best path of a plain model under no masks, found in one compiled call."""
+        layers = self.crf.templates.sources[1:]
+        earlier = [read_layer(batch, name, self.needs_tags) for name in layers]
+        return best_gated_path(batch, earlier, self.crf.scorer, beam, max_states)
 
     def _inputs(self, batch: Batch) -> FeatureInputs:
         if self._trained_with and not self.function:
@@ -142,7 +150,7 @@ class CRFModel(Model):
                 "Give it the same function, in the setting `features`."
             )
         function = self.function if self._trained_with else None
-        inputs = read_inputs(batch, self.crf.templates, function)
+        inputs = read_inputs(batch, self.crf.templates, function, self.needs_tags)
         return self._with_names(inputs, batch) if self.crf.name_weights else inputs
 
     def _with_names(self, inputs: FeatureInputs, batch: Batch) -> FeatureInputs:

@@ -9,6 +9,7 @@ from spacy.tokens import Doc
 
 from ...crf import Attributes, FeatureInputs, Strings, Templates
 from ...docio.batch import Batch
+from ...docio.chunks import read_tags
 
 FeatureFunction = Callable[[Doc, int], Mapping[str, Any]]
 
@@ -16,23 +17,25 @@ EARLIER_LAYERS = {"tag": TAG, "pos": POS}
 
 
 def read_inputs(
-    batch: Batch, templates: Templates, function: FeatureFunction | None
+    batch: Batch, templates: Templates, function: FeatureFunction | None, needs_tags: bool = True
 ) -> FeatureInputs:
     """All that these templates and this function need of a batch."""
-    sources = {name: _read(batch, name) for name in EARLIER_LAYERS if name in templates.sources}
+    layers = [name for name in EARLIER_LAYERS if name in templates.sources]
+    sources = {name: read_layer(batch, name, needs_tags) for name in layers}
     sources["word"] = Strings(batch.keys, batch.text)
     return FeatureInputs(sources, _call(function, batch) if function else None)
 
 
-def _read(batch: Batch, name: str) -> Strings:
-    keys = batch.read([EARLIER_LAYERS[name]]).ravel()
-    if not keys.all():
+def read_layer(batch: Batch, name: str, is_needed: bool) -> Strings:
+    """The words' "tag" or "pos". A missing one is an error if it is needed, and else is "_"."""
+    keys = read_tags(batch, EARLIER_LAYERS[name])
+    if is_needed and not keys.all():
         token = batch.token(int(keys.argmin()))
         raise ValueError(
             f"A feature template reads token.{name}_, but no earlier component has set it for "
             f"{token.text!r} (token {token.i}). Put a tagger before the CRF, and keep it enabled."
         )
-    return Strings(keys, lambda word: getattr(batch.token(word), f"{name}_"))
+    return Strings(keys, lambda word: getattr(batch.token(word), f"{name}_") or "_")
 
 
 def _call(function: FeatureFunction, batch: Batch) -> Attributes:

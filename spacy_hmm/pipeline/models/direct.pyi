@@ -1,6 +1,7 @@
 import numpy as np
 
 from ...crf.scores import Scorer
+from ...crf.templates import Strings
 from ...docio.batch import Batch
 from ...hmm.search.arcs import ArcTables
 from ...hmm.search.screen import Screen
@@ -15,5 +16,5 @@ def best_path(
     starts: np.ndarray | None,
 ) -> np.ndarray: ...
 def best_gated_path(
-    batch: Batch, scorer: Scorer, beam: float | None, max_states: int | None
+    batch: Batch, earlier: list[Strings], scorer: Scorer, beam: float | None, max_states: int | None
 ) -> np.ndarray: ...

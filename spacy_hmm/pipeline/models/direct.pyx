@@ -1,6 +1,6 @@
 """The plain searches in one call. On a sentence, the Python around them would cost more."""
 
-from libc.stdint cimport int8_t, int32_t
+from libc.stdint cimport int8_t, int32_t, uint64_t
 from libcpp.vector cimport vector
 
 from ...crf.features cimport Tokens
@@ -36,18 +36,20 @@ def best_path(
     return _search(scores, batch._boundaries, beam, max_states, starts)
 
 
-def best_gated_path(Batch batch not None, Scorer scorer not None, beam, max_states):
-    """As `best_path`, for a CRF with a gate, whose templates read nothing but the words."""
+def best_gated_path(Batch batch not None, list earlier, Scorer scorer not None, beam, max_states):
+    """As `best_path`, for a CRF with a gate. `earlier` has its sources after the words."""
     cdef Py_ssize_t i, n = len(batch)
     cdef vector[int8_t] boundaries = vector[int8_t](n + 1, -1)
     for i in range(n + 1):
         if batch._boundaries[i] > 0:
             boundaries[i] = 1
-    if len(scorer.hasher.properties) != 1:
-        raise ValueError("Expected templates that read only the words.")
+    if len(scorer.hasher.properties) != 1 + len(earlier):
+        raise ValueError("The sources do not fit the templates.")
     cdef Tokens tokens = Tokens.__new__(Tokens)
     tokens.start(scorer.hasher, scorer.current_memos(), n, boundaries.data())
     tokens.read(0, batch._keys, batch.text)
+    for i, (keys, spell) in enumerate(earlier, 1):
+        tokens.read(i, <uint64_t*>data_of(keys, 8 * n), spell)
     cdef CRFScores scores = CRFScores.__new__(CRFScores)
     scores.use(scorer, tokens)
     scores.open_gate()

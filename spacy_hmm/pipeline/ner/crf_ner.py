@@ -12,7 +12,6 @@ from ..crf_component import CRFComponent
 from ..lattice_component import Prediction
 from ..migrations import FORMATS
 from ..models.crf import TRAINING_CONFIG, CRFModel
-from ..models.direct import best_gated_path
 from ..traits import declare
 from .hmm_ner import ENTITY_SETTINGS
 from .names import join_sentences
@@ -91,7 +90,7 @@ class CRFRecognizer(Recognizer, CRFComponent):
         if model.is_plain and not self.confidence and self.n_threads == 1:
             batch = model.read(docs)
             if not batch.has_entities:
-                path = best_gated_path(batch, model.crf.scorer, self.beam, self.max_states)
+                path = model.gated_path(batch, self.beam, self.max_states)
                 return Prediction(batch, model.label_set, path)
         return super().predict(docs)
 

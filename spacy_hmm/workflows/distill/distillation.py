@@ -16,12 +16,13 @@ from spacy.tokens import Doc, DocBin
 from spacy.training import Example
 from spacy.vocab import Vocab, create_vocab
 
-from ...core.checks import check_choice, check_number
+from ...core.checks import check_choice, check_flag, check_number
 from ...core.options import option
 from ...core.reporting import logger, progress
 from ...core.states import MAX_STATES
 from ...docio.examples import listed_docs
 from ...formats import Corpus, CorpusSource, Sentence, join_wrapped_lines, read_input, read_layers
+from ...formats.chunks import stored_chunks
 from ...pipeline.tokenizers.edits import mark_as_learnt
 from ...pipeline.tokenizers.rule_based import NAME as FAST_TOKENIZER
 from ...pipeline.traits import traits_of
@@ -37,7 +38,7 @@ LEAST_CHARACTERS = 10_000
 HELD_OUT_EVERY, MOST_HELD_OUT_CHARACTERS = 20, 150_000
 MOST_FOREIGN_SHARE = 0.1  # of the gold labels that the teacher may lack
 
-_AGREEMENTS = ("tag_acc", "pos_acc", "morph_acc", "lemma_acc", "sents_f", "ents_f")
+_AGREEMENTS = ("tag_acc", "pos_acc", "morph_acc", "lemma_acc", "sents_f", "ents_f", "chunks_f")
 
 
 def distill(
@@ -47,6 +48,7 @@ def distill(
     component: str = "hmm_tagger",
     config: Settings | None = None,
     gold: CorpusSource | None = None,
+    chunks: bool = False,
     paragraphs: bool = False,
     workers: int = 1,
     work_dir: str | Path | None = None,
@@ -63,6 +65,7 @@ def distill(
             and lemmas the teacher gives; or `hmm_ner` or `crf_ner`, for entities.
         config: Settings of that component, such as `{"compress": True}`.
         gold: A corpus with the teacher's kind of labels, as Docs or files. It counts four times.
+        chunks: Whether to add `crf_chunker`, which learns the teacher's noun chunks.
         paragraphs: Whether to join the files' hard-wrapped lines, up to an empty line.
         workers: The processes that run the teacher.
         work_dir: A folder in which to keep the teacher's labels, so that a later call with the
@@ -84,13 +87,18 @@ def distill(
     job = job_of_student(component, settings)
     nlp = open_pipeline(teacher)
     unwanted = {"lemma"} if job == "ent" else {"ent"}
-    labeller = Teacher(nlp, [n for n in nlp.pipe_names if traits_of(nlp, n).writes == unwanted])
+    skipped = [name for name in nlp.pipe_names if traits_of(nlp, name).writes == unwanted]
+    labeller = Teacher(nlp, skipped, check_flag("chunks", chunks))
     gold_docs = _read_gold(nlp, gold, reading)
 
     pieces = in_pieces(_read_texts(texts, paragraphs, reading.get("encoding", "utf-8")))
     head = _head(pieces)
     sample = labeller.label(head)
     layers = _layers_to_learn(sample, job == "ent")
+    if chunks:
+        if not any(map(stored_chunks, sample)):
+            raise ValueError(f"The teacher finds no noun chunks for {option('chunks')} to learn.")
+        layers.add("chunk")
     labels = {*_labels(sample, job), *chain.from_iterable(nlp.pipe_labels.values())}
     _check_gold(gold_docs, labels, job)
     student = _with_tokenizer_of(nlp)
@@ -242,6 +250,8 @@ def _train(
     added.trained.distilled, added.corrections = True, corrections
     if "lemma" in layers:
         add_component(student, "hmm_lemmatizer", {}, {}, work.of("lemma")).train(docs(), student)
+    if "chunk" in layers:
+        add_component(student, "crf_chunker", {}, {}, work.of("chunk")).train(docs(), student)
     return sum(len(rows) for shard in shards for rows in DocBin().from_disk(shard).tokens)
 
 

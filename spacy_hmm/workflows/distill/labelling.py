@@ -17,6 +17,8 @@ from spacy.training.batchers import minibatch_by_words
 
 from ...core.reporting import logger
 from ...core.storage import replacing
+from ...formats.chunks import set_chunks, stored_chunks
+from ...formats.gold_chunks import gold_chunks
 from ..workers import map_in_order
 
 SHARD_CHARACTERS, BATCH_CHARACTERS = 100_000, 4_000
@@ -46,10 +48,13 @@ def in_pieces(texts: Iterable[str]) -> Iterator[str]:
 
 
 class Teacher:
-    """A pipeline that labels texts, less the components in `skipped`."""
+    """A pipeline that labels texts, less the components in `skipped`.
 
-    def __init__(self, nlp: Language, skipped: Sequence[str]) -> None:
-        self.nlp, self.skipped = nlp, list(skipped)
+    With `chunks`, it stores each Doc's noun chunks, since a shard does not keep the parse.
+    """
+
+    def __init__(self, nlp: Language, skipped: Sequence[str], chunks: bool = False) -> None:
+        self.nlp, self.skipped, self.chunks = nlp, list(skipped), chunks
 
     def label(self, texts: Sequence[str]) -> list[Doc]:
         """A Doc for each text, in order. Those of one length go together, which saves padding."""
@@ -60,6 +65,9 @@ class Teacher:
         ):
             docs = self.nlp.pipe([texts[i] for i in batch], disable=self.skipped)
             labelled.update(zip(batch, docs, strict=True))
+        for doc in labelled.values() if self.chunks else ():
+            if (found := gold_chunks([doc], self.nlp.lang)[0]) is not None:
+                set_chunks(doc, found)
         return [labelled[i] for i in range(len(texts))]
 
     def fingerprint(self, sample: Sequence[Doc]) -> str:
@@ -69,6 +77,8 @@ class Teacher:
         it gave to `sample` stand in for what is not saved, such as the code of a custom component.
         """
         digest = hashlib.sha256(repr(self.skipped).encode())
+        if self.chunks:
+            digest.update(repr(list(map(stored_chunks, sample))).encode())
         for doc in sample:
             digest.update(doc.to_array(["ORTH", *_ATTRS]).tobytes())
         with tempfile.TemporaryDirectory() as folder:

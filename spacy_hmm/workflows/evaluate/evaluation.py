@@ -23,7 +23,7 @@ def evaluate(
     html: str | os.PathLike | None = None,
     **reading: Any,
 ) -> Evaluation:
-    """Score a pipeline's words, sentences, tags, features, lemmas and entities against a corpus.
+    """Score a pipeline's words, sentences, tags, features, lemmas, entities and noun chunks.
 
     Args:
         nlp: Any spaCy pipeline, or its name or folder.

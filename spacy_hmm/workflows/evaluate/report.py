@@ -114,6 +114,9 @@ def _gold_word_rows(scores: dict[str, Any]) -> Rows:
         "ents_p": "Entity precision",
         "ents_r": "Entity recall",
         "ents_f": "Entity F1",
+        "chunks_p": "Noun chunk precision",
+        "chunks_r": "Noun chunk recall",
+        "chunks_f": "Noun chunk F1",
     }
     return rows + [[n, _percent(scores[k])] for k, n in names.items() if scores.get(k) is not None]
 

@@ -11,7 +11,8 @@ from spacy.tokens import Doc
 
 from ...core.reporting import progress
 from ...docio.tagset import is_placeholder
-from ...formats import LAYERS, Sentence, are_upos, entities, read_annotations
+from ...formats import LAYERS, SPAN_LAYERS, Sentence, are_upos, entities, read_annotations
+from ...formats.gold_chunks import with_chunks
 from ...pipeline.tokenizers.segmenter import Segmenter
 from ...pipeline.traits import KnowsWords, traits_of, writers_of
 from ..written_text import Span, as_written, in_corpus_words, with_text, word_spans
@@ -27,6 +28,7 @@ TagLayers = tuple[str, str]  # the gold layer and the predicted one that hold th
 _MAX_CONFUSIONS = 20
 _PARSER_CHARACTERS = 100_000  # the longest paragraph to give a component that limits length
 _MAIN_SCORES = {"tag_acc", "pos_acc", "morph_acc", "lemma_acc", "ents_f", "sents_f", "token_f"}
+_MAIN_SCORES |= {"chunks_f"}
 
 
 def score(nlp: Language, sentences: Sequence[Sentence], knows: IsKnown | None = None) -> Evaluation:
@@ -38,6 +40,8 @@ def score(nlp: Language, sentences: Sequence[Sentence], knows: IsKnown | None = 
     n_words = sum(len(sentence.words) for sentence in sentences)
     result = Evaluation({"sentences": len(sentences), "words": n_words, "scored_words": {}})
     traits = [traits_of(nlp, name) for name in nlp.pipe_names]
+    if any("chunk" in each.writes for each in traits):
+        sentences = with_chunks(sentences, nlp.lang)
     is_limited = any(each.limits_length for each in traits)
     limit = min(nlp.max_length, _PARSER_CHARACTERS) if is_limited else nlp.max_length
 
@@ -57,6 +61,7 @@ def score(nlp: Language, sentences: Sequence[Sentence], knows: IsKnown | None = 
         for layer in ("morph", "lemma"):
             _score_layer(result, pairs, layer)
         _score_entities(result, pairs)
+        _score_chunks(result, pairs)
     if any("sent" in each.writes for each in traits) and all(s.is_single for s in sentences):
         paragraphs = list(join_paragraphs(sentences, limit))
         pairs = run(paragraphs, [paragraph.to_plain_doc(nlp.vocab) for paragraph in paragraphs])
@@ -131,7 +136,7 @@ def _on_gold_words(predicted: Sentence, gold: Sentence) -> Sentence:
     layers: dict[str, list[str]] = {name: [] for name in predicted.layers}
     for name, values in layers.items():
         for i in found:
-            inside = "".join(values[-1:]).replace("B-", "I-", 1) if name == "ent" else ""
+            inside = "".join(values[-1:]).replace("B-", "I-", 1) if name in SPAN_LAYERS else ""
             values.append(inside if i is None else predicted.layers[name][i])
     return Sentence(gold.words, layers, gold.file, gold.lines)
 
@@ -215,6 +220,15 @@ def _score_entities(result: Evaluation, pairs: Pairs) -> None:
             for mistake in mistakes
         ],
     }
+
+
+def _score_chunks(result: Evaluation, pairs: Pairs) -> None:
+    if _both_have(pairs, "chunk"):
+        chunks = PRFScore()
+        for pair in (pair for pair in pairs if pair[0].has("chunk")):
+            gold, found = (set(entities.spans(sentence.layer("chunk"))) for sentence in pair)
+            chunks.score_set(found, gold)
+        result |= _prf("chunks_", chunks)
 
 
 # From raw text

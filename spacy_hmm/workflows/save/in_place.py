@@ -43,7 +43,7 @@ def train_into(
         if rivals := [name for name in _names_for(start, job) if name != component]:
             earlier = open_pipeline(folder)  # which still has the user's work on that rival
             start.remove_pipe(rivals[0])
-    jobs = {"tag", "lemma", "words"} if job == "tag" and not start else {job}
+    jobs = {job, "tag", "lemma", "words"} if job in ("tag", "chunk") and not start else {job}
     work = _work_to_keep(earlier, folder, start, jobs, fresh)
     nlp = train(corpus, component=component, base=start, keep=work, fresh=fresh, **options)
     if not fresh and training_record(nlp, component).get("words", n_words) < SMALL_SHARE * n_words:
@@ -97,7 +97,10 @@ def distill_into(
     earlier = _open_earlier(folder)
     if work_dir and not earlier and work_dir.resolve().is_relative_to(folder.resolve()):
         raise ValueError(f"{option('work_dir')} is inside {folder}. Choose a folder outside it.")
-    work = _work_to_keep(earlier, folder, None, {job, "lemma"} if job == "tag" else {job}, fresh)
+    jobs = {job, "lemma"} if job == "tag" else {job}
+    if options["chunks"]:
+        jobs.add("chunk")
+    work = _work_to_keep(earlier, folder, None, jobs, fresh)
     # The labels wait beside the folder, so that a stopped run can go on from them.
     labels = work_dir or folder.resolve().with_name(f".{folder.resolve().name}.labelled")
     student = distill(teacher, texts, work_dir=labels, keep=work, **options)
@@ -154,9 +157,10 @@ def _work_to_keep(
         raise _would_lose(folder, "its vectors or lookup tables")
     elif not work.components and any(jobs) and isinstance(earlier.tokenizer, Segmenter):
         raise _would_lose(folder, "its segmenter")
-    recognisers = work.of("ent") if "tag" in jobs and not base else []
-    _check_nothing_is_lost(work, folder, jobs, staying=[each.name for each in recognisers])
-    return UserWork(work.lang, tuple(recognisers)) if fresh else work
+    others = [job for job in ("ent", "chunk") if job not in jobs and "tag" in jobs and not base]
+    staying = tuple(each for job in others for each in work.of(job))
+    _check_nothing_is_lost(work, folder, jobs, staying=[each.name for each in staying])
+    return UserWork(work.lang, staying) if fresh else work
 
 
 def _check_nothing_is_lost(

@@ -24,7 +24,7 @@ def check_fits(work: UserWork, nlp: Language, job: str, labels: Iterable[str]) -
         # A small corpus may get the general language, 'xx', whatever it is written in.
         is_foreign = "xx" not in (work.lang, lang)
         for each in work.components:
-            stays = each.job == "ent" and job != "ent"
+            stays = each.job in ("ent", "chunk") and each.job != job
             if stays or (each.corrections and is_foreign):
                 raise ValueError(
                     f"'{each.name}' of the earlier pipeline is for the language '{work.lang}', and "

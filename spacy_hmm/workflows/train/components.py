@@ -16,7 +16,7 @@ from ...pipeline.models.model import AUTO
 from ...pipeline.neural_component import NeuralComponent
 from ...pipeline.traits import Traits, traits_of
 from ..user_work import ComponentWork, checksums_of_0_2
-from ..written_text import in_both_ways
+from ..written_text import all_as_written, in_both_ways
 
 # Settings that are not in a component's config: those of a network's `fit`, and of `learn_raw`.
 FIT_OPTIONS = ("max_steps", "learn_rate", "dropout", "seed")
@@ -105,6 +105,10 @@ def _place(nlp: Language, traits: Traits) -> dict[str, Any]:
 
 def docs_for(job: str | None, sentences: Sequence[Sentence], vocab: Vocab) -> list[Doc]:
     """The Docs from which a component with this job learns the sentences."""
+    if job == "chunk":  # in a tokenizer's tokens, and in the corpus's words where those differ
+        pairs = zip(sentences, all_as_written(sentences), strict=True)
+        both = (each for a, b in pairs for each in ([a] if a is b else [a, b]))
+        return [sentence.to_doc(vocab, ("tag", "pos", "chunk")) for sentence in both]
     shown = in_both_ways(sentences) if job in ("tag", "lemma") else sentences
     layers = ("tag", "pos", "morph", "lemma" if job == "lemma" else "ent")
     return [sentence.to_doc(vocab, layers) for sentence in shown]

@@ -26,6 +26,7 @@ _NAMES = {
     "lemma": "lemmas",
     "sent": "sentences",
     "ent": "entities",
+    "chunk": "noun chunks",
     "words": "multiword tokens",
 }
 

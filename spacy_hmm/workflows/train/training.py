@@ -14,6 +14,7 @@ from ...core.checks import check_choice
 from ...core.options import option
 from ...core.reporting import logger, progress
 from ...formats import Corpus, CorpusSource, Sentence, TextLine, read_input
+from ...formats.gold_chunks import no_chunks_error, with_chunks
 from ...pipeline.contractions import NAME as CONTRACTIONS
 from ...pipeline.tokenizers.edits import mark_as_learnt
 from ..evaluate.report import performance
@@ -26,9 +27,9 @@ from .carry_over import carry_over, check_fits, give_before_training
 from .components import FIT_OPTIONS, RAW_OPTIONS, Settings, add_component, among
 from .corpus import tokenizer_for
 
-SEGMENTER, LEMMATIZER = "segmenter", "hmm_lemmatizer"
+SEGMENTER, LEMMATIZER, CHUNKER = "segmenter", "hmm_lemmatizer", "crf_chunker"
 TAGGERS = ("hmm_tagger", "crf_tagger", "neural_tagger")
-COMPONENTS = (*TAGGERS, LEMMATIZER, "hmm_ner", "crf_ner", SEGMENTER)
+COMPONENTS = (*TAGGERS, LEMMATIZER, "hmm_ner", "crf_ner", CHUNKER, SEGMENTER)
 
 SMALL_SHARE = 0.1  # a corpus this much smaller than the last is probably meant as corrections
 
@@ -77,7 +78,8 @@ def train(
             between tokenizers, stops a network early, and undoes `raw` if that does harm.
         lang: The language's code. By default, the corpus's.
         component: `hmm_tagger`, `crf_tagger`, `neural_tagger`, `hmm_ner`, `crf_ner`, `segmenter`,
-            or with a `base`, `hmm_lemmatizer`.
+            `crf_chunker`, or with a `base`, `hmm_lemmatizer`. With no `base`, a chunker is added to
+            the pipeline that `hmm_tagger` would give, if the corpus has tags.
         base: A pipeline, or its name or folder. Only the one component is trained, in a copy of it.
         config: Settings of the component, as `--set` gives them, such as `{"order": 1}`.
         without: Any of "features", "lemmas", "sentences" and "contractions", to leave out.
@@ -113,6 +115,10 @@ def train(
 
     start = time.perf_counter()
     nlp = nlp or _new_pipeline(lang, job, sentences, held_out)
+    if job == "chunk":
+        sentences = with_chunks(sentences, nlp.lang)
+        if not any(label[2:] for sentence in sentences for label in sentence.layer("chunk")):
+            raise no_chunks_error(source.name, nlp.lang)
     training = Training(
         nlp=nlp,
         corpus=source,
@@ -131,6 +137,8 @@ def train(
     stages = [_add_component, _add_gazetteers, _train_component] if job else [_train_segmenter]
     if job == "tag" and base is None:
         stages += [_train_lemmatizer, _train_contractions]
+    if job == "chunk" and base is None and any(sentence.has("tag") for sentence in sentences):
+        stages = [_train_tagger, _train_lemmatizer, _train_contractions, *stages]
     for stage in [*stages, _keep_user_work]:
         stage(training)
     learnt = layers.describe(training.trained) if job else component
@@ -243,6 +251,14 @@ def _train_component(training: Training) -> None:
         dev = components.docs_for(None, training.held_out, nlp.vocab)
         component.learn_raw(raw, dev=dev, **among(training.settings, RAW_OPTIONS))
     training.trained.append(component)
+
+
+def _train_tagger(training: Training) -> None:
+    """One for the component to read, of the kind that the earlier pipeline had."""
+    factory = next((each.factory for each in training.work.of("tag")), TAGGERS[0])
+    own = replace(training, factory=factory, job="tag", settings={})
+    _add_component(own)
+    _train_component(own)
 
 
 def _train_lemmatizer(training: Training) -> None:

@@ -1,0 +1,6 @@
+import numpy as np
+
+from .batch import Batch
+
+def read_tags(batch: Batch, attr: int) -> np.ndarray: ...
+def write_chunks(batch: Batch, path: np.ndarray) -> None: ...
