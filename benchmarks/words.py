@@ -38,22 +38,28 @@ def spans(sentences: Iterable[Iterable[str]]) -> set[tuple[int, int, int]]:
 
 def segmenters(trial: Trial) -> Table:
     train = trial.sample(read("zh_gsdsimp", "train", "iob2"))
-    test = trial.sample(read("zh_gsdsimp", "test"))
+    tests = [trial.sample(read(name, "test")) for name in ("zh_gsdsimp", "zh_cfl")]
+    bundled = with_tokenizer("zh", "spacy_hmm.Segmenter.v1")
     ours, rustling = with_tokenizer("zh", "spacy_hmm.Segmenter.v1"), HiddenMarkovModelSegmenter()
     ours.tokenizer.train(word_lists(train))
     rustling.fit_segmented(word_lists(train))
     jieba.setLogLevel(logging.WARNING)
     contestants: dict[str, Callable[[Sequence[str]], list]] = {
-        "`spacy_hmm.Segmenter.v1`": lambda lines: [ours.tokenizer.split(x)[0] for x in lines],
+        "Ours, bundled": lambda lines: [bundled.tokenizer.split(x)[0] for x in lines],
+        "Ours, with no lexicon": lambda lines: [ours.tokenizer.split(x)[0] for x in lines],
         "rustling HMM": rustling.predict,
         "jieba": lambda lines: [jieba.lcut(line) for line in lines],
     }
-    lines, gold = [doc.text for doc in test], spans(word_lists(test))
-    rows = [[name, f"{f1(spans(split(lines)), gold):.1f}"] for name, split in contestants.items()]
+    rows = [[name] for name in contestants]
+    for test in tests:
+        lines, gold = [doc.text for doc in test], spans(word_lists(test))
+        for row, split in zip(rows, contestants.values(), strict=True):
+            row.append(f"{f1(spans(split(lines)), gold):.1f}")
+    lines = [doc.text for doc in tests[0]]
     runs = [partial(partial, split, lines) for split in contestants.values()]
     for row, spent in zip(rows, median_seconds(trial, runs), strict=True):
         row.append(per_second(lines, spent))
-    return [["Segmenter", "Word F1", "Characters/s"], *rows]
+    return [["Segmenter", "Word F1: GSDSimp", "CFL", "Characters/s"], *rows]
 
 
 def tables(trial: Trial) -> dict[str, Table]:

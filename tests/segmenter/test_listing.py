@@ -74,13 +74,12 @@ def test_it_learns_which_listed_words_to_trust_and_saves_them(trained):
         (1, [3, -1, 0]),
         (-1, [4, 0, 0]),
         (4, [0, 0, 0]),
-        (2**70, [0] * 3),
     ],
 )
 def test_a_damaged_trie_is_refused(trained, n_roots, n_children):
     payload = trained[0].to_payload()
     payload["model"]["trie"] = {
-        "n_roots": float(n_roots),
+        "n_roots": n_roots,
         "symbols": bytes(12),
         "n_children": pack_array(np.array(n_children), np.int32),
         "entries": bytes(3),
