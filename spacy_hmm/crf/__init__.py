@@ -11,7 +11,7 @@ takes its candidates from an HMM or a gate. Both train through `training.train` 
 from .attributes import Attributes
 from .gazetteer import MAX_LISTS, UNTYPED, Gazetteer, NameMatches
 from .name_matcher import LONGEST_NAME, hash_words
-from .posteriors import HMMPosteriors, folds, screened_beam
+from .posteriors import HMMPosteriors, folds, reach, screened_beam
 from .stack import FeatureInputs, LabelScheme, Recipe, StackedCRF, fit_stack, settled
 from .templates import Strings, Templates
 from .training import TrainingSettings
@@ -37,6 +37,7 @@ __all__ = [
     "fit_stack",
     "folds",
     "hash_words",
+    "reach",
     "screened_beam",
     "settled",
 ]

@@ -54,9 +54,13 @@ class HMMPosteriors(NamedTuple):
     ) -> "HMMPosteriors":
         """Run forward-backward on an HMM's lattice, and keep the labels well within `beam`."""
         marginals = lattice.quick_marginals()
-        reach = SHARE_OF_BEAM * (beam or math.inf)
-        *candidates, best, boundaries = prune_marginals(marginals, boundaries, reach, *trust)
+        *candidates, best, boundaries = prune_marginals(marginals, boundaries, reach(beam), *trust)
         return cls(Ragged(*candidates), best, boundaries)
+
+
+def reach(beam: float | None) -> float:
+    """How many nats a label's posterior may lie behind the best, for the CRF to score it."""
+    return SHARE_OF_BEAM * (beam or math.inf)
 
 
 def screened_beam(beam: float | None) -> float | None:

@@ -23,21 +23,27 @@ cdef class Scorer:
     cdef list memos
 
     cdef list current_memos(self)
-    cdef void add_up(self, const EntryPointer* window, float* sums, float* spare) noexcept nogil
+    cdef void add_scores(
+        self, const EntryPointer* window, Candidate* candidates, Py_ssize_t n, float* scratch
+    ) noexcept nogil
 
 
 @cython.final
 cdef class CRFScores(Scores):
     cdef Scorer scorer
     cdef Tokens tokens
-    cdef const int64_t[::1] starts  # these three hold the candidates, if they were given
-    cdef const int32_t[::1] labels
-    cdef const float[::1] priors
+    cdef const int64_t* starts      # these three hold the candidates, if they were given
+    cdef const int32_t* labels
+    cdef const float* priors
+    cdef object owner               # of their memory
     cdef bint is_gated              # if they were not
     cdef vector[uint8_t] is_open    # whether each token then passes the gate
+    cdef vector[int32_t] next_choice  # the first token after each that has a choice, or n_tokens
 
     cdef int use(self, Scorer scorer, Tokens tokens) except -1
+    cdef int give(self, const int64_t* starts, const int32_t* labels, const float* priors) except -1
     cdef int open_gate(self) except -1
+    cdef int _link_choices(self) except -1
     cdef void _prefetch(self, Py_ssize_t i) noexcept nogil
     cdef int32_t _given(self, Py_ssize_t i, const uint8_t* allowed, Candidate* out) noexcept nogil
     cdef int32_t _gated(self, Py_ssize_t i, const uint8_t* allowed, Candidate* out) noexcept nogil

@@ -20,7 +20,7 @@ cdef enum:
     COMMON = 6                  # how often a string must be met for its sums to be worth keeping
     LARGEST_MEMO = 32 << 20     # bytes. A full one takes no more sums, and ends with its batch
     FLOATS_A_LINE = 16          # of the processor's cache
-    TOKENS_AHEAD = 2            # by which a prefetch runs ahead
+    PICK_COST = 3               # of one float out of a row, against one of a whole row
     AFTER_OUTSIDE = 1           # flags that make up an index into `fitting`
     BEFORE_OUTSIDE = 2
 
@@ -68,30 +68,61 @@ cdef class Scorer:
         if candidates is None:
             scores.open_gate()
             return scores
-        scores.starts, scores.labels, scores.priors = candidates
+        cdef const int64_t[::1] starts = candidates.starts
+        cdef const int32_t[::1] labels = candidates.ids
+        cdef const float[::1] priors = candidates.values
         if (
             check_rows(candidates.starts, candidates.ids, 0, scores.n_labels) > scores.n_labels
-            or scores.starts.shape[0] != scores.n_tokens + 1
-            or scores.priors.shape[0] != scores.labels.shape[0]
+            or starts.shape[0] != scores.n_tokens + 1
+            or priors.shape[0] != labels.shape[0]
         ):
             raise ValueError("The candidates do not fit the tokens and the labels.")
+        scores.owner = candidates
+        scores.give(&starts[0], &labels[0], &priors[0])
         return scores
 
-    cdef void add_up(self, const EntryPointer* window, float* sums, float* spare) noexcept nogil:
-        """Write each part's score, given the Entry in each of a token's slots.
+    cdef void add_scores(
+        self, const EntryPointer* window, Candidate* candidates, Py_ssize_t n, float* scratch
+    ) noexcept nogil:
+        """Add the weights to the ranks of a token's n candidates, given the Entry in each slot.
 
-        Sums that were not kept are made in `spare` by the same steps, so they have the same bits.
+        `scratch` has room for a row of the parts' sums for each slot, and one more. Sums that were
+        not kept are made there by the same steps, so they have the same bits.
         """
-        cdef size_t slot, n = self.weights.n_parts
-        fill_n(sums, n, 0)
+        cdef Py_ssize_t j, k, slot, n_rows = self.own.size(), n_parts = self.weights.n_parts
+        cdef Py_ssize_t part, width = self.parts.shape[1]
+        cdef const float* rows[MAX_SLOTS]
+        cdef float* sums = scratch
+        cdef float score, total
+        fill_n(sums, n_parts, 0)
         add_templates(self.hasher, self.joint, window, self.weights, sums)
-        for slot in range(self.own.size()):
+        for slot in range(n_rows):
             if window[slot].sums:
-                add_row(window[slot].sums + self.ranks[slot] * n, n, sums)
+                rows[slot] = window[slot].sums + self.ranks[slot] * n_parts
             else:
-                fill_n(spare, n, 0)
-                add_templates(self.hasher, self.own[slot], window, self.weights, spare)
-                add_row(spare, n, sums)
+                scratch += n_parts
+                fill_n(scratch, n_parts, 0)
+                add_templates(self.hasher, self.own[slot], window, self.weights, scratch)
+                rows[slot] = scratch
+        if reads_whole_rows(n, self):
+            for slot in range(n_rows):
+                add_row(rows[slot], n_parts, sums)
+            n_rows = 0
+        for k in range(n):
+            score = candidates[k].rank
+            for j in range(width):
+                part = self.parts[candidates[k].label, j]
+                if part >= 0:
+                    total = sums[part]
+                    for slot in range(n_rows):
+                        total += rows[slot][part]
+                    score += total
+            candidates[k].rank = score
+
+
+cdef inline bint reads_whole_rows(Py_ssize_t n_candidates, Scorer scorer) noexcept nogil:
+    """Whether it is quicker to add rows as vectors than to pick out the candidates' own parts."""
+    return n_candidates * scorer.parts.shape[1] * PICK_COST > <Py_ssize_t>scorer.weights.n_parts
 
 
 cdef inline void prefetch_templates(
@@ -172,8 +203,15 @@ cdef class CRFScores(Scores):
         self.scorer, self.tokens = scorer, tokens
         self.n_tokens, self.n_labels, self.order = tokens.n, scorer.parts.shape[0], 1
         self.arc_estimate = &scorer.transitions[0, 0]
-        self.more_scratch = 2 * scorer.weights.n_parts + 1
+        self.more_scratch = (scorer.own.size() + 1) * scorer.weights.n_parts
         return 0
+
+    cdef int give(
+        self, const int64_t* starts, const int32_t* labels, const float* priors
+    ) except -1:
+        """Take each token's candidates, as the arrays of a Ragged that outlives the search."""
+        self.starts, self.labels, self.priors = starts, labels, priors
+        return self._link_choices()
 
     cdef int open_gate(self) except -1:
         """Flag the tokens whose score at the gate is above 0. The others can only be outside."""
@@ -191,6 +229,16 @@ cdef class CRFScores(Scores):
             for slot in range(self.scorer.ranks.size()):
                 score += window[slot].gate_sums[self.scorer.ranks[slot]]
             self.is_open[i] = score > 0
+        return self._link_choices()
+
+    cdef int _link_choices(self) except -1:
+        """Fill `next_choice`, so that a prefetch can skip the tokens that are never scored."""
+        cdef Py_ssize_t i, following = self.n_tokens
+        cdef bint has_choice
+        self.next_choice.resize(self.n_tokens)
+        for i in range(self.n_tokens - 1, -1, -1):
+            has_choice = self.is_open[i] if self.is_gated else _n_given(self, i) > 1
+            self.next_choice[i], following = following, i if has_choice else following
         return 0
 
     cdef int best_path(
@@ -204,18 +252,16 @@ cdef class CRFScores(Scores):
             return trellis.trace(start, stop, pruning, path, starts)
 
     cdef void _prefetch(self, Py_ssize_t i) noexcept nogil:
-        """Prefetch what token i's scores will be summed from, if it has a choice."""
-        if self.is_gated and not self.is_open[i]:
-            return
-        if not self.is_gated and self.starts[i + 1] - self.starts[i] <= 1:
-            return
+        """Prefetch what the scores of token i, which has a choice, will be summed from."""
         cdef EntryPointer[MAX_SLOTS] window
-        cdef size_t k, slot, n = self.scorer.weights.n_parts
+        cdef size_t k, slot, n = self.scorer.weights.n_parts, n_lines = n // FLOATS_A_LINE + 2
+        if not (self.is_gated or reads_whole_rows(_n_given(self, i), self.scorer)):
+            n_lines = 0
         self.tokens.window(i, window)
         prefetch_templates(self.scorer.hasher, self.scorer.joint, window, self.scorer.weights)
         for slot in range(self.scorer.ranks.size()):
             if window[slot].sums:
-                for k in range(n // FLOATS_A_LINE + 2):
+                for k in range(n_lines):
                     prefetch(window[slot].sums + self.scorer.ranks[slot] * n + k * FLOATS_A_LINE)
             else:
                 prefetch_templates(
@@ -225,24 +271,15 @@ cdef class CRFScores(Scores):
     cdef Candidates candidates(
         self, Py_ssize_t i, const uint8_t* allowed, Pruning pruning, Candidate* out, float* scratch
     ) noexcept nogil:
-        self._prefetch(min(i + TOKENS_AHEAD, self.n_tokens - 1))
-        cdef int32_t k, n
+        cdef int32_t n
         n = self._gated(i, allowed, out) if self.is_gated else self._given(i, allowed, out)
         if n <= 1:  # every path would get the same from the weights
             return Candidates(out, n)
+        if self.next_choice[i] < self.n_tokens:
+            self._prefetch(self.next_choice[i])
         cdef EntryPointer[MAX_SLOTS] window
-        cdef float* sums = scratch + 1  # so that the padding of `parts`, -1, finds a zero
-        cdef Py_ssize_t j, width = self.scorer.parts.shape[1]
-        cdef const int32_t* parts
-        cdef float score
-        scratch[0] = 0
         self.tokens.window(i, window)
-        self.scorer.add_up(window, sums, sums + self.scorer.weights.n_parts)
-        for k in range(n):
-            parts, score = &self.scorer.parts[out[k].label, 0], out[k].rank
-            for j in range(width):
-                score += sums[parts[j]]
-            out[k].rank = score
+        self.scorer.add_scores(window, out, n, scratch)
         return Candidates(out, n if self.is_gated else keep_best(out, n, pruning))
 
     cdef int32_t _given(self, Py_ssize_t i, const uint8_t* allowed, Candidate* out) noexcept nogil:
@@ -272,3 +309,7 @@ cdef class CRFScores(Scores):
             out[n].label, out[n].rank, out[n].entry = label, 0, 0
             n += allowed == NULL or allowed[label] != 0
         return n
+
+
+cdef inline Py_ssize_t _n_given(CRFScores scores, Py_ssize_t i) noexcept nogil:
+    return scores.starts[i + 1] - scores.starts[i]

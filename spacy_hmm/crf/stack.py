@@ -108,6 +108,7 @@ class StackedCRF:
         usual: The words' usual labels, if a template reads them or there is no HMM.
         screen: Whether the HMM drops unlikely states before its search. A recogniser's must not,
             since no well-formed path might be left.
+        reads_only_words: Whether it needs no earlier tags, and weighs no listed names.
     """
 
     scheme: LabelScheme
@@ -137,6 +138,7 @@ class StackedCRF:
         if self.hmm:
             self.hmm.prepared(self.screen)
         self.trust = _trust(scheme, self.hmm_weight, check_flag("prunes", self.prunes))
+        self.reads_only_words = not names and {"word", "hmm"}.issuperset(self.templates.sources)
         transitions = weights.transitions.copy()
         if scheme.forbidden is not None:
             transitions[scheme.forbidden] = -np.inf

@@ -63,9 +63,15 @@ cdef int list_posteriors(Trellis trellis, vector[Posterior]& posteriors) except 
     cdef Stage stage, done = Stage(-1, 1, 0)
     cdef Posterior* found
     cdef Arc arc
+    cdef double opening
     cdef int32_t k
     for stage in trellis.stages:
-        if stage.token >= 0:
+        if stage.token >= 0 and stage.arcs_end == done.arcs_end + 1:  # as at most tokens
+            arc = trellis.arcs[done.arcs_end]
+            opening = arc.score * (nodes[arc.source].candidate < 0)
+            if arc.score > 0:
+                _append(posteriors, arc.score, opening, stage.token, nodes[arc.target].label)
+        elif stage.token >= 0:
             for k in range(done.arcs_end, stage.arcs_end):
                 arc = trellis.arcs[k]
                 found = &sums[nodes[arc.target].label]
@@ -74,10 +80,45 @@ cdef int list_posteriors(Trellis trellis, vector[Posterior]& posteriors) except 
             for k in range(done.nodes_end, stage.nodes_end):
                 found = &sums[nodes[k].label]
                 if found.probability > 0:
-                    found.token, found.label = stage.token, nodes[k].label
-                    posteriors.push_back(found[0])
+                    _append(
+                        posteriors, found.probability, found.opening, stage.token, nodes[k].label
+                    )
                     found.probability = found.opening = 0.0
         done = stage
+    return 0
+
+
+cdef inline int _append(
+    vector[Posterior]& posteriors, double probability, double opening, int32_t token, int32_t label
+) except -1 nogil:
+    """Write the fields in place. Copying a struct that was just written would stall."""
+    posteriors.emplace_back()
+    cdef Posterior* last = &posteriors.back()
+    last.probability, last.opening, last.token, last.label = probability, opening, token, label
+    return 0
+
+
+cdef int list_quick_posteriors(
+    Scores scores, Trellis trellis, Py_ssize_t start, Py_ssize_t stop, Pruning pruning,
+    vector[Posterior]& posteriors,
+) except -1:
+    """Append the posteriors of tokens [start, stop), over the candidates of a best-path search.
+
+    `trellis` must keep its arcs. No log Z is wanted, so those that every path takes go unscored.
+    """
+    cdef Py_ssize_t end, until
+    trellis.scores_lone_arcs = False
+    posteriors.reserve(posteriors.size() + 2 * (stop - start))
+    while start < stop:
+        until = scores.narrow(trellis, start, stop, pruning)
+        with nogil:
+            while start < until:
+                end = trellis.next_boundary(start)
+                trellis.search(start, end, pruning)
+                forward(trellis)
+                backward(trellis)
+                list_posteriors(trellis, posteriors)
+                start = end
     return 0
 
 

@@ -4,7 +4,9 @@ cimport cython
 from libc.stdint cimport INT32_MAX, int8_t, int32_t, uint8_t
 from libcpp.vector cimport vector
 
-from .forward_backward cimport Event, Posterior, backward, forward, list_events, list_posteriors
+from .forward_backward cimport (
+    Event, Posterior, backward, forward, list_events, list_posteriors, list_quick_posteriors,
+)
 from .trellis cimport Pruning, Scores, Trellis, pruning_of
 
 from math import fsum
@@ -81,21 +83,20 @@ cdef class Lattice:
 
         `opening` is the part of the probability in which a sentence starts at the token.
         """
-        return self._posteriors(False, 0.0, False)
+        return self._posteriors(False, 0.0)
 
     def quick_marginals(self):
-        """The records of `marginals`, over only the candidates that `best_path` would consider.
-
-        There is no log Z, so the arcs that every path takes go unscored.
-        """
-        return self._posteriors(False, 0.0, True)[0]
+        """The records of `marginals`, over only the candidates that `best_path` would consider."""
+        if self.n_threads == 1:
+            return self._quick_posteriors((0, self.scores.n_tokens, None))
+        return np.concatenate(self._in_threads(lambda *piece: self._quick_posteriors(piece)))
 
     def events(self, double floor=0.0):
         """As `marginals`, with EVENT records of P(before, label, after at token) above `floor`.
 
         A neighbour of `n_labels` is a sentence boundary. `before` needs a second-order lattice.
         """
-        return self._posteriors(True, floor, False)
+        return self._posteriors(True, floor)
 
     def ranking(self, tag_of, const int32_t[::1] keeping=None):
         """A Ranking of the sequences that differ once each label is replaced by `tag_of[label]`.
@@ -130,39 +131,41 @@ cdef class Lattice:
         cdef Trellis trellis = self._trellis(False, event)
         self.scores.best_path(trellis, start, stop, self.pruning, &path[0], start_flags)
 
-    cdef tuple _posteriors(self, bint of_arcs, double floor, bint is_quick):
+    cdef _quick_posteriors(self, tuple piece):
+        start, stop, event = piece
+        cdef vector[Posterior] posteriors
+        cdef Trellis trellis = self._trellis(True, event)
+        list_quick_posteriors(self.scores, trellis, start, stop, self.pruning, posteriors)
+        return _records(<char*>posteriors.data(), posteriors.size(), POSTERIOR)
+
+    cdef tuple _posteriors(self, bint of_arcs, double floor):
         if self.n_threads == 1:
-            piece = (0, self.scores.n_tokens, None)
-            records, totals = self._sum_paths(piece, of_arcs, floor, is_quick)
+            records, totals = self._sum_paths((0, self.scores.n_tokens, None), of_arcs, floor)
             return records, fsum(totals)
-        records, totals = zip(
-            *self._in_threads(lambda *piece: self._sum_paths(piece, of_arcs, floor, is_quick))
-        )
+        pieces = self._in_threads(lambda *piece: self._sum_paths(piece, of_arcs, floor))
+        records, totals = zip(*pieces)
         return np.concatenate(records), fsum(np.concatenate(totals))
 
-    cdef tuple _sum_paths(self, tuple piece, bint of_arcs, double floor, bint is_quick):
+    cdef tuple _sum_paths(self, tuple piece, bint of_arcs, double floor):
         """Run forward-backward between known boundaries. Return the records, and each log Z."""
-        cdef Py_ssize_t start = piece[0], stop = piece[1], end, until
+        cdef Py_ssize_t start = piece[0], stop = piece[1], end
         cdef Trellis trellis = self._trellis(True, piece[2])
-        trellis.scores_lone_arcs = not is_quick
         if of_arcs:
             trellis.has_trigram_context = NULL  # an event needs each node's own previous label
         cdef vector[double] totals
         cdef vector[Posterior] posteriors
         cdef vector[Event] events
-        while start < stop:
-            until = self.scores.narrow(trellis, start, stop, self.pruning) if is_quick else stop
-            with nogil:
-                while start < until:
-                    end = trellis.next_boundary(start)
-                    trellis.search(start, end, self.pruning)
-                    totals.push_back(forward(trellis))
-                    backward(trellis)
-                    if of_arcs:
-                        list_events(trellis, floor, events)
-                    else:
-                        list_posteriors(trellis, posteriors)
-                    start = end
+        with nogil:
+            while start < stop:
+                end = trellis.next_boundary(start)
+                trellis.search(start, end, self.pruning)
+                totals.push_back(forward(trellis))
+                backward(trellis)
+                if of_arcs:
+                    list_events(trellis, floor, events)
+                else:
+                    list_posteriors(trellis, posteriors)
+                start = end
         if of_arcs:
             return _records(<char*>events.data(), events.size(), EVENT), totals
         return _records(<char*>posteriors.data(), posteriors.size(), POSTERIOR), totals

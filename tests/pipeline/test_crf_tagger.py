@@ -70,6 +70,18 @@ def test_it_tags_new_sentences_and_whole_paragraphs(config):
     assert accuracy(nlp.pipe(bare(nlp, [Doc.from_docs(gold)])), gold) > 0.8
 
 
+@pytest.mark.parametrize(
+    "config", [{}, {"hmm_weight": 0}, {"templates": ["lower[0]"]}, {"beam": None}]
+)
+def test_the_one_compiled_call_gives_what_the_lattice_gives(config):
+    nlp, tagger = trained(sentences=True, morph=True, **config)
+    assert tagger.trained.has_direct_search
+    texts = ["", " ".join(doc.text for doc in sample(nlp, "dev")), "Zyx \n\n qwerty!"]
+    direct = [doc.to_json() for doc in nlp.pipe(texts)]
+    tagger.n_threads = 2
+    assert [doc.to_json() for doc in nlp.pipe(texts)] == direct
+
+
 @pytest.mark.parametrize("n", [1, 2, 4])
 def test_a_few_sentences_are_learnt_by_heart(n):
     nlp, _ = trained(lambda nlp: sample(nlp)[:n], max_iterations=None)

@@ -22,6 +22,7 @@ from ...crf import (
     Templates,
     TrainingSettings,
     fit_stack,
+    reach,
     screened_beam,
     settled,
 )
@@ -31,7 +32,7 @@ from ...hmm import HMMSettings, WordHMM
 from ...lattice import Lattice, Scores
 from .crf_inputs import EARLIER_LAYERS, FeatureFunction, name_of, read_inputs, read_layer
 from .crf_names import ListedNames, find_names
-from .direct import best_gated_path
+from .direct import best_gated_path, best_stacked_path
 from .model import Model, Name, Search
 
 TRAINING_CONFIG = {
@@ -130,6 +131,22 @@ class CRFModel(Model):
         found = HMMPosteriors.of(first.over(scores), search.boundaries, search.beam, self.crf.trust)
         rescored = self.crf.scores(self._inputs(batch), found.boundaries, found)
         return search._replace(boundaries=found.boundaries).over(rescored)
+
+    @property
+    def has_direct_search(self) -> bool:
+        """Whether nothing but the words and its HMM bears on its labels."""
+        return self.crf.reads_only_words and not (self._trained_with or self.names.certain)
+
+    def best_path(
+        self, batch: Batch, beam: float | None, max_states: int | None, starts: np.ndarray | None
+    ) -> np.ndarray:
+        crf, hmm = self.crf, self.crf.hmm
+        assert hmm is not None and self.reads_spacing
+        screen, hmm_beam = (hmm.screen, screened_beam(beam)) if crf.screen else (None, beam)
+        first_pass = hmm.arcs, screen, hmm.settings.order, hmm_beam, reach(beam), crf.trust
+        return best_stacked_path(
+            batch, *first_pass, crf.scorer, crf.scheme.names, beam, max_states, starts
+        )
 
     @property
     def is_plain(self) -> bool:

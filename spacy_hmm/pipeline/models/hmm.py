@@ -69,10 +69,13 @@ class ScreenedHMMModel(HMMModel):
             batch.keys, boundaries, batch.text, screen=self.screen, spacing=batch.spacing
         )
 
+    @property
+    def has_direct_search(self) -> bool:
+        return True
+
     def best_path(
         self, batch: Batch, beam: float | None, max_states: int | None, starts: np.ndarray | None
     ) -> np.ndarray:
-        """The best path under no masks, in one compiled call: the quick way for short Docs."""
         hmm = self.hmm
         screen = hmm.screen if self.screen else None
         return best_path(batch, hmm.arcs, screen, hmm.settings.order, beam, max_states, starts)

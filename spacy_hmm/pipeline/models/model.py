@@ -92,6 +92,17 @@ class Model:
         return search.over(scores)
 
     @property
+    def has_direct_search(self) -> bool:
+        """Whether a tagger may call `best_path`."""
+        return False
+
+    def best_path(
+        self, batch: Batch, beam: float | None, max_states: int | None, starts: np.ndarray | None
+    ) -> np.ndarray:
+        """The lattice's best path under no masks, in one compiled call: quicker for short Docs."""
+        raise NotImplementedError
+
+    @property
     def certain_labels(self) -> list[str]:
         """The labels that `certain_names` may give."""
         return []

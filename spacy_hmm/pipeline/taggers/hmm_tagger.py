@@ -23,14 +23,13 @@ from ...docio.tagset import NO_TAGS, Tagset, check_has_tags, gold_states
 from ...hmm import Counts, HMMSettings, WordHMM
 from ..bundled_models import load_bundled
 from ..hmm_component import HMMComponent, warn_of_typos
-from ..lattice_component import Prediction
 from ..migrations import FORMATS
 from ..models.hmm import ScreenedHMMModel
-from ..models.model import AUTO
+from ..models.model import AUTO, Model
 from .explanation import Explanation, explain
 from .raw_text import with_raw
 from .stale import without_stale_parts
-from .tagger import ASSIGNS, SCORE_WEIGHTS, TAGGER_CONFIG, Problem, Tagger
+from .tagger import ASSIGNS, SCORE_WEIGHTS, TAGGER_CONFIG, Tagger
 
 HMM_CONFIG = {"order": 2, "lexicalised": True, "guesser": True, "smoothing": "witten_bell"}
 
@@ -119,21 +118,10 @@ class HMMTagger(Tagger, HMMComponent):
             hmm, model.distilled, model.spelling = saved
             model.use(hmm, Tagset(hmm.states))
 
-    def predict(self, docs: Sequence[Doc]) -> Prediction:
-        model, rules = self._current()
-        if rules.is_active or self.confidence or self.n_threads > 1 or not self.overwrite:
-            return super().predict(docs)
+    def _read(self, model: Model, docs: Sequence[Doc]) -> Batch:
         if model.bundled and self.vocab.lang == "zh":
             self._check_segmented(docs)
-        batch = Batch(docs, model.verbatim, False, model.spelling)
-        starts = np.empty(len(batch), np.int8) if self.sentences else None
-        path = model.best_path(batch, self.beam, self.max_states, starts)
-        return Prediction(batch, rules.tagset, path, None, starts)
-
-    def problem(self, docs: Sequence[Doc], *, presets: bool | None = None) -> Problem:
-        if self.vocab.lang == "zh" and self.trained.bundled:
-            self._check_segmented(docs)
-        return super().problem(docs, presets=presets)
+        return model.read(docs)
 
     def _check_segmented(self, docs: Sequence[Doc]) -> None:
         """Refuse a Doc that spaCy's default Chinese tokenizer has cut into characters."""

@@ -173,10 +173,14 @@ class Tagger(WordRules, LatticeComponent):
             self._snapshot = Snapshot(model, RuleMatcher(self._rules.values(), model, self.vocab))
             return self._snapshot
 
+    def _read(self, model: Model, docs: Sequence[Doc]) -> Batch:
+        """The words of Docs that are to be tagged."""
+        return model.read(docs)
+
     def problem(self, docs: Sequence[Doc], *, presets: bool | None = None) -> Problem:
         """Score Docs under the rules and, if `presets` or else unless `overwrite`, their tags."""
         model, rules = self._current()
-        batch = model.read(docs)
+        batch = self._read(model, docs)
         presets = not self.overwrite if presets is None else presets
         masks = rules.masks(batch, presets)
         if names := model.certain_names(batch, batch.boundaries):
@@ -189,6 +193,16 @@ class Tagger(WordRules, LatticeComponent):
         return Problem(batch, model, model.scores(batch, batch.boundaries), search, foreign)
 
     def predict(self, docs: Sequence[Doc]) -> Prediction:
+        model, rules = self._current()
+        is_plain = self.overwrite and not (rules.is_active or self.confidence or self.n_threads > 1)
+        if not (is_plain and model.has_direct_search):
+            return self._predict_on_lattice(docs)
+        batch = self._read(model, docs)
+        starts = np.empty(len(batch), np.int8) if self.sentences else None
+        path = model.best_path(batch, self.beam, self.max_states, starts)
+        return Prediction(batch, rules.tagset, path, None, starts)
+
+    def _predict_on_lattice(self, docs: Sequence[Doc]) -> Prediction:
         problem = self.problem(docs)
         batch, tagset, lattice = problem.batch, problem.model.label_set, problem.lattice()
         starts = np.empty(len(batch), np.int8) if self.sentences else None
