@@ -142,6 +142,12 @@ def train(
             help="Leave out features, lemmas, sentences or contractions. Repeatable.",
         ),
     ] = None,
+    lemma_marks: Annotated[
+        bool,
+        typer.Option(
+            "--lemma-marks", help="Keep a treebank's own marks in lemmas, such as # or +."
+        ),
+    ] = False,
     fresh: options.Fresh = False,
     code: options.Code = None,
     *,
@@ -167,6 +173,7 @@ def train(
         lang=lang,
         config=parse_settings(assignments),
         without=without or (),
+        lemma_marks=lemma_marks,
         raw=raw,
         gazetteer=gazetteers or (),
         **reading,

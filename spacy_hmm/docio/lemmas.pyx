@@ -9,10 +9,10 @@ from ..core.spelling cimport compose, lookup_form
 from .batch cimport data_of
 from .tokens cimport TaggedWord, mix, read_tagged_words, state_key, write_token_lemmas
 
-from collections import Counter
-
 import numpy as np
-from spacy.attrs import LEMMA, MORPH, ORTH, POS, TAG
+from spacy.attrs import DEP, LEMMA, MORPH, ORTH, POS, TAG
+
+from ..formats.typos import find_typos
 
 cdef enum:
     MOST_WORDS = 1 << 18  # that the cache holds, in about 30 MB
@@ -20,25 +20,35 @@ cdef enum:
     LONGEST_CACHED = 100
     AHEAD = 8
 
+cdef uint64_t HOMOGRAPH = ~<uint64_t>0  # in place of a lemma's key
+
 
 def is_lemma(str lemma, str word):
     """Whether a corpus gives the word a lemma. It writes nothing or `_` where it does not."""
     return bool(lemma.strip()) and (lemma != "_" or word == "_")
 
 
-def count_lemmas(docs):
-    """How often each (word, (tag, UPOS, features), lemma) occurs. A word needs only its lemma."""
+def read_lemmas(docs, bint keep_typos=False):
+    """For each Doc, a list of (word, (tag, UPOS, features), lemma). A lemma is "" if not given.
+
+    Unless asked to `keep_typos`, that also goes for a misspelt word, whose lemma is another word's.
+    """
     cdef dict spelt = {}
-    counts = Counter()
+    cdef list sentences = [], sentence
     for doc in docs:
+        strings, sentence = doc.vocab.strings, []
         for row in map(tuple, doc.to_array([ORTH, TAG, POS, MORPH, LEMMA]).tolist()):
             if row not in spelt:
-                word, tag, pos, features, lemma = [doc.vocab.strings[key] for key in row]
-                found = lookup_form(word), (tag, pos, features), compose(lemma)
-                spelt[row] = found if word.strip() and is_lemma(lemma, word) else None
-            counts[spelt[row]] += 1
-    del counts[None]
-    return counts
+                word, tag, pos, features, lemma = [strings[key] for key in row]
+                lemma = compose(lemma) if word.strip() and is_lemma(lemma, word) else ""
+                spelt[row] = lookup_form(word), (tag, pos, features), lemma
+            sentence.append(spelt[row])
+        if not keep_typos:
+            deps = [token.dep_ for token in doc] if doc.has_annotation(DEP) else ()
+            for i in find_typos([state[2] for _, state, _ in sentence], deps):
+                sentence[i] = *sentence[i][:2], ""
+        sentences.append(sentence)
+    return sentences
 
 
 @cython.final
@@ -52,37 +62,41 @@ cdef class LemmaCache:
     Threads may share it, since nothing is held across a call that could let another one run.
 
     Args:
-        for_state: From a (tag, UPOS, features), makes a function from a word to its lemma.
+        for_state: From a (tag, UPOS, features), makes a function from a word to its lemma, or
+            to None for the word as written. For a homograph, that gives a function instead: from
+            the (word, state) before it, or None, and a list of those after it, to its lemma.
+        reach: How many of the following words such a function may read.
     """
 
     cdef object for_state
+    cdef Py_ssize_t reach
     cdef HashMap[uint64_t] lemmas  # by word and state
     cdef HashMap[uint64_t] eras  # by lemma: when its string was last added
     cdef dict spellings  # by lemma
     cdef dict functions  # by state
+    cdef dict homographs  # their functions, by word and state
     cdef Py_ssize_t size
     cdef uint64_t era
     cdef object lasting_vocab  # that of this era, unless it is in a memory zone
 
-    def __init__(self, for_state):
-        self.for_state = for_state
+    def __init__(self, for_state, reach=0):
+        self.for_state, self.reach = for_state, reach
         self._clear()
 
     cdef _clear(self):
         self.lemmas, self.eras = HashMap[uint64_t](), HashMap[uint64_t]()
-        self.spellings, self.functions, self.size = {}, {}, 0
+        self.spellings, self.functions, self.homographs, self.size = {}, {}, {}, 0
 
     def __len__(self):
         return self.size
 
     def find(self, docs):
-        """(The key of each token's lemma, the Docs with tokens but no tag or UPOS on any)."""
+        """Return the key of each token's lemma."""
         cdef Py_ssize_t n, first = 0, total = sum([len(doc) for doc in docs])
         keys = np.empty(total, np.uint64)
         cdef uint64_t* found = <uint64_t*>data_of(keys, 8 * total)
         cdef vector[TaggedWord] words
         cdef uint64_t era = 0
-        cdef list untagged = []
         vocab = None
         for doc in docs:
             if doc.vocab is not vocab:
@@ -91,10 +105,9 @@ cdef class LemmaCache:
             n = min(len(doc), total - first)
             words.resize(n)
             read_tagged_words(doc, n, words.data())
-            if n and not self._find_all(words.data(), n, found + first, vocab.strings, era):
-                untagged.append(doc)
+            self._find_all(words.data(), n, found + first, vocab.strings, era)
             first += n
-        return keys, untagged
+        return keys
 
     cdef uint64_t _era_of(self, vocab) except 0:
         cdef bint lasts = not vocab.in_memory_zone
@@ -103,37 +116,48 @@ cdef class LemmaCache:
         self.lasting_vocab = vocab if lasts else None
         return self.era
 
-    cdef bint _find_all(
+    cdef int _find_all(
         self, const TaggedWord* words, Py_ssize_t n, uint64_t* found, strings, uint64_t era
     ) except -1:
-        """Returns whether any word has a tag or a UPOS."""
-        cdef uint64_t lemma, any_tag = 0
+        cdef uint64_t lemma
         cdef Py_ssize_t i
         for i in range(n):
             found[i] = mix(state_key(&words[i]), words[i].orth)
-            any_tag |= words[i].state.tag | words[i].state.pos
             if i < AHEAD:
                 self.lemmas.prefetch(found[i])
         for i in range(n):
             self.lemmas.prefetch(found[min(i + AHEAD, n - 1)])
             lemma = self.lemmas.get(found[i])
             if not lemma:
-                lemma = self._work_out(&words[i], found[i], strings, era)
+                lemma = self._work_out(words, i, n, found[i], strings, era)
+            elif lemma == HOMOGRAPH:
+                lemma = self._choose(self.homographs[found[i]], words, i, n, strings)
             elif lemma != words[i].orth and self.eras.get(lemma) != era:
                 strings.add(self.spellings[lemma])
                 self.eras.set(lemma, era)
             found[i] = lemma
-        return any_tag != 0
+        return 0
 
     cdef uint64_t _work_out(
-        self, const TaggedWord* word, uint64_t key, strings, uint64_t era
+        self,
+        const TaggedWord* words,
+        Py_ssize_t i,
+        Py_ssize_t n,
+        uint64_t key,
+        strings,
+        uint64_t era,
     ) except? 0:
+        cdef const TaggedWord* word = &words[i]
         function = self.functions.get(state_key(word))
         if function is None:
-            state = strings[word.state.tag], strings[word.state.pos], strings[word.state.morph]
-            function = self.functions[state_key(word)] = self.for_state(state)
+            function = self.functions[state_key(word)] = self.for_state(_state_of(word, strings))
         cdef str text = strings[word.orth]
-        cdef str spelling = text if text.isspace() else function(lookup_form(text))
+        found = text if text.isspace() else function(lookup_form(text))
+        if callable(found):
+            self.homographs[key] = found
+            self.lemmas.set(key, HOMOGRAPH)
+            return self._choose(found, words, i, n, strings)
+        cdef str spelling = found or text
         cdef uint64_t lemma = word.orth if spelling == text else strings.add(spelling)
         if self.size >= MOST_WORDS or len(self.functions) > MOST_STATES:
             self._clear()
@@ -144,6 +168,21 @@ cdef class LemmaCache:
             self.lemmas.set(key, lemma)
             self.size += 1
         return lemma
+
+    cdef uint64_t _choose(
+        self, by_neighbours, const TaggedWord* words, Py_ssize_t i, Py_ssize_t n, strings
+    ) except? 0:
+        before = _spelt(&words[i - 1], strings) if i else None
+        after = [_spelt(&words[j], strings) for j in range(i + 1, min(i + 1 + self.reach, n))]
+        return strings.add(by_neighbours(before, after))
+
+
+cdef tuple _state_of(const TaggedWord* word, strings):
+    return strings[word.state.tag], strings[word.state.pos], strings[word.state.morph]
+
+
+cdef tuple _spelt(const TaggedWord* word, strings):
+    return lookup_form(strings[word.orth]), _state_of(word, strings)
 
 
 def write_lemmas(docs, keys, bint overwrite):

@@ -87,6 +87,7 @@ class Sentence:
     sentence_starts: list[int] | None = None  # in a text of several, the first word of each
     misc_entity: re.Pattern[str] | None = None  # finds the entity label in a MISC cell of `conllu`
     starts_paragraph: bool = False  # the file says that a paragraph or a document starts here
+    typos: tuple[int, ...] = ()  # the words that the file marks as misspelt
     has_gold_words: bool = True  # False where the file gave only a text, which a tokenizer cut
     # Where `words` are a pipeline's tokens: the words of each that is a contraction, by its index.
     contractions: dict[int, tuple[Word, ...]] = field(default_factory=dict)

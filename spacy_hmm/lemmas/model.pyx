@@ -8,12 +8,17 @@ from libcpp.vector cimport vector
 
 from ..core.hash_map cimport HashMap
 from ..core.spelling cimport lower
+from .keys cimport extended, key_after, with_pos
+from .ranking cimport Ranking, rank
 
+from functools import partial
 from operator import itemgetter
 
 import numpy as np
 
 from ..core.storage import unpack_array
+from .homographs import choose, features_of
+from .marks import Marks
 
 ANYWHERE = "*"  # the widest context
 N_CASINGS, N_SHAPES = 3, 4
@@ -22,12 +27,18 @@ N_CASINGS, N_SHAPES = 3, 4
 cdef enum:
     KEEP, LOWER, TITLE
 
+cdef enum:  # the shapes of words
+    IN_LOWER_CASE, CAPITALISED, IN_CAPITALS, MIXED
+
 # What a known word's count weighs, by how much of its state matches, and if its case does not.
 cdef double SAME_STATE = 1, SAME_TAGS = 0.2, SAME_POS = 0.02, OTHER_CASE = 0.02
 
 # What multiplies the votes for a result that is a known lemma, and one of this part of speech.
 cdef double KNOWN_LEMMA = 40, KNOWN_LEMMA_OF_POS = 160
 cdef Py_ssize_t SHORTEST_TELLING = 3  # any two letters are likely to be some abbreviation
+
+cdef double LEAST_SHARE = 0.005  # of the votes, for a result to be sought in the lexicon
+cdef tuple NOUNS = ("NOUN", "PROPN", "X", "")  # what an acronym may be tagged as
 
 cdef Py_ssize_t LONGEST_PREFETCHED = 5
 
@@ -61,8 +72,8 @@ def contexts_of(state):
 cpdef int shape_of(str word, str folded) except -1:
     """0 for "lower", 1 for "Title", 2 for "UPPER" and 3 for "miXed"."""
     if word == folded:
-        return 0
-    return 1 if word[1:] == folded[1:] else 2 if word.isupper() else 3
+        return IN_LOWER_CASE
+    return CAPITALISED if word[1:] == folded[1:] else IN_CAPITALS if word.isupper() else MIXED
 
 
 cpdef str recase(str lemma, int casing, str word, str folded):
@@ -88,7 +99,7 @@ cpdef str first_prefix(str word, tuple prefixes):
 
 @cython.final
 cdef class LemmaModel:
-    """The tables that `estimate` gave, ready for use. It never changes, so threads may share it.
+    """The tables that `train` gave, and their lexicon. It never changes, so threads may share it.
 
     `states` lists the (tag, UPOS, features) of the corpus. Malformed tables raise a ValueError, a
     TypeError or a LookupError.
@@ -96,6 +107,8 @@ cdef class LemmaModel:
 
     cdef readonly dict tables
     cdef readonly list states
+    cdef readonly object lexicon, marks
+    cdef HashMap[float] weights  # of the features of a `Ranking`
     cdef vector[Entry] entries
     cdef HashMap[int32_t] first_entry  # by the key of a word in lower case
     cdef HashMap[char] lemmas  # the key of each lemma in lower case, alone and with each UPOS
@@ -107,14 +120,16 @@ cdef class LemmaModel:
     cdef HashMap[int32_t] suffixes  # a suffix's key: its place in `votes`
     cdef vector[int32_t] votes  # for each suffix: how many numbers follow, then edit, vote, ...
 
-    def __init__(self, dict tables not None):
-        self.tables = tables
+    def __init__(self, dict tables not None, lexicon=None):
+        self.tables, self.lexicon = tables, lexicon
+        self.marks = Marks(*_strings(tables["marks"][:3], 3), bool(tables["marks"][3]))
         self.states = [_strings(parts, 3) for parts in tables["states"]]
         for a, b, c, d in [_strings(edit, 4) for edit in tables["edits"]]:
             self.edits.push_back(Edit(_letters(a), _letters(b), _letters(c), _letters(d)))
         self.prefixes = _strings(tables["prefixes"], len(tables["prefixes"]))
         self._read_known_words()
         self._read_guessing_tables()
+        self._read_weights()
 
     cdef _read_known_words(self):
         cdef list words, states, lemmas, counts
@@ -135,13 +150,13 @@ cdef class LemmaModel:
             _check(word is not None and lemma and entry.count > 0)
             _check(0 <= entry.state < len(self.states))
             totals[entry.state] += entry.count
-            key = _key(lower(word))
-            entry.word, entry.lemma, entry.next = _key(word), _key(lemma), self.first_entry.get(key)
+            key = key_after(0, lower(word))
+            entry.word, entry.lemma, entry.next = key_after(0, word), key_after(0, lemma), self.first_entry.get(key)
             self.entries[row] = entry
             self.first_entry.set(key, row)
-            key = _key(lower(lemma))
+            key = key_after(0, lower(lemma))
             self.lemmas.set(key, True)
-            self.lemmas.set(_with_pos(key, self.states[entry.state][1]), True)
+            self.lemmas.set(with_pos(key, self.states[entry.state][1]), True)
         ranked = sorted(zip(totals, self.states), key=itemgetter(0), reverse=True)
         self.by_tag = {state[0]: state for _, state in reversed(ranked)}
         self.by_features = {state[1:]: state for _, state in reversed(ranked)}
@@ -159,16 +174,29 @@ cdef class LemmaModel:
             _check(type(casings) is list and len(casings) == N_SHAPES)
             _check(all([c is None or (type(c) is int and 0 <= c < N_CASINGS) for c in casings]))
 
+    cdef _read_weights(self):
+        packed_keys, packed_values = self.tables["weights"]
+        cdef const uint64_t[::1] keys = unpack_array(packed_keys, np.uint64)
+        cdef const float[::1] values = unpack_array(packed_values, np.float32)
+        _check(len(keys) == len(values))
+        for i in range(len(keys)):
+            self.weights.set(keys[i], values[i])
+        for by_word in self.tables["homographs"].values():
+            for by_lemma in by_word.values():
+                _check(len(by_lemma) > 0 and all(_strings(by_lemma, len(by_lemma))))
+                for weights in by_lemma.values():
+                    _check(all([type(weight) is float for weight in weights.values()]))
+
     cdef uint64_t _add_votes(self, list suffixes, bytes packed) except 0:
         """Add a table that `pack_votes` gave, and return its seed."""
-        cdef uint64_t key, seed = _extended(<uint64_t>self.votes.size() << 32, 0)
+        cdef uint64_t key, seed = extended(<uint64_t>self.votes.size() << 32, 0)
         cdef const int32_t[::1] numbers = unpack_array(packed, np.int32)
         cdef Py_ssize_t at = 0, i, n
         cdef str suffix
         for suffix in suffixes:
             key = seed
             for i in range(len(suffix) - 1, -1, -1):
-                key = _extended(key, <Py_UCS4>suffix[i])
+                key = extended(key, <Py_UCS4>suffix[i])
             self.suffixes.set(key, self.votes.size())
             n = numbers[at]
             _check(n >= 0 and n % 2 == 0)
@@ -185,14 +213,14 @@ cdef class LemmaModel:
         cdef Py_ssize_t start = word.size(), i
         cdef uint64_t ahead = key
         for i in range(min(start, LONGEST_PREFETCHED)):  # so that the waits for memory overlap
-            ahead = _extended(ahead, word[start - 1 - i])
+            ahead = extended(ahead, word[start - 1 - i])
             self.suffixes.prefetch(ahead)
         cdef int32_t place = 0, longer = self.suffixes.get(key)
         while longer:
             place, start = longer, start - 1
             if start < 0:
                 break
-            key = _extended(key, word[start])
+            key = extended(key, word[start])
             longer = self.suffixes.get(key)
         return &self.votes[place]
 
@@ -208,11 +236,11 @@ cdef class LemmaModel:
             return 0
         cdef uint64_t key = 0
         for letter in edit.add_start:
-            key = _extended(key, letter)
+            key = extended(key, letter)
         for i in range(start, end):
-            key = _extended(key, word[i])
+            key = extended(key, word[i])
         for letter in edit.add_end:
-            key = _extended(key, letter)
+            key = extended(key, letter)
         return key
 
     cdef str _edited(self, str word, int32_t number):
@@ -220,7 +248,7 @@ cdef class LemmaModel:
         return add_start + word[len(cut_start) : len(word) - len(cut_end)] + add_end
 
     def __reduce__(self):
-        return LemmaModel, (self.tables,)
+        return LemmaModel, (self.tables, self.lexicon)
 
     def complete(self, state):
         """A tagger's state in this model's terms, whichever parts that tagger sets or lacks.
@@ -235,22 +263,31 @@ cdef class LemmaModel:
         return alike if alike and features else ("", pos, features)
 
     def for_state(self, state):
-        """A function from a word in this (tag, UPOS, features) to its lemma, never empty."""
+        """A function from a word in this (tag, UPOS, features) to its lemma, never empty.
+
+        For a homograph it gives a function instead, from the word's neighbours to its lemma.
+        """
         return _StateLemmatizer(self, self.complete(state))
 
+    def usual_state(self, str word not None):
+        """The state in which the corpus most often has this word, or else an empty one."""
+        cdef int32_t row = self.first_entry.get(key_after(0, lower(word)))
+        cdef uint64_t spelling = key_after(0, word)
+        cdef vector[Candidate] candidates
+        cdef Entry entry
+        while row >= 0:
+            entry = self.entries[row]
+            entry.count *= 1 if entry.word == spelling else OTHER_CASE
+            _vote(candidates, Candidate(entry.state, entry.count, entry.state))
+            row = entry.next
+        row = _best_source(candidates)
+        return self.states[row] if row >= 0 else ("", "", "")
 
-cdef inline uint64_t _extended(uint64_t key, uint32_t letter) noexcept:
-    """The key of a string with one more letter."""
-    key = (key ^ <uint64_t>letter) * 0x9E3779B97F4A7C15ULL + 1
-    return key ^ key >> 29
-
-
-cdef inline uint64_t _key(str text, uint64_t key=0) noexcept:
-    """A hash of the text, or of the string that has this `key` followed by the text."""
-    cdef Py_UCS4 letter
-    for letter in text:
-        key = _extended(key, letter)
-    return key
+    def _by_neighbours(self, weights, state, before, after):
+        """Choose a homograph's lemma. A neighbour is a (word, state). `before` may be None."""
+        before = before and (before[0], self.complete(before[1]))
+        after = ((word, self.complete(its_state)) for word, its_state in after)
+        return choose(weights, features_of(before, state, after))
 
 
 cdef Letters _letters(str text) except *:
@@ -260,10 +297,6 @@ cdef Letters _letters(str text) except *:
     for letter in text:
         letters.push_back(letter)
     return letters
-
-
-cdef inline uint64_t _with_pos(uint64_t lemma, str pos) noexcept:
-    return _key(pos, ~lemma)
 
 
 cdef int _vote(vector[Candidate]& candidates, Candidate new) except -1:
@@ -304,12 +337,14 @@ cdef class _StateLemmatizer:
     cdef bint has_contexts
     cdef list voters  # (a context's seeds by prefix, its weight)
     cdef list casings  # for each shape of word
+    cdef dict homographs
 
     def __init__(self, LemmaModel model not None, tuple state not None):
         votes, casings = model.seeds, model.tables["casings"]
         contexts = [(name, weight) for name, weight in contexts_of(state) if name in votes]
         self.tag, self.pos, self.features = state
         self.model, self.has_contexts = model, bool(contexts)
+        self.homographs = model.tables["homographs"].get(self.pos, {})
         voting = contexts or [(ANYWHERE, 1)]
         self.voters = [(votes.get(name, {}), weight) for name, weight in voting]
         rows = [casings[name] for name, _ in [*contexts, (ANYWHERE, 1)] if name in casings]
@@ -319,23 +354,63 @@ cdef class _StateLemmatizer:
 
     def __call__(self, str word not None):
         cdef str folded = lower(word)
-        cdef str lemma = self._look_up(word, folded)
+        if self.homographs and folded in self.homographs:
+            state = self.tag, self.pos, self.features
+            return partial(self.model._by_neighbours, self.homographs[folded], state)
+        cdef int shape = shape_of(word, folded)
+        if shape == IN_CAPITALS and self._is_acronym(word, folded):
+            return self._look_up(word, folded, 0) or word
+        cdef str lemma = self._look_up(word, folded, OTHER_CASE)
         if lemma is not None:
             return lemma
-        return recase(self._guess(folded), self.casings[shape_of(word, folded)], word, folded)
+        if self.model.lexicon is None:
+            return recase(self._guess(folded), self.casings[shape], word, folded)
+        cdef Ranking ranking = self._ranking(word, folded)
+        lemma = ranking.best(self.model.weights)
+        if not self._rank_casings(ranking, lemma, shape):
+            return lemma
+        return ranking.best(self.model.weights)
 
-    cdef str _look_up(self, str word, str folded):
-        """The lemma that the corpus gives this word in states like this one, or None."""
+    def candidates(self, str word not None, str lemma not None):
+        """For training: each choice on the way to this lemma, as ({option: features}, right)."""
+        cdef str folded = lower(word)
+        cdef Ranking ranking = self._ranking(word, folded)
+        choices = [(ranking.candidates(), lower(lemma))]
+        if self._rank_casings(ranking, lower(lemma), shape_of(word, folded)):
+            choices.append((ranking.candidates(), lemma))
+        return choices
+
+    cdef bint _rank_casings(self, Ranking ranking, str lemma, int shape) except -1:
+        """Turn the ranking to this lemma's casings. False if it can only be in lower case."""
+        if shape == IN_LOWER_CASE and self.casings[shape] != TITLE:
+            return False
+        spellings = [recase(lemma, c, ranking.word, ranking.folded) for c in (KEEP, LOWER, TITLE)]
+        ranking.rank_casings(lemma, spellings, shape, self.casings[shape])
+        return True
+
+    cdef bint _is_acronym(self, str word, str folded) except -1:
+        """Whether a noun in capitals is listed just so in the lexicon, or is no word at all."""
+        if self.model.lexicon is None or self.pos not in NOUNS:
+            return False
+        if analyses := self.model.lexicon.analyses(word):
+            return any([analysis[0] == word for analysis in analyses])
+        return self._look_up(folded, folded, 0) is None
+
+    cdef str _look_up(self, str word, str folded, double other_case):
+        """The lemma that the corpus gives this word in states like this one, or None.
+
+        `other_case` is what an occurrence weighs if its letter case differs.
+        """
         cdef vector[Candidate] candidates
-        cdef int32_t row = self.model.first_entry.get(_key(folded))
-        cdef uint64_t spelling = _key(word)
+        cdef int32_t row = self.model.first_entry.get(key_after(0, folded))
+        cdef uint64_t spelling = key_after(0, word)
         cdef Entry entry
         cdef double weight
         while row >= 0:
             entry = self.model.entries[row]
             weight = self._closeness(self.model.states[entry.state])
             if entry.word != spelling:
-                weight *= OTHER_CASE
+                weight *= other_case
             if weight:
                 _vote(candidates, Candidate(entry.lemma, entry.count * weight, row))
             row = entry.next
@@ -351,8 +426,8 @@ cdef class _StateLemmatizer:
             return SAME_POS
         return SAME_STATE if self.features == <str>state[2] else SAME_TAGS
 
-    cdef str _guess(self, str word):
-        """The result of the edits for which the word's longest known suffixes vote."""
+    cdef vector[Candidate] _edits_of(self, str word) except *:
+        """The results of the edits for which the word's longest known suffixes vote."""
         cdef vector[Candidate] candidates
         cdef dict by_prefix
         cdef const int32_t* votes
@@ -368,13 +443,35 @@ cdef class _StateLemmatizer:
                 if lemma := self.model._edited_key(letters, votes[i]):
                     self.model.lemmas.prefetch(lemma)
                     _vote(candidates, Candidate(lemma, weight * votes[i + 1], votes[i]))
+        return candidates
+
+    cdef str _guess(self, str word):
+        """With no lexicon, only the corpus's own lemmas can bear out an edit."""
+        cdef vector[Candidate] candidates = self._edits_of(word)
+        cdef uint64_t lemma
+        cdef Py_ssize_t i
         for i in range(<Py_ssize_t>candidates.size()):
             lemma = candidates[i].lemma
             if not self.model.lemmas.get(lemma):
                 continue
-            if self.model.lemmas.get(_with_pos(lemma, self.pos)):
+            if self.model.lemmas.get(with_pos(lemma, self.pos)):
                 candidates[i].score *= KNOWN_LEMMA_OF_POS
             elif len(self.model._edited(word, candidates[i].source)) >= SHORTEST_TELLING:
                 candidates[i].score *= KNOWN_LEMMA
         i = _best_source(candidates)
         return word if i < 0 else self.model._edited(word, i)
+
+    cdef Ranking _ranking(self, str word, str folded):
+        """The lemmas that the edits and the lexicon propose for a word, with their features."""
+        cdef vector[Candidate] candidates = self._edits_of(folded)
+        cdef Candidate candidate
+        cdef double total = 0
+        cdef dict shares = {}
+        for candidate in candidates:
+            total += candidate.score
+        for candidate in candidates:
+            if candidate.score > LEAST_SHARE * total or self.model.lemmas.get(candidate.lemma):
+                share = candidate.score / total if total > 0 else 0
+                shares[self.model._edited(folded, candidate.source)] = max(share, 0)
+        lexicon = self.model.lexicon
+        return rank(lexicon, &self.model.lemmas, word, folded, self.tag, self.pos, shares)

@@ -1,8 +1,10 @@
 """From counts of words with their states and lemmas to the tables that a `LemmaModel` reads."""
 
+import zlib
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
-from itertools import product
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import chain, product
 from os.path import commonprefix
 from typing import Any, NamedTuple
 
@@ -11,7 +13,21 @@ import numpy as np
 from ..core.spelling import lower
 from ..core.states import State
 from ..core.storage import pack_array
-from .model import ANYWHERE, N_CASINGS, N_SHAPES, contexts_of, first_prefix, recase, shape_of
+from ..lexicon import Lexicon
+from .choice import Choice, fit_choices
+from .homographs import Observation, fit_homographs
+from .marks import Marks, find_marks
+from .model import (
+    ANYWHERE,
+    N_CASINGS,
+    N_SHAPES,
+    LemmaModel,
+    contexts_of,
+    first_prefix,
+    recase,
+    shape_of,
+)
+from .ranking import PRIOR
 
 LONGEST_WORD = 100  # a longer one teaches no edit
 LONGEST_PREFIX, SHORTEST_STEM, LONGEST_SUFFIX = 4, 3, 7
@@ -20,7 +36,9 @@ SHORTER_SUFFIX_WEIGHT = 2.0  # as if that many more words voted as the next shor
 MOST_EDITS = 8  # that a suffix keeps
 SCALE = 1000  # votes are saved as whole thousandths
 
-Observation = tuple[str, State, str]  # a word, its (tag, UPOS, features) and its lemma
+FOLDS, ENOUGH_CHOICES, RARE_COUNT = 3, 8000, 3
+WRONG_STATE_WEIGHT = 0.3
+PENALTY = 0.7
 
 
 class Edit(NamedTuple):
@@ -51,15 +69,33 @@ def _shared(first: str, second: str) -> int:
     return len(commonprefix([first, second]))  # noqa: RUF071
 
 
-def estimate(counts: Mapping[Observation, int]) -> dict[str, Any]:
-    """The tables, as plain data. The same counts in any order give the same tables.
+def train(
+    sentences: Sequence[Sequence[Observation]],
+    lexicon: Lexicon | None = None,
+    keep_marks: bool = False,
+) -> LemmaModel:
+    """Learn a model from sentences of (word, state, lemma). A lemma may be "", for none."""
+    counts = Counter(chain.from_iterable(sentences))
+    marks = Marks() if keep_marks else find_marks({(word, lemma) for word, _, lemma in counts})
+    if any(marks):
+        plain = {each: (*each[:2], each[2] and marks.strip(each[0], each[2])) for each in counts}
+        sentences = [[plain[each] for each in sentence] for sentence in sentences]
+        counts = Counter(chain.from_iterable(sentences))
+    given = {observation: count for observation, count in counts.items() if observation[2]}
+    tables = estimate(given, lexicon)
+    tables |= {"marks": tuple(marks), "homographs": fit_homographs(sentences, given)}
+    return LemmaModel(tables, lexicon)
+
+
+def estimate(counts: Mapping[Observation, int], lexicon: Lexicon | None = None) -> dict[str, Any]:
+    """The tables that need no sentences, as plain data. The counts may come in any order.
 
     Edits and casings are counted once a distinct word, since unknown words resemble rare ones.
     """
     seen = sorted(counts)
     states = sorted({state for _, state, _ in seen})
     state_numbers = {state: number for number, state in enumerate(states)}
-    folded = {(lower(w), state, lower(lemma)) for w, state, lemma in seen if len(w) <= LONGEST_WORD}
+    folded = {(lower(word), state, lower(lemma)) for word, state, lemma in filter(_inflects, seen)}
     found = {pair: find_edit(*pair) for pair in {(word, lemma) for word, _, lemma in folded}}
     edits = sorted(set(found.values()))
     edit_numbers = {edit: number for number, edit in enumerate(edits)}
@@ -83,7 +119,54 @@ def estimate(counts: Mapping[Observation, int]) -> dict[str, Any]:
         "prefixes": prefixes,
         "votes": dict(votes),
         "casings": _casings(seen),
+        "weights": pack_weights({} if lexicon is None else _fit_weights(counts, lexicon)),
+        "marks": tuple(Marks()),
+        "homographs": {},
     }
+
+
+def _inflects(observation: Observation) -> bool:
+    """Whether other words may change as this one does. "Dec." for "December" shows no rule."""
+    word, (_, _, features), lemma = observation
+    is_spelt_out = "Abbr=Yes" in features and len(lemma) > len(word)
+    is_respelt_sign = lemma != word and not any(map(str.isalnum, word))
+    return len(word) <= LONGEST_WORD and not is_spelt_out and not is_respelt_sign
+
+
+def _fit_weights(counts: Mapping[Observation, int], lexicon: Lexicon) -> dict[int, float]:
+    """Learn how far to trust the lexicon, from rare words that the edits have not been shown.
+
+    A tagger often errs on such a word, misled by its ending. So each also comes with the state of
+    the next word in the order of their endings.
+    """
+    totals: Counter[str] = Counter()
+    for (word, _, _), count in counts.items():
+        totals[lower(word)] += count
+    fold_of = {word: zlib.crc32(word.encode(errors="replace")) % FOLDS for word in totals}
+    choices: list[Choice] = []
+    for fold in range(FOLDS):
+        rest = {each: count for each, count in counts.items() if fold_of[lower(each[0])] != fold}
+        rare = [each for each in counts.keys() - rest if totals[lower(each[0])] <= RARE_COUNT]
+        rare = sorted(filter(_inflects, rare), key=lambda o: (o[0].islower(), o[0][::-1], o))
+        for_state = cache(LemmaModel(estimate(rest), lexicon).for_state)
+        pairs = list(zip(rare, rare[1:] + rare[:1], strict=True))
+        for (word, state, lemma), (_, other, _) in pairs[:: len(pairs) // ENOUGH_CHOICES + 1]:
+            for given, weight in ({other: WRONG_STATE_WEIGHT} | {state: 1.0}).items():
+                choices += [
+                    Choice(list(options.values()), list(options).index(right), weight)
+                    for options, right in for_state(given).candidates(word, lemma)
+                    if len(options) > 1 and right in options
+                ]
+        if len(choices) >= ENOUGH_CHOICES:
+            break
+    return fit_choices(choices, PRIOR, PENALTY)
+
+
+def pack_weights(weights: Mapping[int, float]) -> tuple[bytes, bytes]:
+    """The features' keys and their weights, each as an array."""
+    keys = np.array(sorted(weights), np.uint64)
+    values = np.array([weights[key] for key in keys.tolist()])
+    return pack_array(keys, np.uint64), pack_array(values, np.float32)
 
 
 def pack_votes(by_suffix: Mapping[str, list[int]]) -> tuple[list[str], bytes]:

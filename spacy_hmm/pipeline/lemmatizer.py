@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,13 +19,18 @@ from ..core.checks import check_choice, check_flag
 from ..core.spelling import lookup_form
 from ..core.states import State
 from ..docio.examples import listed_docs
-from ..docio.lemmas import LemmaCache, count_lemmas, is_lemma, write_lemmas
-from ..lemmas import LemmaModel, estimate
+from ..docio.lemmas import LemmaCache, is_lemma, read_lemmas, write_lemmas
+from ..lemmas import LemmaModel, Marks, train
+from ..lemmas.conventions import as_in_spacy
+from ..lemmas.homographs import REACH, Observation
+from ..lexicon import Lexicon
 from .bundled_models import find_bundled, load_bundled, no_model_error
 from .component import Component
 from .migrations import FORMATS
 from .tokenizers.whole_words import WordRules
 from .traits import Traits
+
+CONVENTIONS = {"corpus": LemmaModel.for_state, "spacy": as_in_spacy}
 
 
 class LemmaRule(NamedTuple):
@@ -38,10 +43,11 @@ class LemmaRule(NamedTuple):
 
 
 def score_lemmas(examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
-    """`lemma_acc`. Words that the reference gives no lemma do not count."""
+    """`lemma_acc`. Words that the reference gives no lemma do not count, and nor do `marks`."""
+    marks = kwargs.get("marks", Marks())
 
     def lemma(token: Token, attr: str) -> str | None:
-        return token.lemma_ if is_lemma(token.lemma_, token.text) else None
+        return marks.strip(token.text, token.lemma_) if is_lemma(token.lemma_, token.text) else None
 
     return Scorer.score_token_attr(examples, "lemma", getter=lemma)
 
@@ -56,14 +62,32 @@ def make_lemmatizer_scorer() -> Callable:
     "hmm_lemmatizer",
     assigns=["token.lemma"],
     requires=["token.tag"],
-    default_config={"overwrite": True, "scorer": {"@scorers": "spacy_hmm.lemmatizer_scorer.v1"}},
+    default_config={
+        "overwrite": True,
+        "conventions": "corpus",
+        "lemma_marks": False,
+        "scorer": {"@scorers": "spacy_hmm.lemmatizer_scorer.v1"},
+    },
     default_score_weights={"lemma_acc": 1.0},
 )
 def make_hmm_lemmatizer(
-    nlp: Language, name: str, overwrite: bool, scorer: Callable | None
+    nlp: Language,
+    name: str,
+    overwrite: bool,
+    conventions: str,
+    lemma_marks: bool,
+    scorer: Callable | None,
 ) -> "Lemmatizer":
     """Make an `hmm_lemmatizer` from its settings."""
-    return Lemmatizer(nlp.vocab, name, overwrite=overwrite, nlp=nlp, scorer=scorer)
+    return Lemmatizer(
+        nlp.vocab,
+        name,
+        overwrite=overwrite,
+        conventions=conventions,
+        lemma_marks=lemma_marks,
+        nlp=nlp,
+        scorer=scorer,
+    )
 
 
 class Lemmatizer(WordRules, Component):
@@ -73,6 +97,8 @@ class Lemmatizer(WordRules, Component):
         vocab: The pipeline's vocabulary.
         name: The component's name in the pipeline.
         overwrite: Whether to replace lemmas that are on a Doc.
+        conventions: "corpus", or "spacy" for those of spaCy's English pipelines.
+        lemma_marks: Whether training keeps a corpus's own marks in its lemmas, as in "jäsen#maa".
         nlp: The pipeline, whose tokenizer is to keep the words of exceptions whole.
         scorer: What `score` calls.
     """
@@ -89,13 +115,18 @@ class Lemmatizer(WordRules, Component):
         name: str = "hmm_lemmatizer",
         *,
         overwrite: bool = True,
+        conventions: str = "corpus",
+        lemma_marks: bool = False,
         nlp: Language | None = None,
         scorer: Callable | None = score_lemmas,
     ) -> None:
         super().__init__(vocab, name, scorer)
         self.overwrite = check_flag("overwrite", overwrite)
+        self.conventions = check_choice("conventions", conventions, CONVENTIONS)
+        self.lemma_marks = check_flag("lemma_marks", lemma_marks)
         self.nlp, self._rules = nlp, {}
-        self._counts: Counter[tuple[str, State, str]] = Counter()  # for `update` to add to
+        self._corpus: list[list[Observation]] = []  # for `update` to add to
+        self._lexicon: Lexicon | None = None
         self._model: LemmaModel | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -124,38 +155,50 @@ class Lemmatizer(WordRules, Component):
     def _has_own_model(self) -> bool:
         return self._model is not None
 
+    @property
+    def lexicon(self) -> Lexicon | None:
+        """The lexicon that it was given or saved with, which training uses."""
+        return self._lexicon
+
+    def set_lexicon(self, lexicon: Lexicon | None) -> None:
+        """From the next training on, let this lexicon vote on the lemmas of unknown words."""
+        self._lexicon = lexicon
+
+    @property
+    def marks(self) -> Marks:
+        """The marks in its corpus's lemmas that it leaves out."""
+        self._learn_updates()
+        return Marks() if self._model is None else self._model.marks
+
     def train(self, docs: Iterator[Doc], nlp: Language | None) -> None:
-        """Learn from each word that has a lemma. The user's exceptions are kept."""
-        self._estimate(count_lemmas(docs))
+        """Learn from each word that has a lemma and is no typo. The user's exceptions are kept."""
+        self._estimate(read_lemmas(docs))
 
     def _train_further(self, docs: list[Doc]) -> None:
-        self._estimate(self._counts + count_lemmas(docs))
+        self._estimate(self._corpus + read_lemmas(docs))
 
-    def _estimate(self, counts: Counter[tuple[str, State, str]]) -> None:
-        if not counts:
+    def _estimate(self, corpus: list[list[Observation]]) -> None:
+        if not any(lemma for sentence in corpus for _, _, lemma in sentence):
             raise ValueError(
                 "The training data holds no lemmas: token.lemma_ is empty throughout. To keep the "
                 "lemmatizer as it is and train the rest, use `nlp.select_pipes`, or source and "
                 "freeze it."
             )
-        model = LemmaModel(estimate(counts))
+        model = train(corpus, self._lexicon, self.lemma_marks)
         with self._lock.held:
-            self._counts, self._model, self._snapshot = counts, model, None
+            self._corpus, self._model, self._snapshot = corpus, model, None
 
     def predict(self, docs: Sequence[Doc]) -> np.ndarray:
         self._learn_updates()
         if (cache := self._snapshot) is None:
             with self._lock.held:
-                cache = LemmaCache(partial(_for_state, self.trained, self.list_rules()))
-                self._snapshot = cache
-        lemmas, untagged = cache.find(docs)
-        for doc in untagged:
-            if doc.text.strip() and any(tag or pos for tag, pos, _ in self.trained.states):
-                raise ValueError(
-                    f"'{self.name}' reads each word's tag or UPOS, and this Doc has neither. Put "
-                    f'a tagger before it: `nlp.add_pipe("hmm_tagger", before="{self.name}")`.'
-                )
-        return lemmas
+                for_state = partial(_for_state, self.trained, self.conventions, self.list_rules())
+                cache = self._snapshot = LemmaCache(for_state, REACH)
+        return cache.find(docs)
+
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        """Score the Examples' lemmas, with the marks that it leaves out taken from theirs too."""
+        return super().score(examples, marks=self.marks, **kwargs)
 
     def set_annotations(self, docs: Sequence[Doc], prediction: np.ndarray) -> None:
         write_lemmas(docs, prediction, self.overwrite)
@@ -216,42 +259,55 @@ class Lemmatizer(WordRules, Component):
         Raises:
             ValueError: The Docs hold no lemmas.
         """
-        docs = listed_docs(docs)
-        if not (counts := count_lemmas(docs)):
+        docs, marks = listed_docs(docs), self.marks
+        tokens = [token for doc in docs for token in doc]
+        words = [word for sentence in read_lemmas(docs, keep_typos=True) for word in sentence]
+        wanted = [lemma and marks.strip(word, lemma) for word, _, lemma in words]
+        if not any(wanted):
             raise ValueError("The Docs hold no lemmas to learn.")
-        given: defaultdict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
-        found = defaultdict(set)
+
+        def wrong() -> list[int]:
+            found = enumerate(self.predict(docs).tolist())
+            lemmas = ((i, lookup_form(tokens[i].vocab.strings[key])) for i, key in found)
+            return [i for i, lemma in lemmas if wanted[i] and lookup_form(wanted[i]) != lemma]
+
+        keys = [(word, pos or None, tag or None) for word, (tag, pos, _), _ in words]
+        given: defaultdict[tuple[Any, ...], Counter[str]] = defaultdict(Counter)
+        for key, lemma in zip(keys, wanted, strict=True):
+            if lemma:
+                given[key][lemma] += 1
         with self._changing_rules():
-            for_state = cache(partial(_for_state, self.trained, self.list_rules()))
-            for (word, state, lemma), count in counts.items():
-                given[word, state[0], state[1]][lemma] += count
-                found[word, state[0], state[1]].add(for_state(state)(word))
+            n_wrong = Counter(keys[i] for i in wrong())
             self._rules |= _keyed(
-                LemmaRule(word, lemmas.most_common(1)[0][0], pos or None, tag or None)
-                for (word, tag, pos), lemmas in given.items()
-                if found[word, tag, pos] not in ({lemmas.most_common(1)[0][0]}, set(lemmas))
+                LemmaRule(key[0], lemma, *key[1:])
+                for key in n_wrong
+                for lemma, count in given[key].most_common(1)
+                if given[key].total() - count < n_wrong[key]
             )
-        tokens = (token for doc in docs for token in doc)
-        return [
-            token
-            for token, lemma in zip(tokens, self.predict(docs).tolist(), strict=True)
-            if is_lemma(token.lemma_, token.text) and token.lemma != lemma
-        ]
+        return [tokens[i] for i in wrong()]
 
     def to_payload(self) -> dict[str, Any]:
         with self._lock.held:
             self._learn_updates()
             has_model = self._has_own_model or find_bundled(self.vocab.lang, self.format.kind)
-            return {"model": self.trained.tables if has_model else None, "rules": self.list_rules()}
+            model = self.trained if has_model else None
+            return {
+                "model": model and model.tables,
+                "lexicon": model.lexicon.to_payload() if model and model.lexicon else None,
+                "rules": self.list_rules(),
+            }
 
     def from_payload(self, payload: dict[str, Any]) -> None:
-        model = None if payload["model"] is None else LemmaModel(payload["model"])
+        model = None if payload["model"] is None else _saved_model(payload)
         rules = _keyed(payload["rules"])
         with self._lock.held:
             self._model, self._rules, self._updates, self._snapshot = model, rules, None, None
+            self._lexicon = None if model is None else model.lexicon
 
 
-def _for_state(model: LemmaModel, rules: list[LemmaRule], state: State) -> Callable[[str], str]:
+def _for_state(
+    model: LemmaModel, conventions: str, rules: list[LemmaRule], state: State
+) -> Callable[[str], Any]:
     """A function from a word in this state to its lemma, by the rules or else by the model.
 
     The narrowest rule wins. One for a lower-case word holds in any case, except for a name:
@@ -259,7 +315,8 @@ def _for_state(model: LemmaModel, rules: list[LemmaRule], state: State) -> Calla
     """
     # A tagger may set the tag alone, or UPOS alone. A rule then goes by the likely other.
     likely_tag, likely_pos, _ = model.complete(state)
-    tag, pos, by_model = state[0] or likely_tag, state[1] or likely_pos, model.for_state(state)
+    tag, pos = state[0] or likely_tag, state[1] or likely_pos
+    by_model = CONVENTIONS[conventions](model, state)
     fitting = [rule for rule in rules if rule.pos in (None, pos) and rule.tag in (None, tag)]
     if not fitting:
         return by_model
@@ -285,4 +342,5 @@ def _checked(rule: LemmaRule) -> LemmaRule:
 
 
 def _saved_model(payload: dict[str, Any]) -> LemmaModel:
-    return LemmaModel(payload["model"])
+    lexicon = None if payload["lexicon"] is None else Lexicon.from_payload(payload["lexicon"])
+    return LemmaModel(payload["model"], lexicon)

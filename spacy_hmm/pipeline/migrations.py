@@ -118,6 +118,10 @@ _FROM_0_2 = _adding(distilled=False, bundled=False, corrections=[], rules=_NO_RU
 _HMM_FROM_0_2 = _in_turn(_FROM_0_2, _converting_hmm)
 _FROM_0_3 = _in_turn(_spelling_as_0_3)
 _HMM_FROM_0_3 = _in_turn(_FROM_0_3)
+_LEMMATIZER_FROM_0_3 = _in_turn(
+    _adding(lexicon=None),
+    _adding_to_model(weights=(b"", b""), marks=("", "", "", False), homographs={}),
+)
 
 FORMATS = {
     each.kind: each
@@ -144,8 +148,8 @@ FORMATS = {
         ),
         ModelFormat("neural_tagger", 4, {1: _FROM_0_1, 2: _FROM_0_2, 3: _FROM_0_3}),
         ModelFormat("neural_tagger (entities)", 4, {1: _FROM_0_1, 2: _FROM_0_2, 3: _FROM_0_3}),
-        ModelFormat("hmm_lemmatizer", 2, {1: _packing_votes}),
         ModelFormat("crf_chunker", 1, {}),
+        ModelFormat("hmm_lemmatizer", 3, {1: _packing_votes, 2: _LEMMATIZER_FROM_0_3}),
         ModelFormat("hmm_contractions", 2, {1: _adding(corrections=[])}),
         ModelFormat(
             "segmenter",

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from spacy_hmm.lemmas import LemmaModel, estimate
 from spacy_hmm.lemmas.training import find_edit
+from spacy_hmm.lexicon import Lexicon
 
 PLURAL, SINGULAR = ("N", "NOUN", "Number=Plur"), ("N", "NOUN", "Number=Sing")
 PARTICIPLE, NAME = ("V", "VERB", "_"), ("NP", "PROPN", "_")
@@ -53,6 +54,45 @@ def test_a_known_word_goes_by_its_state_and_then_by_its_count():
     model = LemmaModel(estimate(seen))
     found = [model.for_state(state)("Saw") for state in (PARTICIPLE, SINGULAR, PLURAL)]
     assert found == ["see", "saw", "sa"]
+
+
+def test_a_lexicon_is_trusted_only_where_it_agrees_with_the_corpus():
+    """Spelling cannot tell which plurals drop an "e". The list's participles are of no use."""
+    rng = random.Random(0)
+    every = sorted({stem for seed in range(4) for stem in stems(seed)})
+    rng.shuffle(every)
+    words = [(f"{stem}es", PLURAL, stem + rng.choice(["", "e"])) for stem in every]
+    entries = [(word, lemma, "", "") for word, _, lemma in words]
+    words += [(f"{stem}ed", PARTICIPLE, f"{stem}ed") for stem in every]
+    entries += [(f"{stem}ed", f"{stem}ing", "", "") for stem in every]
+    model = LemmaModel(
+        estimate(dict.fromkeys(words[::2], 1), lexicon := Lexicon.compile(entries)), lexicon
+    )
+    assert [(w, state, model.for_state(state)(w)) for w, state, _ in words] == words
+
+
+@pytest.mark.parametrize(
+    ("word", "state", "lemma"),
+    [
+        ("fieldmice", PLURAL, "fieldmouse"),  # by its last part
+        ("selfies", PLURAL, "selfie"),  # of which only the lemma is listed
+        ("GPS", PLURAL, "GPS"),
+        ("XKCDS", PLURAL, "XKCDS"),
+        ("MICE", PLURAL, "mouse"),
+    ],
+)
+def test_what_a_lexicon_tells_of_other_words(counts, word, state, lemma):
+    pairs = [("mice", "mouse"), ("selfie", "selfie"), ("GPS", "GPS")]
+    pairs += [(word, lemma) for word, _, lemma in counts]
+    lexicon = Lexicon.compile((*pair, "", "") for pair in pairs)
+    nouns = counts + Counter([("CATS", PLURAL, "cat"), ("mikes", PLURAL, "mike")])
+    assert LemmaModel(estimate(nouns, lexicon), lexicon).for_state(state)(word) == lemma
+
+
+def test_an_abbreviation_teaches_no_edit():
+    short = ("NP", "PROPN", "Abbr=Yes")
+    model = LemmaModel(estimate({("dec.", short, "december"): 1, ("ltd.", short, "ltd."): 1}))
+    assert [model.for_state(short)(word) for word in ("dec.", "etc.")] == ["december", "etc."]
 
 
 def test_the_order_of_the_corpus_makes_no_difference(counts):

@@ -16,6 +16,7 @@ from spacy_hmm.docio.examples import gold_example
 from spacy_hmm.docio.lemmas import LemmaCache
 from spacy_hmm.formats import read_docs
 from spacy_hmm.lemmas.training import pack_votes
+from spacy_hmm.lexicon import Lexicon
 from spacy_hmm.pipeline.migrations import FORMATS
 
 ROOT = Path(__file__).parents[2]
@@ -72,9 +73,11 @@ def test_a_tag_or_a_upos_is_enough(english, text):
     assert lemmas(english, text) == "see saw glorp"
 
 
+def test_with_no_tags_a_word_gets_its_usual_lemma(english):
+    assert lemmas(english, "The children were reading") == "the child be read"
+
+
 def test_what_is_missing_is_named(english, untrained):
-    with pytest.raises(ValueError, match="Put a tagger before it"):
-        lemmas(english, "no tags")
     with pytest.raises(ValueError, match="no model for the language"):
         lemmas(untrained, "cats/N")
     with pytest.raises(ValueError, match="holds no lemmas"):
@@ -99,6 +102,38 @@ def test_overwrite(english, monkeypatch, in_place):
     assert lemmas(english, "mice/NNS//mine cats/NNS") == "mouse cat"
     english.overwrite = False
     assert lemmas(english, "mice/NNS//mine men/NNS") == "mine man"
+
+
+def test_the_conventions_of_spacy_are_saved_with_the_pipeline(tmp_path):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("hmm_lemmatizer", config={"conventions": "spacy"})
+    nlp.to_disk(tmp_path)
+    lemmatizer = spacy.load(tmp_path).get_pipe("hmm_lemmatizer")
+    text = "These/DT States/NNPS O’Neil/NNP told/VBD them/PRP mine/PRP an/DT 10,000/CD Irish/JJ"
+    assert lemmas(lemmatizer, text) == "these States O’Neil tell they mine an 10,000 irish"
+    assert lemmas(lemmatizer, "These States told them") == "these States tell they"
+    with pytest.raises(ValueError, match="conventions"):
+        nlp.create_pipe("hmm_lemmatizer", config={"conventions": "penn"})
+
+
+def test_a_lexicon_is_saved_with_the_model(untrained):
+    untrained.set_lexicon(Lexicon.compile([("kine", "cow", "", "")]))
+    fit(untrained, "cats/N//cat dogs/N//dog")
+    loaded = spacy.Language().create_pipe("hmm_lemmatizer").from_bytes(untrained.to_bytes())
+    for twin in loaded, pickle.loads(pickle.dumps(untrained)):
+        assert lemmas(twin, "kine/N rats/N") == "cow rat"
+        assert "kine" in twin.lexicon
+
+
+def test_neighbours_decide_among_a_words_lemmas(untrained):
+    has, is_ = "z/V/AUX/have seen/P/VERB/see ./././.", "z/V/AUX/be big/A/ADJ/big ./././."
+    fit(untrained, " ".join([has, is_, is_] * 12).replace("./././.", "././PUNCT/."))
+    text = "z/V/AUX not/R/ADV gone/P/VERB Z/V/AUX small/A/ADJ z/V/AUX"
+    for _ in range(2):  # the second time, from the cache
+        with untrained.vocab.memory_zone():
+            assert lemmas(untrained, text) == "have not gone be small be"
+    untrained.add_word("z", "do")
+    assert lemmas(untrained, "z/V/AUX gone/P/VERB") == "do gone"
 
 
 def test_exceptions(english):
@@ -136,6 +171,9 @@ def test_saving_keeps_the_model_and_the_exceptions(english, untrained):
         {"word_states": [7]},
         {"words": [""]},
         {"edits": []},
+        {"weights": (bytes(8), b"")},
+        {"homographs": {"": {"a": {}}}},
+        {"marks": [1, 2, 3, 4]},
         {"casings": {"*": [9] * 4}},
         {"votes": {"*": {"": pack_votes({"": [-1, 5]})}}},
         {"votes": {"*": {"": (["", "a"], pack_votes({"": [0, 5]})[1])}}},
@@ -164,7 +202,7 @@ def test_the_cache_is_bounded():
     vocab, cache = Vocab(), LemmaCache(lambda state: str.upper)
     words = [f"w{i}" for i in range(600)]
     docs = [Doc(vocab, words).from_array("TAG", tag) for tag in tag_columns(vocab, 500, 600)]
-    keys, _ = cache.find(docs)
+    keys = cache.find(docs)
     assert 0 < len(cache) < 2**18 < len(keys)
     assert keys.tolist() == [vocab.strings[word.upper()] for word in words] * 500
 

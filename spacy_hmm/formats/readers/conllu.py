@@ -12,6 +12,7 @@ from ..lines import quote
 from ..sentence import Multiword, Sentence
 from ..table import Dialect, find_dialect
 from ..tagsets import TagCounts
+from ..typos import find_typos
 from .roles import are_features, role_named
 from .textfile import TextFile
 
@@ -209,6 +210,8 @@ class ConlluReader:
 
         columns = list(zip(*words, strict=True))
         sentence.words = list(columns[FORM])
+        notes = [row[FEATS] + row[MISC] for row in words]
+        sentence.typos = tuple(find_typos(notes, columns[DEPREL]))
         self._annotate(sentence, columns)
         self._set_entities(sentence, columns[MISC], token_labels)
         if not (text and sentence.set_text(text)) and (text or joined):

@@ -15,6 +15,7 @@ from ...formats import LAYERS, SPAN_LAYERS, Sentence, are_upos, entities, read_a
 from ...formats.gold_chunks import with_chunks
 from ...pipeline.tokenizers.segmenter import Segmenter
 from ...pipeline.traits import KnowsWords, traits_of, writers_of
+from ..lemma_marks import without_lemma_marks
 from ..written_text import Span, as_written, in_corpus_words, with_text, word_spans
 from .mistakes import KINDS, Confusions, Passage, entity_mistakes
 from .paragraphs import join_paragraphs
@@ -37,6 +38,7 @@ def score(nlp: Language, sentences: Sequence[Sentence], knows: IsKnown | None = 
     `knows` says whether the training corpus had a word. By default the pipeline is asked. It is a
     ValueError if the pipeline and the corpus have no layer in common.
     """
+    sentences = without_lemma_marks(nlp, sentences)
     n_words = sum(len(sentence.words) for sentence in sentences)
     result = Evaluation({"sentences": len(sentences), "words": n_words, "scored_words": {}})
     traits = [traits_of(nlp, name) for name in nlp.pipe_names]

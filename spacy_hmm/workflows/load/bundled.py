@@ -79,7 +79,7 @@ BY_NAME = Bundle(
     {
         "tagger": {"factory": "crf_tagger", "morph": True, "sentences": True},
         "sentences": {"factory": "hmm_senter"},
-        "lemmatizer": {"factory": "hmm_lemmatizer", "overwrite": False},
+        "lemmatizer": {"factory": "hmm_lemmatizer", "overwrite": False, "conventions": "spacy"},
         "ner": {"factory": "crf_ner"},
     },
 )

@@ -11,6 +11,7 @@ from thinc.api import Config
 
 from ...docio.examples import gold_example
 from ...formats import LAYERS, Sentence, read_layers
+from ...formats.typos import without_lemmas_of_typos
 from ...pipeline.corrections import Corrections
 from ...pipeline.models.model import AUTO
 from ...pipeline.neural_component import NeuralComponent
@@ -109,6 +110,8 @@ def docs_for(job: str | None, sentences: Sequence[Sentence], vocab: Vocab) -> li
         pairs = zip(sentences, all_as_written(sentences), strict=True)
         both = (each for a, b in pairs for each in ([a] if a is b else [a, b]))
         return [sentence.to_doc(vocab, ("tag", "pos", "chunk")) for sentence in both]
+    if job == "lemma":
+        sentences = list(map(without_lemmas_of_typos, sentences))
     shown = in_both_ways(sentences) if job in ("tag", "lemma") else sentences
     layers = ("tag", "pos", "morph", "lemma" if job == "lemma" else "ent")
     return [sentence.to_doc(vocab, layers) for sentence in shown]

@@ -21,6 +21,7 @@ from ...pipeline.crf_component import CRFComponent
 from ...pipeline.models.model import AUTO
 from ...pipeline.traits import Correctable, components_of, tagset_of, traits_of, writers_of
 from ..evaluate.mistakes import Passage
+from ..lemma_marks import without_lemma_marks
 from ..reading import read_corpus
 from ..tables import Findings
 from ..user_work import checksums_of_0_2
@@ -108,7 +109,7 @@ def learn(
         training = training or read_corpus(replace(source, source=corpus), tagset_of(nlp))
         _check_retraining(nlp, name, [*training, *sentences])
     if any(traits_of(nlp, name).job == "lemma" for name in names):
-        sentences = _without_stale_lemmas(nlp, sentences)
+        sentences = _without_stale_lemmas(nlp, without_lemma_marks(nlp, sentences))
 
     wrong: list[WrongWord] = []
     for name in names:

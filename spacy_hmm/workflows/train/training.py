@@ -19,6 +19,7 @@ from ...pipeline.contractions import NAME as CONTRACTIONS
 from ...pipeline.tokenizers.edits import mark_as_learnt
 from ..evaluate.report import performance
 from ..evaluate.scoring import score
+from ..lemma_marks import without_lemma_marks
 from ..reading import PipelineSource, open_pipeline, read_corpus
 from ..user_work import SCORES_IN_META, UserWork, check_work, component_work, training_record
 from ..written_text import all_as_written, contractions_in
@@ -51,6 +52,7 @@ class Training:
     work: UserWork
     has_base: bool
     fresh: bool
+    lemma_settings: Settings
     component: Any = None
     trained: list[Any] = field(default_factory=list)
 
@@ -68,6 +70,7 @@ def train(
     gazetteer: str | os.PathLike | Iterable[str | os.PathLike] = (),
     keep: UserWork | None = None,
     fresh: bool = False,
+    lemma_marks: bool = False,
     **reading: Any,
 ) -> Language:
     """Train a pipeline on every layer that a corpus has, and fit its tokenizer. Nothing is written.
@@ -88,6 +91,7 @@ def train(
         keep: What `read_user_work` found in an earlier pipeline, to be carried over.
         fresh: Whether to drop the rules, names, corrections and settings of a component of `base`
             that is replaced.
+        lemma_marks: Whether lemmas keep a treebank's own marks, such as the "#" of "jäsen#maa".
         **reading: How to read the files, as for `formats.read_docs`.
 
     Returns:
@@ -104,6 +108,10 @@ def train(
     nlp = _copy_of(base, lang) if base is not None else None
     if job == "lemma" and nlp is None:
         raise ValueError(f"{component} follows a tagger: give {option('base')}, or train a tagger.")
+
+    lemma_settings = {"lemma_marks": True} if lemma_marks else {}
+    if job == "lemma":
+        settings |= lemma_settings
 
     tokenizer = nlp.tokenizer if nlp else tokenizer_for(lang)
     source = Corpus(corpus, untagged=job is None, tokenizer=tokenizer, **reading)
@@ -133,6 +141,7 @@ def train(
         work=work,
         has_base=base is not None,
         fresh=fresh,
+        lemma_settings=lemma_settings,
     )
     stages = [_add_component, _add_gazetteers, _train_component] if job else [_train_segmenter]
     if job == "tag" and base is None:
@@ -264,7 +273,9 @@ def _train_tagger(training: Training) -> None:
 def _train_lemmatizer(training: Training) -> None:
     nlp, sentences = training.nlp, training.sentences
     if "lemmas" not in training.without and any(sentence.has("lemma") for sentence in sentences):
-        lemmatizer = add_component(nlp, LEMMATIZER, {}, {}, training.work.of("lemma"))
+        lemmatizer = add_component(
+            nlp, LEMMATIZER, training.lemma_settings, {}, training.work.of("lemma")
+        )
         components.fit(nlp, lemmatizer, sentences)
         training.trained.append(lemmatizer)
 
@@ -276,7 +287,8 @@ def _train_contractions(training: Training) -> None:
     if learns or any(each.rules or each.corrections for each in earlier):
         contractions = add_component(nlp, CONTRACTIONS, {}, {}, earlier)
         if learns:
-            contractions.fit_sentences(list(all_as_written(sentences)))
+            plain = without_lemma_marks(nlp, sentences)
+            contractions.fit_sentences(list(all_as_written(plain)))
             training.trained.append(contractions)
 
 

@@ -1,0 +1,6 @@
+from typing import final
+
+PRIOR: dict[int, float]
+
+@final
+class Ranking: ...
