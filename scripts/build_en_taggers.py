@@ -8,7 +8,6 @@ the labels of this teacher and no other. The TEACHER comes from build_en_teacher
 
 import re
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -43,8 +42,6 @@ CRF_TAGGER = {
     "max_iterations": 3,
     "compress": True,
 }
-
-UNPUNCTUATED_PENALTY = 1.5  # the corpora are full of greetings and headings
 
 EMOJI = re.compile(r"[\u231a-\u23ff\u2600-\u27bf\u2b00-\u2b5f\ufe0f\U0001f000-\U0001faff]+")
 
@@ -96,8 +93,7 @@ def pruned(counts, gold, least):
 def save_tagger(tagger, gold, least=0):
     """Only the HMM that `load("en")` opens has its tables. A wheel has no room for the others'."""
     hmm, payload = tagger.trained.hmm, tagger.to_payload() | {"distilled": True}
-    settings = replace(hmm.settings, unpunctuated_penalty=UNPUNCTUATED_PENALTY)
-    hmm = WordHMM(pruned(hmm.counts, gold, least), settings, hmm.key_of, guesser=hmm.guesser)
+    hmm = WordHMM(pruned(hmm.counts, gold, least), hmm.settings, hmm.key_of, guesser=hmm.guesser)
     if tagger.format.kind == "crf_tagger":
         payload["model"]["hmm"] = hmm.to_small_payload()
     else:

@@ -7,7 +7,7 @@ from libc.stdint cimport int32_t
 from libcpp.algorithm cimport fill_n
 
 from ..core.spelling cimport is_invisible
-from ..hmm.search.orthography cimport JOINED, NEW_LINE, SPACED, WRAPPED
+from ..hmm.search.text cimport JOINED, NEW_LINE, SPACED, WRAPPED
 from .tokens cimport (
     HAS_SPACE_AFTER, IOB_I, IOB_O, IS_ORDINARY, IS_TAKEN, WHITESPACE, Annotation, EntityMark,
     read_tokens, write_entities, write_starts, write_tokens,
@@ -76,7 +76,7 @@ cdef class Batch:
         keys: Each word's ORTH.
         boundaries: Before each word and at the end: 1 where a sentence starts, -1 where none
             does, and 0 where the Doc does not say.
-        spacing: In the same places, a Spacing of hmm/search/orthography.pxd. None if `verbatim`.
+        spacing: In the same places, a Spacing of hmm/search/text.pxd. None if `verbatim`.
         offsets: Where each Doc's words start, and the total.
         token_indices: Each word's index among all the tokens, or None if there is no whitespace.
         has_entities: Whether any token was in an entity, or blocked, when it was read.

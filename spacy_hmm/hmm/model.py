@@ -22,6 +22,8 @@ from .guess.char_lm import CharLM
 from .guess.guesser import Guesser, number_parts
 from .guess.known_forms import KnownForms
 from .search.arcs import ArcTables
+from .search.boundary_model import BoundaryModel
+from .search.boundary_weights import BoundaryWeights, conventions
 from .search.candidates import Shortlists
 from .search.orthography import Orthography
 from .search.ready_lists import ReadyLists
@@ -35,7 +37,7 @@ class WordHMM:
 
     `key_of` gives the 64-bit key by which `scores` will be told of a word. `permitted[b, c]` is
     False where state c can never follow b, with the sentence boundary last. A missing `guesser`
-    is fitted.
+    is fitted. Without a `boundary_model`, the gaps between words are weighed by convention.
 
     The constructor estimates the tables from the counts. A saved model has them ready, and unpacks
     its counts only if they are asked for.
@@ -48,11 +50,13 @@ class WordHMM:
         key_of: Callable[[str], int],
         permitted: np.ndarray | None = None,
         guesser: Guesser | None = None,
+        boundary_model: BoundaryModel | None = None,
     ) -> None:
         if not len(counts.weights):
             raise ValueError("There are no labelled words to learn from.")
         self.counts, self.settings = counts, settings
         self.key_of, self.permitted = key_of, permitted
+        self.boundary_model = boundary_model or BoundaryModel(conventions())
         self.states, vocabulary = self._completed.states, self.vocabulary
         self._use_tables(estimate(self._completed, vocabulary, settings, key_of, permitted))
         if not settings.guesser:
@@ -75,9 +79,7 @@ class WordHMM:
         tables, forms, settings = self._tables, self._forms, self.settings
         guesser = self.guesser.compile(self._parts)
         shortlists = Shortlists(forms, tables, guesser, settings, first_rare, lists)
-        orthography = Orthography(
-            forms, tables.capital_evidence, emoticon, settings.unpunctuated_penalty
-        )
+        orthography = Orthography(forms, tables.capital_evidence, emoticon, self.boundary_model)
         self._emoticon, self.arcs = emoticon, ArcTables(tables, shortlists, orthography, settings)
 
     @cached_property
@@ -168,7 +170,17 @@ class WordHMM:
         kept = complete(counts.states, counts.events[:, 2], counts.weights)
         fits = keep_guesser and sorted({counts.states[state] for state in kept}) == self.states
         guesser = self.guesser if fits else None
-        return WordHMM(counts, self.settings, self.key_of, self.permitted, guesser)
+        return WordHMM(
+            counts, self.settings, self.key_of, self.permitted, guesser, self.boundary_model
+        )
+
+    def with_boundary_model(self, boundary_model: BoundaryModel) -> "WordHMM":
+        """A model with the same tables, which weighs the gaps between words otherwise."""
+        hmm, shortlists = WordHMM.__new__(WordHMM), self.arcs.shortlists
+        vars(hmm).update(vars(self), boundary_model=boundary_model)
+        vars(hmm).pop("screen", None)
+        hmm._compile(shortlists.first_rare, self._emoticon, shortlists.lists)
+        return hmm
 
     def __reduce__(self) -> tuple[Callable[..., "WordHMM"], tuple[Any, ...]]:
         payload = self.to_payload(screen="screen" in vars(self))
@@ -179,6 +191,7 @@ class WordHMM:
         return {
             "settings": asdict(self.settings),
             "guesser": pack_record(self.guesser),
+            "boundaries": pack_record(self.boundary_model.weights),
             "packed_counts": self._packed_counts,
             "states": self.states,
             "first_rare": self.arcs.shortlists.first_rare,
@@ -193,6 +206,7 @@ class WordHMM:
         return {
             "settings": asdict(self.settings),
             "guesser": pack_record(self.guesser, compress=True),
+            "boundaries": pack_record(self.boundary_model.weights, compress=True),
             "counts": self.counts.to_payload(),
         }
 
@@ -213,10 +227,12 @@ class WordHMM:
         """
         saved = HMMSettings(**payload["settings"])
         settings, guesser = replace(saved, **changes), unpack_record(payload["guesser"], Guesser)
+        boundary_model = BoundaryModel(unpack_record(payload["boundaries"], BoundaryWeights))
         if "counts" in payload or settings != saved:
             counts = Counts.from_payload(payload.get("counts") or decode(payload["packed_counts"]))
-            return cls(counts, settings, key_of, permitted, guesser)
+            return cls(counts, settings, key_of, permitted, guesser, boundary_model)
         hmm = cls.__new__(cls)
+        hmm.boundary_model = boundary_model
         hmm.settings, hmm.key_of, hmm.permitted, hmm.guesser = settings, key_of, permitted, guesser
         hmm.states = [tuple(state) for state in payload["states"]]
         hmm._packed_counts = np.frombuffer(payload["packed_counts"], np.uint8)

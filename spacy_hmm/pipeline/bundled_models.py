@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -36,6 +36,12 @@ def load_bundled(path: Path, build: Callable[..., T], *arguments: Hashable) -> T
     # package's own files, which, like its compiled modules, are not overwritten while in use.
     data = np.memmap(path, np.uint8, "r")
     return FORMATS[path.suffix[1:]].loads(data, lambda payload: build(payload, *arguments), path)
+
+
+def with_bundled_boundaries(hmm: dict[str, Any], lang: str) -> dict[str, Any]:
+    """The payload of a bundled HMM, with the boundary model that its language's taggers share."""
+    path = find_bundled(lang, "boundaries")
+    return hmm | {"boundaries": load_bundled(path, dict)} if path else hmm
 
 
 def no_model_error(name: str, lang: str) -> ValueError:

@@ -12,6 +12,8 @@ import numpy as np
 from ..core.spelling_table import AS_WRITTEN, PLAIN
 from ..core.storage import Migration, ModelFormat, pack_record, unpack_array
 from ..hmm.guess.guesser import Guesser
+from ..hmm.search.boundary_weights import JOINED, NEW_LINE, SPACED, BoundaryWeights
+from ..hmm.search.gaps import Left, Right, outline
 from ..lemmas.training import pack_votes
 
 Payload = dict[str, Any]
@@ -56,6 +58,33 @@ def _converting_hmm(payload: Payload) -> Payload:
             unpack_array(packed["values"], np.float16),
         )
         hmm["guesser"] = pack_record(guesser)
+    return payload
+
+
+def _weighing_gaps_as_0_3(payload: Payload) -> Payload:
+    """Give an HMM the fixed table of 0.3, as the weights of each gap's outline."""
+    if not (model := payload.get("model")) or not (hmm := model.get("hmm", model)):
+        return payload
+    penalty = hmm["settings"].pop("unpunctuated_penalty", 0)
+    # A row for each Left, and a column for each Right.
+    spaced = [[0, 0, 0, 0], [0, -2.5, -2.5, -2.5], [2, -1, 0, 0], [2, -2.5, 0, 0], [0, -2.5, 0, 0]]
+
+    def bias(left: int, right: int, spacing: int, bound: bool, cut: bool, stops: bool) -> float:
+        if bound:
+            return -20
+        if spacing == NEW_LINE:
+            return [8, 2, 6, 6][right]
+        if cut:
+            return -8
+        if spacing == SPACED:
+            return -penalty if left == Left.AFTER_WORD and stops else spaced[left][right]
+        if left >= Left.AFTER_STOP and right != Right.BEFORE_PUNCTUATION:
+            return spaced[left][right] - 1
+        return -20
+
+    either = (False, True)
+    gaps = product(Left, Right, (JOINED, SPACED, NEW_LINE), either, either, either)
+    hmm["boundaries"] = pack_record(BoundaryWeights.of({outline(*gap): bias(*gap) for gap in gaps}))
     return payload
 
 
@@ -117,7 +146,7 @@ _FROM_0_2 = _adding(distilled=False, bundled=False, corrections=[], rules=_NO_RU
 # Some files in the formats of 0.2 were first saved by 0.1, or before all its settings existed.
 _HMM_FROM_0_2 = _in_turn(_FROM_0_2, _converting_hmm)
 _FROM_0_3 = _in_turn(_spelling_as_0_3)
-_HMM_FROM_0_3 = _in_turn(_FROM_0_3)
+_HMM_FROM_0_3 = _in_turn(_FROM_0_3, _weighing_gaps_as_0_3)
 _LEMMATIZER_FROM_0_3 = _in_turn(
     _adding(lexicon=None),
     _adding_to_model(weights=(b"", b""), marks=("", "", "", False), homographs={}),
@@ -148,6 +177,7 @@ FORMATS = {
         ),
         ModelFormat("neural_tagger", 4, {1: _FROM_0_1, 2: _FROM_0_2, 3: _FROM_0_3}),
         ModelFormat("neural_tagger (entities)", 4, {1: _FROM_0_1, 2: _FROM_0_2, 3: _FROM_0_3}),
+        ModelFormat("boundaries", 1),
         ModelFormat("crf_chunker", 1, {}),
         ModelFormat("hmm_lemmatizer", 3, {1: _packing_votes, 2: _LEMMATIZER_FROM_0_3}),
         ModelFormat("hmm_contractions", 2, {1: _adding(corrections=[])}),

@@ -77,6 +77,7 @@ def as_written(sentence: Sentence, whole: Sequence[Multiword] | None = None) -> 
         layers[name] = entities.to_iob2([sentence.layers[name][i] for i in kept])
     lines = [sentence.lines[i] for i in kept]
     written = Sentence(texts, layers, sentence.file, lines, contractions=contractions)
+    written.starts_paragraph = sentence.starts_paragraph
     written.multiwords = [
         Multiword(place[start], place[end - 1] + 1, text)
         for start, end, text in sentence.multiwords
@@ -106,7 +107,7 @@ def contraction_lessons(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
                 for name in WORD_LAYERS
                 if name in written.layers
             }
-            yield replace(written, layers=layers)
+            yield replace(written, layers=layers, starts_paragraph=False)
 
 
 def in_both_ways(sentences: Sequence[Sentence]) -> Iterator[Sentence]:

@@ -23,8 +23,6 @@ class HMMSettings:
         case_prior: How many counts a state's usual letter case is worth against a word's own.
         history_count: How often two states and a word must be seen together to form a context.
         stray_count: A word's unusual state, if seen at most this often, forms no context.
-        unpunctuated_penalty: The nats that it costs to end a sentence with no stop in mid-line. It
-            makes up for a corpus whose unpunctuated sentences were mostly lines of their own.
         new_states: Whether to add combinations of features that the counts lack, by analogy.
         tag_parts: Whether states borrow from those with the same UPOS, features or pieces of a tag.
         whole_lists: Whether a word's candidates are all those in the beam, not just the best few.
@@ -40,7 +38,6 @@ class HMMSettings:
     case_prior: float = 2.0
     history_count: float = 5.0
     stray_count: float = 2.0
-    unpunctuated_penalty: float = 0.0
     new_states: bool = False
     tag_parts: bool = True
     whole_lists: bool = False
@@ -54,8 +51,7 @@ class HMMSettings:
         for name in ("rare_count", "case_prior", "history_count"):
             check_number(name, getattr(self, name), most=10**9)
         check_number("stray_count", self.stray_count, least=0, most=10**9)
-        for name in ("unpunctuated_penalty", "widest_screen"):
-            check_number(name, getattr(self, name), least=0, most=100)
+        check_number("widest_screen", self.widest_screen, least=0, most=100)
         check_number("crowding", self.crowding, least=0, most=1)
         object.__setattr__(self, "smoothing", resolve(self.smoothing))
         # Without a guesser, tags have no parts, and no few states stand out for an unknown word.

@@ -3,6 +3,7 @@ from typing import final
 import numpy as np
 
 from ..guess.known_forms import KnownForms
+from .boundary_model import BoundaryModel
 
 @final
 class Orthography:
@@ -11,5 +12,5 @@ class Orthography:
         forms: KnownForms,
         capital_evidence: np.ndarray,
         emoticon: int,
-        unpunctuated_penalty: float,
+        boundary_model: BoundaryModel,
     ) -> None: ...

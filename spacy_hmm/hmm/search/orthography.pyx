@@ -7,30 +7,15 @@ Saved models are read through this, so a change to what it does needs a new form
 """
 
 cimport cython
+from libc.stdint cimport uint32_t
 
 from ..estimate.forms cimport (
-    ABBREVIATION, APOSTROPHE, CLOSER, CLOSING, ELLIPSIS, EMOJI, LOWER, OPENER, OPENING, QUOTE,
-    STOP, TITLE, UNCASED, UPPER, WORD, is_letter,
+    ABBREVIATION, APOSTROPHE, CLOSER, CLOSING, EMOJI, LOWER, OPENER, OPENING, QUOTE, STOP, TITLE,
+    UNCASED, UPPER, WORD, is_letter,
 )
-
-cdef enum:  # what precedes a gap, looking past closing quotes and brackets
-    AFTER_WORD, AFTER_ABBREVIATION, AFTER_STOP, AFTER_CLOSED_STOP, AFTER_ELLIPSIS
-
-cdef enum:  # what follows it, looking past opening ones
-    BEFORE_CAPITAL, BEFORE_LOWER, BEFORE_UNCASED, BEFORE_PUNCTUATION
-
-# Biases, in nats: what a gap adds to the log odds that a sentence ends there.
-cdef float[5][4] SPACE_BIAS = [  # by what precedes and what follows
-    [0, 0, 0, 0],
-    [0, -2.5, -2.5, -2.5],
-    [2, -1, 0, 0],
-    [2, -2.5, 0, 0],
-    [0, -2.5, 0, 0],
-]
-cdef float[4] NEW_LINE_BIAS = [8, 2, 6, 6]  # by what follows
-cdef float MISSING_SPACE = -1
-cdef float SPLIT_ABBREVIATION = -8
-cdef float RULED_OUT = -20
+from .candidates cimport Word
+from .gaps cimport weigh_gaps
+from .text cimport JOINED, NEW_LINE, WRAPPED, Letters, spelling
 
 # Evidence for Title Case, in nats.
 cdef float HEADLINE = 3        # what a line needs in all
@@ -40,8 +25,6 @@ cdef float LOWER_MAJOR = -7    # any other. A line that falls this low is not re
 cdef enum:
     MINOR_FORMS = 200
     LONGEST_MINOR_FORM = 5
-    LONGEST_ABBREVIATION = 15
-    MOST_OPENERS = 3         # before a sentence's first word
     FEW_QUOTES = 8
     LONGEST_QUOTATION = 120  # words
 
@@ -53,24 +36,25 @@ cdef class Orthography:
     Args:
         capital_evidence: For each form, -log P(it has a capital | it is inside a sentence).
         emoticon: The form as which an unknown emoji is read, or -1.
-        unpunctuated_penalty: As in HMMSettings.
+        boundary_model: What gives each gap its bias.
     """
 
     def __init__(
         self, KnownForms forms not None, capital_evidence, int32_t emoticon,
-        float unpunctuated_penalty,
+        BoundaryModel boundary_model not None,
     ):
         if len(capital_evidence) != len(forms) or not -1 <= emoticon < len(forms):
             raise ValueError("Expected the same forms as the HMM has.")
         cdef uint32_t quote = c'"', apostrophe = c"'"
         self.forms, self.capital_evidence, self.emoticon = forms, capital_evidence, emoticon
         self.quote, self.apostrophe = forms.find(&quote, 1), forms.find(&apostrophe, 1)
-        self.unpunctuated_penalty = unpunctuated_penalty
+        self.boundary_model = boundary_model
 
     cdef int read(self, Text* text) except -1:
         """Fill `text.biases`, and change the form or casing of each word that is to be read so."""
         cdef Py_ssize_t i, start = 0
         cdef int marks = 0  # a bit for each that the stretch since `start` has
+        text.kinds.resize(text.n)
         for i in range(text.n):
             marks |= 1 << text.words[i].mark
             if text.words[i].mark == EMOJI and text.words[i].form < 0 <= self.emoticon:
@@ -80,7 +64,10 @@ cdef class Orthography:
                 if marks & (1 << QUOTE | 1 << APOSTROPHE):
                     self._side_quotes(text, start, i + 1)
                 self._uncase_headlines(text, start, i + 1)
-                self._weigh_gaps(text, start, i + 1, marks >> STOP & 1)
+                weigh_gaps(
+                    self.boundary_model, text, self.forms, &self.capital_evidence[0], start, i + 1,
+                    marks >> STOP & 1,
+                )
                 start, marks = i + 1, 0
         return 0
 
@@ -90,7 +77,7 @@ cdef class Orthography:
         Among many, a quote that is never closed would turn all the rest the wrong way. So there the
         words beside a quote have their say, and a quotation lapses if it runs on too long.
         """
-        cdef Py_ssize_t i, n, n_quotes = 0, open_until = start
+        cdef Py_ssize_t i, n_quotes = 0, open_until = start
         cdef bint opens, joined_before, joined_after
         cdef Word* word
         for i in range(start, stop):
@@ -113,7 +100,7 @@ cdef class Orthography:
                 opens = i >= open_until
             elif word.form >= 0 and word.form != self.quote:
                 continue  # the model knows its side better than a long count does
-            elif i == start or self._spelling(text, i - 1, &n)[0] == c":":
+            elif i == start or spelling(text, self.forms, i - 1).items[0] == c":":
                 opens = True
             elif i + 1 == stop or not _is_word(word + 1):
                 opens = False
@@ -155,7 +142,8 @@ cdef class Orthography:
     cdef bint _is_headline(self, Text* text, Py_ssize_t start, Py_ssize_t stop) noexcept:
         """By the sum of log P(a word's casing | Title Case) / P(that | an ordinary sentence)."""
         cdef const Word* word
-        cdef Py_ssize_t i, n
+        cdef Py_ssize_t i
+        cdef Letters letters
         cdef float evidence = 0
         while start < stop and not _is_word(text.words + start):
             start += 1
@@ -164,9 +152,10 @@ cdef class Orthography:
             if word.casing == TITLE and word.form >= 0:
                 evidence += self.capital_evidence[word.form]
             elif word.casing == LOWER and text.spacing[i] != JOINED:
-                if not is_letter(self._spelling(text, i, &n)[0]):
+                letters = spelling(text, self.forms, i)
+                if not is_letter(letters.items[0]):
                     continue
-                if 0 <= word.form < MINOR_FORMS and n <= LONGEST_MINOR_FORM:
+                if 0 <= word.form < MINOR_FORMS and letters.n <= LONGEST_MINOR_FORM:
                     evidence += LOWER_MINOR
                 else:
                     evidence += LOWER_MAJOR
@@ -178,93 +167,12 @@ cdef class Orthography:
         """Take the casing from each word whose only capital is its first letter."""
         cdef Py_ssize_t i, n
         for i in range(start, stop):
-            self._spelling(text, i, &n)
+            n = spelling(text, self.forms, i).n
             if text.words[i].casing == TITLE or (text.words[i].casing == UPPER and n == 1):
                 text.words[i].casing = UNCASED
                 text.changed.push_back(i)
         return 0
 
-    cdef int _weigh_gaps(
-        self, Text* text, Py_ssize_t start, Py_ssize_t stop, bint is_punctuated
-    ) except -1:
-        """Give a bias to each gap that the Doc leaves open."""
-        cdef Py_ssize_t i
-        cdef int left = AFTER_WORD, right, mark
-        cdef float bias, unpunctuated = -self.unpunctuated_penalty * is_punctuated
-        cdef const Word* words = text.words
-        for i in range(start + 1, stop):
-            mark = words[i - 1].mark
-            if (mark == WORD) & (words[i].mark == WORD) & (text.spacing[i] == SPACED):  # most gaps
-                left, text.biases[i] = AFTER_WORD, unpunctuated
-                continue
-            left, right = _left_context(mark, left), _right_context(words + i, stop - i)
-            if mark == OPENER or words[i].mark == CLOSER:
-                bias = RULED_OUT
-            elif text.spacing[i] == NEW_LINE:
-                bias = NEW_LINE_BIAS[right]
-            elif mark == STOP and i > start + 1 and self._is_abbreviation(text, i - 2):
-                bias = SPLIT_ABBREVIATION
-            elif text.spacing[i] != JOINED:
-                bias = unpunctuated if left == AFTER_WORD else SPACE_BIAS[left][right]
-            elif left >= AFTER_STOP and right != BEFORE_PUNCTUATION:
-                bias = SPACE_BIAS[left][right] + MISSING_SPACE
-            else:
-                bias = RULED_OUT
-            text.biases[i] = bias
-        return 0
-
-    cdef bint _is_abbreviation(self, Text* text, Py_ssize_t i) except -1:
-        """Whether word i and the stop after it are a known form that the tokenizer has cut.
-
-        Where the word alone is commoner, it must not be a minor one, and no capital may follow.
-        """
-        cdef Py_ssize_t n, n_stops
-        cdef const uint32_t* letters = self._spelling(text, i, &n)
-        cdef uint32_t[LONGEST_ABBREVIATION + 1] joined
-        if n > LONGEST_ABBREVIATION or not is_letter(letters[0]):
-            return False
-        for k in range(n):
-            joined[k] = letters[k]
-        joined[n] = self._spelling(text, i + 1, &n_stops)[0]
-        cdef int32_t form = self.forms.find(joined, n + 1), alone = text.words[i].form
-        if form < 0 or n_stops > 1:
-            return False
-        if 0 <= alone < form:
-            return alone >= MINOR_FORMS and text.words[i + 2].casing in (LOWER, UNCASED)
-        return True
-
-    cdef const uint32_t* _spelling(self, Text* text, Py_ssize_t i, Py_ssize_t* n) noexcept:
-        """The letters of word i's form, and in `n` how many they are."""
-        cdef const Word* word = text.words + i
-        if word.form < 0:
-            n[0] = word.length
-            return text.letters + word.start
-        n[0] = self.forms.letters_of(word.form + 1) - self.forms.letters_of(word.form)
-        return self.forms.letters_of(word.form)
-
 
 cdef inline bint _is_word(const Word* word) noexcept:
     return word.mark == WORD or word.mark == ABBREVIATION
-
-
-cdef inline int _left_context(int mark, int earlier) noexcept:
-    """That of the gap after a word with this mark, given that of the gap before the word."""
-    if mark == CLOSER or mark == QUOTE:
-        return AFTER_CLOSED_STOP if earlier in (AFTER_STOP, AFTER_CLOSED_STOP) else earlier
-    if mark == ABBREVIATION:
-        return AFTER_ABBREVIATION
-    if mark == STOP:
-        return AFTER_STOP
-    return AFTER_ELLIPSIS if mark == ELLIPSIS else AFTER_WORD
-
-
-cdef inline int _right_context(const Word* words, Py_ssize_t n) noexcept:
-    """That of the gap before these n words."""
-    cdef Py_ssize_t k = 0
-    while words[k].mark == OPENER and k < min(n - 1, MOST_OPENERS):
-        k += 1
-    if not _is_word(words + k):
-        return BEFORE_PUNCTUATION
-    if words[k].casing == LOWER:
-        return BEFORE_LOWER
-    return BEFORE_UNCASED if words[k].casing == UNCASED else BEFORE_CAPITAL

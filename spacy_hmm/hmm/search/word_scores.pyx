@@ -10,8 +10,8 @@ from ..arithmetic cimport padded
 from ..estimate.forms cimport CLOSING, LOWER, UNCASED, UPPER, append_form, casing, mark_of
 from .arcs cimport ArcTables, emission, transition
 from .candidates cimport Evidence
-from .orthography cimport Text
 from .records cimport Entry
+from .text cimport Text
 
 cdef enum:
     KEYS_AHEAD = 32

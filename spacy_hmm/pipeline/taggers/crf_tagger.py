@@ -1,6 +1,7 @@
 """`crf_tagger`: a `Tagger` whose CRF chooses among the tags that an HMM finds plausible."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,10 @@ from spacy.tokens import Doc
 
 from ...crf import TrainingSettings
 from ...hmm import HMMSettings
+from ..bundled_models import with_bundled_boundaries
 from ..crf_component import CRFComponent
 from ..migrations import FORMATS
+from ..models.boundaries import Sample, with_fitted_boundaries
 from ..models.crf import TRAINING_CONFIG, CRFModel
 from .stale import without_stale_parts
 from .tagger import ASSIGNS, SCORE_WEIGHTS, TAGGER_CONFIG, Tagger
@@ -97,9 +100,19 @@ class CRFTagger(Tagger, CRFComponent):
         """The bundled models were trained without the screen, and are as accurate with it."""
 
         def load(payload: dict[str, Any]) -> None:
-            self.from_payload(payload | {"model": payload["model"] | {"screen": True}})
+            hmm = with_bundled_boundaries(payload["model"]["hmm"], self.vocab.lang)
+            self.from_payload(payload | {"model": payload["model"] | {"screen": True, "hmm": hmm}})
 
         self.format.read(path, load)
+
+    def train(self, docs: Iterator[Doc], nlp: Language | None, labels: Sequence[Any] = ()) -> None:
+        """With `sentences`, it also fits the boundary model of the HMM beneath the CRF."""
+        sample = Sample()
+        super().train(sample.noting(docs) if self.sentences else docs, nlp, labels)
+        if sample.runs:
+            with self._replacing_model() as model:
+                hmm = with_fitted_boundaries(model.hmm, sample, self.morph, model.spelling)
+                model.crf = replace(model.crf, hmm=hmm)
 
     def without_stale_labels(self, docs: list[Doc]) -> list[Doc]:
         return without_stale_parts(*self._predict_afresh(docs), self.trained.hmm.counts)

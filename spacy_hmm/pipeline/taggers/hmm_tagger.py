@@ -21,9 +21,10 @@ from ...docio.counting import count, count_weighted
 from ...docio.examples import listed_docs
 from ...docio.tagset import NO_TAGS, Tagset, check_has_tags, gold_states
 from ...hmm import Counts, HMMSettings, WordHMM
-from ..bundled_models import load_bundled
+from ..bundled_models import load_bundled, with_bundled_boundaries
 from ..hmm_component import HMMComponent, warn_of_typos
 from ..migrations import FORMATS
+from ..models.boundaries import Sample, with_fitted_boundaries
 from ..models.hmm import ScreenedHMMModel
 from ..models.model import AUTO, Model
 from .explanation import Explanation, explain
@@ -114,7 +115,7 @@ class HMMTagger(Tagger, HMMComponent):
         """Unlike a user's model, it takes the settings that the tagger was given."""
         given = {name: getattr(self._model.settings, name) for name in HMM_CONFIG}
         with self._replacing_model() as model:
-            saved = load_bundled(path, _hmm_under_settings, json.dumps(given))
+            saved = load_bundled(path, _hmm_under_settings, json.dumps(given), self.vocab.lang)
             hmm, model.distilled, model.spelling = saved
             model.use(hmm, Tagset(hmm.states))
 
@@ -140,20 +141,28 @@ class HMMTagger(Tagger, HMMComponent):
 
     def train(self, docs: Iterator[Doc], nlp: Language | None, labels: Sequence[Any] = ()) -> None:
         """Count the Docs a batch at a time, so that memory follows the vocabulary, not the text."""
-        self.fit_counts(count(docs, morph=self.morph))
+        sample = Sample()
+        self._fit(count(sample.noting(docs) if self.sentences else docs, morph=self.morph), sample)
 
     def _train_further(self, docs: list[Doc]) -> None:
         added = count(docs, morph=self.morph, spelling=self.trained.spelling)
         self._hold(self.with_counts(Counts.merge([self.hmm.counts, added])).trained)
 
     def fit_counts(self, counts: Counts) -> None:
-        """Replace the model by that of a corpus which is already counted."""
+        """Replace the model by that of a corpus which is already counted.
+
+        Counts say nothing of spaces, so its sentence boundaries are weighed by convention.
+        """
+        self._fit(counts, Sample())
+
+    def _fit(self, counts: Counts, sample: Sample) -> None:
         check_has_tags(counts.states)
         with self._starting_afresh() as model:
             model.choose_screen(True)
             words, _, states, _ = counts.events.T
             model.spelling = self._spelling_for(counts.words, words, states, counts.weights)
             hmm = WordHMM(counts.respelt(model.spelling), model.settings, get_string_id)
+            hmm = with_fitted_boundaries(hmm, sample, self.morph, model.spelling)
             model.use(hmm, Tagset(hmm.states))
 
     def with_counts(self, counts: Counts) -> "HMMTagger":
@@ -268,7 +277,10 @@ class HMMTagger(Tagger, HMMComponent):
         return explain(self.problem([doc]))
 
 
-def _hmm_under_settings(payload: dict[str, Any], settings: str) -> tuple[WordHMM, bool, Spelling]:
+def _hmm_under_settings(
+    payload: dict[str, Any], settings: str, lang: str
+) -> tuple[WordHMM, bool, Spelling]:
     """Return a saved HMM, under settings given as JSON, its `distilled` flag and its spelling."""
-    hmm = WordHMM.from_payload(payload["model"], get_string_id, **json.loads(settings))
+    saved = with_bundled_boundaries(payload["model"], lang)
+    hmm = WordHMM.from_payload(saved, get_string_id, **json.loads(settings))
     return hmm, payload["distilled"], Spelling.from_payload(payload["spelling"])

@@ -13,6 +13,7 @@ from ...docio.examples import gold_example
 from ...formats import LAYERS, Sentence, read_layers
 from ...formats.typos import without_lemmas_of_typos
 from ...pipeline.corrections import Corrections
+from ...pipeline.models.boundaries import STARTS_PARAGRAPH
 from ...pipeline.models.model import AUTO
 from ...pipeline.neural_component import NeuralComponent
 from ...pipeline.traits import Traits, traits_of
@@ -114,7 +115,12 @@ def docs_for(job: str | None, sentences: Sequence[Sentence], vocab: Vocab) -> li
         sentences = list(map(without_lemmas_of_typos, sentences))
     shown = in_both_ways(sentences) if job in ("tag", "lemma") else sentences
     layers = ("tag", "pos", "morph", "lemma" if job == "lemma" else "ent")
-    return [sentence.to_doc(vocab, layers) for sentence in shown]
+    docs = []
+    for sentence in shown:
+        docs.append(sentence.to_doc(vocab, layers))
+        if sentence.starts_paragraph:
+            docs[-1].user_data[STARTS_PARAGRAPH] = True
+    return docs
 
 
 def fit(

@@ -1,0 +1,6 @@
+from .boundary_weights import BoundaryWeights
+
+class BoundaryModel:
+    @property
+    def weights(self) -> BoundaryWeights: ...
+    def __init__(self, weights: BoundaryWeights) -> None: ...
