@@ -14,6 +14,7 @@ from ..core.checks import check_flag, check_number
 from ..core.states import UNLABELLED, State
 from ..hmm import Counts, HMMSettings, WordHMM
 from ..lattice import Scores
+from ..lexicon import Lexicon
 from .attributes import Attributes
 from .gate import fit_gate, gated_candidates
 from .gazetteer import NameMatches
@@ -88,6 +89,7 @@ class Recipe(NamedTuple):
         settings: Those of the CRF's training.
         hmm_settings: Those of the HMM.
         sharpness: Scales the trained scores. Margins and pruning make a CRF too sure of itself.
+        lexicon: For the HMM's guesses, through which the CRF learns what it says.
     """
 
     templates: Templates
@@ -95,6 +97,7 @@ class Recipe(NamedTuple):
     settings: TrainingSettings
     hmm_settings: HMMSettings
     sharpness: float
+    lexicon: Lexicon | None = None
 
 
 @dataclass(eq=False)
@@ -244,7 +247,9 @@ def fit_stack(
 
     def fit_hmm(labels: np.ndarray) -> WordHMM:
         counts = Counts.of_sequence(words, word_ids, scheme.states, labels, sentences)
-        return WordHMM(counts, recipe.hmm_settings, key_of, scheme.permitted)
+        return WordHMM(
+            counts, recipe.hmm_settings, key_of, scheme.permitted, lexicon=recipe.lexicon
+        )
 
     hmm, gate, usual, prunes = None, None, None, _is_worth_pruning(scheme, recipe, text)
     needs_hmm = _needs_hmm(scheme, recipe.templates, recipe.hmm_weight)

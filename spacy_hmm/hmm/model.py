@@ -10,6 +10,7 @@ import numpy as np
 
 from ..core.states import complete
 from ..core.storage import decode, encode, pack_record, refusing_damage, unpack_record
+from ..lexicon import Lexicon
 from .estimate.analogy import with_new_states
 from .estimate.counts import Counts
 from .estimate.forms import casing, fold
@@ -21,6 +22,7 @@ from .estimate.writing import emoticon
 from .guess.char_lm import CharLM
 from .guess.guesser import Guesser, number_parts
 from .guess.known_forms import KnownForms
+from .guess.lexicon_features import LexiconFeatures
 from .search.arcs import ArcTables
 from .search.boundary_model import BoundaryModel
 from .search.boundary_weights import BoundaryWeights, conventions
@@ -39,6 +41,8 @@ class WordHMM:
     False where state c can never follow b, with the sentence boundary last. A missing `guesser`
     is fitted. Without a `boundary_model`, the gaps between words are weighed by convention.
 
+    With a `lexicon`, the guesser also weighs what that says of a rare or unknown word.
+
     The constructor estimates the tables from the counts. A saved model has them ready, and unpacks
     its counts only if they are asked for.
     """
@@ -51,17 +55,18 @@ class WordHMM:
         permitted: np.ndarray | None = None,
         guesser: Guesser | None = None,
         boundary_model: BoundaryModel | None = None,
+        lexicon: Lexicon | None = None,
     ) -> None:
         if not len(counts.weights):
             raise ValueError("There are no labelled words to learn from.")
-        self.counts, self.settings = counts, settings
+        self.counts, self.settings, self.lexicon = counts, settings, lexicon
         self.key_of, self.permitted = key_of, permitted
         self.boundary_model = boundary_model or BoundaryModel(conventions())
         self.states, vocabulary = self._completed.states, self.vocabulary
         self._use_tables(estimate(self._completed, vocabulary, settings, key_of, permitted))
         if not settings.guesser:
             guesser = Guesser.uniform()
-        self.guesser = guesser or Guesser.fit(vocabulary, self._forms, self._parts)
+        self.guesser = guesser or Guesser.fit(vocabulary, self._forms, self._parts, self._listed)
         self._compile(
             vocabulary.first_rare(settings.rare_count) if settings.guesser else 0,
             emoticon(self._completed, vocabulary),
@@ -69,10 +74,11 @@ class WordHMM:
 
     def _use_tables(self, tables: Tables) -> None:
         self._tables, self._parts = tables, number_parts(self.states, self.settings.tag_parts)
-        folds_case = self.settings.guesser
-        self._forms = KnownForms(
-            tables.letters, tables.letter_starts, tables.usual_states, folds_case
-        )
+        forms = tables.letters, tables.letter_starts, tables.usual_states
+        self._listed = None
+        if self.lexicon and self.settings.guesser:
+            self._listed = LexiconFeatures(self.lexicon, *forms, self.states)
+        self._forms = KnownForms(*forms, self.settings.guesser, self._listed)
 
     def _compile(self, first_rare: int, emoticon: int, lists: ReadyLists | None = None) -> None:
         """Build what the search reads. Each part checks that its arrays are safe to search."""
@@ -171,7 +177,13 @@ class WordHMM:
         fits = keep_guesser and sorted({counts.states[state] for state in kept}) == self.states
         guesser = self.guesser if fits else None
         return WordHMM(
-            counts, self.settings, self.key_of, self.permitted, guesser, self.boundary_model
+            counts,
+            self.settings,
+            self.key_of,
+            self.permitted,
+            guesser,
+            self.boundary_model,
+            self.lexicon,
         )
 
     def with_boundary_model(self, boundary_model: BoundaryModel) -> "WordHMM":
@@ -192,6 +204,7 @@ class WordHMM:
             "settings": asdict(self.settings),
             "guesser": pack_record(self.guesser),
             "boundaries": pack_record(self.boundary_model.weights),
+            "lexicon": self.lexicon.to_payload() if self.lexicon else None,
             "packed_counts": self._packed_counts,
             "states": self.states,
             "first_rare": self.arcs.shortlists.first_rare,
@@ -208,6 +221,7 @@ class WordHMM:
             "guesser": pack_record(self.guesser, compress=True),
             "boundaries": pack_record(self.boundary_model.weights, compress=True),
             "counts": self.counts.to_payload(),
+            "lexicon": self.lexicon.to_payload() if self.lexicon else None,
         }
 
     @classmethod
@@ -225,16 +239,17 @@ class WordHMM:
         Raises:
             ValueError: The payload is damaged.
         """
+        lexicon = Lexicon.from_payload(payload["lexicon"]) if payload.get("lexicon") else None
         saved = HMMSettings(**payload["settings"])
         settings, guesser = replace(saved, **changes), unpack_record(payload["guesser"], Guesser)
         boundary_model = BoundaryModel(unpack_record(payload["boundaries"], BoundaryWeights))
         if "counts" in payload or settings != saved:
             counts = Counts.from_payload(payload.get("counts") or decode(payload["packed_counts"]))
-            return cls(counts, settings, key_of, permitted, guesser, boundary_model)
+            return cls(counts, settings, key_of, permitted, guesser, boundary_model, lexicon)
         hmm = cls.__new__(cls)
         hmm.boundary_model = boundary_model
         hmm.settings, hmm.key_of, hmm.permitted, hmm.guesser = settings, key_of, permitted, guesser
-        hmm.states = [tuple(state) for state in payload["states"]]
+        hmm.states, hmm.lexicon = [tuple(state) for state in payload["states"]], lexicon
         hmm._packed_counts = np.frombuffer(payload["packed_counts"], np.uint8)
         hmm._use_tables(unpack_record(payload["tables"], Tables))
         if permitted is not None and hmm._tables.transitions[~permitted].any():

@@ -8,6 +8,10 @@ from .records import Analysis, Source
 RUN_LENGTH: int
 
 @final
+class Edit:
+    def __init__(self, field: str, tags: list[tuple[str, str]]) -> None: ...
+
+@final
 class Lexicon:
     def __init__(
         self,

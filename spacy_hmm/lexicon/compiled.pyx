@@ -8,6 +8,7 @@ table, and the transducer shares their endings as well as their beginnings.
 """
 
 cimport cython
+from libc.math cimport log2
 
 from ..core.spelling cimport fold_word, lower
 
@@ -27,18 +28,27 @@ cdef object in_use = WeakValueDictionary()  # the lexicons that this process hol
 
 
 @cython.final
+cdef class Edit:
+    """An analysis as the table has it: how a form becomes its lemma, and what is known of that."""
+
+    def __init__(self, str field not None, list tags not None):
+        size, cut, has_capital, tag, self.ending = field.split(" ", 4)
+        self.paradigm_size, self.cut, self.has_capital = int(size), int(cut), has_capital == "1"
+        self.pos, self.features = tags[int(tag)]
+        if self.cut < 0:
+            raise ValueError(field)
+
+    cdef str lemma(self, str form):
+        cdef str lemma = form[:max(len(form) - self.cut, 0)] + self.ending
+        return _capitalised(lemma) if self.has_capital else lemma
+
+
+@cython.final
 cdef class Lexicon:
     """Word forms with their analyses. Threads may share one. Make it with `compile`.
 
     Forms are found in any letter case, and lemmas keep their own.
     """
-
-    cdef readonly object source
-    cdef object transducer, places  # its bytes, and the ducer.Map that reads them
-    cdef bytes table                # a line for each set of analyses, in the form of `_field`
-    cdef list tags                  # each distinct (part of speech, features)
-    cdef dict parsed                # the lines that have been read, by their place
-    cdef object __weakref__
 
     def __init__(self, transducer, bytes table not None, tags, source):
         self.transducer, self.table = np.frombuffer(transducer, np.uint8), table
@@ -58,7 +68,7 @@ cdef class Lexicon:
     def compile(entries, source=Source(), respell=None):
         """Compile (form, lemma, part of speech, features) entries, which may come in any order.
 
-        The last two may be "". Only the compiled form is held in memory, not the entries.
+        The last two may be "". Memory holds the distinct lemmas, but not the entries.
 
         Args:
             entries: Tuples of four strings.
@@ -68,11 +78,11 @@ cdef class Lexicon:
         Raises:
             ValueError: A form or a lemma is empty, or has a tab, a line break or a NUL in it.
         """
-        tags, table = {}, bytearray()
-        rows, runs = _rows(entries, respell, tags), []
+        tags, lemmas, table = {}, {}, bytearray()
+        rows, runs = _rows(entries, respell, tags, lemmas), []
         while run := sorted(set(islice(rows, RUN_LENGTH))):
             runs.append(ducer.Set(ducer.Set.build(":memory:", run)))
-        transducer = ducer.Map.build(":memory:", _places(merge(*runs), table))
+        transducer = ducer.Map.build(":memory:", _places(merge(*runs), list(tags), lemmas, table))
         return _shared(Lexicon(bytes(transducer), bytes(table), tags, source))
 
     def __len__(self):
@@ -87,21 +97,19 @@ cdef class Lexicon:
             raise _as_damage(error)
 
     def __contains__(self, str word not None):
-        return bool(self._edits(fold_word(word)))
+        return bool(self.edits(fold_word(word)))
 
     def analyses(self, str word not None):
         """The word's `Analysis` tuples, in a fixed order. An unlisted word has none."""
-        cdef str form = fold_word(word), ending, lemma
-        cdef Py_ssize_t cut
-        cdef list found = []
-        for cut, ending, has_capital, pos, features in self._edits(form):
-            lemma = form[:len(form) - cut] + ending
-            lemma = _capitalised(lemma) if has_capital else lemma
-            found.append(tuple.__new__(Analysis, (lemma, pos, features)))
-        return found
+        cdef str form = fold_word(word)
+        cdef Edit edit
+        return [
+            tuple.__new__(Analysis, (edit.lemma(form), edit.pos, edit.features))
+            for edit in self.edits(form)
+        ]
 
-    cdef list _edits(self, str form):
-        """For each analysis: (letters to cut, ending to add, capital or not, pos, features)."""
+    cdef list edits(self, str form):
+        """The Edits of a form that is already folded, in a list that must not be changed."""
         key = form.encode("utf-8", "surrogatepass")
         try:
             place = self.places.get(key)
@@ -115,16 +123,11 @@ cdef class Lexicon:
         return edits
 
     cdef list _parse(self, place):
-        cdef list edits = []
         try:
-            for field in self.table[place : self.table.index(b"\n", place)].decode().split("\t"):
-                cut, has_capital, tag, ending = field.split(" ", 3)
-                if not 0 <= int(cut) < 1 << 31:
-                    raise ValueError(cut)
-                edits.append((int(cut), ending, has_capital == "1", *self.tags[int(tag)]))
-        except (ValueError, IndexError) as error:
-            raise ValueError("The lexicon is damaged.") from error
-        return edits
+            line = self.table[place : self.table.index(b"\n", place)].decode()
+            return [Edit(field, self.tags) for field in line.split("\t")]
+        except (ValueError, IndexError, OverflowError) as error:
+            raise _as_damage(error) from error
 
     def to_payload(self):
         """Plain data for a model file."""
@@ -169,16 +172,20 @@ cdef _as_damage(error):
     return ValueError("The lexicon is damaged.")
 
 
-def _rows(entries, respell, dict tags):
-    """Yield the bytes of each entry: its folded form, a NUL and its `_field`. Number the `tags`."""
+def _rows(entries, respell, dict tags, dict lemmas):
+    """Yield the bytes of each entry: its folded form, a NUL and its `_field`.
+
+    It numbers the `tags`, and counts the entries of the `lemmas`.
+    """
     cdef str form, lemma
     for form, lemma, pos, features in entries:
         if respell is not None:
-            form, lemma = respell(form), respell(lemma)
+            form, lemma = respell(form) or form, respell(lemma) or lemma
         if not (_is_storable(form) and _is_storable(lemma)):
             raise ValueError(f"A lexicon cannot hold the form {form!r} with the lemma {lemma!r}.")
         form = fold_word(form)
         tag = tags.setdefault((pos, features), len(tags))
+        lemmas[lemma] = lemmas.get(lemma, 0) + 1
         yield f"{form}\0{_field(form, lemma, tag)}".encode()
 
 
@@ -191,7 +198,7 @@ cdef bint _is_storable(str text) except -1:
 
 
 cdef str _field(str form, str lemma, Py_ssize_t tag):
-    """An analysis as text: letters to cut, 1 for a capital or 0, the tag's number, the ending."""
+    """An Edit as text, but for the size of its paradigm, which is known only at the end."""
     cdef str small = lower(lemma[:1]) + lemma[1:]
     cdef bint has_capital = small != lemma and _capitalised(small) == lemma
     if has_capital:
@@ -206,16 +213,25 @@ cdef str _capitalised(str word):
     return word[:1].upper() + word[1:]
 
 
-def _places(rows, bytearray table):
+def _places(rows, list tags, dict lemmas, bytearray table):
     """Yield each form of the sorted `_rows` with the place of its line, and add new lines."""
-    cdef dict places = {}
-    for form, group in groupby(rows, _form_of):
-        fields = [row[len(form) + 1:] for row in group]
-        line = b"\t".join(dict.fromkeys(fields))  # two runs may have had the same entry
+    cdef dict places = {}, edits = {}
+    cdef bytes key, row
+    cdef str form, field
+    cdef Edit edit
+    for key, group in groupby(rows, _form_of):
+        form, fields = key.decode(), {}  # as a dict, since two runs may have had the same entry
+        for row in group:
+            field = row[len(key) + 1:].decode()
+            if field not in edits:
+                edits[field] = Edit(f"0 {field}", tags)
+            edit = edits[field]
+            fields[f"{<int>(2 * log2(lemmas[edit.lemma(form)]))} {field}"] = None
+        line = "\t".join(fields)
         if line not in places:
             places[line] = len(table)
-            table.extend(line + b"\n")
-        yield form, places[line]
+            table.extend(f"{line}\n".encode())
+        yield key, places[line]
 
 
 def _form_of(bytes row):

@@ -10,6 +10,7 @@ from ...core.states import State, features_of, pieces_of
 from ...core.storage import Items
 from ..estimate.vocabulary import Vocabulary
 from .known_forms import KnownForms
+from .lexicon_features import LexiconFeatures
 from .softmax import Softmax
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ LEAST_WEIGHT = 0.05  # smaller weights are dropped from sparse rows
 MAX_STEPS = 400_000
 LEARNING_RATE = 0.3
 RATES_WITH_PARTS = 0.2, 0.06  # for states and for parts. They are lower, since both steps add up
+SLOWING_BY_LEXICON = 0.7  # of those rates, since the steps of its features add up too
 MOST_PARTS, MOST_PARTS_OF_STATE = 1000, 12
 DAMPING = 2.0  # where AdaGrad's sums of squared gradients start
 
@@ -38,10 +40,17 @@ class Guesser(NamedTuple):
         return cls(np.empty(0, np.uint32), np.empty(0, np.int16), np.empty(0, np.float16))
 
     @classmethod
-    def fit(cls, vocabulary: Vocabulary, forms: KnownForms, parts: np.ndarray) -> "Guesser":
+    def fit(
+        cls,
+        vocabulary: Vocabulary,
+        forms: KnownForms,
+        parts: np.ndarray,
+        listed: LexiconFeatures | None = None,
+    ) -> "Guesser":
         """Learn each form's shares of its states from its features, but for the commonest forms.
 
         A state that no form has takes no part, and is judged by its parts and by states like it.
+        `listed` is what `forms` takes from a lexicon, if anything.
         """
         first, n_states = vocabulary.first_rare(COMMON_COUNT), vocabulary.n_states
         seen, targets = np.unique(vocabulary.entry_states, return_inverse=True)
@@ -52,6 +61,8 @@ class Guesser(NamedTuple):
         shuffle = np.random.RandomState(0).permutation
         order = np.concatenate([shuffle(len(starts) - 1) for _ in range(EPOCHS)])[:MAX_STEPS]
         rates = RATES_WITH_PARTS if parts.size else (LEARNING_RATE, 0.0)
+        if listed:
+            rates = rates[0] * SLOWING_BY_LEXICON, rates[1] * SLOWING_BY_LEXICON
         values = Softmax(keys, units, np.zeros(len(keys), np.float32), parts[seen]).fit(
             *examples, vocabulary.entry_shares, order.astype(np.int64), *rates, DAMPING
         )
@@ -68,7 +79,16 @@ class Guesser(NamedTuple):
         units = np.r_[units[kept], np.tile(np.arange(n_states), len(full))].astype(np.int16)
         values = np.r_[values[kept], (members @ weights).T.ravel()].astype(np.float16)
         order = np.argsort(keys, kind="stable")
-        return cls(keys[order], units[order], values[order])
+        guesser = cls(keys[order], units[order], values[order])
+        return guesser.plus(listed.priors()) if listed else guesser
+
+    def plus(self, weights: Sequence[tuple[int, int, float]]) -> "Guesser":
+        """A copy with each (feature, unit, weight) added to the weight that it has, if any."""
+        features, units, values = np.hstack([self, np.reshape(weights, (-1, 3)).T])
+        cells = features.astype(np.int64) << 16 | units.astype(np.int64)
+        cells, places = np.unique(cells, return_inverse=True)
+        sums = np.bincount(places, values).astype(np.float16)
+        return Guesser((cells >> 16).astype(np.uint32), (cells & 0xFFFF).astype(np.int16), sums)
 
     def compile(self, parts: np.ndarray) -> Softmax:
         """The compiled classifier with these weights, for the `number_parts` of their states."""

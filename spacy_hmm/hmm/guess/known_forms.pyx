@@ -25,7 +25,6 @@ cdef enum:
     LONGEST_PART = 14    # of a compound
     SHAPE_RUNS = 5
     STATE_BITS = 12
-    LAST_CODE_POINT = 0x10FFFF
 
 cdef enum Template:
     BIAS = 1, SUFFIX, PREFIX, SHAPE, LENGTH, HAS, RELATIVE, ENDINGS, LAST_PART, FIRST_PART
@@ -55,7 +54,6 @@ cdef class KnownForms:
         if not (
             len(starts) == n_forms + 1 and np.all(np.diff(starts) > 0)
             and starts.min() == 0 and starts.max() == len(letters)
-            and letters.max(initial=0) <= LAST_CODE_POINT
         ):
             raise ValueError("its words are damaged")
         self.by_ending = HashMap[IntPair](IntPair(-1, -1), n_forms)

@@ -100,7 +100,7 @@ class CRFModel(Model):
         self.names, is_worth_weighing = self.names.sorted_by(gold)
         if is_worth_weighing:
             inputs = self._with_names(inputs, gold.batch)
-        scheme = self._scheme(gold.label_set)
+        scheme, recipe = self._scheme(gold.label_set), self.recipe._replace(lexicon=self.lexicon)
         with progress(None, f"Training {name}", "passes") as bar:
 
             def report(done: int, total: int, objective: float) -> None:
@@ -110,7 +110,7 @@ class CRFModel(Model):
                 bar.update()
 
             self.crf = fit_stack(
-                inputs, gold.labels, gold.boundaries, scheme, self.recipe, get_string_id, report
+                inputs, gold.labels, gold.boundaries, scheme, recipe, get_string_id, report
             )
         self._trained_with = name_of(self.function) if self.function else None
         self.label_set = gold.label_set
@@ -227,6 +227,7 @@ class CRFModel(Model):
     def from_payload(self, payload: dict[str, Any], label_set: LabelSet) -> None:
         self._trained_with = None if payload["function"] is None else str(payload["function"])
         self.crf = StackedCRF.from_payload(payload, self._scheme(label_set), get_string_id)
+        self.lexicon = self.hmm.lexicon if self.hmm else None
         self.load_names(payload, label_set)
 
     def _scheme(self, labels: LabelSet) -> LabelScheme:

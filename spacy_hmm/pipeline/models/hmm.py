@@ -86,6 +86,7 @@ class ScreenedHMMModel(HMMModel):
     def from_payload(self, payload: dict[str, Any], label_set: LabelSet) -> None:
         self.choose_screen(check_flag("screen", payload["screen"]))
         super().from_payload(payload, label_set)
+        self.lexicon = self.hmm.lexicon
 
 
 def _permitted(label_set: LabelSet) -> np.ndarray | None:

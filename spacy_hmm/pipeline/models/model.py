@@ -12,6 +12,7 @@ from ...docio.batch import Batch
 from ...docio.gold import Gold
 from ...docio.masks import Masks
 from ...lattice import Lattice, Scores
+from ...lexicon import Lexicon
 
 AUTO = "auto"  # as a setting: the value that was saved with the model
 
@@ -62,6 +63,7 @@ class Model:
     Attributes:
         label_set: The labels, once it is trained.
         spelling: Through which it looks words up.
+        lexicon: The one with which a tagger's HMM is trained, if any.
         verbatim: Whether it was saved by 0.1, and so takes words and empty lines as they are.
         distilled: Whether it learnt from a teacher, whose many labels swamp a few more.
         bundled: Whether it came with the package.
@@ -71,6 +73,7 @@ class Model:
 
     label_set: Any = None
     spelling: Spelling = PLAIN
+    lexicon: Lexicon | None = None
     verbatim = distilled = bundled = False
     reads: frozenset[str] = frozenset()
     reads_docs = False

@@ -161,7 +161,8 @@ class HMMTagger(Tagger, HMMComponent):
             model.choose_screen(True)
             words, _, states, _ = counts.events.T
             model.spelling = self._spelling_for(counts.words, words, states, counts.weights)
-            hmm = WordHMM(counts.respelt(model.spelling), model.settings, get_string_id)
+            counts = counts.respelt(model.spelling)
+            hmm = WordHMM(counts, model.settings, get_string_id, lexicon=model.lexicon)
             hmm = with_fitted_boundaries(hmm, sample, self.morph, model.spelling)
             model.use(hmm, Tagset(hmm.states))
 
