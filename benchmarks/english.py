@@ -5,11 +5,12 @@ from functools import partial
 
 import spacy
 from spacy.language import Language
-from spacy.tokens import Doc
+from spacy.tokens import Doc, DocBin
 
 import spacy_hmm
 
 from .common import (
+    CORPORA,
     PEER_BATCH_SIZE,
     Table,
     Trial,
@@ -30,6 +31,7 @@ TEST_SETS = (("en_ewt", "test"), ("en_gum", "dev"))
 MEASURES = ("Words", "Sentences", "XPOS", "UPOS", "UFeats", "Lemmas")
 # Universal NER's type for each of spaCy's that it has.
 TYPES = {"PERSON": "PER", "ORG": "ORG", "GPE": "LOC", "LOC": "LOC", "FAC": "LOC"}
+LABELLED = CORPORA.parent / "labelled"  # by en_core_web_trf. The chunker never saw its last file
 
 
 def from_raw_text(trial: Trial) -> Table:
@@ -64,31 +66,56 @@ def entity_f1(found: Sequence[Doc], gold: Sequence[Doc]) -> float:
     return f1(ours, theirs)
 
 
+def chunk_f1(nlp: Language, gold: Sequence[Doc]) -> float:
+    """Given the words and the spaces between them, which sm's parser heeds."""
+    found = nlp.pipe(Doc(nlp.vocab, [t.text for t in doc], doc.to_array("SPACY")) for doc in gold)
+    ours, theirs = (
+        {(n, chunk.start, chunk.end) for n, doc in enumerate(docs) for chunk in doc.noun_chunks}
+        for docs in (found, gold)
+    )
+    return f1(ours, theirs)
+
+
+def held_out_parses() -> list[Doc]:
+    shard = DocBin().from_disk(max(LABELLED.glob("*.spacy")))
+    return list(shard.get_docs(spacy.blank("en").vocab))
+
+
 def components(trial: Trial) -> Table:
     tagged = [trial.sample(read(*test_set)) for test_set in TEST_SETS]
     named = trial.sample(read("en_ewt", "test", "iob2"))
+    parsed = trial.sample(held_out_parses())
 
     def tag_cells(nlp: Language) -> list[str]:
-        return [*(f"{accuracy(tag_lists(labelled(nlp, gold)), gold):.1f}" for gold in tagged), ""]
+        scores = [accuracy(tag_lists(labelled(nlp, gold)), gold) for gold in tagged]
+        return [*(f"{score:.1f}" for score in scores), "", ""]
 
     def entity_cells(nlp: Language) -> list[str]:
-        return ["", "", f"{entity_f1(labelled(nlp, named), named):.1f}"]
+        return ["", "", f"{entity_f1(labelled(nlp, named), named):.1f}", ""]
+
+    def chunk_cells(nlp: Language) -> list[str]:
+        return ["", "", "", f"{chunk_f1(nlp, parsed):.1f}"]
 
     def sm(*names: str) -> Language:
         return spacy.load("en_core_web_sm", enable=names)
 
+    chunker = spacy.load("spacy_hmm", enable=["tagger", "chunker"])
+    parser = sm("tok2vec", "tagger", "parser", "attribute_ruler")
     contestants = [
         ("`hmm_tagger`", bundled("hmm_tagger"), None, tag_cells),
         ("`crf_tagger`", bundled("crf_tagger"), None, tag_cells),
         ("sm's tagger", sm("tok2vec", "tagger"), PEER_BATCH_SIZE, tag_cells),
         ("`crf_ner`", bundled("crf_ner"), None, entity_cells),
         ("sm's recogniser", sm("ner"), PEER_BATCH_SIZE, entity_cells),
+        ("`crf_tagger` and `crf_chunker`", chunker, None, chunk_cells),
+        ("sm's tagger and parser", parser, PEER_BATCH_SIZE, chunk_cells),
     ]
     rows = [[name, *cells(nlp)] for name, nlp, _, cells in contestants]
     runs = [partial(labelling, nlp, tagged[0], size) for _, nlp, size, _ in contestants]
     for row, spent in zip(rows, median_seconds(trial, runs), strict=True):
         row.append(per_second(tagged[0], spent))
-    return [["Component", "XPOS, en_ewt", "XPOS, en_gum", "Entity F1", "Words/s"], *rows]
+    header = ["Component", "XPOS, en_ewt", "XPOS, en_gum", "Entity F1", "Chunk F1", "Words/s"]
+    return [header, *rows]
 
 
 def tables(trial: Trial) -> dict[str, Table]:

@@ -50,7 +50,7 @@ ENTITY_SHARPNESS = 0.8  # with so small a margin, the default would understate c
 LEAST_ENTITY_WEIGHT = 0.04  # the smaller ones are half of the model, and decide next to nothing
 
 CRF_CHUNKER = {"c1": 0.6}
-LEAST_CHUNK_WEIGHT = 0.02
+LEAST_CHUNK_WEIGHT = 0.04
 
 
 def label(gold, folder, work, teacher_name):

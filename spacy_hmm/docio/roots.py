@@ -65,6 +65,6 @@ def _first_phrase(words: list[Token]) -> list[Token]:
 
 def _fitness(word: Token) -> int:
     """With no tagger, any word that is not a stop word may be a noun."""
-    if word.is_punct or word.is_space:
-        return 0
-    return _FITNESS.get(word.pos or (0 if word.is_stop else NOUN), 1)
+    if not (word.pos or word.is_stop or word.is_punct or word.is_space):
+        return _FITNESS[NOUN]
+    return _FITNESS.get(word.pos, 0 if word.is_punct or word.is_space else 1)

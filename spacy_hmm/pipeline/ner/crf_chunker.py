@@ -35,9 +35,9 @@ from .span_labeller import SpanLabeller
 
 # A template that reads one word or one tag is nearly free, as its weights are summed in advance.
 TEMPLATES = [
-    "lower[-2]", "lower[-1]", "lower[0]", "lower[1]", "lower[2]",
-    "short_shape[-1]", "shape[0]", "short_shape[1]", "suffix3[-1]", "suffix2[0]", "suffix3[0]",
-    "suffix3[1]", "tag[-2]", "tag[-1]", "tag[0]", "tag[1]", "tag[2]",
+    "lower[-1]", "word[0]", "lower[0]", "lower[1]", "short_shape[-1]", "shape[0]", "short_shape[1]",
+    "suffix3[-1]", "suffix2[0]", "suffix3[0]", "suffix3[1]",
+    "tag[-2]", "tag[-1]", "tag[0]", "tag[1]", "tag[2]",
     "tag[-2] + tag[-1] + tag[0]", "tag[-1] + tag[0] + tag[1]", "tag[0] + tag[1] + tag[2]",
     "lower[-1] + tag[0]", "lower[0] + tag[1]",
 ]  # fmt: skip

@@ -79,6 +79,7 @@ BY_NAME = Bundle(
     {
         "tagger": {"factory": "crf_tagger", "morph": True, "sentences": True},
         "sentences": {"factory": "hmm_senter"},
+        "chunker": {"factory": "crf_chunker"},
         "lemmatizer": {"factory": "hmm_lemmatizer", "overwrite": False, "conventions": "spacy"},
         "ner": {"factory": "crf_ner"},
     },
