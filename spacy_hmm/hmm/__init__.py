@@ -5,9 +5,10 @@ into tables, `guess` judges a word by its spelling, and `search` gives the latti
 `discrete` stands apart: it is the textbook HMM over any symbols.
 """
 
-from .estimate.counts import EDGE, Counts, with_neighbours
+from .estimate.counts import EDGE, Counts, renumber, with_neighbours
 from .estimate.settings import HMMSettings
 from .estimate.smoothing import Rows, smoothers
+from .estimate.unseen import provided_for
 from .model import WordHMM
 from .search.word_scores import WordScores
 
@@ -18,6 +19,8 @@ __all__ = [
     "Rows",
     "WordHMM",
     "WordScores",
+    "provided_for",
+    "renumber",
     "smoothers",
     "with_neighbours",
 ]

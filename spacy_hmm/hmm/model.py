@@ -17,6 +17,7 @@ from .estimate.forms import casing, fold
 from .estimate.neighbours import Neighbours, neighbours
 from .estimate.settings import HMMSettings
 from .estimate.tables import Tables, estimate
+from .estimate.unseen import with_made_up_words
 from .estimate.vocabulary import MIXED, Vocabulary
 from .estimate.writing import emoticon
 from .guess.char_lm import CharLM
@@ -100,13 +101,15 @@ class WordHMM:
 
     @cached_property
     def _completed(self) -> Counts:
-        counts, settings = self.counts.completed(), self.settings
+        settings = self.settings
+        counts = with_made_up_words(self.counts.completed(), settings)
         return with_new_states(counts) if settings.new_states and settings.guesser else counts
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
         """The counted words, grouped into forms."""
-        return Vocabulary(self._completed, self.settings.guesser)
+        settings = self.settings
+        return Vocabulary(self._completed, settings.guesser, [*settings.marks, settings.numeral])
 
     def knows(self, word: str) -> bool:
         """Whether the word was counted, in this letter case."""
@@ -168,8 +171,10 @@ class WordHMM:
     def _char_lm(self) -> CharLM:
         return CharLM(self.vocabulary.forms)
 
-    def with_counts(self, counts: Counts, keep_guesser: bool = False) -> "WordHMM":
-        """A model with the same settings, trained on other counts.
+    def with_counts(
+        self, counts: Counts, keep_guesser: bool = False, settings: HMMSettings | None = None
+    ) -> "WordHMM":
+        """A model trained on other counts, and by default with the same settings.
 
         `keep_guesser` saves most of the time: it is then refitted only if the states differ.
         """
@@ -178,7 +183,7 @@ class WordHMM:
         guesser = self.guesser if fits else None
         return WordHMM(
             counts,
-            self.settings,
+            settings or self.settings,
             self.key_of,
             self.permitted,
             guesser,

@@ -188,7 +188,10 @@ class LatticeComponent(Component):
             read = gold.batch.docs
             if model.reads_docs:
                 read = as_at_run_time(read, self.name, nlp, model.reads)
-            model.fit(gold._replace(batch=Batch(read, spelling=model.spelling)), self.name)
+            self._fit(model, gold._replace(batch=Batch(read, spelling=model.spelling)))
+
+    def _fit(self, model: Any, gold: Gold) -> None:
+        model.fit(gold, self.name)
 
     def _spelling_for(
         self, words: list[str], ids: np.ndarray, labels: np.ndarray, weights: Any = None

@@ -28,6 +28,8 @@ class HMMSettings:
         whole_lists: Whether a word's candidates are all those in the beam, not just the best few.
         crowding: Among n rivals, the search narrows its beam by this share of itself times log n.
         widest_screen: The most of the beam, as a share, that the screen lets through.
+        marks: The corpus's punctuation marks, commonest first, as which unknown ones are tagged.
+        numeral: The word as which unknown numbers are tagged, if the corpus has too few in digits.
     """
 
     order: int = 2
@@ -43,6 +45,8 @@ class HMMSettings:
     whole_lists: bool = False
     crowding: float = 0.125
     widest_screen: float = 0.75
+    marks: str = ""
+    numeral: str = ""
 
     def __post_init__(self) -> None:
         check_choice("order", self.order, (1, 2))
@@ -53,6 +57,8 @@ class HMMSettings:
         check_number("stray_count", self.stray_count, least=0, most=10**9)
         check_number("widest_screen", self.widest_screen, least=0, most=100)
         check_number("crowding", self.crowding, least=0, most=1)
+        if not (isinstance(self.marks, str) and isinstance(self.numeral, str)):
+            raise ValueError("marks and numeral must be strings.")
         object.__setattr__(self, "smoothing", resolve(self.smoothing))
         # Without a guesser, tags have no parts, and no few states stand out for an unknown word.
         if not self.guesser:

@@ -21,6 +21,8 @@ cdef struct TableView:  # bare pointers, which a loop can keep in registers
 cdef class ArcTables:
     cdef readonly Shortlists shortlists
     cdef Orthography orthography
+    cdef object stand_in                 # as in stand_ins.py, or None
+    cdef bint has_numeral
     cdef int32_t n_states
     cdef double crowding, widest_screen  # as in HMMSettings
     cdef const float[:, ::1] arc_estimate

@@ -8,6 +8,7 @@ from .records cimport is_probability
 import numpy as np
 
 from ..estimate.tables import PAIR
+from .stand_ins import stand_ins
 
 cdef enum:
     MANY_STATES = 500  # whose table of pairs outgrows the caches
@@ -23,7 +24,9 @@ cdef class ArcTables:
     def __init__(
         self, tables, Shortlists shortlists not None, Orthography orthography not None, settings
     ):
-        self.orthography = orthography
+        self.orthography, self.has_numeral = orthography, bool(settings.numeral)
+        if settings.marks or settings.numeral:
+            self.stand_in = stand_ins(shortlists.forms, settings)
         self.shortlists, self.n_states = shortlists, shortlists.n_states
         self.crowding, self.widest_screen = settings.crowding, settings.widest_screen
         self.entries, self.histories, self.cells = shortlists.entries, tables.histories, tables.cells

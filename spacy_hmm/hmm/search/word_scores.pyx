@@ -1,5 +1,6 @@
 """A batch of words, looked up in an HMM."""
 
+from cpython.unicode cimport PyUnicode_4BYTE_KIND, PyUnicode_FromKindAndData
 from libc.math cimport INFINITY
 from libc.stdint cimport INT32_MAX, uint8_t
 
@@ -7,7 +8,9 @@ from ...core.hash_map cimport HashMap
 from ...core.prefetch cimport prefetch
 from ...lattice.trellis cimport Candidates, Pruning, scratch_size
 from ..arithmetic cimport padded
-from ..estimate.forms cimport CLOSING, LOWER, UNCASED, UPPER, append_form, casing, mark_of
+from ..estimate.forms cimport (
+    ABBREVIATION, CLOSING, LOWER, UNCASED, UPPER, WORD, append_form, casing, mark_of,
+)
 from .arcs cimport ArcTables, emission, transition
 from .candidates cimport Evidence
 from .records cimport Entry
@@ -15,6 +18,7 @@ from .text cimport Text
 
 cdef enum:
     KEYS_AHEAD = 32
+    LONGEST_MARK = 40  # characters. A longer word has no stand-in
 
 
 cdef class WordScores(ArcScores):
@@ -67,7 +71,9 @@ cdef class WordScores(ArcScores):
                 if self._is_in_one_case(start, i + 1):
                     self._ignore_case(start, i + 1)
                 start = i + 1
-        return self._read_as_written(boundaries, spacing) if spacing else 0
+        if spacing:
+            self._read_as_written(boundaries, spacing)
+        return 0 if literal or self.arcs.stand_in is None else _use_stand_ins(self)
 
     cdef int _read_as_written(self, const int8_t* boundaries, const uint8_t* spacing) except -1:
         """Set the biases of the boundaries, and renumber the words that the Orthography changes."""
@@ -200,6 +206,33 @@ cdef class WordScores(ArcScores):
         else:
             self.shortlists.unfold(word, out)
         return Candidates(ready, self.shortlists.n_ready(ready, word.length, pruning))
+
+
+cdef int _use_stand_ins(WordScores words) except -1:
+    """Give each unknown mark or number the form of its stand-in.
+
+    That comes last, since where a sentence ends is judged by the marks that were written.
+    """
+    cdef Word* word
+    cdef const uint32_t* letters
+    cdef vector[uint32_t] stand_in
+    cdef size_t k
+    for k in range(words.unknown.size()):
+        word = &words.unknown[k]
+        if word.form >= 0 or not 0 < word.length <= LONGEST_MARK:
+            continue
+        letters = words.letters.data() + word.start
+        if word.mark == WORD or word.mark == ABBREVIATION:
+            if not (words.arcs.has_numeral and c"0" <= letters[word.length - 1] <= c"9"):
+                continue
+        form = PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, letters, word.length)
+        if form := words.arcs.stand_in(form):
+            stand_in.clear()
+            append_form(form, words.shortlists.forms.folds_case, stand_in)
+            word.form = words.shortlists.forms.find(stand_in.data(), stand_in.size())
+            if word.form >= 0:
+                word.length = 0
+    return 0
 
 
 cdef inline void _prefetch_after(WordScores words, Py_ssize_t i) noexcept nogil:

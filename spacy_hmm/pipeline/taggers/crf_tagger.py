@@ -5,11 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc
 
 from ...crf import TrainingSettings
-from ...hmm import HMMSettings
+from ...docio.gold import Gold
+from ...docio.tagset import Tagset
+from ...hmm import Counts, HMMSettings, renumber
 from ..bundled_models import with_bundled_boundaries
 from ..crf_component import CRFComponent
 from ..migrations import FORMATS
@@ -113,6 +116,16 @@ class CRFTagger(Tagger, CRFComponent):
             with self._replacing_model() as model:
                 hmm = with_fitted_boundaries(model.hmm, sample, self.morph, model.spelling)
                 model.crf = replace(model.crf, hmm=hmm)
+
+    def _fit(self, model: CRFModel, gold: Gold) -> None:
+        """The CRF shares any state that its HMM gains for punctuation or for digits."""
+        states = gold.label_set.states
+        counts = Counts.of_sequence(*gold.batch.types(), states, gold.labels, gold.boundaries)
+        counts, settings = self._provided_for(counts, model.recipe.hmm_settings)
+        model.recipe = model.recipe._replace(hmm_settings=settings)
+        numbers = np.array([counts.states.index(state) for state in states])
+        labels = renumber(gold.labels, numbers).astype(np.int32)
+        super()._fit(model, gold._replace(label_set=Tagset(counts.states), labels=labels))
 
     def without_stale_labels(self, docs: list[Doc]) -> list[Doc]:
         return without_stale_parts(*self._predict_afresh(docs), self.trained.hmm.counts)

@@ -142,7 +142,9 @@ class HMMTagger(Tagger, HMMComponent):
     def train(self, docs: Iterator[Doc], nlp: Language | None, labels: Sequence[Any] = ()) -> None:
         """Count the Docs a batch at a time, so that memory follows the vocabulary, not the text."""
         sample = Sample()
-        self._fit(count(sample.noting(docs) if self.sentences else docs, morph=self.morph), sample)
+        self._fit_hmm(
+            count(sample.noting(docs) if self.sentences else docs, morph=self.morph), sample
+        )
 
     def _train_further(self, docs: list[Doc]) -> None:
         added = count(docs, morph=self.morph, spelling=self.trained.spelling)
@@ -153,23 +155,26 @@ class HMMTagger(Tagger, HMMComponent):
 
         Counts say nothing of spaces, so its sentence boundaries are weighed by convention.
         """
-        self._fit(counts, Sample())
+        self._fit_hmm(counts, Sample())
 
-    def _fit(self, counts: Counts, sample: Sample) -> None:
+    def _fit_hmm(self, counts: Counts, sample: Sample) -> None:
         check_has_tags(counts.states)
         with self._starting_afresh() as model:
             model.choose_screen(True)
             words, _, states, _ = counts.events.T
             model.spelling = self._spelling_for(counts.words, words, states, counts.weights)
-            counts = counts.respelt(model.spelling)
-            hmm = WordHMM(counts, model.settings, get_string_id, lexicon=model.lexicon)
+            counts, settings = self._provided_for(counts.respelt(model.spelling), model.settings)
+            hmm = WordHMM(counts, settings, get_string_id, lexicon=model.lexicon)
             hmm = with_fitted_boundaries(hmm, sample, self.morph, model.spelling)
             model.use(hmm, Tagset(hmm.states))
 
     def with_counts(self, counts: Counts) -> "HMMTagger":
         """A copy whose model is estimated from other counts, under the same settings."""
-        other = self.with_model(self.trained)
-        hmm = self.hmm.with_counts(counts, keep_guesser=self.trained.distilled)
+        other, hmm, is_distilled = self.with_model(self.trained), self.hmm, self.trained.distilled
+        settings = hmm.settings
+        if not is_distilled:  # a teacher's text has shown every kind of word
+            counts, settings = self._provided_for(counts, settings)
+        hmm = hmm.with_counts(counts, keep_guesser=is_distilled, settings=settings)
         with other._replacing_model() as model:
             model.use(hmm, Tagset(hmm.states))
         return other

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from spacy.attrs import IDX, MORPH, POS, TAG
+from spacy.attrs import IDX, LIKE_NUM, MORPH, POS, TAG
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -21,6 +21,7 @@ from ...docio.gold import Gold
 from ...docio.masks import Masks, grouped
 from ...docio.tagset import SPACE_TAG, Tagset, gold_tags
 from ...formats.extensions import TAG_CONFIDENCE
+from ...hmm import Counts, HMMSettings, provided_for
 from ...lattice import Lattice, Scores, alternatives
 from ..bundled_models import load_bundled
 from ..lattice_component import SEARCH_CONFIG, LatticeComponent, Prediction
@@ -146,6 +147,12 @@ class Tagger(WordRules, LatticeComponent):
     def _read_gold(self, batch: Batch, more_labels: Sequence[Any] = ()) -> Gold:
         states = [(label, "", "") if isinstance(label, str) else label for label in more_labels]
         return gold_tags(batch, self.morph, Tagset(states).states if states else ())
+
+    def _provided_for(self, counts: Counts, settings: HMMSettings) -> tuple[Counts, HMMSettings]:
+        """An HMM's counts and settings, made ready for the marks and numbers that they lack."""
+        if not settings.guesser:  # then words are opaque
+            return counts, settings
+        return provided_for(counts, settings, self.vocab.lex_attr_getters.get(LIKE_NUM))
 
     def _predict_afresh(self, docs: list[Doc]) -> tuple[Batch, list[State]]:
         """The words, and the states that they get whatever tags the Docs have."""
