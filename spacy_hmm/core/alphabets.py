@@ -36,6 +36,13 @@ def spelling_of(lang: str) -> Spelling:
     )
 
 
+@cache
+def without_marks() -> Spelling:
+    """NFC, without the optional marks that it leaves: stress, vowel points and emoji's variants."""
+    blocks = (0x0300, 0x036F), (0x0591, 0x05C7), (0x0610, 0x06FF), (0xFE00, 0xFE0F)
+    return Spelling(_dropping("".join(_marks(first, last) for first, last in blocks)))
+
+
 def _in_every_language() -> Letters:
     """Apostrophes, hyphens, invisible characters, digits, and the variants that typesetters use."""
     digits = {digit: str(decimal(digit)) for digit in _between(0x80, 0xFFFF) if digit.isdecimal()}

@@ -5,7 +5,7 @@ also why the `fold` functions differ: each serves the models that were saved wit
 """
 
 from itertools import groupby
-from unicodedata import combining, is_normalized, normalize
+from unicodedata import category, combining, is_normalized, normalize
 
 cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(object)
@@ -47,6 +47,11 @@ cdef bint _has_only_whole_letters(str word) except -1:
 
 def _is_mark(letter):
     return combining(letter) != 0
+
+
+def starts_with_mark(str text not None):
+    """Whether the first character is an accent, a vowel sign or another that needs one before it."""
+    return len(text) > 0 and <Py_UCS4>text[0] >= 0x300 and category(text[0]).startswith("M")
 
 
 def without_invisible(str text):

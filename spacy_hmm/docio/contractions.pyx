@@ -39,8 +39,8 @@ cdef class ContractionCache:
     def find(self, docs):
         """Return a list for each Doc of its contractions' (place, ORTH, words), and those that wait.
 
-        A contraction waits if its words are yet to be tagged. It is given as a new Doc of its words
-        among their neighbours, their indices there, the list that it belongs in, its place and ORTH.
+        A contraction waits if its words are yet to be tagged. It is given as the number of its Doc,
+        its index there, a new Doc of its words among their neighbours, and their indices in that.
         """
         cdef list found = [], waiting = [], own
         cdef vector[TaggedWord] tokens
@@ -60,7 +60,7 @@ cdef class ContractionCache:
                 words, is_new = self._reading(&tokens[i], strings)
                 if words and is_new:
                     window, indices = _window(doc, i, [word.text for word in words])
-                    waiting.append((window, indices, own, (tokens[i].idx, None), tokens[i].orth))
+                    waiting.append((len(found) - 1, i, window, indices))
                 elif words:
                     own.append(((tokens[i].idx, None), tokens[i].orth, words))
         return found, waiting

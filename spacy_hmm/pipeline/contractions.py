@@ -25,7 +25,8 @@ from ..segmenter.clitics import CliticSplitter, Words, checked_word, checked_wor
 from .component import Component
 from .corrections import Corrections
 from .migrations import FORMATS
-from .tokenizers.whole_words import WordRules
+from .taggers.tagger import Tagger
+from .tokenizers.whole_words import WordRules, has_rule
 from .traits import Traits, traits_of
 from .upstream import run_components
 
@@ -52,6 +53,18 @@ class _Model(NamedTuple):
     joints: frozenset[str]
 
 
+class Prediction(NamedTuple):
+    """The contractions of some Docs.
+
+    Attributes:
+        found: Those of each Doc.
+        clusters: For each verb with two clitics, its Doc's number, its index and its annotation.
+    """
+
+    found: list[list[Found]]
+    clusters: list[tuple[int, int, Word]]
+
+
 @Language.factory(NAME, assigns=["token._.words"])
 def make_hmm_contractions(nlp: Language, name: str) -> "Contractions":
     """Make an `hmm_contractions`."""
@@ -59,18 +72,30 @@ def make_hmm_contractions(nlp: Language, name: str) -> "Contractions":
 
 
 def _tag_with(nlp: Language, docs: list[Doc]) -> list[Doc]:
-    """Run the components that label words, and those that they listen to."""
+    """Run the components that label words, and those that they listen to. Any UPOS is kept."""
 
     def is_needed(name: str) -> bool:
         traits = traits_of(nlp, name)
         labels_words = traits.maps_tags or not traits.writes.isdisjoint(WORD_LAYERS)
         return labels_words or hasattr(nlp.get_pipe(name), "listeners")
 
-    return run_components(nlp, filter(is_needed, nlp.pipe_names), docs)
+    has_presets = any(doc.has_annotation("POS") for doc in docs)
+    for name in filter(is_needed, nlp.pipe_names):
+        if has_presets and isinstance(tagger := nlp.get_pipe(name), Tagger):
+            guided = tagger.with_model(tagger.trained)
+            guided.overwrite = False
+            docs = list(guided.pipe(docs))
+        else:
+            docs = run_components(nlp, [name], docs)
+    return docs
 
 
 class Contractions(WordRules, Component):
-    """Sets `token._.words`, and changes nothing else. It follows the tagger and the lemmatizer.
+    """Sets `token._.words`. It follows the tagger and the lemmatizer.
+
+    It changes nothing else, but for a new verb with two clitics, such as "dámelo". Those components
+    can make nothing of such a token, so it gets the tags and the lemma of its verb, unless the
+    user has a rule for it.
 
     Args:
         vocab: The pipeline's vocabulary.
@@ -88,7 +113,7 @@ class Contractions(WordRules, Component):
         self.nlp, self._rules = nlp, {}
         # Even if it is sourced, new words get the tags of the pipeline that its readings go with.
         self._tag = partial(_tag_with, nlp) if nlp else list
-        self._model = _estimate(())
+        self._model = _estimate((), vocab.lang)
 
     @property
     def _finder(self) -> "_Finder":
@@ -125,7 +150,7 @@ class Contractions(WordRules, Component):
 
     def fit_sentences(self, sentences: Sequence[Sentence]) -> None:
         """Replace the model by that of a corpus in the tokenizer's tokens, and keep the rules."""
-        self._hold(_estimate(sentences))
+        self._hold(_estimate(sentences, self.vocab.lang))
         self.corrections = Corrections()
 
     def learn(self, docs: Iterable[Doc], weight: float | str | None = None) -> list[Token]:
@@ -136,27 +161,42 @@ class Contractions(WordRules, Component):
         docs = listed_docs(docs)
         counts = _count_readings(list(map(_as_sentence, docs)))
         with self._lock.held:
-            model, readings = self._model, _ranked(counts, self._finder.may_split)
+            model, readings = (
+                self._model,
+                _ranked(counts, self._model.splitter.fold, self._finder.may_split),
+            )
             for token, own in readings.items():
                 own += [reading for reading in model.readings.get(token, ()) if reading not in own]
             self._hold(model._replace(readings=model.readings | readings))
             self.corrections = self.corrections.with_added(docs, 1.0, user_data=True)
         return []
 
-    def predict(self, docs: Sequence[Doc]) -> list[list[Found]]:
-        found, waiting = self._finder.cache.find(docs)
-        if waiting:
-            windows = self._tag([window for window, *_ in waiting])
-            for window, (_, indices, own, place, orth) in zip(windows, waiting, strict=True):
-                own.append((place, orth, tuple(_word_of(window[i]) for i in indices)))
-        return found
+    def predict(self, docs: Sequence[Doc]) -> Prediction:
+        finder = self._finder
+        found, waiting = finder.cache.find(docs)
+        prediction = Prediction(found, [])
+        if not waiting:
+            return prediction
+        for number, i, window, indices in waiting:
+            if docs[number][i].pos and finder.is_cluster(docs[number][i].text):
+                for j in indices:
+                    window[j].pos_ = "PRON" if j in indices[-2:] else "VERB"
+        windows = self._tag([window for _, _, window, _ in waiting])
+        for window, (number, i, _, indices) in zip(windows, waiting, strict=True):
+            token, words = docs[number][i], tuple(_word_of(window[j]) for j in indices)
+            found[number].append(((token.idx, None), token.orth, words))
+            if finder.is_cluster(token.text) and not has_rule(self.nlp, token.text):
+                prediction.clusters.append((number, i, as_one(token.text, words)))
+        return prediction
 
-    def set_annotations(self, docs: Sequence[Doc], prediction: list[list[Found]]) -> None:
-        for doc, found in zip(docs, prediction, strict=True):
+    def set_annotations(self, docs: Sequence[Doc], prediction: Prediction) -> None:
+        for doc, found in zip(docs, prediction.found, strict=True):
             if doc.user_data:
                 WORDS.forget(doc)
             if found:
                 WORDS.record(doc, found)
+        for number, i, word in prediction.clusters:
+            _annotate(docs[number][i], word)
 
     def group_tokens(self, sentence: Sentence) -> list[Multiword]:
         """The runs of tokens that the corpus would write as one, as it does "do" and "n't"."""
@@ -224,6 +264,7 @@ class _Finder:
 
     def __init__(self, model: _Model, rules: dict[str, Words]) -> None:
         self.model, self.rules = model, rules
+        self._ruled = {model.splitter.fold(token): words for token, words in rules.items()}
         self._split = lru_cache(MAX_CACHED_SPLITS)(model.splitter)
         self.cache = ContractionCache(self.may_split, self._read)
 
@@ -232,10 +273,18 @@ class _Finder:
 
     def may_split(self, text: str) -> bool:
         """Whether a token is a contraction in any context."""
-        folded = fold_token(text)
-        if folded in self.rules or folded in self.model.readings:
+        folded = self.model.splitter.fold(text)
+        if folded in self._ruled or folded in self.model.readings:
             return True
-        return self.model.splitter.has_affix(folded) and len(self._split(text)) > 1
+        return self.model.splitter.may_split(folded) and len(self._split(text)) > 1
+
+    def is_cluster(self, text: str) -> bool:
+        """Whether a token's words come from the grammar of double clitics."""
+        splitter = self.model.splitter
+        if not splitter.cluster(text):
+            return False
+        folded = splitter.fold(text)
+        return not (folded in self._ruled or folded in self.model.readings)
 
     def _read(self, text: str, tag: str, pos: str, features: str, has_lemma: bool) -> _Cached:
         """Choose the reading that agrees most with the token's annotation, as far as that goes."""
@@ -245,14 +294,14 @@ class _Finder:
             own = as_one(text, reading)
             return pos in ("", own.pos), tag in ("", own.tag), morph in (None, own.morph)
 
-        folded = fold_token(text)
-        if folded in self.rules or folded not in self.model.readings:
-            forms = self.rules[folded] if folded in self.rules else self._split(text)
-            return tuple(map(Word, forms and written_like(text, forms))), True
+        folded, spelling = self.model.splitter.fold(text), self.model.splitter.spelling
+        if folded in self._ruled or folded not in self.model.readings:
+            forms = self._ruled[folded] if folded in self._ruled else self._split(text)
+            return tuple(map(Word, written_like(text, forms, spelling))), True
         best = max(self.model.readings[folded], key=agreement)
         if len(best) == 1:
             return (), False
-        forms = written_like(text, [word.text for word in best])
+        forms = written_like(text, [word.text for word in best], spelling)
         is_set = bool(tag), bool(pos), morph is not None, has_lemma
         words = (
             Word(form, *(v if keep else "" for v, keep in zip(word[1:], is_set, strict=True)))
@@ -269,9 +318,10 @@ def _as_sentence(doc: Doc) -> Sentence:
     return read_annotations([doc], [("", 0)])[0]
 
 
-def _estimate(sentences: Sequence[Sentence]) -> _Model:
+def _estimate(sentences: Sequence[Sentence], lang: str) -> _Model:
     counts = _count_readings(sentences) if any(s.contractions for s in sentences) else {}
-    return _Model(_ranked(counts), fit_splitter(counts), _find_joints(sentences))
+    splitter = fit_splitter(counts, lang)
+    return _Model(_ranked(counts, splitter.fold), splitter, _find_joints(sentences))
 
 
 def _count_readings(sentences: Sequence[Sentence]) -> Counts:
@@ -283,26 +333,28 @@ def _count_readings(sentences: Sequence[Sentence]) -> Counts:
 
 
 def _ranked(
-    counts: Counts, is_wanted: Callable[[str], bool] = lambda text: False
+    counts: Counts,
+    fold: Callable[[str], str],
+    is_wanted: Callable[[str], bool] = lambda text: False,
 ) -> dict[str, list[Reading]]:
     """The readings of each token that is ever a contraction or `is_wanted`, the commonest first."""
-    wanted = {fold_token(text) for text, reading in counts if reading[1:] or is_wanted(text)}
+    wanted = {fold(text) for text, reading in counts if reading[1:] or is_wanted(text)}
     readings: defaultdict[str, Counter[Reading]] = defaultdict(Counter)
-    for text, reading in sorted(key for key in counts if fold_token(key[0]) in wanted):
+    for text, reading in sorted(key for key in counts if fold(key[0]) in wanted):
         words = tuple(w._replace(text=lower(w.text), morph=sort_features(w.morph)) for w in reading)
-        readings[fold_token(text)][words] += counts[text, reading]
+        readings[fold(text)][words] += counts[text, reading]
     return {token: [reading for reading, _ in own.most_common()] for token, own in readings.items()}
 
 
-def fit_splitter(counts: Counts) -> CliticSplitter:
-    """Train a splitter on a corpus's tokens."""
+def fit_splitter(counts: Counts, lang: str) -> CliticSplitter:
+    """Train a splitter on a corpus's tokens, for the language with this code."""
     tokens: Counter[tuple[str, tuple[str, ...]]] = Counter()
     classes: Counter[tuple[str, str]] = Counter()
     for (text, reading), count in counts.items():
         tokens[text, tuple(word.text for word in reading)] += count
         for word in reading:
             classes[fold_token(word.text), word.pos or word.tag] += count
-    return CliticSplitter.fit(tokens, dict(sorted(classes, key=lambda k: (classes[k], k))))
+    return CliticSplitter.fit(tokens, dict(sorted(classes, key=lambda k: (classes[k], k))), lang)
 
 
 def _joint(left: str, right: str) -> tuple[str, str]:
@@ -334,6 +386,14 @@ def _checked_reading(words: Sequence[Sequence[str]]) -> Reading:
 def _in_ud_order(features: str) -> str:
     """Features as spaCy stores them, with "_" for none."""
     return sort_features(features.removeprefix("_"))
+
+
+def _annotate(token: Token, word: Word) -> None:
+    """Give a token those layers that the word has."""
+    token.tag_, token.pos_ = word.tag or token.tag_, word.pos or token.pos_
+    token.lemma_ = word.lemma or token.lemma_
+    if token.has_morph():
+        token.set_morph(word.morph)
 
 
 def _word_of(token: Token) -> Word:

@@ -130,6 +130,12 @@ def _packing_votes(payload: Payload) -> Payload:
     return payload
 
 
+def _splitting_as_written(key: str) -> Migration:
+    """The `CliticSplitter` under this key took tokens as written, and knew no clusters."""
+    fields = {"spelling": AS_WRITTEN.to_payload(), "clusters": None}
+    return lambda payload: payload | {key: payload[key] and fields | payload[key]}
+
+
 def _without_breaks(payload: Payload) -> Payload:
     return payload | {"patterns": payload["patterns"] | {"break_finditer": None}}
 
@@ -180,12 +186,23 @@ FORMATS = {
         ModelFormat("boundaries", 1),
         ModelFormat("crf_chunker", 1, {}),
         ModelFormat("hmm_lemmatizer", 3, {1: _packing_votes, 2: _LEMMATIZER_FROM_0_3}),
-        ModelFormat("hmm_contractions", 2, {1: _adding(corrections=[])}),
+        ModelFormat(
+            "hmm_contractions",
+            3,
+            {1: _adding(corrections=[]), 2: _splitting_as_written("splitter")},
+        ),
         ModelFormat(
             "segmenter",
             4,
             {1: _adding_to_model(variants={}), 2: _confusing_forms, 3: _listing_no_words},
         ),
-        ModelFormat("tokenizer", 3, {1: _adding(clitics=None), 2: _without_breaks}),
+        ModelFormat(
+            "tokenizer",
+            3,
+            {
+                1: _adding(clitics=None),
+                2: _in_turn(_without_breaks, _splitting_as_written("clitics")),
+            },
+        ),
     )
 }

@@ -13,8 +13,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..core.spelling import fold_token, lower
+from ..core.alphabets import spelling_of
+from ..core.spelling import compose, fold_token, lower, starts_with_mark
+from ..core.spelling_table import AS_WRITTEN, Spelling
 from ..crf.optimize import owlqn
+from .clitic_clusters import CliticClusters, clusters_of
 from .clitic_paths import MIN_HOST_CHARACTERS, PathFinder
 
 Words = tuple[str, ...]
@@ -44,14 +47,26 @@ class _Path(NamedTuple):
     suffix: Affix
 
 
-def written_like(token: str, words: Sequence[str]) -> Words:
+def _places(token: str, spelling: Spelling) -> Mapping[int, int]:
+    """For each place where the respelt token can be cut, the same place in the token."""
+    return (
+        {i: i for i in range(len(token) + 1)}
+        if spelling(token) == token
+        else spelling.places(token)
+    )
+
+
+def written_like(token: str, words: Sequence[str], spelling: Spelling = AS_WRITTEN) -> Words:
     """The words in the token's very letters where it has them, and else with its capitals."""
-    folded, written, done = fold_token(token), [], 0
+    token = compose(token) if spelling.composes else token
+    folded, places = fold_token(spelling(token)), _places(token, spelling)
+    written, done = [], 0
     for i, word in enumerate(words):
-        start = folded.find(fold_token(word), max(done, i))
-        if start == 0 or (start > 0 and i):
-            done = start + len(word)
-            written.append(token[start:done])
+        letters = fold_token(spelling(word))
+        start = folded.find(letters, max(done, i))
+        if start in places and start + len(letters) in places and (i or not start):
+            done = start + len(letters)
+            written.append(token[places[start] : places[done]])
         elif token.isupper() and len(token) > 1:
             written.append(word.upper())
         else:
@@ -70,6 +85,8 @@ class CliticSplitter:
         seen: The words of the corpus's folded tokens. It is empty for a token of one word.
         hosts: For each folded word, its commonest class, and how many distinct tokens it hosts.
         weights: Those of the features.
+        spelling: That in which tokens are folded.
+        clusters: The grammar of double clitics, which goes before the paths.
     """
 
     def __init__(
@@ -79,52 +96,82 @@ class CliticSplitter:
         seen: dict[str, Words],
         hosts: dict[str, tuple[str, int]],
         weights: dict[str, float],
+        spelling: Spelling,
+        clusters: CliticClusters | None,
     ) -> None:
+        self.spelling, self.clusters = spelling, clusters
         self.prefixes, self.suffixes = sorted(prefixes), sorted(suffixes)
         self.seen, self.hosts, self.weights = seen, hosts, weights
         self._finder = PathFinder(self.prefixes, self.suffixes, hosts)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return CliticSplitter, (self.prefixes, self.suffixes, self.seen, self.hosts, self.weights)
+        return CliticSplitter.from_payload, (self.to_payload(),)
 
     def __call__(self, token: str) -> Words:
         """The token's words, or the token alone."""
-        folded = fold_token(token)
-        if (words := self.seen.get(folded)) is not None:
-            return written_like(token, words) if words else (token,)
+        folded = self.fold(token)
+        words = self.seen.get(folded)
+        if words is None:
+            words = self.cluster(token) or self._best_words(token, folded)
+        return written_like(token, words, self.spelling) if words else (token,)
+
+    def fold(self, token: str) -> str:
+        """The form under which a token is looked up."""
+        return fold_token(self.spelling(token))
+
+    def cluster(self, token: str) -> Words:
+        """The words of a token that has a cluster of clitics, in lower case, or else none."""
+        words = self.clusters.words(self.fold(token)) if self.clusters else ()
+        # Other capitals mark a name, as in "Palmas-TO".
+        return words if words and (token[1:].islower() or token.isupper()) else ()
+
+    def _best_words(self, token: str, folded: str) -> Words:
+        """Those of the likeliest path, or none if that leaves the token whole."""
         if len(paths := self._finder.paths(folded)) == 1:
-            return (token,)
-        best_prefix, _, best_suffix = self._finder.best(token, paths, self.weights)
+            return ()
+        best_prefix, _, best_suffix = self._finder.best(self.spelling(token), paths, self.weights)
         prefix, suffix = Affix(*best_prefix), Affix(*best_suffix)
-        core = token[len(prefix.written) : len(token) - len(suffix.written)]
-        host = prefix.of_host + core + suffix.of_host
-        return written_like(token, (*prefix.clitics, host, *suffix.clitics))
+        start, end = len(prefix.written), len(folded) - len(suffix.written)
+        places = _places(token, self.spelling)
+        if best_prefix == best_suffix == Affix() or not (start in places and end in places):
+            return ()
+        host = prefix.of_host + token[places[start] : places[end]] + suffix.of_host
+        words = (
+            *prefix.clitics,
+            compose(host) if self.spelling.composes else host,
+            *suffix.clitics,
+        )
+        return () if self.spelling.composes and any(map(starts_with_mark, words)) else words
 
     def cut(self, token: str) -> Words:
         """The token's words if they spell it, as a tokenizer needs, or else the token alone."""
         words = self(token)
         return words if "".join(words) == token else (token,)
 
-    def has_affix(self, folded: str) -> bool:
-        """Whether an affix could come off a folded token, as one must for a new one to be split."""
-        return len(self._finder.paths(folded)) > 1
+    def may_split(self, folded: str) -> bool:
+        """Whether a folded token has an affix or a cluster, as a new one must to be split."""
+        if len(self._finder.paths(folded)) > 1:
+            return True
+        return self.clusters is not None and bool(self.clusters.words(folded))
 
     @classmethod
     def fit(
-        cls, tokens: Mapping[tuple[str, Words], int], classes: Mapping[str, str]
+        cls, tokens: Mapping[tuple[str, Words], int], classes: Mapping[str, str], lang: str = "xx"
     ) -> "CliticSplitter":
         """Learn from each distinct token once, since new tokens are like the rare ones.
 
         `tokens` counts each token with each sequence of words, and `classes` gives the commonest
-        part of speech of any of the folded words.
+        part of speech of any of the words. `lang` chooses the spelling and the clusters.
         """
         votes: defaultdict[str, Counter[Words]] = defaultdict(Counter)
-        spelling: dict[str, str] = {}
+        spelling, respelt = spelling_of(lang), {}
+        classes = {fold_token(spelling(word)): kind for word, kind in classes.items()}
         for (token, words), count in sorted(tokens.items()):
-            spelling[fold_token(token)] = token
+            token = spelling(token)
+            respelt[fold_token(token)] = token
             votes[fold_token(token)][tuple(map(lower, words)) if words[1:] else ()] += count
         usual = {folded: counts.most_common(1)[0][0] for folded, counts in votes.items()}
-        gold = {folded: _path_of(folded, words) for folded, words in usual.items()}
+        gold = {folded: _path_of(folded, words, spelling) for folded, words in usual.items()}
         hosts = Counter(path.host for path in gold.values())
         regular = [  # unlike "pelo" for "por o", which has too little of its host to show an affix
             path
@@ -134,14 +181,14 @@ class CliticSplitter:
         prefixes = _drop_rare((path.prefix for path in regular), gold, lambda n: slice(n))
         suffixes = _drop_rare((path.suffix for path in regular), gold, lambda n: slice(-n, None))
         lexicon = {host: (classes.get(host, ""), count) for host, count in hosts.items()}
-        splitter = cls(prefixes, suffixes, {}, lexicon, {})
+        splitter = cls(prefixes, suffixes, {}, lexicon, {}, spelling, clusters_of(lang))
         examples = []
         for folded, words in usual.items():
             paths = splitter._finder.paths(folded)
-            if words or paths[1:]:
+            if words or paths[1:] or splitter.cluster(folded):
                 splitter.seen[folded] = words
             if paths[1:] and gold[folded] in paths:
-                examples.append((spelling[folded], paths, paths.index(gold[folded])))
+                examples.append((respelt[folded], paths, paths.index(gold[folded])))
         examples = examples[:: len(examples) // MAX_EXAMPLES + 1]
         splitter.weights = splitter._fit_weights(examples) if examples else {}
         return splitter
@@ -175,7 +222,10 @@ class CliticSplitter:
     def to_payload(self) -> dict[str, Any]:
         """The model as plain data."""
         names = "prefixes", "suffixes", "seen", "hosts", "weights"
-        return {name: getattr(self, name) for name in names}
+        return {name: getattr(self, name) for name in names} | {
+            "spelling": self.spelling.to_payload(),
+            "clusters": self.clusters and self.clusters.to_payload(),
+        }
 
     @classmethod
     def from_payload(cls, payload: dict[str, Any]) -> "CliticSplitter":
@@ -190,7 +240,9 @@ class CliticSplitter:
         seen = {token: checked_words(words) for token, words in payload["seen"].items()}
         hosts = {host: (str(kind), int(n)) for host, (kind, n) in payload["hosts"].items()}
         weights = {name: float(weight) for name, weight in payload["weights"].items()}
-        return cls(prefixes, suffixes, seen, hosts, weights)
+        spelling = Spelling.from_payload(payload["spelling"])
+        clusters = CliticClusters(**payload["clusters"]) if payload["clusters"] else None
+        return cls(prefixes, suffixes, seen, hosts, weights, spelling, clusters)
 
 
 def checked_words(words: Sequence[str]) -> Words:
@@ -217,14 +269,15 @@ def _drop_rare(
     return [affix for affix, n in counts.items() if n >= MIN_AFFIX_SHARE * matches[affix.written]]
 
 
-def _path_of(folded: str, words: Words) -> _Path:
+def _path_of(folded: str, words: Words, spelling: Spelling) -> _Path:
     """The longest word is the host. It keeps the longest stretch that it shares with the token."""
     if not words:
         return _Path(Affix(), folded, Affix())
-    i = words.index(max(words, key=len))
-    host = fold_token(words[i])
-    if fold_token("".join(words)) == folded:
-        start, at, size = sum(map(len, words[:i])), 0, len(host)
+    respelt = [spelling(word) for word in words]
+    i = respelt.index(max(respelt, key=len))
+    host = fold_token(respelt[i])
+    if fold_token("".join(respelt)) == folded:
+        start, at, size = sum(map(len, respelt[:i])), 0, len(host)
     else:
         start, at, size = SequenceMatcher(None, folded, host).find_longest_match()
     prefix = Affix(folded[:start], host[:at], words[:i])

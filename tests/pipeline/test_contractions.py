@@ -1,7 +1,9 @@
 import contextlib
 import io
+import itertools
 import json
 import pickle
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -211,3 +213,41 @@ def test_hebrew_prefixes_are_cut_and_written_as_multiword_tokens(corpora, tmp_pa
     assert tokenizer.explain("המחשבים") == [("CLITICS", "ה"), ("CLITICS", "מחשבים")]
     tokenizer.add_special_case("המחשבים", [{"ORTH": "המחשבים"}])
     assert len(tokenizer("(המחשבים)")) == 3
+
+
+def test_decomposed_accents_keep_their_words(nlp):
+    nlp.get_pipe("hmm_contractions").add_word("prà", ["para", "a"])
+    text = "Ela dá-se à casa, prà cidade."
+    assert split(nlp(text)) == [("dá-se", "dá", "se"), ("à", "a", "a"), ("prà", "para", "a")]
+    decomposed = nlp(unicodedata.normalize("NFD", text))
+    assert [token._.words for token in decomposed] == [token._.words for token in nlp(text)]
+
+
+def made_up_italian(path):
+    """Verbs with one pronoun or none, and enough nouns for the former to stay one token."""
+    sentences = [[(f"cos{a}{b}a", f"cos{a}{b}a", "NOUN")] for a in "aeiou" for b in "bcdfglmn"]
+    for verb in ("dir", "portar", "mandar"):
+        host, subject = (verb, f"{verb}e", "VERB"), ("vuole", "volere", "AUX")
+        sentences += [[subject, (f"{verb}e", f"{verb}e", "VERB"), ("lo", "il", "DET")]] * 3
+        sentences.append([subject, f"2-3\t{verb}lo" + "\t_" * 8, host, ("lo", "lo", "PRON")])
+    lines = []
+    for sentence in sentences:
+        numbers = itertools.count(1)
+        for row in (*sentence, (".", ".", "PUNCT"), ""):
+            is_word = isinstance(row, tuple)
+            lines.append("\t".join([str(next(numbers)), *row, *"______"]) if is_word else row)
+    path.write_text("\n".join(lines) + "\n", "utf-8")
+    return path
+
+
+def test_double_clitics_are_split_though_the_corpus_has_none(tmp_path):
+    command("train", made_up_italian(tmp_path / "it.conllu"), "--lang=it", "-o", tmp_path / "it")
+    nlp = spacy.load(tmp_path / "it")
+    token = nlp("vuole dirglielo.")[1]
+    found = [(word.text, word.pos) for word in token._.words]
+    assert found == [("dir", "VERB"), ("glie", "PRON"), ("lo", "PRON")]
+    assert (token.pos_, token.lemma_, token._.words[0].lemma) == ("VERB", "dire", "dire")
+    nlp.get_pipe("hmm_lemmatizer").add_word("dirglielo", "dirlo")
+    assert nlp("vuole dirglielo.")[1].lemma_ == "dirlo"
+    nlp.get_pipe("hmm_contractions").add_word("dirglielo", [])
+    assert split(nlp("vuole dirglielo.")) == []

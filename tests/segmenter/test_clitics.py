@@ -1,4 +1,5 @@
 import math
+import pickle
 import random
 from collections import Counter
 
@@ -87,3 +88,42 @@ def test_the_weights_are_those_of_the_best_penalised_likelihood(monkeypatch):
             for name in names:
                 slopes[name] += odds[path] / sum(odds.values()) - is_right
     assert len(slopes) > 100 and max(map(abs, slopes.values())) < 0.05
+
+
+@pytest.mark.parametrize(
+    ("lang", "token", "words"),
+    [
+        ("es", "Dámelo", "Da me lo"),
+        ("es", "cómetelas", "come te las"),
+        ("es", "DECÍRSELO", "DECIR SE LO"),
+        ("es", "envíaselo", "envía se lo"),
+        ("es", "déselo", "dé se lo"),
+        ("es", "de\u0301moselo", "demos se lo"),
+        ("es", "caramelo", "caramelo"),
+        ("es", "cárteles", "cárteles"),
+        ("es", "llámelo", "llámelo"),
+        ("pt", "deu-lho", "deu lhe o"),
+        ("pt", "mostrou-no-las", "mostrou nos las"),
+        ("pt", "dar-ta-ei", "darei te a"),
+        ("pt", "Palmas-TO", "Palmas-TO"),
+        ("it", "Dirglielo", "Dir glie lo"),
+        ("it", "dammelo", "da me lo"),
+        ("it", "andarsene", "andar se ne"),
+        ("it", "clientela", "clientela"),
+        ("xx", "dámelo", "dámelo"),
+    ],
+)
+def test_a_languages_clusters_need_no_examples(lang, token, words):
+    splitter = pickle.loads(pickle.dumps(CliticSplitter.fit({}, {}, lang)))
+    assert splitter(token) == tuple(words.split())
+
+
+def test_the_corpus_overrules_the_clusters():
+    assert CliticSplitter.fit({("darsene", ("darsene",)): 1}, {}, "it")("darsene") == ("darsene",)
+
+
+@pytest.mark.parametrize(("lang", "words"), [("he", ("וְ", "סֵפֶר")), ("xx", ("וְסֵפֶר",))])
+def test_a_mark_stays_with_its_letter(lang, words):
+    hosts = ["בית", "ילד", "ספר", "כלב", "דלת"]
+    tokens = {(f"ו{host}", ("ו", host)): 1 for host in hosts} | {(h, (h,)): 1 for h in hosts}
+    assert CliticSplitter.fit(tokens, {}, lang).cut("וְסֵפֶר") == words

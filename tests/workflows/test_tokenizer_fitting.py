@@ -1,5 +1,6 @@
 from collections import Counter
 from dataclasses import replace
+from unicodedata import normalize
 
 import pytest
 import spacy
@@ -138,3 +139,27 @@ def test_the_choice_of_language(given, files, line, lang, caplog):
     assert choose_language(given, sentences) == lang
     said = caplog.messages
     assert said == [] if given else said[-1].startswith(f"Language: '{lang}'")
+
+
+def test_an_infixs_mistakes_leave_the_affixes_and_special_cases_alone():
+    compounds = "Ugo-Lio , Zoé-Ava , Caen-Lyon , Brest-Lille , un chez-moi , celui-là|."
+    cut = fitted("ro", compounds.replace("chez-moi", "alb-negru"))
+    assert cut("Ana-Maria s-a dus") == "Ana-Maria|s-|a|dus"
+    tokenizer = new_pipeline("fr", corpus(compounds), []).tokenizer
+    text = "dit-elle est-ce a-t-on parle-t-il viens-tu sont-elles gris-bleu chez-moi"
+    assert " ".join("|".join(t.text for t in tokenizer(word)) for word in text.split()) == (
+        "dit|-elle est|-ce a|-t-on parle|-t-il viens|-tu sont|-elles gris-bleu chez-moi"
+    )
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_accents_are_cut_alike_however_they_are_encoded(form):
+    cut = fitted("xx", normalize(form, "voir l'|été en févr. ici|."))
+    for typed in ("NFC", "NFD"):
+        found = cut(normalize(typed, "(févr.) l'été, café. Éa-é 한국."))
+        assert found == normalize(typed, "(|févr.|)|l'|été|,|café|.|Éa|-|é|한국|.")
+
+
+def test_no_cut_parts_a_mark_from_its_letter():
+    cut = fitted("xx", "க|ா ம|ா ப|ா த|ா|.")
+    assert cut("окно\u0301. கா ரா 5m\u0331 ❤\ufe0fok") == "окно\u0301|.|கா|ரா|5|m\u0331|❤\ufe0f|ok"

@@ -1,5 +1,6 @@
 from typing import Any
 
+from ...core.spelling_table import Spelling
 from .patterns import Method, Pattern
 
 class AffixRules:
@@ -12,6 +13,7 @@ class AffixRules:
         url_match: Method | Pattern,
         break_finditer: Method | Pattern = None,
         cut_clitics: Method = None,
+        spelling: Spelling | None = None,
     ) -> None: ...
     def split(self, chunk: str, special_cases: dict[str, Any]) -> list[Any]: ...
     def finds_affix(self, string: str) -> bool: ...

@@ -2,16 +2,22 @@
 
 from .regex_filter cimport FilteredRegex
 
+from ...core.spelling import starts_with_mark
+
+cdef extern from "Python.h":
+    bint PyUnicode_IS_ASCII(object)
+
 
 cdef class AffixRules:
     """The patterns of a rule-based tokenizer, each a function, a `Pattern` or None.
 
     A stem is parted at the end of each match of `break_finditer`, and each part is cut as a chunk.
     `cut_clitics` gives the words of each token that the patterns leave of a stem.
+    With a `spelling`, the rules read each chunk respelt, and never part a mark from its letter.
     """
 
     cdef FilteredRegex prefix, suffix, infix, token, url, breaks
-    cdef object cut_clitics
+    cdef object cut_clitics, spelling
 
     def __init__(
         self,
@@ -22,8 +28,9 @@ cdef class AffixRules:
         url_match,
         break_finditer=None,
         cut_clitics=None,
+        spelling=None,
     ):
-        self.cut_clitics = cut_clitics
+        self.cut_clitics, self.spelling = cut_clitics, spelling
         self.prefix = FilteredRegex(prefix_search)
         self.suffix = FilteredRegex(suffix_search, backward=True)
         self.infix = FilteredRegex(infix_finditer)
@@ -42,7 +49,17 @@ cdef class AffixRules:
 
     def split(self, str chunk not None, dict special_cases not None):
         """The chunk's tokens: strings, and whatever `special_cases` lists for a string."""
-        return self.split_affixes(chunk, special_cases, True)
+        if self.spelling is None or PyUnicode_IS_ASCII(chunk) or chunk in special_cases:
+            return self.split_affixes(chunk, special_cases, True)
+        cdef str respelt = self.spelling(chunk)
+        cdef list parts = self.split_affixes(respelt, special_cases, True)
+        if respelt != chunk:
+            texts = self.spelling.cut_like(chunk, map(_text, parts))
+            if texts is None:  # the chunk is too long to be aligned
+                parts = self.split_affixes(chunk, special_cases, True)
+            else:
+                parts = list(map(_with_text, parts, texts))
+        return parts if len(parts) == 1 else _with_marks_joined(parts)
 
     cdef list split_affixes(self, str chunk, dict special_cases, bint may_break):
         """Prefixes and suffixes come off in pairs, until the stem that is left is a special case,
@@ -112,6 +129,26 @@ cdef class AffixRules:
         for part in parts:
             words += (part,) if self.token.run(part) or self.url.run(part) else self.cut_clitics(part)
         return words
+
+
+cpdef str _text(part):
+    """A part is a string, or a special case's pair of a string and its norm."""
+    return part[0] if type(part) is tuple else part
+
+
+cpdef object _with_text(part, str text):
+    return (text, part[1]) if type(part) is tuple else text
+
+
+cdef list _with_marks_joined(list parts):
+    """Each part that starts with a mark becomes the end of the one before it."""
+    cdef list joined = []
+    for part in parts:
+        if joined and starts_with_mark(_text(part)):
+            joined[len(joined) - 1] = _text(joined[len(joined) - 1]) + _text(part)
+        else:
+            joined.append(part)
+    return joined
 
 
 cdef inline Py_ssize_t _length(match) except -1:

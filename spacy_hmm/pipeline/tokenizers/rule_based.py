@@ -13,6 +13,7 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 from ...core.checks import check_flag, check_number
+from ...core.spelling_table import Spelling
 from ...core.storage import ModelFileError
 from ...formats.extensions import register_extensions
 from ...segmenter.clitics import CliticSplitter
@@ -86,6 +87,8 @@ class Tokenizer(SpacyTokenizer):
         clitics: Cuts further what the rules leave. `spacy-hmm train` learns one where it helps.
         break_finditer: Finds where a space is missing, as in "late;we". A string whose affixes are
             off is parted at the end of each match, and each part is cut as if it stood alone.
+        spelling: How the rules are to read the text, whose tokens keep its own letters. With one,
+            no cut parts a letter from its combining mark. A fitted tokenizer has one.
 
     Raises:
         ValueError: A special case or a setting is not valid.
@@ -100,6 +103,7 @@ class Tokenizer(SpacyTokenizer):
     max_cache_size = _Setting()
     clitics = _Setting()
     break_finditer = _Setting()
+    spelling = _Setting()
 
     def __init__(
         self,
@@ -114,6 +118,7 @@ class Tokenizer(SpacyTokenizer):
         max_cache_size: int = 1_000_000,
         clitics: CliticSplitter | None = None,
         break_finditer: Method = None,
+        spelling: Spelling | None = None,
     ) -> None:
         self._lock = threading.Lock()  # so that no change is lost while another thread compiles
         self._affix_rules: AffixRules | None = None
@@ -121,7 +126,8 @@ class Tokenizer(SpacyTokenizer):
         patterns = prefix_search, suffix_search, infix_finditer, token_match, url_match
         super().__init__(vocab, None, *patterns, faster_heuristics)
         self.max_cache_size = check_number("max_cache_size", max_cache_size, whole=True, least=0)
-        self.rules, self.clitics, self.break_finditer = rules or {}, clitics, break_finditer
+        self.rules, self.clitics = rules or {}, clitics
+        self.break_finditer, self.spelling = break_finditer, spelling
         use_compiled_getters(vocab)
         register_extensions()
 
@@ -132,7 +138,7 @@ class Tokenizer(SpacyTokenizer):
     def _compile(self) -> Cutter:
         with self._lock:
             methods = [*self._held_patterns().values(), self.clitics and self.clitics.cut]
-            rules = self._affix_rules or AffixRules(*methods)
+            rules = self._affix_rules or AffixRules(*methods, self.spelling)
             settings = self.faster_heuristics, max(self.max_cache_size, 0)
             cutter = Cutter(self.vocab, rules, self._cases, *settings)
             self._affix_rules, self._cutter = rules, cutter
@@ -195,7 +201,7 @@ class Tokenizer(SpacyTokenizer):
         rules = {s: tokens for s, tokens in self.rules.items() if "".join(s.split()) in dense}
         slow = SpacyTokenizer(Vocab(), rules, *self._spacy_patterns(), self.faster_heuristics)
         explained = slow.explain(text)
-        if not (self.clitics or self.break_finditer):
+        if not (self.clitics or self.break_finditer or self.spelling):
             return explained
         places = _with_offsets(token for _, token in explained)
         kinds = {place: kind for place, (kind, _) in zip(places, explained, strict=True)}
@@ -204,8 +210,9 @@ class Tokenizer(SpacyTokenizer):
         return [(kinds.get((offset, token), own_kind), token) for offset, token in own]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        settings = self.faster_heuristics, self.max_cache_size, self.clitics, self.break_finditer
-        return type(self), (self.vocab, self.rules, *self._spacy_patterns(), *settings)
+        settings = self.faster_heuristics, self.max_cache_size
+        fitted = self.clitics, self.break_finditer, self.spelling
+        return type(self), (self.vocab, self.rules, *self._spacy_patterns(), *settings, *fitted)
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         """The rules, without the vocabulary.
@@ -245,6 +252,7 @@ class Tokenizer(SpacyTokenizer):
             "special_cases": dict(sorted(self._cases.items())),
             "faster_heuristics": bool(self.faster_heuristics),
             "clitics": self.clitics and self.clitics.to_payload(),
+            "spelling": self.spelling and self.spelling.to_payload(),
         }
 
     def _load(self, data: bytes, source: object) -> "Tokenizer":
@@ -260,9 +268,11 @@ class Tokenizer(SpacyTokenizer):
                 patterns[name] = saved
         faster_heuristics = check_flag("faster_heuristics", payload["faster_heuristics"])
         clitics = CliticSplitter.from_payload(payload["clitics"]) if payload["clitics"] else None
-        affix_rules = AffixRules(**patterns, cut_clitics=clitics.cut if clitics else None)
+        spelling = Spelling.from_payload(payload["spelling"]) if payload.get("spelling") else None
+        cut_clitics = clitics.cut if clitics else None
+        affix_rules = AffixRules(**patterns, cut_clitics=cut_clitics, spelling=spelling)
         self.rules = {string: as_tokens(case) for string, case in payload["special_cases"].items()}
-        self.faster_heuristics, self.clitics = faster_heuristics, clitics
+        self.faster_heuristics, self.clitics, self.spelling = faster_heuristics, clitics, spelling
         for name, pattern in patterns.items():
             setattr(self, name, pattern)
         self._affix_rules = affix_rules

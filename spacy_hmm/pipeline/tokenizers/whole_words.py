@@ -96,6 +96,17 @@ class WordRules:
             _release_unneeded(self.nlp)
 
 
+def has_rule(nlp: Language | None, word: str) -> bool:
+    """Whether any of the pipeline's components has a rule for a word, in any letter case."""
+    folded = fold_token(lookup_form(word))
+    return any(
+        fold_token(lookup_form(ruled)) == folded
+        for _, component in (nlp.components if nlp else ())
+        if isinstance(component, WordRules)
+        for ruled in _words_of(component._rules)
+    )
+
+
 def kept_whole(nlp: Language, among: Iterable[str] | None = None) -> dict[str, Case | None]:
     """The words that are whole only for the sake of rules, each with its earlier special case.
 

@@ -6,7 +6,7 @@ A rule is a context, written as a regular expression of no width, in which to cu
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -21,6 +21,7 @@ _MAX_CLITIC_LENGTH = 5
 _MIN_GAIN = 3  # words mended, less words broken
 _MIN_FIXED_PER_BROKEN = 2
 _WINDOW = 20  # characters on each side of a place that tell one word from another
+_MARK_IN_WORD = re.compile(rf"{_LETTER}[^\w\s]{_LETTER}")
 _TO_WORD_END = re.compile(r"\A\W?[\w'’]*")
 
 
@@ -51,17 +52,35 @@ def learn_boundary_rules(tokenizer: Tokenizer, chunks: Chunks) -> int:
     texts = ["".join(chunk) for chunk in distinct]
     whole, gold = "".join(f"{text}\n" for text in texts), _offsets(distinct)
     guessed = _offsets(distinct, among=chunks.guessed.keys() - chunks.seen.keys())
-
-    # An infix goes whole, so rules against cuts come first, and the others restore what was lost.
-    found = _offsets(cut_all(tokenizer, texts))
     inside = set(range(len(whole))) - gold
-    never = _choose(whole, found - gold, harmful=found & gold, guessed=set())
-    _forbid_cuts(tokenizer, never)
+
+    def cuts() -> set[int]:
+        return _offsets(cut_all(tokenizer, texts))
+
+    # Each kind of the language's rules answers only for its own mistakes. If French compounds show
+    # that the infix "-" is wrong, they say nothing against the suffix "-elle".
+    infixes, tokenizer.infix_finditer = tokenizer.infix_finditer, None
+    by_affixes = cuts()
+    never = _choose(whole, by_affixes - gold, by_affixes & gold, _affix_contexts)
+    _forbid_affixes(tokenizer, never)
     if never:
-        found = _offsets(cut_all(tokenizer, texts))
-    always = _choose(whole, gold - found, harmful=inside - found, guessed=guessed)
+        by_affixes = cuts()
+    tokenizer.infix_finditer = infixes
+    found = cuts()
+    by_infixes = found - by_affixes
+    never_inside = _choose(whole, by_infixes - gold, by_infixes & gold, _all_contexts)
+    _forbid_infixes(tokenizer, never_inside)
+    if never_inside:
+        found = cuts()
+
+    def contexts(text: str, place: int) -> Iterable[_Context]:
+        """A boundary that is only guessed speaks for its own clitic, and for no wider rule."""
+        return (_clitic_contexts if place in guessed else _all_contexts)(text, place)
+
+    # An infix goes whole, so the rules for cuts come last, and restore what was lost.
+    always = _choose(whole, gold - found, inside - found, contexts)
     _add_cuts(tokenizer, always)
-    return len(never) + len(always)
+    return len({*never, *never_inside}) + len(always)
 
 
 def _offsets(chunks: Iterable[Chunk], among: set[Chunk] | None = None) -> set[int]:
@@ -76,16 +95,16 @@ def _offsets(chunks: Iterable[Chunk], among: set[Chunk] | None = None) -> set[in
     return offsets
 
 
-def _choose(text: str, mistakes: set[int], harmful: set[int], guessed: set[int]) -> list[_Context]:
-    """Greedily, contexts that hold many of the places in `mistakes` and few of those in `harmful`.
-
-    A boundary that is only guessed speaks for its own clitic, and for no wider rule.
-    """
+def _choose(
+    text: str,
+    mistakes: set[int],
+    harmful: set[int],
+    contexts: Callable[[str, int], Iterable[_Context]],
+) -> list[_Context]:
+    """Greedily, the `contexts` of places that hold many `mistakes` and few `harmful` places."""
     support = defaultdict(set)
     for place in mistakes:
-        for context in _clitic_contexts(text, place):
-            support[context].add(place)
-        for context in () if place in guessed else _mark_contexts(text, place):
+        for context in contexts(text, place):
             support[context].add(place)
     folded, chosen = fold_token(text), []
     for context in sorted(support, key=lambda context: (-len(support[context]), context)):
@@ -104,6 +123,16 @@ def _count_words(text: str, places: set[int]) -> int:
     """How many different words hold these places: "etc.," says no more than "etc.)" does."""
     sides = ((text[max(i - _WINDOW, 0) : i][::-1], text[i : i + _WINDOW]) for i in places)
     return len({tuple(_TO_WORD_END.findall(side.lower())[0] for side in pair) for pair in sides})
+
+
+def _all_contexts(text: str, place: int) -> list[_Context]:
+    return [*_clitic_contexts(text, place), *_mark_contexts(text, place)]
+
+
+def _affix_contexts(text: str, place: int) -> Iterable[_Context]:
+    """The mistakes of an affix such as "-là" speak against it alone, and not against "-elle"."""
+    is_in_word = _MARK_IN_WORD.search(text, max(place - 2, 0), place + 2)
+    return (_clitic_contexts if is_in_word else _all_contexts)(text, place)
 
 
 def _mark_contexts(text: str, place: int) -> Iterator[_Context]:
@@ -179,8 +208,8 @@ def _any_of(contexts: Sequence[_Context]) -> str:
     return "|".join(choices)
 
 
-def _forbid_cuts(tokenizer: Any, contexts: Sequence[_Context]) -> None:
-    """Neither a pattern nor a special case may cut in these contexts any longer."""
+def _forbid_affixes(tokenizer: Any, contexts: Sequence[_Context]) -> None:
+    """No prefix, suffix or special case may cut in these contexts any longer."""
     if not contexts:
         return
     forbidden = re.compile(_any_of(contexts))
@@ -193,14 +222,18 @@ def _forbid_cuts(tokenizer: Any, contexts: Sequence[_Context]) -> None:
         tokenizer.prefix_search = _rewrite(search, f"(?:{leading}", f"){guard}").search
     if search := tokenizer.suffix_search:
         tokenizer.suffix_search = _rewrite(search, f"{guard}(?:", f"{trailing})").search
-    if finditer := tokenizer.infix_finditer:
-        tokenizer.infix_finditer = _rewrite(finditer, guard, guard).finditer
 
     def is_allowed(string: str, tokens: list[dict]) -> bool:
         cuts = boundaries(intify_attrs(token)[ORTH] for token in tokens) - {0, len(string)}
         return not any(forbidden.match(string, cut) for cut in cuts)
 
     tokenizer.rules = {s: tokens for s, tokens in tokenizer.rules.items() if is_allowed(s, tokens)}
+
+
+def _forbid_infixes(tokenizer: Any, contexts: Sequence[_Context]) -> None:
+    if contexts and (finditer := tokenizer.infix_finditer):
+        guard = f"(?!{_any_of(contexts)})"
+        tokenizer.infix_finditer = _rewrite(finditer, guard, guard).finditer
 
 
 def _add_cuts(tokenizer: Any, contexts: Sequence[_Context]) -> None:

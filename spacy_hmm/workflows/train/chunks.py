@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from spacy.tokenizer import Tokenizer
 
+from ...core.alphabets import without_marks
+from ...core.spelling import starts_with_mark
 from ...formats import Sentence
 from ..written_text import all_as_written
 
@@ -30,7 +32,7 @@ class Chunks(NamedTuple):
 
 
 def count_chunks(sentences: Sequence[Sentence], tokenizer: Tokenizer) -> Chunks:
-    """The corpus's chunks, each with both straight and curly apostrophes.
+    """The corpus's chunks, as a tokenizer reads them, and with either apostrophe.
 
     Words are guessed to be written together if one is a clitic, or if `tokenizer` would part them
     just so. Without those, "Mr." would seem to show that no full stop is ever cut off.
@@ -66,6 +68,8 @@ def _with_both_apostrophes(chunks: Counter[Chunk]) -> Counter[Chunk]:
     """Each chunk and its twin, but for those with a word that no tokenizer could give."""
     both: Counter[Chunk] = Counter()
     for words, count in chunks.items():
+        if not "".join(words).isascii():
+            words = _as_read(words)
         text = "".join(words)
         if not text or any(word.split(" ") != word.split() for word in words):
             continue
@@ -74,6 +78,14 @@ def _with_both_apostrophes(chunks: Counter[Chunk]) -> Counter[Chunk]:
             if old in text:
                 both[tuple(word.replace(old, new) for word in words)] += count
     return both
+
+
+def _as_read(words: Chunk) -> Chunk:
+    """The words without optional marks. One that starts with a mark joins the one before it."""
+    joined: list[str] = []
+    for word in words:
+        joined.append(joined.pop() + word if joined and starts_with_mark(word) else word)
+    return tuple(map(without_marks(), joined))
 
 
 def boundaries(words: Iterable[str]) -> set[int]:

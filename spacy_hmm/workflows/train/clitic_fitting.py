@@ -50,7 +50,7 @@ def fit_with_clitics(tokenizer: Tokenizer, sentences: Sequence[Sentence]) -> Cha
         fused.append(Sentence(texts, {}, written.file, (), spaces))
     earlier = dict(tokenizer.rules)
     changes = fit_tokenizer(tokenizer, fused)
-    tokenizer.clitics = splitter = fit_splitter(counts)
+    tokenizer.clitics = splitter = fit_splitter(counts, tokenizer.vocab.lang)
     for string, case in list(tokenizer.rules.items()):
         if case != earlier.get(string):  # the splitter is not asked about a special case
             pieces = (piece for token in case for piece in splitter.cut(token[ORTH]))

@@ -9,13 +9,14 @@ from spacy.attrs import ORTH  # type: ignore[attr-defined]
 from spacy.tokenizer import Tokenizer as SpacyTokenizer
 from spacy.vocab import Vocab
 
+from ...core.alphabets import without_marks
 from ...formats import Sentence
 from ...pipeline.tokenizers.rule_based import Tokenizer
 from .boundary_rules import learn_boundary_rules
 from .chunks import Chunk, Chunks, boundaries, count_chunks, cut_all
 
 _AFFIXES = "prefix_search", "suffix_search", "infix_finditer"
-_SETTINGS = "rules", *_AFFIXES, "token_match", "url_match"  # in the order that a Tokenizer takes
+_SETTINGS = "rules", *_AFFIXES, "token_match", "url_match"
 _MAX_RUN_CHARACTERS = 40  # of an exception that cuts; one that keeps a word whole has no limit
 _MAX_ROUNDS = 3
 
@@ -44,6 +45,8 @@ def fit_tokenizer(tokenizer: SpacyTokenizer, sentences: Sequence[Sentence]) -> C
     changes = Changes(n_rules, learnt, len(old.keys() - new.keys()))
     for name in _SETTINGS:
         setattr(tokenizer, name, getattr(draft, name))
+    if isinstance(tokenizer, Tokenizer):
+        tokenizer.spelling = draft.spelling
     return changes
 
 
@@ -67,7 +70,8 @@ def count_mistakes(
 
 def _draft_of(tokenizer: SpacyTokenizer) -> Tokenizer:
     """A copy with a Vocab of its own, since a pipeline saves every string that its Vocab met."""
-    return Tokenizer(Vocab(), *(getattr(tokenizer, name) for name in _SETTINGS))
+    settings = {name: getattr(tokenizer, name) for name in _SETTINGS}
+    return Tokenizer(Vocab(), **settings, spelling=without_marks())
 
 
 def _learn_exceptions(tokenizer: Tokenizer, chunks: Chunks) -> None:
