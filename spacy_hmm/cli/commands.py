@@ -134,12 +134,16 @@ def train(
         list[Path] | None,
         typer.Option("--gazetteer", metavar="FILE", help="Names for a CRF to weigh. Repeatable."),
     ] = None,
+    lexicon: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Forms with their lemmas; or simplemma, or auto."),
+    ] = None,
     assignments: options.Assignments = None,
     without: Annotated[
         list[str] | None,
         typer.Option(
             metavar="LAYER",
-            help="Leave out features, lemmas, sentences or contractions. Repeatable.",
+            help="Leave out features, lemmas, sentences, contractions or lexicon. Repeatable.",
         ),
     ] = None,
     lemma_marks: Annotated[
@@ -158,6 +162,7 @@ def train(
     \b
     Examples:
       spacy-hmm train cs-train.conllu --dev cs-dev.conllu --lang cs --output czech
+      spacy-hmm train fi-train.conllu --lang fi --lexicon simplemma --output finnish
       spacy-hmm train train.iob2 --component crf_ner --base czech --output czech-ner
       spacy-hmm train train.iob2 --component crf_ner --gazetteer names.tsv --output ner
       spacy-hmm train tagged.txt --set order=1 --raw untagged.txt --output model
@@ -176,6 +181,7 @@ def train(
         lemma_marks=lemma_marks,
         raw=raw,
         gazetteer=gazetteers or (),
+        lexicon=lexicon,
         **reading,
     )
     if dev:

@@ -120,7 +120,8 @@ class Component(Saved, Pipe):
 
         A network only gets its labels and random weights: `fit` or `spacy train` then trains it. It
         also takes `labels`, as `spacy init labels` writes them. A CRF also takes `gazetteer`, a
-        file for `add_gazetteer` that replaces any earlier file.
+        file for `add_gazetteer` that replaces any earlier file. `hmm_tagger`, `crf_tagger` and
+        `hmm_lemmatizer` also take `lexicon`, a file of forms and lemmas or "simplemma".
 
         Args:
             get_examples: A function that returns the Examples.

@@ -25,7 +25,7 @@ from ..lemmas.conventions import as_in_spacy
 from ..lemmas.homographs import REACH, Observation
 from ..lexicon import Lexicon
 from .bundled_models import find_bundled, load_bundled, no_model_error
-from .component import Component
+from .lexicon_component import LexiconComponent
 from .migrations import FORMATS
 from .tokenizers.whole_words import WordRules
 from .traits import Traits
@@ -90,7 +90,7 @@ def make_hmm_lemmatizer(
     )
 
 
-class Lemmatizer(WordRules, Component):
+class Lemmatizer(WordRules, LexiconComponent):
     """Sets `token.lemma_`. In English it uses the bundled model until trained or loaded.
 
     Args:

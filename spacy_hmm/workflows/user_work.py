@@ -5,10 +5,12 @@ from typing import Any, NamedTuple
 
 from spacy.language import Language
 
+from ..lexicon import Lexicon
 from ..pipeline.component import Component
 from ..pipeline.corrections import Corrections
 from ..pipeline.crf_component import CRFComponent
 from ..pipeline.hmm_component import HMMComponent
+from ..pipeline.lexicon_component import LexiconComponent
 from ..pipeline.models.crf_names import ListedNames
 from ..pipeline.tokenizers.edits import TokenizerEdits, read_edits
 from ..pipeline.traits import HasRules, traits_of
@@ -49,6 +51,7 @@ class ComponentWork(NamedTuple):
     corrections: Corrections = Corrections()
     n_words: int = 0
     checksums: str = ""
+    lexicon: Lexicon | None = None
 
 
 @dataclass(frozen=True)
@@ -83,8 +86,8 @@ class UserWork:
 def read_user_work(pipeline: PipelineSource) -> UserWork:
     """Read what was added to a pipeline by hand, so that a new training can keep it.
 
-    That is its rules, listed names, corrections and settings, the changes to its tokenizer, and
-    its meta.
+    That is its rules, listed names, lexicon, corrections and settings, the changes to its
+    tokenizer, and its meta.
 
     Args:
         pipeline: A pipeline, or its name or folder. It is not changed.
@@ -133,6 +136,7 @@ def component_work(nlp: Language, name: str) -> ComponentWork:
         corrections=component.corrections,
         n_words=n_words,
         checksums=checksums_of_0_2(nlp).get(name, ""),
+        lexicon=component.lexicon if isinstance(component, LexiconComponent) else None,
     )
 
 

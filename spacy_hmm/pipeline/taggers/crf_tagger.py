@@ -15,6 +15,7 @@ from ...docio.tagset import Tagset
 from ...hmm import Counts, HMMSettings, renumber
 from ..bundled_models import with_bundled_boundaries
 from ..crf_component import CRFComponent
+from ..lexicon_component import Examples, LexiconTagger
 from ..migrations import FORMATS
 from ..models.boundaries import Sample, with_fitted_boundaries
 from ..models.crf import TRAINING_CONFIG, CRFModel
@@ -93,11 +94,23 @@ def make_crf_tagger(
     )
 
 
-class CRFTagger(Tagger, CRFComponent):
+class CRFTagger(Tagger, CRFComponent, LexiconTagger):
     """A `Tagger` that holds a CRF."""
 
     format = FORMATS["crf_tagger"]
     default_pruning = (6.0, 64)
+
+    def initialize(
+        self,
+        get_examples: Examples,
+        *,
+        nlp: Language | None = None,
+        gazetteer: str | Path | None = None,
+        lexicon: str | Path | None = None,
+    ) -> None:
+        """Train as any component does. A `gazetteer` or a `lexicon` replaces any earlier one."""
+        with self._given_lexicon(lexicon, get_examples, nlp):
+            super().initialize(get_examples, nlp=nlp, gazetteer=gazetteer)
 
     def _open_bundled(self, path: Path) -> None:
         """The bundled models were trained without the screen, and are as accurate with it."""

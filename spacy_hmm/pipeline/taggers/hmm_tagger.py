@@ -23,6 +23,7 @@ from ...docio.tagset import NO_TAGS, Tagset, check_has_tags, gold_states
 from ...hmm import Counts, HMMSettings, WordHMM
 from ..bundled_models import load_bundled, with_bundled_boundaries
 from ..hmm_component import HMMComponent, warn_of_typos
+from ..lexicon_component import LexiconTagger
 from ..migrations import FORMATS
 from ..models.boundaries import Sample, with_fitted_boundaries
 from ..models.hmm import ScreenedHMMModel
@@ -83,7 +84,7 @@ def make_hmm_tagger(
     )
 
 
-class HMMTagger(Tagger, HMMComponent):
+class HMMTagger(Tagger, LexiconTagger, HMMComponent):
     """A `Tagger` that holds an HMM.
 
     In English and Chinese it uses a bundled one until it is trained or loaded.

@@ -27,7 +27,7 @@ from ...pipeline.tokenizers.edits import mark_as_learnt
 from ...pipeline.tokenizers.rule_based import NAME as FAST_TOKENIZER
 from ...pipeline.traits import traits_of
 from ..reading import PipelineSource, find_files, open_pipeline, read_corpus
-from ..train.carry_over import carry_over, check_fits, give_before_training
+from ..train.carry_over import carry_over, check_fits, give_before_training, keep_lexicon
 from ..train.components import REPEATS, Settings, add_component, repeated, traits_with
 from ..user_work import UserWork, check_work
 from .labelling import Teacher, in_pieces, label_shards
@@ -245,11 +245,14 @@ def _train(
         chosen = {"morph": has_features, "sentences": "sent" in layers}
     added = add_component(student, component, settings, chosen, work.of(job))
     give_before_training(work, added)
+    keep_lexicon(work, added)
     corrections = added.corrections  # A CRF has no second try here, so they weigh much.
     added.train(chain(docs(), repeated(corrections.by_weight(vocab), REPEATS[-1])), student)
     added.trained.distilled, added.corrections = True, corrections
     if "lemma" in layers:
-        add_component(student, "hmm_lemmatizer", {}, {}, work.of("lemma")).train(docs(), student)
+        lemmatizer = add_component(student, "hmm_lemmatizer", {}, {}, work.of("lemma"))
+        keep_lexicon(work, lemmatizer)
+        lemmatizer.train(docs(), student)
     if "chunk" in layers:
         add_component(student, "crf_chunker", {}, {}, work.of("chunk")).train(docs(), student)
     return sum(len(rows) for shard in shards for rows in DocBin().from_disk(shard).tokens)

@@ -9,6 +9,8 @@ from ...core.options import option
 from ...core.reporting import logger
 from ...pipeline.component import Component
 from ...pipeline.crf_component import CRFComponent
+from ...pipeline.lexicon_component import LexiconComponent
+from ...pipeline.lexicons import credit_lexicons
 from ...pipeline.tokenizers.edits import apply_edits
 from ...pipeline.traits import Correctable, HasRules
 from ..user_work import ComponentWork, UserWork
@@ -57,6 +59,15 @@ def give_before_training(work: UserWork, component: Any) -> None:
             )
 
 
+def keep_lexicon(work: UserWork, component: Any) -> None:
+    """Give an untrained component the lexicon of the one that it succeeds, in the same language."""
+    lexicons = [each.lexicon for each in work.of(component.traits.job) if each.lexicon]
+    languages = {work.lang, component.vocab.lang} - {None, "xx"}
+    if lexicons and len(languages) < 2 and isinstance(component, LexiconComponent):
+        component.set_lexicon(lexicons[0])
+        logger.info(f"{component.name} keeps the earlier lexicon, {lexicons[0].source.name}.")
+
+
 def carry_over(work: UserWork, nlp: Language, corpus_words: Iterable[Sequence[str]] = ()) -> None:
     """Give a trained pipeline the user's meta, tokenizer edits, rules and corrections.
 
@@ -74,6 +85,7 @@ def carry_over(work: UserWork, nlp: Language, corpus_words: Iterable[Sequence[st
                 component.add_rules(each.rules)
         if isinstance(component, Correctable):
             _teach_again(nlp, component, work, job)
+    credit_lexicons(nlp)
 
 
 def _teach_again(nlp: Language, component: Any, work: UserWork, job: str) -> None:

@@ -15,7 +15,13 @@ from ...pipeline.traits import layers_set_by
 from .components import Settings
 
 # The layers that can be turned off, each with the tagger's setting for it.
-OPTIONAL = {"features": "morph", "lemmas": None, "sentences": "sentences", "contractions": None}
+OPTIONAL = {
+    "features": "morph",
+    "lemmas": None,
+    "sentences": "sentences",
+    "contractions": None,
+    "lexicon": None,
+}
 
 MOST_LABELS = 3000  # memory and loading time grow with their square
 MOST_MERGED = 0.02  # of the words. Any more, and the column probably holds something else

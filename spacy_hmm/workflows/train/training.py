@@ -16,6 +16,8 @@ from ...core.reporting import logger, progress
 from ...formats import Corpus, CorpusSource, Sentence, TextLine, read_input
 from ...formats.gold_chunks import no_chunks_error, with_chunks
 from ...pipeline.contractions import NAME as CONTRACTIONS
+from ...pipeline.lexicon_component import LexiconComponent
+from ...pipeline.lexicons import LexiconSource
 from ...pipeline.tokenizers.edits import mark_as_learnt
 from ..evaluate.report import performance
 from ..evaluate.scoring import score
@@ -24,13 +26,15 @@ from ..reading import PipelineSource, open_pipeline, read_corpus
 from ..user_work import SCORES_IN_META, UserWork, check_work, component_work, training_record
 from ..written_text import all_as_written, contractions_in
 from . import components, layers, tokenizer_choice
-from .carry_over import carry_over, check_fits, give_before_training
+from .carry_over import carry_over, check_fits, give_before_training, keep_lexicon
 from .components import FIT_OPTIONS, RAW_OPTIONS, Settings, add_component, among
 from .corpus import tokenizer_for
+from .lexicon_choice import Lexicons, choose_lexicons
 
 SEGMENTER, LEMMATIZER, CHUNKER = "segmenter", "hmm_lemmatizer", "crf_chunker"
 TAGGERS = ("hmm_tagger", "crf_tagger", "neural_tagger")
 COMPONENTS = (*TAGGERS, LEMMATIZER, "hmm_ner", "crf_ner", CHUNKER, SEGMENTER)
+WEIGHING_LEXICON = ("hmm_tagger", "crf_tagger", LEMMATIZER)
 
 SMALL_SHARE = 0.1  # a corpus this much smaller than the last is probably meant as corrections
 
@@ -49,6 +53,7 @@ class Training:
     without: set[str]
     raw: CorpusSource | None
     gazetteers: list[Any]
+    lexicons: Lexicons
     work: UserWork
     has_base: bool
     fresh: bool
@@ -68,6 +73,7 @@ def train(
     without: Collection[str] = (),
     raw: CorpusSource | None = None,
     gazetteer: str | os.PathLike | Iterable[str | os.PathLike] = (),
+    lexicon: LexiconSource | None = None,
     keep: UserWork | None = None,
     fresh: bool = False,
     lemma_marks: bool = False,
@@ -85,9 +91,12 @@ def train(
             the pipeline that `hmm_tagger` would give, if the corpus has tags.
         base: A pipeline, or its name or folder. Only the one component is trained, in a copy of it.
         config: Settings of the component, as `--set` gives them, such as `{"order": 1}`.
-        without: Any of "features", "lemmas", "sentences" and "contractions", to leave out.
+        without: Any of "features", "lemmas", "sentences", "contractions" and "lexicon", to leave
+            out.
         raw: Untagged text for `hmm_tagger` to learn from as well, as files or Docs.
         gazetteer: One or more files of names, for `crf_ner` or `crf_tagger`.
+        lexicon: For the tagger and the lemmatizer: a file of forms with their lemmas, "simplemma"
+            for that package's list, or "auto" for that list where it helps on held-out text.
         keep: What `read_user_work` found in an earlier pipeline, to be carried over.
         fresh: Whether to drop the rules, names, corrections and settings of a component of `base`
             that is replaced.
@@ -109,6 +118,12 @@ def train(
     if job == "lemma" and nlp is None:
         raise ValueError(f"{component} follows a tagger: give {option('base')}, or train a tagger.")
 
+    trains_lemmatizer = job in ("tag", "chunk") and base is None
+    if lexicon is not None and not (component in WEIGHING_LEXICON or trains_lemmatizer):
+        raise ValueError(
+            f"{option('lexicon')} is for {', '.join(WEIGHING_LEXICON)}, and not {component}."
+        )
+
     lemma_settings = {"lemma_marks": True} if lemma_marks else {}
     if job == "lemma":
         settings |= lemma_settings
@@ -122,6 +137,8 @@ def train(
             sentence.multiwords = contractions_in(sentence)
 
     start = time.perf_counter()
+    lang = str(nlp.lang) if nlp else tokenizer_choice.choose_language(lang, sentences)
+    lexicons = choose_lexicons(lexicon, unwanted, lang, sentences, held_out, source.encoding)
     nlp = nlp or _new_pipeline(lang, job, sentences, held_out)
     if job == "chunk":
         sentences = with_chunks(sentences, nlp.lang)
@@ -138,6 +155,7 @@ def train(
         without=unwanted,
         raw=raw,
         gazetteers=gazetteers,
+        lexicons=lexicons,
         work=work,
         has_base=base is not None,
         fresh=fresh,
@@ -187,9 +205,8 @@ def _copy_of(base: PipelineSource, lang: str | None) -> Language:
 
 
 def _new_pipeline(
-    lang: str | None, job: str | None, sentences: list[Sentence], held_out: list[Sentence]
+    lang: str, job: str | None, sentences: list[Sentence], held_out: list[Sentence]
 ) -> Language:
-    lang = tokenizer_choice.choose_language(lang, sentences)
     if job is None:
         return tokenizer_choice.with_tokenizer(lang, tokenizer_choice.RULES)
     nlp = tokenizer_choice.new_pipeline(lang, sentences, held_out)
@@ -239,6 +256,15 @@ def _add_component(training: Training) -> None:
     training.component = add_component(nlp, training.factory, given, chosen | turned_off, earlier)
     training_record(nlp, name)["words"] = n_words
     give_before_training(training.work, training.component)
+    _give_lexicon(training, training.component)
+
+
+def _give_lexicon(training: Training, component: Any) -> None:
+    job = component.traits.job
+    if isinstance(component, LexiconComponent) and job in training.lexicons:
+        component.set_lexicon(training.lexicons[job])
+    else:
+        keep_lexicon(training.work, component)
 
 
 def _add_gazetteers(training: Training) -> None:
@@ -276,6 +302,7 @@ def _train_lemmatizer(training: Training) -> None:
         lemmatizer = add_component(
             nlp, LEMMATIZER, training.lemma_settings, {}, training.work.of("lemma")
         )
+        _give_lexicon(training, lemmatizer)
         components.fit(nlp, lemmatizer, sentences)
         training.trained.append(lemmatizer)
 

@@ -1,0 +1,175 @@
+"""Lexicons: a form, its lemma, and perhaps its UPOS and features on each line. Or UniMorph's."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache, partial
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from spacy.parts_of_speech import IDS as UPOS
+
+from .files import open_binary
+from .lines import CorpusError, Line, error_at, quote, read_lines, take_sample
+from .table import Row, Table, find_dialect, find_header
+
+Entry = tuple[str, str, str, str]  # a form, its lemma, its part of speech and its features
+
+_HEADINGS = {
+    name: re.compile(pattern, re.IGNORECASE)
+    for name, pattern in {
+        "form": r"(?:word|surface|inflected|full)?[ _-]?forms?|words?|tokens?|surface|text",
+        "lemma": r"lemmas?|(?:base|dictionary|citation)(?:[ _-]?form)?|headword|stem",
+        "upos": r"upos(?:[ _]?tag)?",
+        "tag": r"x?pos(?:[ _]?tag)?|tags?|part[ _-]of[ _-]speech|(?:word[ _])?class|category",
+        "features": r"(?:u|morph\w*[ _])?feat(?:ure)?s|morph(?:ology)?|msd|unimorph",
+    }.items()
+}
+_NOTE = re.compile(r'"?#\s*(name|author|licen[cs]e|url|lang)\s*[:=]\s*(.*?)"?[\t,;]*', re.I)
+_COMMENT = re.compile(r'"?#(?: |[^\t]*\t*$)')  # before a tab, "#" and "#tbt" are forms
+_UD_FEATURES = re.compile(r"[^\s|=]+=[^\s|=]+(?:\|[^\s|=]+=[^\s|=]+)*")
+_UNIMORPH_TAG = re.compile(r"[^\s=]+;[^\s=]+")
+_UPOS_OF_UNIMORPH = {
+    "N": "NOUN", "V": "VERB", "V.PTCP": "VERB", "V.CVB": "VERB", "V.MSDR": "VERB", "PRO": "PRON",
+    "ART": "DET", "CONJ": "CCONJ", "COMP": "SCONJ",
+}  # fmt: skip
+_EXPECTED = "expected a form and its lemma, then perhaps its UPOS and features"
+_SAMPLE_ROWS = 1000
+
+
+class _Layout(NamedTuple):
+    """The place of each column, and what the last two must hold."""
+
+    form: int
+    lemma: int
+    tag: int | None
+    features: int | None
+    width: int | None = None  # a cell beyond it is a mistake
+    has_upos: bool = False
+    has_ud_features: bool = False
+
+
+class LexiconFile:
+    """A file of entries, which is read as it is iterated over.
+
+    Its `notes` and `first_rows` are filled as the reading goes.
+
+    Attributes:
+        notes: For each comment such as `# license = CC0`, its line and its value under its key.
+        first_rows: The line, the form and the lemma of each of the first entries.
+    """
+
+    def __init__(self, path: Path, encoding: str = "utf-8") -> None:
+        self.path, self.encoding = path, encoding
+        self.notes: dict[str, Line] = {}
+        self.first_rows: list[tuple[int, str, str]] = []
+
+    def __iter__(self) -> Iterator[Entry]:
+        """Yield the entries, or raise a CorpusError if a line is malformed or there is none."""
+        with open_binary(self.path) as (name, file):
+            sample, lines = take_sample(self._uncommented(read_lines(file, name, self.encoding)))
+            table = _find_table(sample)
+            rows = list(islice(table.rows(enumerate(sample, 1)), _SAMPLE_ROWS))
+            if rows and rows[0].text.lstrip().startswith(('{"', '["', "[{")):
+                raise error_at(name, rows[0].number, f"this is JSON, but {_EXPECTED} on each line.")
+            layout = _named_layout(table.header, rows) if table.header else _usual_layout(rows)
+            is_ud = any("=" in row.cell(layout.features) for row in rows)
+            read_row = _row_reader(layout._replace(has_ud_features=is_ud))
+            for row in table.rows(lines):
+                try:
+                    entry = read_row(row)
+                except ValueError as error:
+                    raise error_at(name, row.number, str(error)) from None
+                if len(self.first_rows) < _SAMPLE_ROWS:
+                    self.first_rows.append((row.number, entry[0], entry[1]))
+                yield entry
+        if not self.first_rows:
+            raise error_at(name, max(len(sample), 1), f"the lexicon is empty: {_EXPECTED}.")
+
+    def error(self, line: int, cause: str) -> CorpusError:
+        """An error that points at one of the file's lines."""
+        return error_at(str(self.path), line, cause)
+
+    def _uncommented(self, lines: Iterator[Line]) -> Iterator[Line]:
+        """The lines, with an empty one for each comment, so that they keep their numbers."""
+        for number, text in lines:
+            if "#" in text[:2]:
+                if note := _NOTE.fullmatch(text):
+                    self.notes[note[1].lower().replace("licence", "license")] = number, note[2]
+                text = "" if note or _COMMENT.match(text) else text
+            yield number, text
+
+
+def _find_table(sample: list[str]) -> Table:
+    dialect = find_dialect(sample)
+    if dialect.delimiter == "\t" and not any('"' in line for line in sample):
+        dialect = replace(dialect, is_quoted=False)  # a quotation mark further on is an entry
+    return Table(dialect, find_header(sample, dialect, _is_header))
+
+
+def _is_header(row: Row) -> bool:
+    return None not in (row.find(_HEADINGS["form"]), row.find(_HEADINGS["lemma"]))
+
+
+def _named_layout(header: Row, rows: list[Row]) -> _Layout:
+    form, lemma, upos, tag, features = map(header.find, _HEADINGS.values())
+    assert form is not None and lemma is not None
+    if upos is not None:
+        return _Layout(form, lemma, upos, features, has_upos=True)
+    if features is None and _have_features(rows, tag):
+        return _Layout(form, lemma, None, tag)
+    return _Layout(form, lemma, tag, features)
+
+
+def _usual_layout(rows: list[Row]) -> _Layout:
+    """The layout of a file with no header."""
+    if any(_UNIMORPH_TAG.fullmatch(row.cell(2)) for row in rows):
+        return _Layout(1, 0, None, 2)  # some of UniMorph's files go on with the form's morphemes
+    if _have_features(rows, 2) and not any(row.cell(3) for row in rows):
+        return _Layout(0, 1, None, 2, 3)
+    if _have_upos(rows, 1) and not _have_upos(rows, 2):
+        return _Layout(0, 2, 1, 3, 4, has_upos=True)
+    return _Layout(0, 1, 2, 3, 4, _have_upos(rows, 2))
+
+
+def _have_features(rows: list[Row], column: int | None) -> bool:
+    cells = [cell for row in rows if (cell := row.cell(column)) not in ("", "_")]
+    return 2 * sum("=" in cell or ";" in cell for cell in cells) > len(cells)
+
+
+def _have_upos(rows: list[Row], column: int) -> bool:
+    """Whether at least half of the tags that are in use are universal ones."""
+    tags = {row.cell(column).upper() for row in rows} - {"", "_"}
+    return 2 * len(tags & UPOS.keys()) >= len(tags) > 0
+
+
+def _row_reader(layout: _Layout) -> Callable[[Row], Entry]:
+    """A function from a row to its entry, which raises a ValueError for a malformed one."""
+    form_at, lemma_at, tag_at, features_at, width, has_upos, has_ud_features = layout
+    read_tags = cache(partial(_read_tags, has_upos, has_ud_features))
+
+    def read(row: Row) -> Entry:
+        form, lemma = row.cell(form_at), row.cell(lemma_at)
+        has_more = width is not None and len(row.cells) > width and any(row.cells[width:])
+        if not (form and lemma) or has_more or "\t" in form or "\t" in lemma:
+            raise ValueError(f"{_EXPECTED}, but found {quote(row.text)}.")
+        return form, lemma, *read_tags(row.cell(tag_at), row.cell(features_at))
+
+    return read
+
+
+def _read_tags(is_upos: bool, is_ud: bool, tag: str, features: str) -> tuple[str, str]:
+    """A part of speech, as a UPOS where it is one or UniMorph's features tell, and the features."""
+    tag, features = ("" if cell == "_" else cell for cell in (tag, features))
+    if is_upos and tag.upper() not in UPOS:
+        raise ValueError(
+            f"{quote(tag)} is not a universal part of speech (UPOS). Correct it or, for tags of "
+            "another set, name the columns in a first line: form, lemma, tag."
+        )
+    if is_ud and features and not _UD_FEATURES.fullmatch(features):
+        raise ValueError(f"expected features such as Case=Gen|Number=Sing, not {quote(features)}.")
+    if not (tag or is_ud):
+        names = (_UPOS_OF_UNIMORPH.get(name, name) for name in re.split("[;|]", features))
+        tag = next((name for name in names if name in UPOS), "")
+    return tag.upper() if is_upos else tag, features
