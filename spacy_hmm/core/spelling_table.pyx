@@ -8,10 +8,12 @@ from .spelling cimport compose, lower
 
 import re
 from collections import Counter, defaultdict
+from unicodedata import combining
 
 from .spelling import PLAIN_LETTERS
 
 cdef Py_ssize_t LONGEST_CUT_WORD = 200  # `places` takes quadratic time
+cdef double USUAL = 0.005, OFTEN = 50  # the share and the number of words that have a usual mark
 
 
 @cython.final
@@ -60,7 +62,7 @@ cdef class Spelling:
 
     def __call__(self, str word not None):
         word = self._composed(word)
-        if not _has_any(word, self._is_listed) or self._is_distinct(word):
+        if not _has_any(word, self._is_listed) or self.is_distinct(word):
             return word
         return self._replaced(word) or word  # no word is left empty
 
@@ -72,7 +74,8 @@ cdef class Spelling:
     cdef str _composed(self, str word):
         return compose(word) if self.composes else word
 
-    cdef bint _is_distinct(self, str word) except -1:
+    cpdef bint is_distinct(self, str word) except -1:
+        """Whether a word, in any letter case, is one that is not respelt."""
         return len(self.distinct) > 0 and self.lower(word) in self.distinct
 
     cdef str _replaced(self, str word):
@@ -98,7 +101,8 @@ cdef class Spelling:
         As far as the two start alike, the lemma takes the word's `own` characters, and any of
         these `letters`.
         """
-        if not (letters or _has_any(word, self._is_own) or _has_any(lemma, self._is_own)):
+        cdef bint has_own = _has_any(word, self._is_own) or _has_any(lemma, self._is_own)
+        if not (has_own or letters and _has_any(word, self._is_listed)):
             return lemma
         if self.script:
             lemma = self._replaced(lemma)
@@ -149,13 +153,29 @@ cdef class Spelling:
             cut.append(word[places[start] : places[end]])
         return cut
 
+    def keeping_marks(self, counts):
+        """A copy that drops no mark which a corpus writes as a matter of course.
+
+        `counts` has pairs of a word and how often it occurs. Such marks say much about unknown
+        words, as Arabic's case endings do, and as all the vowels do in a vowelled corpus.
+        """
+        marks = {mark for mark, read in self.letters.items() if not read and combining(mark)}
+        found, total = Counter(), 0
+        for word, count in counts if marks else ():
+            total += count
+            for mark in marks.intersection(self._composed(word)):
+                found[mark] += count
+        usual = {mark for mark, count in found.items() if count >= max(USUAL * total, OFTEN)}
+        letters = {letter: read for letter, read in self.letters.items() if letter not in usual}
+        return self.replace(letters=letters) if usual else self
+
     def keeping_apart(self, counts, double least=2):
         """A copy that keeps the distinctions on which a corpus relies, as Russian "всё" and "все".
 
         Args:
             counts: Triples of a word, a label, and how often the word has it.
-            least: A word stays as it is written if it has its own usual label at least so many
-                times more often than that of its plain spelling.
+            least: A word stays as it is written if, with each word given its usual label, that
+                saves at least so many errors.
         """
         spellings = defaultdict(lambda: defaultdict(Counter))
         for word, label, count in counts:
@@ -163,11 +183,11 @@ cdef class Spelling:
             spellings[self(word)][word][label] += count
         distinct = set(self.distinct)
         for plain, words in spellings.items():
-            if len(words) > 1:
-                commonest = words.get(plain) or max(words.values(), key=Counter.total)
-                ((usual, _),) = commonest.most_common(1)
-                for word, labels in words.items():
-                    if max(labels.values()) - labels[usual] >= least:
+            rival = words.get(plain) or max(words.values(), key=Counter.total)
+            for word, own in words.items():
+                if own is not rival:
+                    apart = max(own.values()) + max(rival.values())
+                    if apart - max((own + rival).values()) >= least:
                         distinct.add(word)
         return self.replace(distinct=distinct)
 

@@ -1,5 +1,6 @@
 from typing import Any, final
 
+from ..core.spelling_table import Spelling
 from ..core.states import State
 from ..lexicon import Lexicon
 from .marks import Marks
@@ -19,6 +20,7 @@ class LemmaModel:
     states: list[State]
     lexicon: Lexicon | None
     marks: Marks
+    spelling: Spelling
     def __init__(self, tables: dict[str, Any], lexicon: Lexicon | None = None) -> None: ...
     def complete(self, state: State) -> State: ...
     def for_state(self, state: State) -> Any: ...

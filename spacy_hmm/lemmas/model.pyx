@@ -16,6 +16,7 @@ from operator import itemgetter
 
 import numpy as np
 
+from ..core.spelling_table import Spelling
 from ..core.storage import unpack_array
 from .homographs import choose, features_of
 from .marks import Marks
@@ -107,7 +108,9 @@ cdef class LemmaModel:
 
     cdef readonly dict tables
     cdef readonly list states
-    cdef readonly object lexicon, marks
+    cdef readonly object lexicon, marks, spelling
+    cdef str kept_letters  # those that `spelling` replaces, but the corpus's lemmas keep
+    cdef dict as_in_corpus  # by (UPOS, plain spelling), the lemmas that the corpus spells otherwise
     cdef HashMap[float] weights  # of the features of a `Ranking`
     cdef vector[Entry] entries
     cdef HashMap[int32_t] first_entry  # by the key of a word in lower case
@@ -123,6 +126,8 @@ cdef class LemmaModel:
     def __init__(self, dict tables not None, lexicon=None):
         self.tables, self.lexicon = tables, lexicon
         self.marks = Marks(*_strings(tables["marks"][:3], 3), bool(tables["marks"][3]))
+        self.spelling = Spelling.from_payload(tables["spelling"])
+        (self.kept_letters,) = _strings([tables["kept_letters"]], 1)
         self.states = [_strings(parts, 3) for parts in tables["states"]]
         for a, b, c, d in [_strings(edit, 4) for edit in tables["edits"]]:
             self.edits.push_back(Edit(_letters(a), _letters(b), _letters(c), _letters(d)))
@@ -138,10 +143,11 @@ cdef class LemmaModel:
         ]
         _check(len(words) == len(states) == len(lemmas) == len(counts))
         cdef vector[double] totals = vector[double](len(self.states))
-        cdef str word, lemma
+        cdef str word, lemma, plain
         cdef Entry entry
         cdef uint64_t key
         cdef int32_t row
+        self.as_in_corpus, plain_spelling = {}, self.spelling.plain
         self.entries.resize(len(words))
         self.first_entry = HashMap[int32_t](-1, len(words))
         for row in range(len(words) - 1, -1, -1):
@@ -154,7 +160,10 @@ cdef class LemmaModel:
             entry.word, entry.lemma, entry.next = key_after(0, word), key_after(0, lemma), self.first_entry.get(key)
             self.entries[row] = entry
             self.first_entry.set(key, row)
-            key = key_after(0, lower(lemma))
+            plain = plain_spelling(lemma)
+            if plain != lemma:
+                self.as_in_corpus[self.states[entry.state][1], plain] = lemma
+            key = key_after(0, lower(plain))
             self.lemmas.set(key, True)
             self.lemmas.set(with_pos(key, self.states[entry.state][1]), True)
         ranked = sorted(zip(totals, self.states), key=itemgetter(0), reverse=True)
@@ -271,6 +280,7 @@ cdef class LemmaModel:
 
     def usual_state(self, str word not None):
         """The state in which the corpus most often has this word, or else an empty one."""
+        word = self.spelling(word)
         cdef int32_t row = self.first_entry.get(key_after(0, lower(word)))
         cdef uint64_t spelling = key_after(0, word)
         cdef vector[Candidate] candidates
@@ -283,11 +293,19 @@ cdef class LemmaModel:
         row = _best_source(candidates)
         return self.states[row] if row >= 0 else ("", "", "")
 
-    def _by_neighbours(self, weights, state, before, after):
+    def _by_neighbours(self, weights, written, state, before, after):
         """Choose a homograph's lemma. A neighbour is a (word, state). `before` may be None."""
         before = before and (before[0], self.complete(before[1]))
-        after = ((word, self.complete(its_state)) for word, its_state in after)
-        return choose(weights, features_of(before, state, after))
+        after = ((self.spelling(word), self.complete(its_state)) for word, its_state in after)
+        lemma = choose(weights, features_of(before, state, after))
+        return self.spelling.written_like(lemma, written)
+
+    cdef str _spelt_out(self, str guess, str written, str pos):
+        """A guess, which is in the plain spelling, as the corpus would spell it for this word."""
+        if self.as_in_corpus and (pos, guess) in self.as_in_corpus:
+            return self.spelling.written_like(self.as_in_corpus[pos, guess], written)
+        cdef bint is_known = self.lemmas.get(with_pos(key_after(0, lower(guess)), pos))
+        return self.spelling.written_like(guess, written, "" if is_known else self.kept_letters)
 
 
 cdef Letters _letters(str text) except *:
@@ -352,21 +370,28 @@ cdef class _StateLemmatizer:
         for row in reversed(rows):  # the narrowest context that has seen a shape decides
             self.casings = [wider if own is None else own for own, wider in zip(row, self.casings)]
 
-    def __call__(self, str word not None):
-        cdef str folded = lower(word)
+    def __call__(self, str written not None):
+        spelling = self.model.spelling
+        cdef bint is_distinct = spelling.is_distinct(written)
+        cdef str word = spelling(written)
+        cdef str folded = spelling.lower(word) if is_distinct else lower(word)
         if self.homographs and folded in self.homographs:
             state = self.tag, self.pos, self.features
-            return partial(self.model._by_neighbours, self.homographs[folded], state)
+            return partial(self.model._by_neighbours, self.homographs[folded], written, state)
         cdef int shape = shape_of(word, folded)
-        if shape == IN_CAPITALS and self._is_acronym(word, folded):
-            return self._look_up(word, folded, 0) or word
-        cdef str lemma = self._look_up(word, folded, OTHER_CASE)
+        cdef bint is_acronym = shape == IN_CAPITALS and self._is_acronym(word, folded)
+        cdef str lemma = self._look_up(word, folded, 0 if is_acronym else OTHER_CASE)
         if lemma is not None:
-            return lemma
+            return lemma if is_distinct else spelling.written_like(lemma, written)
+        lemma = word if is_acronym else self._unknown(word, folded, shape)
+        return self.model._spelt_out(lemma, written, self.pos)
+
+    cdef str _unknown(self, str word, str folded, int shape):
+        """The lemma of a word that the corpus lacks."""
         if self.model.lexicon is None:
             return recase(self._guess(folded), self.casings[shape], word, folded)
         cdef Ranking ranking = self._ranking(word, folded)
-        lemma = ranking.best(self.model.weights)
+        cdef str lemma = ranking.best(self.model.weights)
         if not self._rank_casings(ranking, lemma, shape):
             return lemma
         return ranking.best(self.model.weights)

@@ -7,10 +7,12 @@ from functools import cache
 from itertools import chain, product
 from os.path import commonprefix
 from typing import Any, NamedTuple
+from unicodedata import combining
 
 import numpy as np
 
 from ..core.spelling import lower
+from ..core.spelling_table import AS_WRITTEN, Spelling
 from ..core.states import State
 from ..core.storage import pack_array
 from ..lexicon import Lexicon
@@ -73,29 +75,69 @@ def train(
     sentences: Sequence[Sequence[Observation]],
     lexicon: Lexicon | None = None,
     keep_marks: bool = False,
+    spelling: Spelling = AS_WRITTEN,
 ) -> LemmaModel:
     """Learn a model from sentences of (word, state, lemma). A lemma may be "", for none."""
     counts = Counter(chain.from_iterable(sentences))
     marks = Marks() if keep_marks else find_marks({(word, lemma) for word, _, lemma in counts})
-    if any(marks):
-        plain = {each: (*each[:2], each[2] and marks.strip(each[0], each[2])) for each in counts}
-        sentences = [[plain[each] for each in sentence] for sentence in sentences]
-        counts = Counter(chain.from_iterable(sentences))
-    given = {observation: count for observation, count in counts.items() if observation[2]}
-    tables = estimate(given, lexicon)
+    lemmas = {each: each[2] and marks.strip(each[0], each[2]) for each in counts}
+    pairs = [(each[0], lemma, counts[each]) for each, lemma in lemmas.items() if lemma]
+    spelling = _fitted(spelling, pairs)
+    respelt = {each: (spelling(each[0]), each[1], lemma) for each, lemma in lemmas.items()}
+    sentences = [[respelt[each] for each in sentence] for sentence in sentences]
+    given = Counter(each for each in chain.from_iterable(sentences) if each[2])
+    tables = estimate(given, lexicon, spelling)
+    tables["kept_letters"] = _kept_letters({(word, lemma) for word, lemma, _ in pairs}, spelling)
     tables |= {"marks": tuple(marks), "homographs": fit_homographs(sentences, given)}
     return LemmaModel(tables, lexicon)
 
 
-def estimate(counts: Mapping[Observation, int], lexicon: Lexicon | None = None) -> dict[str, Any]:
+def _fitted(spelling: Spelling, pairs: list[tuple[str, str, int]]) -> Spelling:
+    """The spelling for a corpus with these counts of words and lemmas, none of which it spoils."""
+    spelling = spelling.keeping_marks((word, n) for word, _, n in pairs)
+    spelling = spelling.keeping_apart(((word, lower(lemma), n) for word, lemma, n in pairs), 1)
+    # Turkish "mı" has the lemma "mi", which must not take the word's own letter.
+    spoilt = {
+        spelling.lower(word)
+        for word, lemma, _ in (pairs if spelling.dotless else ())
+        if spelling.written_like(lemma, word) != lemma and "I" not in word
+    }
+    return spelling.replace(distinct=spelling.distinct | spoilt)
+
+
+def _kept_letters(pairs: Collection[tuple[str, str]], spelling: Spelling) -> str:
+    """The letters that the spelling replaces, but that a corpus's lemmas take from their words.
+
+    One Russian treebank has "ё" in its lemmas, and another only in its text.
+    """
+    in_lemmas = spelling.letters.keys() & set("".join(lemma for _, lemma in pairs))
+    in_lemmas = {letter for letter in in_lemmas if not combining(letter)}
+    votes = dict.fromkeys(in_lemmas, 0)
+    for word, lemma in pairs:
+        for letter in in_lemmas.intersection(word):
+            plain = spelling.plain(lemma)
+            if spelling.written_like(plain, word, letter) != spelling.written_like(plain, word):
+                votes[letter] += 1 if letter in lemma else -1
+    kept = "".join(letter for letter, n in votes.items() if n >= 0)
+    return "".join(sorted(spelling.letters.keys() & {*kept, *kept.upper(), *kept.lower()}))
+
+
+def estimate(
+    counts: Mapping[Observation, int],
+    lexicon: Lexicon | None = None,
+    spelling: Spelling = AS_WRITTEN,
+) -> dict[str, Any]:
     """The tables that need no sentences, as plain data. The counts may come in any order.
 
-    Edits and casings are counted once a distinct word, since unknown words resemble rare ones.
+    Edits and casings are counted once a distinct word, since unknown words resemble rare ones. The
+    words are in the `spelling` already. Known lemmas stay as they are, and edits give plain ones.
     """
-    seen = sorted(counts)
+    seen, plain = sorted(counts), Counter[Observation]()
+    for (word, state, lemma), count in counts.items():
+        plain[word, state, spelling.plain(lemma)] += count
     states = sorted({state for _, state, _ in seen})
     state_numbers = {state: number for number, state in enumerate(states)}
-    folded = {(lower(word), state, lower(lemma)) for word, state, lemma in filter(_inflects, seen)}
+    folded = {(lower(word), state, lower(lemma)) for word, state, lemma in filter(_inflects, plain)}
     found = {pair: find_edit(*pair) for pair in {(word, lemma) for word, _, lemma in folded}}
     edits = sorted(set(found.values()))
     edit_numbers = {edit: number for number, edit in enumerate(edits)}
@@ -118,8 +160,10 @@ def estimate(counts: Mapping[Observation, int], lexicon: Lexicon | None = None) 
         "edits": edits,
         "prefixes": prefixes,
         "votes": dict(votes),
-        "casings": _casings(seen),
-        "weights": pack_weights({} if lexicon is None else _fit_weights(counts, lexicon)),
+        "casings": _casings(plain),
+        "weights": pack_weights({} if lexicon is None else _fit_weights(plain, lexicon)),
+        "spelling": spelling.to_payload(),
+        "kept_letters": "",
         "marks": tuple(Marks()),
         "homographs": {},
     }

@@ -196,11 +196,13 @@ class LatticeComponent(Component):
     def _spelling_for(
         self, words: list[str], ids: np.ndarray, labels: np.ndarray, weights: Any = None
     ) -> Spelling:
-        """The language's spelling, but for the words that a corpus labels unlike their variants.
+        """The language's spelling, less the distinctions on which a corpus relies.
 
         In the corpus `words[ids[i]]` has `labels[i]`, once or else `weights[i]` times.
         """
         spelling = self.base_spelling or spelling_of(self.vocab.lang)
+        frequency = np.bincount(ids, weights, len(words)).tolist()
+        spelling = spelling.keeping_marks(zip(words, frequency, strict=True))
         lowered = list(map(spelling.lower, words))
         plain = list(map(spelling, lowered))
         varied = {form for word, form in zip(lowered, plain, strict=True) if word != form}

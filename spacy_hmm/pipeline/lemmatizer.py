@@ -15,6 +15,7 @@ from spacy.training import Example
 from spacy.util import registry
 from spacy.vocab import Vocab
 
+from ..core.alphabets import spelling_of
 from ..core.checks import check_choice, check_flag
 from ..core.spelling import lookup_form
 from ..core.states import State
@@ -184,7 +185,7 @@ class Lemmatizer(WordRules, LexiconComponent):
                 "lemmatizer as it is and train the rest, use `nlp.select_pipes`, or source and "
                 "freeze it."
             )
-        model = train(corpus, self._lexicon, self.lemma_marks)
+        model = train(corpus, self._lexicon, self.lemma_marks, spelling_of(self.vocab.lang))
         with self._lock.held:
             self._corpus, self._model, self._snapshot = corpus, model, None
 
@@ -321,9 +322,19 @@ def _for_state(
     if not fitting:
         return by_model
     fitting.sort(key=lambda rule: (rule.tag is not None, rule.pos is not None))
+    spelling = model.spelling
     exact = {rule.word: rule.lemma for rule in fitting}
-    any_case = {r.word: r.lemma for r in fitting if pos != "PROPN" or r.pos or r.tag}
-    return lambda word: exact.get(word) or any_case.get(word.lower()) or by_model(word)
+    respelt = {spelling(rule.word): rule.lemma for rule in fitting}
+    any_case = {spelling(r.word): r.lemma for r in fitting if pos != "PROPN" or r.pos or r.tag}
+
+    def lemma_of(word: str) -> Any:
+        if word in exact:
+            return exact[word]
+        form = spelling(word)
+        lemma = respelt.get(form) or any_case.get(form.lower())
+        return spelling.written_like(lemma, word) if lemma else by_model(word)
+
+    return lemma_of
 
 
 def _keyed(rules: Iterable[LemmaRule]) -> dict[tuple[Any, ...], LemmaRule]:
