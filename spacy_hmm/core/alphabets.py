@@ -44,39 +44,38 @@ def without_marks() -> Spelling:
 
 
 def _in_every_language() -> Letters:
-    """Apostrophes, hyphens, invisible characters, digits, and the variants that typesetters use."""
+    """Apostrophes, hyphens, digits, typesetters' variants, and the marks that most text omits."""
     digits = {digit: str(decimal(digit)) for digit in _between(0x80, 0xFFFF) if digit.isdecimal()}
     # Ligatures, full-width and half-width forms, and the joined shapes of Arabic letters. The rest
     # of Unicode's compatibility mapping loses meaning: "m²" is not "m2".
     variants = [*"ĲĳĿŀŉſ", *_between(0x01C4, 0x01CC), *_between(0xFB00, 0xFFEF)]
     plain = {variant: normalize("NFKC", variant) for variant in variants}
     plain = {old: new for old, new in plain.items() if new != compose(old) and " " not in new}
-    return plain | digits | PLAIN_LETTERS | _pairs("`´′\u2010\u2011İ", "'''--I")
+    # Stress marks on Cyrillic vowels, with which NFC does not compose them; the vowel marks of
+    # Hebrew and Arabic; and the tatweel, which stretches a word.
+    omitted = _dropping(ACUTE + GRAVE + _marks(0x0591, 0x06FF) + "\N{ARABIC TATWEEL}")
+    return plain | digits | omitted | PLAIN_LETTERS | _pairs("`´′\u2010\u2011İ", "'''--I")
 
 
 def _in_language(lang: str) -> Letters:
-    """The small letters, and the marks, that writers of a language use or not as they please."""
-    stress = _dropping(ACUTE + GRAVE)  # on Cyrillic vowels, with which NFC does not compose them
-    arabic_marks = _dropping("\u0640" + _marks(0x0610, 0x06FF))  # tatweel stretches a word
+    """The small letters and the marks that the language's writers use in place of others."""
     match lang:
         case "ar":
-            return arabic_marks | _pairs("یکہھٱأإآ", "يكههاااا")
+            return _pairs("یکہھٱأإآ", "يكههاااا")
         case "fa":
-            return arabic_marks | _pairs("يىكۀةہھأإ", "ییکههههاا")
+            return _pairs("يىكۀةہھأإ", "ییکههههاا")
         case "ur":
-            return arabic_marks | _pairs("يىكهة", "ییکہۃ")
+            return _pairs("يىكهة", "ییکہۃ")
         case "he":
-            return _dropping(_marks(0x0591, 0x05C7)) | _pairs("׳״־", "'\"-")
+            return _pairs("׳״־", "'\"-")
         case "hi" | "mr" | "ne":
-            return _dropping(JOINERS + "\N{DEVANAGARI SIGN NUKTA}") | _pairs("\u0901", "\u0902")
+            return _dropping(JOINERS) | _pairs("\u0901", "\u0902")  # two signs for a nasal
         case "ta":
             return _dropping(JOINERS)
         case "ru":
-            return stress | _pairs("ёѐѝ", "ееи")
-        case "be" | "bg" | "mk" | "uk":
-            return stress
+            return _pairs("ёѐѝ", "ееи")
         case "sr" | "bs":
-            return stress | dict(zip(SERBIAN_CYRILLIC, SERBIAN_LATIN.split(), strict=True))
+            return dict(zip(SERBIAN_CYRILLIC, SERBIAN_LATIN.split(), strict=True))
         case "tr" | "az":
             # With one i for both, any way of changing letter case gives the same word. The dot is
             # what Python leaves of "İ" in lower case.

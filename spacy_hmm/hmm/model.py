@@ -111,6 +111,11 @@ class WordHMM:
         settings = self.settings
         return Vocabulary(self._completed, settings.guesser, [*settings.marks, settings.numeral])
 
+    @property
+    def letters(self) -> str:
+        """The letters of all its forms, end to end."""
+        return self._tables.letters.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
+
     def knows(self, word: str) -> bool:
         """Whether the word was counted, in this letter case."""
         return self.key_of(fold(word, False)) in self.arcs.shortlists

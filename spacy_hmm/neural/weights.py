@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from thinc.api import Model
 
+from ..core.spelling_table import Spelling
 from ..core.storage import pack_array, unpack_array
 
 
 def to_payload(model: Model) -> list[dict[str, Any]]:
-    """The sizes and weights of every layer. Settings come from the config alone."""
+    """The sizes, weights and any spelling of every layer. Settings come from the config alone."""
     return [
         {
             "name": node.name,
@@ -22,6 +23,7 @@ def to_payload(model: Model) -> list[dict[str, Any]]:
                 if array is not None
             },
             "shims": [shim.to_bytes() for shim in node.shims],
+            "spelling": node.attrs.get("spelling") and node.attrs["spelling"].to_payload(),
         }
         for node in model.walk()
     ]
@@ -48,6 +50,8 @@ def load_payload(model: Model, payload: list[dict[str, Any]]) -> None:
             node.set_param(name, node.ops.asarray_f(array))
         for shim, data in zip(node.shims, saved["shims"], strict=True):
             shim.from_bytes(data)
+        if "spelling" in node.attrs:
+            node.attrs["spelling"] = saved["spelling"] and Spelling.from_payload(saved["spelling"])
 
 
 @contextmanager
@@ -57,13 +61,20 @@ def restored_on_failure(model: Model) -> Iterator[None]:
     The arrays need no copying, since both jobs replace them before they change any.
     """
     before = [
-        (node, dict(node._dims), _params(node), [shim.to_bytes() for shim in node.shims])
+        (
+            node,
+            dict(node._dims),
+            dict(node.attrs),
+            _params(node),
+            [s.to_bytes() for s in node.shims],
+        )
         for node in model.walk()
     ]
     try:
         yield
     except BaseException:
-        for node, dims, params, shims in before:
+        for node, dims, attrs, params, shims in before:
+            node.attrs.update(attrs)
             node._dims = dims  # Thinc has no public way to unset one
             for name, array in params.items():
                 node.set_param(name, array)

@@ -145,6 +145,12 @@ def _spelling_as_0_3(payload: Payload) -> Payload:
     return payload | {"spelling": (AS_WRITTEN if payload.get("verbatim") else PLAIN).to_payload()}
 
 
+def _encoding_words_as_written(payload: Payload) -> Payload:
+    for layer in payload.get("model") or ():
+        layer["spelling"] = None
+    return payload
+
+
 # Models of 0.1 take words and empty lines just as they are written.
 _FROM_0_1 = _adding(verbatim=True)
 _NO_RULES: Payload = {"words": {}, "patterns": []}  # which an untrained tagger did not save
@@ -152,6 +158,7 @@ _FROM_0_2 = _adding(distilled=False, bundled=False, corrections=[], rules=_NO_RU
 # Some files in the formats of 0.2 were first saved by 0.1, or before all its settings existed.
 _HMM_FROM_0_2 = _in_turn(_FROM_0_2, _converting_hmm)
 _FROM_0_3 = _in_turn(_spelling_as_0_3)
+_NETWORK_FROM_0_3 = _in_turn(_FROM_0_3, _encoding_words_as_written)
 _HMM_FROM_0_3 = _in_turn(_FROM_0_3, _weighing_gaps_as_0_3)
 _LEMMATIZER_FROM_0_3 = _in_turn(
     _adding(lexicon=None),
@@ -182,8 +189,10 @@ FORMATS = {
                 3: _HMM_FROM_0_3,
             },
         ),
-        ModelFormat("neural_tagger", 4, {1: _FROM_0_1, 2: _FROM_0_2, 3: _FROM_0_3}),
-        ModelFormat("neural_tagger (entities)", 4, {1: _FROM_0_1, 2: _FROM_0_2, 3: _FROM_0_3}),
+        ModelFormat("neural_tagger", 4, {1: _FROM_0_1, 2: _FROM_0_2, 3: _NETWORK_FROM_0_3}),
+        ModelFormat(
+            "neural_tagger (entities)", 4, {1: _FROM_0_1, 2: _FROM_0_2, 3: _NETWORK_FROM_0_3}
+        ),
         ModelFormat("boundaries", 1),
         ModelFormat("crf_chunker", 1, {}),
         ModelFormat("hmm_lemmatizer", 3, {1: _packing_votes, 2: _LEMMATIZER_FROM_0_3}),

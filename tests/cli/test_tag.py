@@ -332,3 +332,12 @@ def test_another_script_gets_one_warning(run):
     ]
     run("train", write("a.txt", "Собака/N лает/V ,/, а/C кошка/N спит/V ./."), "-o", "out")
     assert run("tag", russian, "--model", "out").err == ""
+
+
+def test_the_script_warning_goes_by_what_the_model_has_read(run):
+    latin, cyrillic = write("a.txt", "Pas/N laje/V ./."), write("c.txt", "Мачка спава поподне.")
+    for lang in "ru", "sr":  # spaCy has Cyrillic stop words for both
+        run("train", latin, "--lang", lang, "-o", lang)
+        assert run("tag", write("l.txt", "Mačka spava popodne."), "--model", lang).err == ""
+    assert "is in Cyrillic script" in run("tag", cyrillic, "--model", "ru").err
+    assert run("tag", cyrillic, "--model", "sr").err == ""

@@ -2,6 +2,7 @@
 
 from unicodedata import normalize
 
+import numpy as np
 import pytest
 import spacy
 from spacy.tokens import Doc
@@ -90,3 +91,13 @@ def test_rules_and_names_hold_in_any_spelling():
     nlp.get_pipe("crf_ner").add_names(["Нови Сад"], "LOC")
     assert read(nlp, "људи knjigu").startswith("NOUN/људство VERB/")
     assert [(span.text, span.label_) for span in nlp("pišu Novi Sad").ents] == [("Novi Sad", "LOC")]
+
+
+def test_a_network_reads_both_scripts():
+    saved = pipeline("sr", SERBIAN, "neural_tagger").get_pipe("neural_tagger").to_bytes()
+    nlp = spacy.blank("sr")
+    encoder = nlp.add_pipe("neural_tagger").from_bytes(saved).model.layers[0]
+    latin, cyrillic, other = (nlp.make_doc(text) for text in ("ljudi", "људи", "LJUDI"))
+    encoder.begin_update([latin])[1]([np.ones((1, encoder.get_dim("nO")), "f4")])  # it meets a word
+    vectors = [encoder.predict([doc])[0] for doc in (latin, cyrillic, other)]
+    assert (vectors[0] == vectors[1]).all() and (vectors[0] != vectors[2]).any()

@@ -94,7 +94,9 @@ def _recurrent(
         with_array(LayerNorm(embed_width)),
         build_encoder(make_layer, embed_width, width, depth),
     )
-    return _wrap("over_words", _encode_words, encoder, width)
+    tok2vec = _wrap("over_words", _encode_words, encoder, width)
+    tok2vec.attrs["spelling"] = None
+    return tok2vec
 
 
 def _wrap(name: str, forward: Callable, encoder: Model, width: int) -> Model:
@@ -103,8 +105,8 @@ def _wrap(name: str, forward: Callable, encoder: Model, width: int) -> Model:
 
 def _encode_words(model: Model, docs: list[Doc], is_train: bool) -> tuple[list, Callable]:
     """A vector for each token. Whitespace tokens get zeros, and the encoder never sees them."""
-    # spaCy may save an encoder itself, with no format version to migrate by. So an encoder must
-    # always read words exactly as they are written.
+    # spaCy may save an encoder itself, with no format version to migrate by. So an encoder reads
+    # words exactly as they are written, unless a `neural_tagger` owns it and gives it a spelling.
     ops, batch = model.ops, Batch(docs, verbatim=True)
     vectors = ops.alloc2f(batch.n_tokens, model.get_dim("nO"))
     if not len(batch):
@@ -113,7 +115,10 @@ def _encode_words(model: Model, docs: list[Doc], is_train: bool) -> tuple[list, 
     word_indices = (
         slice(None) if batch.token_indices is None else ops.xp.asarray(batch.token_indices)
     )
-    encoded, callback = model.layers[0](WordSequences(*batch.types(), lengths), is_train)
+    words, indices = batch.types()
+    if spelling := model.attrs.get("spelling"):
+        words = list(map(spelling, words))
+    encoded, callback = model.layers[0](WordSequences(words, indices, lengths), is_train)
     vectors[word_indices] = encoded.data
 
     def backprop(d_vectors: list[Floats2d]) -> list:

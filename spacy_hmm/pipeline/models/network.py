@@ -44,6 +44,9 @@ class NetworkModel(Model):
     def fit(self, gold: Gold, name: str) -> None:
         """Count the pairs of labels, and draw new weights. `backpropagate` then trains them."""
         pairs = count_pairs(gold.labels, gold.boundaries[:-1] > 0, len(gold.label_set.states))
+        for node in self.network.walk():
+            if "spelling" in node.attrs:
+                node.attrs["spelling"] = self.spelling
         self.network.initialize(self._sample_docs(), pairs)
         self.label_set = gold.label_set
 
