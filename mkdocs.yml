@@ -79,6 +79,7 @@ nav:
       - docs/reference/ner.md
       - docs/reference/tokenizer.md
       - docs/reference/segmenter.md
+      - docs/reference/spelling.md
       - docs/reference/cli.md
       - docs/reference/formats.md
       - docs/reference/saved-models.md
