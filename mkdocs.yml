@@ -52,6 +52,7 @@ nav:
   - Tutorial:
       - docs/tutorial/first-tagger.md
   - How-to guides:
+      - docs/guides/from-sm.md
       - docs/guides/languages.md
       - docs/guides/choosing.md
       - docs/guides/training.md

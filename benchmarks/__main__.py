@@ -17,7 +17,18 @@ from importlib import import_module
 from .common import ROOT, Table, add_trial_options, machine, markdown, trial_from
 
 PAGE = ROOT / "docs" / "reference" / "benchmarks.md"
-SECTIONS = ("speed", "taggers", "english", "languages", "spelling", "entities", "words", "plain")
+SECTIONS = (
+    "speed",
+    "taggers",
+    "english",
+    "stand_in",
+    "meta",
+    "languages",
+    "spelling",
+    "entities",
+    "words",
+    "plain",
+)
 
 
 def with_table(page: str, name: str, table: Table) -> str:

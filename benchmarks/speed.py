@@ -51,6 +51,13 @@ WHOLE = "nlp = spacy.load({!r})"
 SM = WITHOUT.format("en_core_web_sm", ["parser", "ner"])
 SM_WITH_ENTITIES = WITHOUT.format("en_core_web_sm", ["parser"])
 WHOLE_SM = WHOLE.format("en_core_web_sm")
+BY_NAME = WHOLE.format("spacy_hmm")
+WITH_SM_PARSER = """
+sm = spacy.load("en_core_web_sm", exclude=["tagger", "ner"])
+nlp = spacy.load("spacy_hmm", exclude=["parser"], vocab=sm.vocab)
+nlp.add_pipe("parser", source=sm, first=True)
+nlp.add_pipe("tok2vec", source=sm, first=True)
+"""
 
 FIRST_RESULT = """
 import time, spacy
@@ -202,6 +209,24 @@ def load(trial: Trial) -> Iterator[list[str]]:
     yield cost_row("The memory that this adds", 1.5, memory, "MB")
 
 
+def by_name(trial: Trial) -> Iterator[list[str]]:
+    what = "By name, against the whole of sm"
+    yield speed_row(f"{what}: `nlp.pipe`", 100, pipe_rates(trial, BY_NAME, WHOLE_SM))
+    pair = call_times(trial, BY_NAME, WHOLE_SM)
+    ratio = pair.peer / pair.ours
+    yield row(f"{what}: `nlp(sentence)`", "at least 70 times as fast", pair, "µs", ratio)
+    yield cost_row(f"{what}: first result", 1, first_result(trial, BY_NAME, WHOLE_SM)[0])
+
+
+def with_parser(trial: Trial) -> Iterator[list[str]]:
+    """Both are as slow as sm, so both read only a sample."""
+    lines = trial.sample(texts.paragraphs("en"))
+    step = 2 * peer_step(trial, lines)
+    jobs = (piping(opened(each), PEER_BATCH_SIZES[1]) for each in (WITH_SM_PARSER, WHOLE_SM))
+    pair = Pair(*rates(lines, *((job, step) for job in jobs)))
+    yield speed_row("With sm's parser, against the whole of sm", 2.6, pair)
+
+
 # Each language's name, and the treebank and split that its pipeline is trained on.
 LANGUAGES = {
     "pt": ("Portuguese", "pt_bosque", "train"),
@@ -281,6 +306,8 @@ ROWS: dict[str, Callable[[Trial], Iterator[list[str]]]] = {
     "call": call,
     "pipe": pipe,
     "load": load,
+    "by-name": by_name,
+    "with-parser": with_parser,
     **{f"open-{lang}": partial(open_language, lang) for lang in LANGUAGES},
     "open-tags": open_many_tags,
     **{f"pipe-{lang}": partial(pipe_language, lang) for lang in ("pt", "el")},
@@ -298,6 +325,7 @@ def targets(trial: Trial, names: Sequence[str] = tuple(ROWS)) -> Table:
 def headline(trial: Trial) -> Table:
     rows = [["Pipeline", "Tokens a second", "One call", "First result", "Memory added"]]
     for ours, peer, names in (
+        (BY_NAME, WHOLE_SM, ('`spacy.load("spacy_hmm")`', "sm")),
         (OURS, SM, ('`load("en")`', "sm, without parser and NER")),
         (
             OURS_WITH_ENTITIES,

@@ -6,9 +6,8 @@ import sys
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-import srsly
 import typer
 from spacy.language import Language
 from spacy.tokens import DocBin
@@ -139,19 +138,8 @@ def train(
         typer.Option(metavar="FILE", help="Forms with their lemmas; or simplemma, or auto."),
     ] = None,
     assignments: options.Assignments = None,
-    without: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="LAYER",
-            help="Leave out features, lemmas, sentences, contractions or lexicon. Repeatable.",
-        ),
-    ] = None,
-    lemma_marks: Annotated[
-        bool,
-        typer.Option(
-            "--lemma-marks", help="Keep a treebank's own marks in lemmas, such as # or +."
-        ),
-    ] = False,
+    without: options.Without = None,
+    lemma_marks: options.LemmaMarks = False,
     fresh: options.Fresh = False,
     code: options.Code = None,
     *,
@@ -415,6 +403,9 @@ def download(
         list[str] | None,
         typer.Option(metavar="NAME", help="Learn this in place of the default. Repeatable."),
     ] = None,
+    chunks: Annotated[bool, typer.Option("--chunks", help="Learn noun chunks too.")] = False,
+    without: options.Without = None,
+    lemma_marks: options.LemmaMarks = False,
     force: Annotated[
         bool, typer.Option("--force", help="Replace a pipeline that is already downloaded.")
     ] = False,
@@ -432,8 +423,16 @@ def download(
     if lang is None:
         print(_languages())
         logger.info(f"Downloaded pipelines are kept in {cache.cache_folder()}.")
-    elif path := spacy_hmm.download(lang, mirror, treebank=treebank or (), force=force):
-        meta: Any = srsly.read_json(path / "meta.json")
+    elif path := spacy_hmm.download(
+        lang,
+        mirror,
+        treebank=treebank or (),
+        chunks=chunks,
+        without=without or (),
+        lemma_marks=lemma_marks,
+        force=force,
+    ):
+        meta = cache.cached_meta(path.name)
         if "scored_words" in meta.get("performance", {}):
             logger.info("Its scores on the test set:")
             print(summary(meta["performance"]))

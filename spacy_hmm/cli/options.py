@@ -37,6 +37,17 @@ Fresh = Annotated[
     bool,
     typer.Option("--fresh", help="Drop the rules, corrections and settings that DIR has so far."),
 ]
+Without = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="LAYER",
+        help="Leave out features, lemmas, sentences, contractions or lexicon. Repeatable.",
+    ),
+]
+LemmaMarks = Annotated[
+    bool,
+    typer.Option("--lemma-marks", help="Keep a treebank's own marks in lemmas, such as # or +."),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Also write a web page.")]
 Paragraphs = Annotated[

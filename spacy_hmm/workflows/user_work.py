@@ -20,7 +20,7 @@ from .reading import PipelineSource, open_pipeline
 SCORES_IN_META = ("performance", "distillation")
 _DERIVED_META = {
     *("lang", "spacy_version", "spacy_git_version", "vectors", "labels"),
-    *("pipeline", "components", "disabled", "spacy_hmm", *SCORES_IN_META),
+    *("pipeline", "components", "disabled", "spacy_hmm", "download", *SCORES_IN_META),
 }
 # Release 0.2.0 recorded no `chosen` settings. It set these unasked, so they are not its user's.
 _CHOSEN_BY_0_2 = {"morph": True, "sentences": True, "new_states": True}

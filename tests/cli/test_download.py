@@ -18,7 +18,9 @@ import spacy
 from command_line import contents, write
 
 import spacy_hmm
+from spacy_hmm.lexicon import Lexicon, Source
 from spacy_hmm.workflows.download import catalogue, fetching
+from spacy_hmm.workflows.train import lexicon_choice
 
 CORPUS = Path(__file__).parents[2] / "corpus"
 FILES = {
@@ -30,7 +32,12 @@ DEV, TEST, TRAIN = FILES
 
 
 def sentence_of(word):
-    return f"1\t{word}\t{word}\tINTJ\tother-xpos\t_\t0\troot\t_\t_\n\n".encode()
+    rows = (
+        "1 the the DET other-xpos _ 2 det _ _\n"
+        f"2 {word} {word} NOUN N _ 3 nsubj _ _\n"
+        "3 runs run VERB V _ 0 root _ _\n\n"
+    )
+    return rows.replace(" ", "\t").encode()
 
 
 OTHER_FILES = {
@@ -132,10 +139,37 @@ def test_another_treebank_is_learnt_from_all_of_its_parts_and_only_if_forced(run
 def test_several_treebanks_are_learnt_together_by_their_upos(mirror):
     spacy_hmm.download("mt", mirror.url, treebank=["Other", "Toy"])
     nlp = spacy_hmm.load("mt")
-    assert [nlp(word)[0].tag_ for word in ("The dog", "zorb")] == ["DET", "INTJ"]
+    assert [token.tag_ for token in nlp("The zorb")] == ["DET", "NOUN"]
+    assert all(map(nlp.get_pipe("hmm_tagger").knows, ["zorb", "dog"]))
     assert nlp.meta["license"] == "CC BY-NC-SA 4.0 AND CC BY 4.0"
     assert (nlp.meta["genres"], nlp.meta["scripts"]) == (["news", "chat"], ["Latin"])
     assert len(nlp.meta["sources"]) == 2 and nlp.meta["performance"]["pos_acc"] > 0.5
+
+
+def test_a_lexicon_that_helps_is_used_and_its_licence_is_stated(run, mirror, monkeypatch):
+    source = Source("Forms", "", "ODbL 1.0", "https://example.org/forms")
+    lexicon = Lexicon.compile([("zorbs", "zorb", "", "")], source)
+    monkeypatch.setattr(lexicon_choice, "simplemma_has", lambda _: True)
+    monkeypatch.setattr(lexicon_choice, "open_lexicon", lambda *_: lexicon)
+    monkeypatch.setattr(lexicon_choice, "_where_it_helps", lambda *_: {"lemma": lexicon})
+    arguments = "download", "mt", "--mirror", mirror.url
+    assert "Licence: ODbL 1.0. The pipeline inherits it from Forms" in run(*arguments).err
+    assert spacy_hmm.load("mt").meta["license"] == "CC BY-NC-SA 4.0 AND ODbL 1.0"
+    assert "this --without" in run(*arguments, "--without", "lexicon", code=1).err
+    run(*arguments, "--without", "lexicon", "--force")
+    assert spacy_hmm.load("mt").meta["license"] == "CC BY-NC-SA 4.0"
+
+
+def test_noun_chunks_are_learnt_from_the_parse(run, mirror, monkeypatch):
+    assert "no noun chunks" in run("download", "mt", "--chunks", "--mirror", mirror.url, code=1).err
+    assert not mirror.asked
+    monkeypatch.setitem(catalogue.languages(), "de", catalogue.languages()["mt"])
+    options = "--chunks", "--treebank", "Other", "--without", "lexicon"
+    run("download", "de", *options, "--mirror", mirror.url)
+    assert [chunk.text for chunk in spacy_hmm.load("de")("the zorb runs").noun_chunks] == [
+        "the zorb"
+    ]
+    assert "crf_chunker" not in spacy_hmm.load("de", exclude="parser").component_names
 
 
 def test_a_downloaded_pipeline_takes_the_options_of_spacy_load(mirror):
@@ -274,6 +308,17 @@ def test_the_catalogue_has_fifty_languages_and_gits_own_hashes(corpora):
     for treebank in languages["el"].treebanks:
         for name, expected in treebank.hashes.items():
             assert fetching.git_blob_hash((corpora / name).read_bytes()) == expected
+
+
+def test_the_manual_lists_what_the_catalogue_has():
+    page = CORPUS.parent / "docs" / "guides" / "languages.md"
+    if not page.exists():
+        pytest.skip("needs the manual")
+    for listing in catalogue.languages().values():
+        for each in listing.treebanks:
+            name = each.name if each.name in listing.defaults else f"({each.name})"
+            cells = name, ", ".join(each.genres), f"{round(each.train_words, -3):,}", each.licence
+            assert f"| {' | '.join(cells)} |" in page.read_text("utf-8")
 
 
 @pytest.mark.parametrize(("lang", "corpus"), [("ja", "zh-train"), ("ko", "train"), ("vi", "train")])

@@ -26,6 +26,15 @@ def test_the_manual_s_recipe_keeps_the_tagger_s_upos_and_spacy_s_lemmas():
     assert predicted(names["nlp"], gold, "lemma_")[1:3] == ["have", "say"]
 
 
+def test_the_manual_s_recipe_keeps_sm_s_parse_and_its_chunks():
+    page = (ROOT / "docs" / "guides" / "from-sm.md").read_text("utf-8")
+    exec(page.split("```python\n")[-1].split("```")[0], names := {})
+    text = "Her brother, a doctor, gave the old map to us. We sold it."
+    ours, theirs = names["nlp"](text), spacy.load("en_core_web_sm")(text)
+    assert [(t.dep_, t.head.i) for t in ours] == [(t.dep_, t.head.i) for t in theirs]
+    assert [c.text for c in ours.noun_chunks] == [c.text for c in theirs.noun_chunks]
+
+
 def test_training_into_it_puts_the_tagger_after_the_ruler(tmp_path):
     corpus = ROOT / "corpus" / "train.conllu"
     app(

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 import spacy
@@ -31,12 +32,17 @@ def treebank_folder(lang: str) -> Path:
     return cache_folder() / f".{lang}.treebank"
 
 
-def treebanks_learnt(lang: str) -> list[Treebank]:
-    """Those that the meta of a language's downloaded pipeline names, if there is such a one."""
+def cached_meta(lang: str) -> dict[str, Any]:
+    """The meta of a language's downloaded pipeline. It is empty if there is none to be read."""
     try:
-        sources = json.loads((cached_path(lang) / "meta.json").read_bytes()).get("sources") or ()
+        return json.loads((cached_path(lang) / "meta.json").read_bytes())
     except (OSError, ValueError):
-        return []
+        return {}
+
+
+def treebanks_learnt(lang: str) -> list[Treebank]:
+    """The catalogue's treebanks that this meta names among its sources."""
+    sources = cached_meta(lang).get("sources") or ()
     urls = {source.get("url") for source in sources if isinstance(source, dict)}
     return [treebank for treebank in languages()[lang].treebanks if treebank.url in urls]
 

@@ -82,12 +82,13 @@ class Listing:
             chosen.append(by_name[name.strip().lower()])
         return [treebank for treebank in self.treebanks if treebank in chosen]
 
-    def meta(self, treebanks: Sequence[Treebank]) -> dict[str, Any]:
-        """What the meta of a pipeline that learnt from these treebanks says of them."""
+    def meta(self, treebanks: Sequence[Treebank], others: Iterable[dict]) -> dict[str, Any]:
+        """What the meta of a pipeline says of the treebanks and other sources that it learnt."""
+        sources = [*(treebank.source for treebank in treebanks), *others]
         return {
             "name": "_".join(["hmm", *(treebank.name.lower() for treebank in treebanks)]),
-            "license": " AND ".join(dict.fromkeys(treebank.licence for treebank in treebanks)),
-            "sources": [treebank.source for treebank in treebanks],
+            "license": " AND ".join(dict.fromkeys(source["license"] for source in sources)),
+            "sources": sources,
             "genres": list(dict.fromkeys(genre for each in treebanks for genre in each.genres)),
             "scripts": list(self.scripts),
         }

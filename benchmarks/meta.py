@@ -1,0 +1,28 @@
+"""The test scores that the bundled pipelines carry in their meta, which this section rewrites."""
+
+import srsly
+
+import spacy_hmm
+from spacy_hmm.workflows.load.bundled import BY_LANGUAGE, BY_NAME
+
+from .common import Table, Trial, corpus_path, labelled, read
+from .english import entity_f1
+
+TREEBANKS = {None: "en_ewt", "en": "en_ewt", "zh": "zh_gsdsimp"}
+
+
+def performance(lang: str | None) -> dict[str, float]:
+    nlp = spacy_hmm.load(lang)
+    scores = dict(spacy_hmm.evaluate(nlp, corpus_path(TREEBANKS[lang], "test")))
+    del scores["speed"]
+    if "ner" in nlp.pipe_names:
+        named = read("en_ewt", "test", "iob2")
+        scores["ents_f"] = entity_f1(labelled(nlp, named), named) / 100
+    return {key: round(value, 4) for key, value in scores.items() if isinstance(value, float)}
+
+
+def tables(trial: Trial) -> dict[str, Table]:
+    for lang in TREEBANKS if trial.is_full else ():
+        path = (BY_LANGUAGE[lang] if lang else BY_NAME).meta_file
+        srsly.write_json(path, srsly.read_json(path) | {"performance": performance(lang)})
+    return {}
