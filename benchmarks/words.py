@@ -1,18 +1,25 @@
 """The rule-based tokenizer beside spaCy's, and the segmenter beside jieba and rustling."""
 
 import logging
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import accumulate, pairwise
 
 import jieba
 import spacy
+from nltk.corpus import europarl_raw
 from rustling.wordseg import HiddenMarkovModelSegmenter
 from spacy.language import Language
 
+from spacy_hmm.formats import Corpus
+from spacy_hmm.workflows.train.tokenizer_choice import new_pipeline
+
 from . import texts
-from .common import Table, Trial, f1, median_seconds, per_second, read, word_lists
+from .common import Table, Trial, corpus_path, f1, median_seconds, per_second, read, word_lists
 from .speed import piping, rates
+
+INVERSION = re.compile(r"(\w+?)-(?:t-)?(?:je|tu|ils?|elles?|on|nous|vous|ce)")
 
 
 def with_tokenizer(lang: str, name: str) -> Language:
@@ -25,6 +32,22 @@ def tokenizers(trial: Trial) -> Table:
     found = rates(trial.sample(texts.paragraphs("en")), *contestants)
     rows = [[f"`{n}`", f"{round(rate, -3):,.0f}"] for n, rate in zip(names, found, strict=True)]
     return [["Tokenizer", "Tokens/s"], *rows]
+
+
+def inversions(trial: Trial) -> Table:
+    """How many words such as "dit-elle" each French tokenizer fails to cut after the verb."""
+    words = trial.sample(europarl_raw.french.raw().split())
+    found = [match for word in words if (match := INVERSION.fullmatch(word))]
+    found = [match for match in found if match[0].lower() != "rendez-vous"]  # which is a noun
+    contestants = {
+        "fitted by `train`": new_pipeline("fr", list(Corpus(corpus_path("fr_gsd", "dev"))), []),
+        "spaCy's": spacy.blank("fr"),
+    }
+    rows = [
+        [name, str(len(found)), str(sum(len(nlp(each[0])[0]) > len(each[1]) for each in found))]
+        for name, nlp in contestants.items()
+    ]
+    return [["French tokenizer", "Inversions", "Left glued"], *rows]
 
 
 def spans(sentences: Iterable[Iterable[str]]) -> set[tuple[int, int, int]]:
@@ -63,4 +86,8 @@ def segmenters(trial: Trial) -> Table:
 
 
 def tables(trial: Trial) -> dict[str, Table]:
-    return {"tokenizers": tokenizers(trial), "segmenters": segmenters(trial)}
+    return {
+        "tokenizers": tokenizers(trial),
+        "inversions": inversions(trial),
+        "segmenters": segmenters(trial),
+    }

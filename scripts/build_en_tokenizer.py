@@ -8,7 +8,7 @@ import re
 import sys
 import unicodedata
 from collections import Counter
-from itertools import product
+from itertools import accumulate, pairwise, product
 from pathlib import Path
 
 from spacy_hmm.formats import Corpus
@@ -80,13 +80,14 @@ def breaks(openers):
         between(LETTER, apostrophe, unscreened(clitic)),
         between(r"[\d.]", apostrophe, unscreened(f".(?i:ll|ve|re){end}")),
         between(LETTER, f"[nN]{apostrophe}", unscreened(f"..[tT]{end}")),
+        between("[sS]", "[ʼ′]$"),
         # Dashes, brackets and other marks that no word holds.
         between("[^—―]", "[—―–]"),
         between("[—―–]", "[^—―]"),
         between("[^<=-]", "--", "(?!-+>)(?<!<!)"),
         between("--", "[^>=-]"),
         between(".", r"[(\[{“]", r"(?!\(\d+\)\.[a-z])"),  # but "photo(1).jpg" is a file
-        between(r"[)\]};”]", r"""[\w"‘'-]"""),
+        between(r"[)\]};”]", r"""[\w"‘'-]""", "(?<!&amp;)(?<!\\b[tT][lL];)"),
         between(",", rf"[^,\d{RAISED}]", "(?<!^,)"),
         between("[:?!]", '["‘]'),
         # Sentences that are run together. A stop may also stand in a name, an address or a file.
@@ -116,7 +117,8 @@ def breaks(openers):
         ),
         between(r"\d", "[A-Z]", unscreened(f"(?:{CURRENCY_CODE})$")),
     ]
-    return re.compile("|".join(choices))
+    inside_word = f"(?<=[a-z])[a-z](?!{apostrophe})"  # most places are, and this saves time
+    return re.compile(f"(?!{inside_word})(?:{'|'.join(choices)})")
 
 
 def sentence_openers(sentences):
@@ -131,23 +133,28 @@ def sentence_openers(sentences):
     ]
 
 
+def in_every_spelling(case, host=""):
+    """A special case in each letter case and with each apostrophe, as written after `host`."""
+    ends = list(accumulate((len(text) for text, _ in case), initial=len(host)))
+    for apostrophe, spell in product(
+        APOSTROPHES, (str.lower, str.upper, str.capitalize, str.title)
+    ):
+        string = spell(host + "".join(text for text, _ in case)).replace("'", apostrophe)
+        tokens = [
+            (string[i:j], norm) for (i, j), (_, norm) in zip(pairwise(ends), case, strict=True)
+        ]
+        yield string[len(host) :], tokens
+
+
 def contractions(tokenizer):
-    """Special cases for clitics and irregular contractions, in capitals and with any apostrophe."""
-    rules = tokenizer.rules
-    bare = [s for s in rules if s.isalpha() and s.islower() and len(s) > 3 and len(rules[s]) == 2]
-    cases = [[pair] for pair in CLITICS.items()]
-    cases += [read_case(string, rules[string], tokenizer.vocab) for string in IRREGULAR.split()]
-    cases += [
-        read_case(s, rules[s], tokenizer.vocab) for s in bare if s.endswith(("nt", "not", "a"))
-    ]
-    found = {}
-    for case, apostrophe, spell in product(cases, APOSTROPHES, (str.lower, str.upper)):
-        own = [(spell(text).replace("'", apostrophe), norm) for text, norm in case]
-        found["".join(text for text, _ in own)] = own
-        if len(own) > 1 and spell is str.lower:
-            own = [(own[0][0].capitalize(), own[0][1]), *own[1:]]
-            found["".join(text for text, _ in own)] = own
-    return found
+    """Special cases for clitics, irregular contractions, and those such as "dont" and "gonna"."""
+    rules, cases = tokenizer.rules, {}
+    for clitic in CLITICS.items():
+        cases.update(in_every_spelling([clitic], host="x"))
+    bare = [s for s in rules if re.fullmatch("[a-z]{2,}(nt|not|nna|tta)", s)]
+    for string in (*IRREGULAR.split(), *bare):
+        cases.update(in_every_spelling(read_case(string, rules[string], tokenizer.vocab)))
+    return cases
 
 
 def general_exceptions(learnt, sentences):
@@ -166,7 +173,7 @@ if __name__ == "__main__":
         sys.exit(__doc__)
     sentences = list(Corpus(Path(sys.argv[1])))
     tokenizer = with_tokenizer("en", RULES).tokenizer
-    tokenizer.token_match, stock = re.compile(f"(?:{'|'.join(WHOLE)})$").match, tokenizer.rules
+    tokenizer.token_match, stock = re.compile(f"^(?:{'|'.join(WHOLE)})$").match, tokenizer.rules
     fit_tokenizer(tokenizer, sentences)
     learnt = {s: tokens for s, tokens in tokenizer.rules.items() if tokens != stock.get(s)}
     kept = {s: stock[s] for s in stock if s in tokenizer.rules and s not in WORDS.split()}

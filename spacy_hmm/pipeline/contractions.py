@@ -8,6 +8,7 @@ by a `CliticSplitter`, and its words are tagged by the pipeline, among their nei
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
+from itertools import compress
 from typing import Any, NamedTuple
 
 from spacy.attrs import POS, TAG
@@ -71,15 +72,19 @@ def make_hmm_contractions(nlp: Language, name: str) -> "Contractions":
     return Contractions(nlp.vocab, name, nlp=nlp)
 
 
-def _tag_with(nlp: Language, docs: list[Doc]) -> list[Doc]:
-    """Run the components that label words, and those that they listen to. Any UPOS is kept."""
+def _tag_with(nlp: Language | None, docs: list[Doc], has_presets: bool) -> list[Doc]:
+    """Run the components that label words, and those that they listen to.
+
+    With `has_presets`, our taggers keep any UPOS that the words have.
+    """
+    if nlp is None:
+        return docs
 
     def is_needed(name: str) -> bool:
         traits = traits_of(nlp, name)
         labels_words = traits.maps_tags or not traits.writes.isdisjoint(WORD_LAYERS)
         return labels_words or hasattr(nlp.get_pipe(name), "listeners")
 
-    has_presets = any(doc.has_annotation("POS") for doc in docs)
     for name in filter(is_needed, nlp.pipe_names):
         if has_presets and isinstance(tagger := nlp.get_pipe(name), Tagger):
             guided = tagger.with_model(tagger.trained)
@@ -112,7 +117,7 @@ class Contractions(WordRules, Component):
         super().__init__(vocab, name, None)
         self.nlp, self._rules = nlp, {}
         # Even if it is sourced, new words get the tags of the pipeline that its readings go with.
-        self._tag = partial(_tag_with, nlp) if nlp else list
+        self._tag = partial(_tag_with, nlp)
         self._model = _estimate((), vocab.lang)
 
     @property
@@ -177,15 +182,20 @@ class Contractions(WordRules, Component):
         prediction = Prediction(found, [])
         if not waiting:
             return prediction
-        for number, i, window, indices in waiting:
-            if docs[number][i].pos and finder.is_cluster(docs[number][i].text):
-                for j in indices:
-                    window[j].pos_ = "PRON" if j in indices[-2:] else "VERB"
-        windows = self._tag([window for _, _, window, _ in waiting])
-        for window, (number, i, _, indices) in zip(windows, waiting, strict=True):
-            token, words = docs[number][i], tuple(_word_of(window[j]) for j in indices)
+        tokens = [docs[number][i] for number, i, _, _ in waiting]
+        are_clusters = [finder.is_cluster(token.text) for token in tokens]
+        for token, (_, _, window, indices) in compress(
+            zip(tokens, waiting, strict=True), are_clusters
+        ):
+            for j in indices if token.pos else ():
+                window[j].pos_ = "PRON" if j in indices[-2:] else "VERB"
+        windows = self._tag([window for _, _, window, _ in waiting], any(are_clusters))
+        for token, is_cluster, window, (number, i, _, indices) in zip(
+            tokens, are_clusters, windows, waiting, strict=True
+        ):
+            words = tuple(_word_of(window[j]) for j in indices)
             found[number].append(((token.idx, None), token.orth, words))
-            if finder.is_cluster(token.text) and not has_rule(self.nlp, token.text):
+            if is_cluster and not has_rule(self.nlp, token.text):
                 prediction.clusters.append((number, i, as_one(token.text, words)))
         return prediction
 
@@ -281,7 +291,7 @@ class _Finder:
     def is_cluster(self, text: str) -> bool:
         """Whether a token's words come from the grammar of double clitics."""
         splitter = self.model.splitter
-        if not splitter.cluster(text):
+        if not splitter.has_cluster(text):
             return False
         folded = splitter.fold(text)
         return not (folded in self._ruled or folded in self.model.readings)
@@ -393,7 +403,7 @@ def _annotate(token: Token, word: Word) -> None:
     token.tag_, token.pos_ = word.tag or token.tag_, word.pos or token.pos_
     token.lemma_ = word.lemma or token.lemma_
     if token.has_morph():
-        token.set_morph(word.morph)
+        token.set_morph(word.morph)  # type: ignore[attr-defined]
 
 
 def _word_of(token: Token) -> Word:

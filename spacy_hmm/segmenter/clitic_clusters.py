@@ -71,7 +71,7 @@ _SPANISH = (
 
 # "lho" is "lhe o". In the future and the conditional, the verb's ending follows the pronouns.
 _PORTUGUESE = (
-    r"""( [^\W\d]* [aeiouáéêíôrszm] ) -
+    r"""(?= [^-]+ - ) ( [^\W\d]* [aeiouáéêíôrszm] ) -
     (?: (lh|m|t) ([oa]s?) | (no|vo) - (l[oa]s?) | (se) - (me|te|lhes?|nos|vos) )
     (?: - (ei|ás?|emos|eis|ão|ias?|íamos|íeis|iam) )?""",
     [
@@ -90,7 +90,7 @@ _ITALIAN = (
     | (d[ai]|fa|sta|va) (?: m(me) | t(te) | c(ce) )
     )
     (l[oaie]|ne)""",
-    [],
+    (),
 )
 
 _GRAMMARS = {"es": _SPANISH, "it": _ITALIAN, "pt": _PORTUGUESE}

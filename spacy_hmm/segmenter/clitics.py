@@ -47,19 +47,16 @@ class _Path(NamedTuple):
     suffix: Affix
 
 
-def _places(token: str, spelling: Spelling) -> Mapping[int, int]:
+def _places(token: str, respelt: str, spelling: Spelling) -> range | dict[int, int]:
     """For each place where the respelt token can be cut, the same place in the token."""
-    return (
-        {i: i for i in range(len(token) + 1)}
-        if spelling(token) == token
-        else spelling.places(token)
-    )
+    return range(len(token) + 1) if respelt == token else spelling.places(token)
 
 
 def written_like(token: str, words: Sequence[str], spelling: Spelling = AS_WRITTEN) -> Words:
     """The words in the token's very letters where it has them, and else with its capitals."""
     token = compose(token) if spelling.composes else token
-    folded, places = fold_token(spelling(token)), _places(token, spelling)
+    respelt = spelling(token)
+    folded, places = fold_token(respelt), _places(token, respelt, spelling)
     written, done = [], 0
     for i, word in enumerate(words):
         letters = fold_token(spelling(word))
@@ -112,16 +109,21 @@ class CliticSplitter:
         folded = self.fold(token)
         words = self.seen.get(folded)
         if words is None:
-            words = self.cluster(token) or self._best_words(token, folded)
+            words = self._cluster(token, folded) or self._best_words(token, folded)
         return written_like(token, words, self.spelling) if words else (token,)
 
     def fold(self, token: str) -> str:
         """The form under which a token is looked up."""
         return fold_token(self.spelling(token))
 
-    def cluster(self, token: str) -> Words:
+    def has_cluster(self, token: str) -> bool:
+        """Whether a token is new, and its words come from the grammar of double clitics."""
+        folded = self.fold(token)
+        return folded not in self.seen and bool(self._cluster(token, folded))
+
+    def _cluster(self, token: str, folded: str) -> Words:
         """The words of a token that has a cluster of clitics, in lower case, or else none."""
-        words = self.clusters.words(self.fold(token)) if self.clusters else ()
+        words = self.clusters.words(folded) if self.clusters else ()
         # Other capitals mark a name, as in "Palmas-TO".
         return words if words and (token[1:].islower() or token.isupper()) else ()
 
@@ -129,11 +131,12 @@ class CliticSplitter:
         """Those of the likeliest path, or none if that leaves the token whole."""
         if len(paths := self._finder.paths(folded)) == 1:
             return ()
-        best_prefix, _, best_suffix = self._finder.best(self.spelling(token), paths, self.weights)
+        respelt = self.spelling(token)
+        best_prefix, _, best_suffix = self._finder.best(respelt, paths, self.weights)
         prefix, suffix = Affix(*best_prefix), Affix(*best_suffix)
         start, end = len(prefix.written), len(folded) - len(suffix.written)
-        places = _places(token, self.spelling)
-        if best_prefix == best_suffix == Affix() or not (start in places and end in places):
+        places = _places(token, respelt, self.spelling)
+        if end - start == len(folded) or not (start in places and end in places):
             return ()
         host = prefix.of_host + token[places[start] : places[end]] + suffix.of_host
         words = (
@@ -185,7 +188,7 @@ class CliticSplitter:
         examples = []
         for folded, words in usual.items():
             paths = splitter._finder.paths(folded)
-            if words or paths[1:] or splitter.cluster(folded):
+            if words or paths[1:] or splitter._cluster(folded, folded):
                 splitter.seen[folded] = words
             if paths[1:] and gold[folded] in paths:
                 examples.append((respelt[folded], paths, paths.index(gold[folded])))

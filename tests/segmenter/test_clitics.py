@@ -122,8 +122,9 @@ def test_the_corpus_overrules_the_clusters():
     assert CliticSplitter.fit({("darsene", ("darsene",)): 1}, {}, "it")("darsene") == ("darsene",)
 
 
-@pytest.mark.parametrize(("lang", "words"), [("he", ("וְ", "סֵפֶר")), ("xx", ("וְסֵפֶר",))])
-def test_a_mark_stays_with_its_letter(lang, words):
+def test_a_mark_stays_with_its_letter():
     hosts = ["בית", "ילד", "ספר", "כלב", "דלת"]
     tokens = {(f"ו{host}", ("ו", host)): 1 for host in hosts} | {(h, (h,)): 1 for h in hosts}
-    assert CliticSplitter.fit(tokens, {}, lang).cut("וְסֵפֶר") == words
+    splitter = CliticSplitter.fit(tokens, {}, "he")
+    assert splitter.cut("וְסֵפֶר") == ("וְ", "סֵפֶר")
+    assert splitter.cut("ו\u0331ספר") == ("ו\u0331ספר",)  # a mark that Hebrew does not use

@@ -163,3 +163,8 @@ def test_accents_are_cut_alike_however_they_are_encoded(form):
 def test_no_cut_parts_a_mark_from_its_letter():
     cut = fitted("xx", "க|ா ம|ா ப|ா த|ா|.")
     assert cut("окно\u0301. கா ரா 5m\u0331 ❤\ufe0fok") == "окно\u0301|.|கா|ரா|5|m\u0331|❤\ufe0f|ok"
+
+
+def test_a_stop_leaves_any_serbian_letter():
+    nlp = new_pipeline("sr", corpus("To je Ana|."), [])
+    assert [token.text for token in nlp("Петровић.")] == ["Петровић", "."]

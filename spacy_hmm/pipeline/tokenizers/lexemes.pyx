@@ -4,6 +4,7 @@ spaCy calls two dozen Python functions for each word that a Vocab has not met, a
 takes longer than cutting it. Most of them need no Python frame.
 """
 
+from importlib import import_module
 from operator import getitem, itemgetter
 
 from spacy.lang import lex_attrs
@@ -38,6 +39,19 @@ cdef class _ChineseNumber(_StandIn):
         return self.getter(text) if may_be_number else False
 
 
+cdef class _EnglishNumber(_StandIn):
+    """spaCy's `like_num` goes through two lists for each word, though few words are in them."""
+
+    cdef frozenset words
+
+    def __init__(self, getter):
+        english = import_module(getter.__module__)
+        self.getter, self.words = getter, frozenset(english._num_words + english._ordinal_words)
+
+    def __call__(self, str text not None):
+        return text.lower() in self.words if text.isalpha() else self.getter(text)
+
+
 cdef class _Shape(_StandIn):
     """X, x or d for each letter or digit, and no character more than four times in a row."""
 
@@ -69,6 +83,10 @@ _MARK_TESTS = (
     lex_attrs.like_email,
     lex_attrs.like_url,
 )
+_NUMBER_TESTS = {
+    "spacy.lang.en.lex_attrs": _EnglishNumber,
+    "spacy.lang.zh.lex_attrs": _ChineseNumber,
+}
 _EQUALS = [
     (lex_attrs.lower, str.lower),
     (lex_attrs.prefix, itemgetter(0)),
@@ -91,6 +109,6 @@ def use_compiled_getters(vocab):
 
 
 def _compiled(getter):
-    if getattr(getter, "__module__", None) == "spacy.lang.zh.lex_attrs":
-        return _ChineseNumber(getter) if getter.__name__ == "like_num" else getter
+    if getattr(getter, "__name__", None) == "like_num" and getter.__module__ in _NUMBER_TESTS:
+        return _NUMBER_TESTS[getter.__module__](getter)
     return next((equal for own, equal in _EQUALS if own is getter), getter)

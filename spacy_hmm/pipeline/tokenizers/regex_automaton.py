@@ -73,8 +73,9 @@ def prepare(given: Method | Pattern, backward: bool) -> tuple[Method, "Automaton
 class Automaton:
     """Searches for a parsed expression from the start of a string or, if `backward`, from its end.
 
-    A state is the set of nodes reached. From the empty state no match can follow. Strings must not
-    end in a line break, before which `$` matches too.
+    A state is the set of nodes reached. It leaves out those at which a match may begin anywhere,
+    which are many and always the same. Strings must not end in a line break, before which `$`
+    matches too.
 
     Backward, it accepts wherever a match might start. Forward, it says only whether there might be
     one, and so can read a lookbehind that opens a match, or a lookahead that ends it, as its text.
@@ -85,19 +86,23 @@ class Automaton:
         self._anchor = "AT_END" if backward else "AT_BEGINNING"
         self._accept = _Node(reads=lambda character: False)
         entry = self._sequence(tree, self._accept, opens=True)
-        self.start = _closure([entry], at_start=True)
-        self._restart = _closure([entry], at_start=False)  # a match may begin anywhere
+        self._restart = _closure([entry], at_start=False)
+        self.start = _closure([entry], at_start=True) - self._restart
         self._restarted: dict[str, State] = {}  # what each character makes of those nodes
 
     def step(self, state: State, character: str) -> State:
         """The state after one more character."""
         if character not in self._restarted:
-            self._restarted[character] = self._restart | _after(self._restart, character)
-        return self._restarted[character] | _after(state - self._restart, character)
+            self._restarted[character] = _after(self._restart, character) - self._restart
+        return self._restarted[character] | (_after(state, character) - self._restart)
 
     def accepts(self, state: State) -> bool:
         """Whether what has been read might end with a match."""
-        return self._accept in state
+        return self._accept in state or self._accept in self._restart
+
+    def is_dead(self, state: State) -> bool:
+        """Whether no match can follow."""
+        return not (state or self._restart)
 
     def _sequence(self, items: Any, then: _Node, opens: bool = False) -> _Node:
         """The node from which the parsed `items` are read, and which then leads to `then`.

@@ -74,7 +74,7 @@ cdef class FilteredRegex:
         return reach
 
     cdef int32_t code(self, state) except 0:
-        cdef int32_t flags = KNOWN if state else KNOWN | DEAD
+        cdef int32_t flags = KNOWN | DEAD if self.automaton.is_dead(state) else KNOWN
         if self.automaton.accepts(state):
             flags |= ACCEPTS
         if state not in self.codes:

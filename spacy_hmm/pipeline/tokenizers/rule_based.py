@@ -137,8 +137,8 @@ class Tokenizer(SpacyTokenizer):
 
     def _compile(self) -> Cutter:
         with self._lock:
-            methods = [*self._held_patterns().values(), self.clitics and self.clitics.cut]
-            rules = self._affix_rules or AffixRules(*methods, self.spelling)
+            fitted = {"cut_clitics": self.clitics and self.clitics.cut, "spelling": self.spelling}
+            rules = self._affix_rules or AffixRules(**self._held_patterns(), **fitted)
             settings = self.faster_heuristics, max(self.max_cache_size, 0)
             cutter = Cutter(self.vocab, rules, self._cases, *settings)
             self._affix_rules, self._cutter = rules, cutter

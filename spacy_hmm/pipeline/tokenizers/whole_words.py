@@ -99,12 +99,12 @@ class WordRules:
 def has_rule(nlp: Language | None, word: str) -> bool:
     """Whether any of the pipeline's components has a rule for a word, in any letter case."""
     folded = fold_token(lookup_form(word))
-    return any(
-        fold_token(lookup_form(ruled)) == folded
-        for _, component in (nlp.components if nlp else ())
-        if isinstance(component, WordRules)
-        for ruled in _words_of(component._rules)
-    )
+    for _, component in nlp.components if nlp else ():
+        if isinstance(component, WordRules):
+            words = map(lookup_form, _words_of(component._rules))
+            if folded in map(fold_token, words):
+                return True
+    return False
 
 
 def kept_whole(nlp: Language, among: Iterable[str] | None = None) -> dict[str, Case | None]:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +19,7 @@ from ...pipeline.tokenizers.segmenter import use_segmenter
 from ..evaluate.scoring import score
 from ..written_text import as_written, find_spacing, with_text, without_repeats
 from .clitic_fitting import fit_with_clitics, needs_clitics
+from .missing_rules import complete_rules
 from .tokenizer_fitting import Changes, count_mistakes, fit_tokenizer
 
 _HELD_OUT_EVERY = 10
@@ -105,8 +105,7 @@ def _fitted_rules(lang: str, train: Sequence[Sentence], dev: Sequence[Sentence])
 
     def fitted(fit: Callable, sentences: Sequence[Sentence]) -> tuple[Language, Changes]:
         nlp = with_tokenizer(lang, RULES)
-        if lang == "fr":
-            _complete_inversions(nlp.tokenizer)
+        complete_rules(nlp.tokenizer, lang)
         return nlp, fit(nlp.tokenizer, sentences)
 
     fit: Callable = fit_tokenizer
@@ -133,20 +132,6 @@ def _fitted_rules(lang: str, train: Sequence[Sentence], dev: Sequence[Sentence])
         )
     logger.info(f"Tokenizer: spaCy's rules for '{lang}'{changes}{verdict}.")
     return nlp
-
-
-def _complete_inversions(tokenizer: Any) -> None:
-    """Add the pronouns that spaCy leaves to the infix "-", which French corpora forbid."""
-    pronouns = "t-(?:ils?|elles?|on)|elles|tu|toi|lui|leur|les?|la|y"
-    suffix = rf"(?<=[^\W\d_])[-‐‑](?:{pronouns}|{pronouns.upper()})$"
-    tokenizer.suffix_search = re.compile(
-        f"{tokenizer.suffix_search.__self__.pattern}|{suffix}"
-    ).search
-    # Its special cases make two words of "-t-on", and it takes "est-elle" for a compound.
-    verbs = "a", "compte", "est", "garde", "indique", "moque", "passe", "porte", "semble"
-    for verb, pronoun in product((*verbs, *map(str.title, verbs)), ("-il", "-elle", "-on")):
-        clitic = pronoun if verb.endswith("t") else f"-t{pronoun}"
-        tokenizer.add_special_case(verb + clitic, [{"ORTH": verb}, {"ORTH": clitic}])
 
 
 def _hold_out(

@@ -14,7 +14,7 @@ from spacy_hmm.pipeline.tokenizers.rule_based import Tokenizer
 CUTS = {
     "capitals": "HE|'D ARE|N'T CA|N'T|, SHOULD|N'T|'VE That|'LL LET|'S DID|NT GON|NA y'|all Y'|ALL",
     "any host": "Ines|'ll|, bus|'d kids|'re Lee|'d|'ve 747|'ll in|-|laws|'ve Inc.|'ll",
-    "apostrophes": "ca|n´t Wo|n`t she|ʼd|ʼve they|′re I|‘m Omar|´s IS|NʼT (|you|`ll|)",
+    "apostrophes": "ca|n´t Wo|n`t she|ʼd|ʼve they|′re I|‘m Omar|´s IS|NʼT boys|ʼ (|you|`ll|)",
     "no contraction": "ID Id shell whys O'Dell ma'am Hawaiʼi OK'd rock'n'roll 1980's ne'er Qur'an",
     "dashes": "1914|–|18 it|'s|—|no U.S.|—|and 5|%|—|“|so|” so|--|\"|no why|?|—|Ed|'ll no|!|--|or",
     "brackets": 'town|(|1066|) (|re|)|use a|[|i|] hot|;|tea 3|;|four no|,|"|he said|:|"|go',
@@ -28,7 +28,8 @@ CUTS = {
     "[|map|]|(|https://example.org/a(b)c|) example.org|—|a",
     "dates": "2020-1-5 3-5-2020 04-Jul-1999 2020-01-05T10:00:00Z 1/5/2020|. 5.1.2020 1990|-|1995",
     "money": "HK$|40 ৳|90 50|¢ $|5|-|$|9 USD|12 12|EUR Rs|80 ~|£|3 Ke$ha AMD64",
-    "emoticons": ";-) fun|:) (-: ok|;)",
+    "marks": "cafe\u0301|. Zoe\u0308|'ll ❤\ufe0f|yes",
+    "emoticons": "tl;dr ;-) fun|:) (-: ok|;)",
 }
 
 
@@ -45,7 +46,7 @@ def test_where_it_cuts(tokenizer, kind):
 
 
 def test_the_pieces_have_the_usual_norms(tokenizer):
-    doc = tokenizer("WON'T, Ines'll can´t THEY’RE Omar`s so—shan't")
+    doc = tokenizer("WON'T, Ines'll can´t They’Re Omar`s so—shan't")
     assert (
         " ".join(t.norm_ for t in doc)
         == "will not , ines will can not they are omar 's so - shall not"
