@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-from .lines import error_at, quote, read_lines, take_sample
+from .lines import Line, error_at, quote, read_lines, take_sample
 from .table import Dialect, Row, find_table
 
 # After a word in Latin letters, only jieba's own are tags: "iPhone nz", but "học sinh" is one word.
@@ -28,23 +29,54 @@ _HEADER = re.compile(rf"(?i)\W*(?:(?:{_WORD_NAME})(?:\W+(?:{_OTHER_NAME}))+|word
 _WORD_HEADING, _FREQUENCY_HEADING = (re.compile(n, re.I) for n in (_WORD_NAME, _FREQUENCY_NAME))
 
 
+class DictionaryEntry(NamedTuple):
+    """One line. `n_digits` are those of its frequency, if it has one, and 0 for zero."""
+
+    line: int
+    word: str
+    n_digits: int | None
+    tag: str
+
+    @property
+    def is_wanted(self) -> bool:
+        """Frequency 0 withdraws a word."""
+        return self.n_digits != 0
+
+    @property
+    def features(self) -> str:
+        """Its frequency to a power of ten, as a lexicon holds it."""
+        return f"Frequency=1e{self.n_digits - 1}" if self.n_digits else ""
+
+
 def read_dictionary(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str, bool]]:
-    """Each entry's line number, its word, and whether it is wanted: frequency 0 withdraws it."""
+    """Each entry's line number, its word, and whether it is wanted."""
     with path.open("rb") as file:
         sample, lines = take_sample(read_lines(file, str(path), encoding))
-        table = find_table(sample, _is_header, lambda _, rows: any(row.cells[1:] for row in rows))
-        for row in table.rows(lines):
-            word, *rest = _fields(row, table.header)
-            frequency = rest.pop(0) if rest and _FREQUENCY.fullmatch(rest[0]) else None
-            if not word or len(rest) > 1 or not all(map(_TAG.fullmatch, rest)):
-                raise error_at(
-                    str(path),
-                    row.number,
-                    "expected a word, then perhaps a whole number (its frequency), then perhaps "
-                    f"a tag, but found {quote(row.text)}.",
-                )
-            wanted = frequency is None or any(int(c) for c in frequency if c.isdecimal())
-            yield row.number, " ".join(word.split()), wanted
+        for entry in dictionary_entries(str(path), sample, lines):
+            yield entry.line, entry.word, entry.is_wanted
+
+
+def dictionary_entries(
+    name: str, sample: list[str], lines: Iterator[Line]
+) -> Iterator[DictionaryEntry]:
+    """The entries of the file `name`, given what `take_sample` returned for its lines."""
+    table = find_table(sample, _is_header, lambda _, rows: any(row.cells[1:] for row in rows))
+    for row in table.rows(lines):
+        word, *rest = _fields(row, table.header)
+        n_digits = _count_digits(rest.pop(0)) if rest and _FREQUENCY.fullmatch(rest[0]) else None
+        if not word or len(rest) > 1 or not all(map(_TAG.fullmatch, rest)):
+            raise error_at(
+                name,
+                row.number,
+                "expected a word, then perhaps a whole number (its frequency), then perhaps "
+                f"a tag, but found {quote(row.text)}.",
+            )
+        yield DictionaryEntry(row.number, " ".join(word.split()), n_digits, "".join(rest))
+
+
+def _count_digits(frequency: str) -> int:
+    whole = re.sub(r"\.00?$", "", frequency)
+    return len("".join(str(int(digit)) for digit in whole if digit.isdecimal()).lstrip("0"))
 
 
 def _is_header(row: Row) -> bool:

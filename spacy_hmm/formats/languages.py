@@ -10,6 +10,8 @@ from spacy.util import get_lang_class
 
 Tokenizer = Callable[[str], Doc]
 
+UNSPACED_LANGUAGES = ("bo", "ja", "th", "vi", "zh")  # in which spaces do not part the words
+
 # Thai, Lao, Tibetan, Myanmar; Khmer; kana; Han
 UNSPACED_SCRIPT = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
 

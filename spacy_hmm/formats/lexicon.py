@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from spacy.parts_of_speech import IDS as UPOS
 
+from .dictionary import dictionary_entries
 from .files import open_binary
 from .lines import CorpusError, Line, error_at, quote, read_lines, take_sample
 from .table import Row, Table, find_dialect, find_header
@@ -55,13 +56,17 @@ class LexiconFile:
 
     Its `notes` and `first_rows` are filled as the reading goes.
 
+    Args:
+        unspaced: Whether the language needs a segmenter. The file may then be a list of words, in
+            jieba's format.
+
     Attributes:
         notes: For each comment such as `# license = CC0`, its line and its value under its key.
         first_rows: The line, the form and the lemma of each of the first entries.
     """
 
-    def __init__(self, path: Path, encoding: str = "utf-8") -> None:
-        self.path, self.encoding = path, encoding
+    def __init__(self, path: Path, encoding: str = "utf-8", unspaced: bool = False) -> None:
+        self.path, self.encoding, self.unspaced = path, encoding, unspaced
         self.notes: dict[str, Line] = {}
         self.first_rows: list[tuple[int, str, str]] = []
 
@@ -69,20 +74,11 @@ class LexiconFile:
         """Yield the entries, or raise a CorpusError if a line is malformed or there is none."""
         with open_binary(self.path) as (name, file):
             sample, lines = take_sample(self._uncommented(read_lines(file, name, self.encoding)))
-            table = _find_table(sample)
-            rows = list(islice(table.rows(enumerate(sample, 1)), _SAMPLE_ROWS))
-            if rows and rows[0].text.lstrip().startswith(('{"', '["', "[{")):
-                raise error_at(name, rows[0].number, f"this is JSON, but {_EXPECTED} on each line.")
-            layout = _named_layout(table.header, rows) if table.header else _usual_layout(rows)
-            is_ud = any("=" in row.cell(layout.features) for row in rows)
-            read_row = _row_reader(layout._replace(has_ud_features=is_ud))
-            for row in table.rows(lines):
-                try:
-                    entry = read_row(row)
-                except ValueError as error:
-                    raise error_at(name, row.number, str(error)) from None
+            is_dictionary = self.unspaced and not _has_lemmas(sample)
+            read = _read_words if is_dictionary else _read_entries
+            for line, entry in read(name, sample, lines):
                 if len(self.first_rows) < _SAMPLE_ROWS:
-                    self.first_rows.append((row.number, entry[0], entry[1]))
+                    self.first_rows.append((line, entry[0], entry[1]))
                 yield entry
         if not self.first_rows:
             raise error_at(name, max(len(sample), 1), f"the lexicon is empty: {_EXPECTED}.")
@@ -99,6 +95,39 @@ class LexiconFile:
                     self.notes[note[1].lower().replace("licence", "license")] = number, note[2]
                 text = "" if note or _COMMENT.match(text) else text
             yield number, text
+
+
+def _read_entries(
+    name: str, sample: list[str], lines: Iterator[Line]
+) -> Iterator[tuple[int, Entry]]:
+    table = _find_table(sample)
+    rows = list(islice(table.rows(enumerate(sample, 1)), _SAMPLE_ROWS))
+    if rows and rows[0].text.lstrip().startswith(('{"', '["', "[{")):
+        raise error_at(name, rows[0].number, f"this is JSON, but {_EXPECTED} on each line.")
+    layout = _named_layout(table.header, rows) if table.header else _usual_layout(rows)
+    is_ud = any("=" in row.cell(layout.features) for row in rows)
+    read_row = _row_reader(layout._replace(has_ud_features=is_ud))
+    for row in table.rows(lines):
+        try:
+            entry = read_row(row)
+        except ValueError as error:
+            raise error_at(name, row.number, str(error)) from None
+        yield row.number, entry
+
+
+def _read_words(name: str, sample: list[str], lines: Iterator[Line]) -> Iterator[tuple[int, Entry]]:
+    """The entries of a dictionary in jieba's format, where each word is its own lemma."""
+    for each in dictionary_entries(name, sample, lines):
+        if each.is_wanted:
+            yield each.line, (each.word, each.word, each.tag, each.features)
+
+
+def _has_lemmas(sample: list[str]) -> bool:
+    """Whether a header names them, or most rows have a second cell that starts as their first."""
+    table = _find_table(sample)
+    starts = [[cell[:1].lower() for cell in row.cells] for row in table.rows(enumerate(sample, 1))]
+    n_alike = sum(first in rest for first, *rest in filter(None, starts))
+    return table.header is not None or 2 * n_alike > len(starts)
 
 
 def _find_table(sample: list[str]) -> Table:

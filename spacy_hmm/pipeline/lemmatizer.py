@@ -92,7 +92,7 @@ def make_hmm_lemmatizer(
 
 
 class Lemmatizer(WordRules, LexiconComponent):
-    """Sets `token.lemma_`. In English it uses the bundled model until trained or loaded.
+    """Sets `token.lemma_`. In English and Chinese it uses a bundled model until trained or loaded.
 
     Args:
         vocab: The pipeline's vocabulary.
@@ -317,7 +317,7 @@ def _for_state(
     # A tagger may set the tag alone, or UPOS alone. A rule then goes by the likely other.
     likely_tag, likely_pos, _ = model.complete(state)
     tag, pos = state[0] or likely_tag, state[1] or likely_pos
-    by_model = CONVENTIONS[conventions](model, state)
+    by_model = CONVENTIONS[conventions](model, state) if model.states else _no_lemma
     fitting = [rule for rule in rules if rule.pos in (None, pos) and rule.tag in (None, tag)]
     if not fitting:
         return by_model
@@ -335,6 +335,11 @@ def _for_state(
         return spelling.written_like(lemma, word) if lemma else by_model(word)
 
     return lemma_of
+
+
+def _no_lemma(word: str) -> str:
+    """For a model that has learnt none, as the Chinese one. The token then keeps its own text."""
+    return ""
 
 
 def _keyed(rules: Iterable[LemmaRule]) -> dict[tuple[Any, ...], LemmaRule]:

@@ -13,6 +13,7 @@ from ..core.options import option
 from ..core.reporting import logger, progress
 from ..core.scripts import main_scripts
 from ..core.spelling import fold_word
+from ..formats.languages import UNSPACED_LANGUAGES
 from ..formats.lexicon import LexiconFile
 from ..formats.lines import quote
 from ..lexicon import Lexicon, Source
@@ -30,7 +31,11 @@ LEAST_AGREEMENT = 0.1  # on the lemmas of those words
 
 
 def open_lexicon(
-    source: LexiconSource, lang: str, corpus: Iterable[tuple[str, str]], encoding: str = "utf-8"
+    source: LexiconSource,
+    lang: str,
+    corpus: Iterable[tuple[str, str]],
+    encoding: str = "utf-8",
+    unspaced: bool = False,
 ) -> Lexicon:
     """Compile a lexicon, with its words in the language's spelling.
 
@@ -39,6 +44,7 @@ def open_lexicon(
         lang: spaCy's code for the language.
         corpus: The (word, lemma) pairs that it is to be trained with. A lemma may be "".
         encoding: The file's.
+        unspaced: Whether the corpus needs a segmenter, even if `lang` does not tell.
 
     Raises:
         ValueError: The file is empty, malformed or in another language, or simplemma has no list.
@@ -49,7 +55,8 @@ def open_lexicon(
         return _from_simplemma(lang)
     if not isinstance(source, str | os.PathLike):
         raise TypeError(f'`lexicon` takes the path of a file, or "simplemma"; got {source!r}.')
-    file, respell = LexiconFile(Path(source), encoding), spelling_of(lang).plain
+    file = LexiconFile(Path(source), encoding, unspaced or lang in UNSPACED_LANGUAGES)
+    respell = spelling_of(lang).plain
     lexicon = Lexicon.compile(progress(file, "Reading the lexicon", "entries"), respell=respell)
     pairs = {(respell(word), respell(lemma)) for word, lemma in islice(corpus, SAMPLE_WORDS)}
     _check_columns(file, lexicon, {(word, lemma) for word, lemma in pairs if lemma})
@@ -149,7 +156,8 @@ def _check_language(file: LexiconFile, lexicon: Lexicon, lang: str, corpus: set[
 
 def credit_lexicons(nlp: Language) -> None:
     """Make the `sources` in a pipeline's meta list its components' lexicons, and no others."""
-    lexicons = (getattr(component, "lexicon", None) for _, component in nlp.components)
+    parts = [nlp.tokenizer, *(component for _, component in nlp.components)]
+    lexicons = (getattr(part, "lexicon", None) for part in parts)
     used = dict.fromkeys(each.source for each in lexicons if isinstance(each, Lexicon))
     listed = nlp.meta.get("sources") or []
     others = [

@@ -117,6 +117,7 @@ def _confusing_forms(payload: Payload) -> Payload:
 def _listing_no_words(payload: Payload) -> Payload:
     """A segmenter had no lexicon."""
     if model := payload["model"]:
+        model["lexicon"] = None
         model["trie"] = {"n_roots": 0, "symbols": b"", "n_children": b"", "entries": b""}
         for table in model["tables"]:
             table["masks_listing"] = False

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from ..core import storage
+from ..lexicon import Lexicon
 from .listing import Trie
 
 KIND_BITS, CODE_BITS = 4, 21
@@ -49,6 +50,7 @@ class SegmentationModel:
         words: The words that it was trained on.
         variants: Other forms that are read as a symbol, such as traditional Chinese characters.
         trie: The words of its lexicon, if it has one.
+        lexicon: That lexicon, which only a later training needs. The bundled model leaves it out.
     """
 
     symbols: list[str]
@@ -57,12 +59,18 @@ class SegmentationModel:
     words: frozenset[str]
     variants: dict[str, str] = field(default_factory=dict)
     trie: Trie = field(default_factory=Trie)
+    lexicon: Lexicon | None = None
 
     @classmethod
     def splitting_everywhere(cls) -> "SegmentationModel":
         """The model of an untrained segmenter, which makes a word of each unit."""
         scores = (LABELS[None] >> 1 & 1).astype(np.int16)
         return cls([], [NgramTable(0, np.zeros(1, np.int64), scores)], False, frozenset())
+
+    def knows(self, word: str) -> bool:
+        """Whether it was trained on the word, or on what the word's variants are read as."""
+        read = "".join(self.variants.get(character, character) for character in word)
+        return word in self.words or read in self.words
 
     def to_payload(self) -> dict[str, Any]:
         """The model as plain data. Keys are saved as their differences, which compress better."""
@@ -72,6 +80,7 @@ class SegmentationModel:
             "words": sorted(self.words),
             "variants": self.variants,
             "trie": self.trie.to_payload(),
+            "lexicon": self.lexicon.to_payload() if self.lexicon else None,
             "tables": [
                 {
                     "template": table.template,
@@ -102,7 +111,9 @@ class SegmentationModel:
             template, masks_listing = int(table["template"]), bool(table["masks_listing"])
             tables.append(NgramTable(template, keys, np.ascontiguousarray(scores.T), masks_listing))
         trie = Trie.from_payload(payload["trie"])
-        return cls(symbols, tables, bool(payload["syllables"]), frozenset(words), variants, trie)
+        lexicon = Lexicon.from_payload(payload["lexicon"]) if payload["lexicon"] else None
+        syllables = bool(payload["syllables"])
+        return cls(symbols, tables, syllables, frozenset(words), variants, trie, lexicon)
 
 
 def _check_strings(items: object) -> list[str]:

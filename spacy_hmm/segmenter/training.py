@@ -123,7 +123,9 @@ def train(sentences: Iterable[Sequence[str]], lexicon: Lexicon | None = None) ->
         NgramTable(template.mask, keys[template], _to_integers(own), template.masks_listing)
         for template, own in scores.items()
     ]
-    return SegmentationModel(symbols, tables, syllables, frozenset(words[1:]), trie=trie)
+    return SegmentationModel(
+        symbols, tables, syllables, frozenset(words[1:]), trie=trie, lexicon=lexicon
+    )
 
 
 def _number_words(sentences: Iterable[Sequence[str]]) -> tuple[list[str], array]:

@@ -62,6 +62,7 @@ class UserWork:
     components: tuple[ComponentWork, ...] = ()
     tokenizer: TokenizerEdits = field(default_factory=TokenizerEdits)
     meta: dict[str, Any] = field(default_factory=dict)
+    segmenter_lexicon: Lexicon | None = None
 
     def __repr__(self) -> str:
         return f"UserWork(lang={self.lang!r}, components={[c.name for c in self.components]})"
@@ -80,7 +81,7 @@ class UserWork:
         unchanged = [(each.name, each.saved, each.settings) for each in theirs]
         own = tuple(c for c in self.components if (c.name, c.saved, c.settings) not in unchanged)
         edits = TokenizerEdits() if self.tokenizer == read_edits(base) else self.tokenizer
-        return UserWork(self.lang, own, edits)
+        return UserWork(self.lang, own, edits, segmenter_lexicon=self.segmenter_lexicon)
 
 
 def read_user_work(pipeline: PipelineSource) -> UserWork:
@@ -98,7 +99,8 @@ def read_user_work(pipeline: PipelineSource) -> UserWork:
     nlp = open_pipeline(pipeline)
     components = tuple(component_work(nlp, name) for name in nlp.component_names)
     meta = {key: value for key, value in nlp.meta.items() if key not in _DERIVED_META}
-    return UserWork(nlp.lang, components, read_edits(nlp), meta)
+    lexicon = getattr(nlp.tokenizer, "lexicon", None)
+    return UserWork(nlp.lang, components, read_edits(nlp), meta, lexicon)
 
 
 def check_work(keep: object) -> UserWork:

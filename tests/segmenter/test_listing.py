@@ -2,11 +2,16 @@ import itertools
 
 import numpy as np
 import pytest
+import spacy
 from hypothesis import given
 from hypothesis import strategies as st
+from spacy.tokens import Doc
+from spacy.training import Example
 from spacy.vocab import Vocab
 
+import spacy_hmm
 from spacy_hmm.core.storage import ModelFileError, pack_array
+from spacy_hmm.formats.lexicon import LexiconFile
 from spacy_hmm.lexicon import Lexicon
 from spacy_hmm.pipeline.tokenizers.segmenter import Segmenter
 from spacy_hmm.segmenter.listing import Trie
@@ -86,3 +91,45 @@ def test_a_damaged_trie_is_refused(trained, n_roots, n_children):
     }
     with pytest.raises(ModelFileError):
         Segmenter(Vocab()).from_bytes(Segmenter.format.dumps(payload))
+
+
+@pytest.mark.parametrize(
+    ("text", "entries"),
+    [
+        (
+            "口罩 136 n\n撤回 0\n外卖\n",
+            [("口罩", "口罩", "n", "Frequency=1e2"), ("外卖", "外卖", "", "")],
+        ),
+        ("词语,词频\n口罩,1000\n", [("口罩", "口罩", "", "Frequency=1e3")]),
+        ("học sinh\nđi\n", [("học sinh", "học sinh", "", ""), ("đi", "đi", "", "")]),
+        ("飲み\t飲む\tVERB\n", [("飲み", "飲む", "VERB", "")]),
+        ("form\tlemma\nし\tする\n", [("し", "する", "", "")]),
+    ],
+)
+def test_a_lexicon_for_a_segmenter_has_lemmas_or_only_words(tmp_path, text, entries):
+    (tmp_path / "list").write_text(text, "utf-8")
+    assert list(LexiconFile(tmp_path / "list", unspaced=True)) == entries
+
+
+@pytest.mark.parametrize("component", ["segmenter", "hmm_tagger"])
+def test_train_and_initialize_take_a_word_list_and_retraining_keeps_it(
+    trained, tmp_path, component
+):
+    _, corpus, unseen = trained
+    path, expected, vocab = tmp_path / "list.txt", unseen[::-1], Vocab()
+    path.write_text("\n".join(made_up_language(520)), "utf-8")
+    docs = [Doc(vocab, words, [False] * len(words), tags=["N"] * len(words)) for words in corpus]
+
+    def finds_unseen_words(nlp):
+        return nlp.tokenizer.split("".join(expected))[0] == expected
+
+    spacy_hmm.train(docs, component=component, lexicon=path).to_disk(tmp_path / "saved")
+    options = {"component": component, "keep": spacy_hmm.read_user_work(tmp_path / "saved")}
+    again = spacy_hmm.train(docs, **options)
+    assert finds_unseen_words(again) and again.meta["sources"][0]["name"] == "list.txt"
+    assert not finds_unseen_words(spacy_hmm.train(docs, without=["lexicon"], **options))
+
+    nlp = spacy.blank("xx")
+    nlp.tokenizer = Segmenter(nlp.vocab, lang="xx")
+    nlp.tokenizer.initialize(lambda: [Example(doc, doc) for doc in docs], nlp=nlp, lexicon=path)
+    assert finds_unseen_words(nlp)

@@ -22,11 +22,13 @@ from ...core.checks import check_number
 from ...docio.examples import training_docs
 from ...formats.dictionary import read_dictionary
 from ...formats.extensions import register_extensions
+from ...formats.languages import UNSPACED_LANGUAGES
 from ...formats.lines import error_at
 from ...lexicon import Lexicon
 from ...segmenter import SegmentationModel, UserWords, WordSplitter
 from ..bundled_models import bundled_path, load_bundled
 from ..caller import name_in_config
+from ..lexicons import credit_lexicons, open_lexicon
 from ..migrations import FORMATS
 from ..saving import Saved
 from .doc_maker import DocMaker
@@ -34,7 +36,6 @@ from .lexemes import use_compiled_getters
 
 BUNDLED = bundled_path("zh", "segmenter")
 NAME = "spacy_hmm.Segmenter.v1"
-UNSPACED_LANGUAGES = ("bo", "ja", "th", "vi", "zh")
 LONG_TEXT = 10_000
 
 # No context crosses a line break, so a text can be cut after one with no change to its words.
@@ -109,6 +110,11 @@ class Segmenter(Saved):
         return self.is_ready and self._loaded().model.syllables
 
     @property
+    def lexicon(self) -> Lexicon | None:
+        """The lexicon that the model was trained with, if any. The bundled one gives None."""
+        return self._splitter.model.lexicon if self._splitter else None
+
+    @property
     def user_words(self) -> list[str]:
         """The words that were added, and not withdrawn."""
         return [word for word, wanted in self._user_words.entries.items() if wanted]
@@ -151,7 +157,7 @@ class Segmenter(Saved):
     def knows(self, word: str) -> bool:
         """Return whether `word` was in the training data, or is a user word."""
         is_added = self._user_words.entries.get(word, False)
-        return is_added or (self.is_ready and word in self._loaded().model.words)
+        return is_added or (self.is_ready and self._loaded().model.knows(word))
 
     def add_word(self, word: str) -> None:
         """Make a word one token wherever it occurs, in any letter case and width.
@@ -187,7 +193,7 @@ class Segmenter(Saved):
 
         Args:
             sentences: Docs, or lists of words.
-            lexicon: Words to weigh as evidence. The model keeps what it needs of them.
+            lexicon: Words to weigh as evidence. It is saved with the model.
 
         Raises:
             TypeError: A sentence is a string.
@@ -203,6 +209,7 @@ class Segmenter(Saved):
         nlp: Language | None = None,
         train: bool = False,
         dictionary: str | Path | None = None,
+        lexicon: str | Path | None = None,
         pkuseg_model: str | None = None,
         pkuseg_user_dict: str | None = None,
     ) -> None:
@@ -214,6 +221,7 @@ class Segmenter(Saved):
             train: Whether to replace a model that is there. Without it, training a tagger leaves
                 the segmenter alone.
             dictionary: A UTF-8 file for `add_dictionary`.
+            lexicon: A UTF-8 file of words for training to weigh, in the place of any earlier one.
             pkuseg_model: Ignored. spaCy's defaults for Chinese pass it.
             pkuseg_user_dict: Ignored likewise.
 
@@ -225,10 +233,23 @@ class Segmenter(Saved):
             self._is_training = True  # corpus readers tokenize each text, though to no purpose
             try:
                 if (docs := training_docs(get_examples, nlp)) is not None:
-                    self.train(docs)
+                    self._train_with(docs, lexicon, nlp)
             finally:
                 self._is_training = False
         self._user_words.update(entries)
+
+    def _train_with(
+        self, docs: Iterable[Doc], source: str | Path | None, nlp: Language | None
+    ) -> None:
+        sentences: Iterable[Sequence[str]] = _word_lists(docs)
+        lexicon = self.lexicon
+        if source:
+            sentences = list(sentences)
+            words = ((word, "") for sentence in sentences for word in sentence)
+            lexicon = open_lexicon(source, self.lang or "xx", words, unspaced=True)
+        self.train(sentences, lexicon)
+        if nlp:
+            credit_lexicons(nlp)
 
     def score(self, examples: Iterable[Example]) -> dict[str, Any]:
         """Return spaCy's `token_p`, `token_r`, `token_f` and `token_acc` for the `examples`."""

@@ -14,6 +14,7 @@ from ...lexicon import Lexicon
 from ...pipeline.lexicons import SIMPLEMMA, LexiconSource, open_lexicon, simplemma_has
 from ...pipeline.models.model import AUTO
 from ..lemma_marks import without_lemma_marks
+from ..written_text import find_spacing
 from . import components, layers
 
 Lexicons = dict[str, Lexicon | None]  # for each job. One that is missing keeps its earlier lexicon
@@ -41,7 +42,8 @@ def choose_lexicons(
     if source is None or (source == AUTO and not simplemma_has(lang)):
         return {}
     words = (pair for each in train for pair in zip(each.words, each.layer("lemma"), strict=True))
-    lexicon = open_lexicon(SIMPLEMMA if source == AUTO else source, lang, words, encoding)
+    unspaced = find_spacing(train) != "words"
+    lexicon = open_lexicon(SIMPLEMMA if source == AUTO else source, lang, words, encoding, unspaced)
     terms = f" Its licence: {lexicon.source.license}." if lexicon.source.license else ""
     logger.info(f"The lexicon {lexicon.source.name} has {len(lexicon):,} forms.{terms}")
     if source == AUTO:

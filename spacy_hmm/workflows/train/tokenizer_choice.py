@@ -13,6 +13,7 @@ from ...core.options import option
 from ...core.reporting import logger
 from ...formats import Sentence
 from ...formats.languages import guess_language
+from ...lexicon import Lexicon
 from ...pipeline.tokenizers.rule_based import NAME as RULES
 from ...pipeline.tokenizers.segmenter import NAME as SEGMENTER
 from ...pipeline.tokenizers.segmenter import use_segmenter
@@ -88,16 +89,21 @@ def _english_or_general(train: Sequence[Sentence]) -> tuple[str, str]:
     return "xx", "spaCy's general one"
 
 
-def new_pipeline(lang: str, train: Sequence[Sentence], dev: Sequence[Sentence]) -> Language:
-    """A pipeline of no components, whose tokenizer finds the corpus's words in raw text."""
+def new_pipeline(
+    lang: str, train: Sequence[Sentence], dev: Sequence[Sentence], lexicon: Lexicon | None = None
+) -> Language:
+    """A pipeline of no components, whose tokenizer finds the corpus's words in raw text.
+
+    Only a segmenter weighs the `lexicon`.
+    """
     if find_spacing(train) == "words":
         return _fitted_rules(lang, train, dev)
     if lang != "zh":
         logger.info(
             "Tokenizer: a segmenter trained on the corpus, since spaces do not part its words."
         )
-        return train_segmenter(with_tokenizer(lang, SEGMENTER), train)
-    return _better_segmenter(train, dev)
+        return train_segmenter(with_tokenizer(lang, SEGMENTER), train, lexicon)
+    return _better_segmenter(train, dev, lexicon)
 
 
 def _fitted_rules(lang: str, train: Sequence[Sentence], dev: Sequence[Sentence]) -> Language:
@@ -145,15 +151,17 @@ def _hold_out(
     return with_text(distinct[::_HELD_OUT_EVERY]), rest
 
 
-def train_segmenter(nlp: Language, train: Sequence[Sentence]) -> Language:
+def train_segmenter(nlp: Language, train: Sequence[Sentence], lexicon: Lexicon | None) -> Language:
     """Make the pipeline's tokenizer a segmenter, train it on the words, and return the pipeline."""
     use_segmenter(nlp)
     segmenter: Any = nlp.tokenizer
-    segmenter.train(as_written(sentence).words for sentence in train)
+    segmenter.train((as_written(sentence).words for sentence in train), lexicon)
     return nlp
 
 
-def _better_segmenter(train: Sequence[Sentence], dev: Sequence[Sentence]) -> Language:
+def _better_segmenter(
+    train: Sequence[Sentence], dev: Sequence[Sentence], lexicon: Lexicon | None
+) -> Language:
     """The bundled Chinese segmenter or a new one, whichever cuts held-out sentences better."""
     bundled = with_tokenizer("zh", SEGMENTER)
     held_out, rest = _hold_out(train, dev)
@@ -162,7 +170,7 @@ def _better_segmenter(train: Sequence[Sentence], dev: Sequence[Sentence]) -> Lan
             "Tokenizer: the bundled segmenter, as the corpus marks too few words to test another."
         )
         return bundled
-    trained = train_segmenter(with_tokenizer("zh", SEGMENTER), rest)
+    trained = train_segmenter(with_tokenizer("zh", SEGMENTER), rest, lexicon)
     bundled_f, trained_f = (score(n, held_out)["token_f"] for n in (bundled, trained))
     kept = "a segmenter trained on the corpus" if trained_f > bundled_f else "the bundled segmenter"
     logger.info(
@@ -171,4 +179,4 @@ def _better_segmenter(train: Sequence[Sentence], dev: Sequence[Sentence]) -> Lan
     )
     if trained_f <= bundled_f:
         return bundled
-    return trained if rest is train else train_segmenter(with_tokenizer("zh", SEGMENTER), train)
+    return trained if rest is train else train_segmenter(trained, train, lexicon)

@@ -15,6 +15,7 @@ from ...core.options import option
 from ...core.reporting import logger, progress
 from ...formats import Corpus, CorpusSource, Sentence, TextLine, read_input
 from ...formats.gold_chunks import no_chunks_error, with_chunks
+from ...lexicon import Lexicon
 from ...pipeline.contractions import NAME as CONTRACTIONS
 from ...pipeline.lexicon_component import LexiconComponent
 from ...pipeline.lexicons import LexiconSource
@@ -34,7 +35,7 @@ from .lexicon_choice import Lexicons, choose_lexicons
 SEGMENTER, LEMMATIZER, CHUNKER = "segmenter", "hmm_lemmatizer", "crf_chunker"
 TAGGERS = ("hmm_tagger", "crf_tagger", "neural_tagger")
 COMPONENTS = (*TAGGERS, LEMMATIZER, "hmm_ner", "crf_ner", CHUNKER, SEGMENTER)
-WEIGHING_LEXICON = ("hmm_tagger", "crf_tagger", LEMMATIZER)
+WEIGHING_LEXICON = ("hmm_tagger", "crf_tagger", LEMMATIZER, SEGMENTER)
 
 SMALL_SHARE = 0.1  # a corpus this much smaller than the last is probably meant as corrections
 
@@ -95,8 +96,9 @@ def train(
             out.
         raw: Untagged text for `hmm_tagger` to learn from as well, as files or Docs.
         gazetteer: One or more files of names, for `crf_ner` or `crf_tagger`.
-        lexicon: For the tagger and the lemmatizer: a file of forms with their lemmas, "simplemma"
-            for that package's list, or "auto" for that list where it helps on held-out text.
+        lexicon: For the tagger, the lemmatizer and a segmenter: a file of forms with their lemmas,
+            "simplemma" for that package's list, or "auto" for that list where it helps on held-out
+            text. Where a segmenter is needed, it may be a dictionary in jieba's format.
         keep: What `read_user_work` found in an earlier pipeline, to be carried over.
         fresh: Whether to drop the rules, names, corrections and settings of a component of `base`
             that is replaced.
@@ -139,7 +141,8 @@ def train(
     start = time.perf_counter()
     lang = str(nlp.lang) if nlp else tokenizer_choice.choose_language(lang, sentences)
     lexicons = choose_lexicons(lexicon, unwanted, lang, sentences, held_out, source.encoding)
-    nlp = nlp or _new_pipeline(lang, job, sentences, held_out)
+    lexicons["segment"] = lexicons.get("tag", _earlier_segmenter_lexicon(work, nlp, lang, fresh))
+    nlp = nlp or _new_pipeline(lang, job, sentences, held_out, lexicons["segment"])
     if job == "chunk":
         sentences = with_chunks(sentences, nlp.lang)
         if not any(label[2:] for sentence in sentences for label in sentence.layer("chunk")):
@@ -204,12 +207,23 @@ def _copy_of(base: PipelineSource, lang: str | None) -> Language:
     return nlp
 
 
+def _earlier_segmenter_lexicon(
+    work: UserWork, base: Language | None, lang: str, fresh: bool
+) -> Lexicon | None:
+    of_base = getattr(base.tokenizer, "lexicon", None) if base and not fresh else None
+    return of_base or (work.segmenter_lexicon if work.lang == lang else None)
+
+
 def _new_pipeline(
-    lang: str, job: str | None, sentences: list[Sentence], held_out: list[Sentence]
+    lang: str,
+    job: str | None,
+    sentences: list[Sentence],
+    held_out: list[Sentence],
+    lexicon: Lexicon | None,
 ) -> Language:
     if job is None:
         return tokenizer_choice.with_tokenizer(lang, tokenizer_choice.RULES)
-    nlp = tokenizer_choice.new_pipeline(lang, sentences, held_out)
+    nlp = tokenizer_choice.new_pipeline(lang, sentences, held_out, lexicon)
     mark_as_learnt(nlp)
     return nlp
 
@@ -218,7 +232,7 @@ def _new_pipeline(
 
 
 def _train_segmenter(training: Training) -> None:
-    tokenizer_choice.train_segmenter(training.nlp, training.sentences)
+    tokenizer_choice.train_segmenter(training.nlp, training.sentences, training.lexicons["segment"])
 
 
 def _add_component(training: Training) -> None:
