@@ -8,7 +8,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -44,6 +44,7 @@ class Template(NamedTuple):
 
 
 ByTemplate = dict[Template, np.ndarray]
+BySpelling = dict[tuple[int, ...], int]  # a number for each word, which is spelt in symbols
 
 
 def _template(first: int, second: int, third: int) -> Template:
@@ -84,6 +85,7 @@ LEXICON_FEATURES = [
 DISCOUNTS = (0.5, 0.8, 0.9)
 COUNTED_SHARE = 0.4
 COUNTED_SHARE_WITH_LEXICON = 0.25  # the CRF then knows most words too
+MOST_COVERAGE = 0.7  # the share of new words that training may expect a lexicon to list
 STEPS_PER_NAT = 256
 EPOCHS, LEARNING_RATE = 5, 0.5
 FIRST_SQUARES = 20.0  # damps AdaGrad's steps on rare features, which it would overfit
@@ -108,8 +110,12 @@ def train(sentences: Iterable[Sequence[str]], lexicon: Lexicon | None = None) ->
     features, share, trie, listings = FEATURES, COUNTED_SHARE, Trie(), np.empty(0, np.int64)
     if lexicon:
         features, share = FEATURES + LEXICON_FEATURES, COUNTED_SHARE_WITH_LEXICON
-        symbols, trie = _encode_lexicon(lexicon, symbols, syllables)
-        listings = WordList(trie).listings(windows)
+        speller = _Speller(symbols, syllables)
+        entries = speller.spell_all(entries_of(lexicon))
+        symbols, trie = list(speller.numbers), Trie.of(entries)
+        counts = dict(zip(words[1:], np.bincount(tokens)[1:].tolist(), strict=True))
+        shown = _as_on_new_text(entries, speller.spell_all(counts))
+        listings = WordList(Trie.of(shown)).listings(windows)
 
     keys, rows = {}, {}
     for template in dict.fromkeys([TRIGRAM, *(template for template, _ in features)]):
@@ -183,25 +189,42 @@ def _has_symbol(kind: Kind, syllables: bool) -> bool:
     return syllables if is_cased else kind != Kind.NUMBER
 
 
-def _encode_lexicon(
-    lexicon: Lexicon, symbols: list[str], syllables: bool
-) -> tuple[list[str], Trie]:
-    """The symbols with the lexicon's own added, and the trie of the words that those can spell."""
-    numbers = {form: number for number, form in enumerate(symbols, FIRST_SYMBOL)}
+class _Speller:
+    """Spells words in symbols. It adds to `numbers` those that the corpus lacks."""
 
-    @cache
-    def number(unit: str) -> int | None:
+    def __init__(self, symbols: list[str], syllables: bool) -> None:
+        self.numbers = {form: number for number, form in enumerate(symbols, FIRST_SYMBOL)}
+        self.syllables = syllables
+
+    def spell_all(self, values: dict[str, int]) -> BySpelling:
+        """The same values by spelling, without the words that a trie cannot hold."""
+        number = cache(self._number)
+        spelt = {tuple(map(number, split_units(word))): value for word, value in values.items()}
+        return {key: value for key, value in spelt.items() if 0 < len(key) <= LONGEST and all(key)}
+
+    def _number(self, unit: str) -> int:
+        """The unit's symbol, or 0 if it can have none."""
         form, kind, _ = describe(unit)
-        if _has_symbol(kind, syllables) and len(numbers) < MAX_SYMBOLS:
-            return numbers.setdefault(form, FIRST_SYMBOL + len(numbers))
-        return numbers.get(form)
+        if _has_symbol(kind, self.syllables) and len(self.numbers) < MAX_SYMBOLS:
+            self.numbers.setdefault(form, FIRST_SYMBOL + len(self.numbers))
+        return self.numbers.get(form, 0)
 
-    words: dict[Any, int] = {}
-    for form, entry in entries_of(lexicon).items():
-        spelling = tuple(map(number, split_units(form)))
-        if 0 < len(spelling) <= LONGEST and None not in spelling:
-            words[spelling] = entry
-    return list(numbers), Trie.of(words)
+
+def _as_on_new_text(entries: BySpelling, counts: BySpelling) -> BySpelling:
+    """The lexicon without some of the corpus's rarest words, which stand in for new ones.
+
+    Many a lexicon was made from the corpus, in whole or in part. Shown all of it, the CRF would
+    learn that what is not listed is no word. The fewer words it adds, the fewer of these are kept.
+    """
+    least = min(counts.values(), default=0)
+    rare = [word for word, count in counts.items() if count == least]
+    listed = [word for word in rare if word in entries]
+    if not listed:
+        return entries
+    n_added = len(entries.keys() - counts.keys())
+    kept = min(n_added / (n_added + len(listed)), MOST_COVERAGE * len(rare) / len(listed))
+    draws = np.random.RandomState(0).rand(len(listed))
+    return entries | {word: 0 for word, draw in zip(listed, draws, strict=True) if draw >= kept}
 
 
 def _add_counted_model(

@@ -11,6 +11,7 @@ from spacy.vocab import Vocab
 
 import spacy_hmm
 from spacy_hmm.core.storage import ModelFileError, pack_array
+from spacy_hmm.formats import read_docs
 from spacy_hmm.formats.lexicon import LexiconFile
 from spacy_hmm.lexicon import Lexicon
 from spacy_hmm.pipeline.tokenizers.segmenter import Segmenter
@@ -50,8 +51,8 @@ def made_up_language(n_words):
 
 @pytest.fixture(scope="module")
 def trained():
-    """A segmenter that has met 500 of the lexicon's 520 words. Its phrases are never words."""
-    words = made_up_language(520)
+    """A segmenter that has met 500 of the lexicon's 2,000 words. Its phrases are never words."""
+    words = made_up_language(2000)
     pairs = [(a, b) for a, b in itertools.pairwise(words) if len(a) == 1]
     entries = [(word, word, "word", "") for word in words]
     entries += [(a + b, a + b, "phrase", "") for a, b in pairs]
@@ -59,7 +60,7 @@ def trained():
     corpus = [words[:500], *(rng.choice(words[:500], 8).tolist() for _ in range(50))]
     segmenter = Segmenter(Vocab(), lang="xx")
     segmenter.train(corpus, Lexicon.compile([*entries, ("3D", "3D", "word", "")]))
-    return segmenter, corpus, words[500:]
+    return segmenter, corpus, words[500:520]
 
 
 def test_it_learns_which_listed_words_to_trust_and_saves_them(trained):
@@ -117,7 +118,7 @@ def test_train_and_initialize_take_a_word_list_and_retraining_keeps_it(
 ):
     _, corpus, unseen = trained
     path, expected, vocab = tmp_path / "list.txt", unseen[::-1], Vocab()
-    path.write_text("\n".join(made_up_language(520)), "utf-8")
+    path.write_text("\n".join(made_up_language(2000)), "utf-8")
     docs = [Doc(vocab, words, [False] * len(words), tags=["N"] * len(words)) for words in corpus]
 
     def finds_unseen_words(nlp):
@@ -133,3 +134,14 @@ def test_train_and_initialize_take_a_word_list_and_retraining_keeps_it(
     nlp.tokenizer = Segmenter(nlp.vocab, lang="xx")
     nlp.tokenizer.initialize(lambda: [Example(doc, doc) for doc in docs], nlp=nlp, lexicon=path)
     assert finds_unseen_words(nlp)
+
+
+def test_a_lexicon_of_the_corpus_own_words_is_not_taken_for_complete(corpora):
+    segmenter = Segmenter(Vocab(), lang="ja")
+    docs = list(itertools.islice(read_docs(corpora / "ja_gsd-ud-dev.conllu", segmenter.vocab), 300))
+    own = Lexicon.compile((token.text, token.text, "", "") for doc in docs[:200] for token in doc)
+    scores = []
+    for lexicon in (None, own):
+        segmenter.train(docs[:200], lexicon)
+        scores.append(segmenter.score([Example(segmenter(doc.text), doc) for doc in docs[200:]]))
+    assert scores[1]["token_f"] > scores[0]["token_f"] - 0.02
