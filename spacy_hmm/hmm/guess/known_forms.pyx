@@ -37,9 +37,9 @@ cdef class KnownForms:
     Two forms are relatives if they share a stem and differ in a short ending, as "walks" and
     "walked" do. A stem remembers two of its forms, so that one of them is not the word itself.
 
-    `lexicon_features`, if given, takes any form and returns the hashes of more features. It needs
-    the GIL, so it is called before the search: here for the known forms, and through
-    `append_listed` for the others.
+    `lexicon_features`, if given, takes any form and returns more features, as `LexiconFeatures`
+    does. It needs the GIL, so it is called before the search: here for the known forms, and
+    through `append_listed` for the others.
     """
 
     def __init__(
@@ -107,11 +107,11 @@ cdef class KnownForms:
         """Append the number of a form's features from the lexicon, if there is one, and then them."""
         if self.lexicon_features is None:
             return 0
-        cdef list features = self.lexicon_features(PyUnicode_FromKindAndData(4, word, n))
-        cdef Py_ssize_t k, n_features = min(len(features), MAX_LISTED_FEATURES)
+        cdef bytes found = self.lexicon_features(PyUnicode_FromKindAndData(4, word, n))
+        cdef Py_ssize_t n_features = min(len(found) // 4, MAX_LISTED_FEATURES)
+        cdef const uint32_t* features = <const uint32_t*><const char*>found
         out.push_back(n_features)
-        for k in range(n_features):
-            out.push_back(features[k])
+        out.insert(out.end(), features, features + n_features)
         return 0
 
     cdef int copy_listed(self, int32_t form, const uint32_t* appended, uint32_t* out) noexcept nogil:

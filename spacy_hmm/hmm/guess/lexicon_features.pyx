@@ -24,6 +24,8 @@ cdef enum:
     SHORTEST_HEAD = 4  # the listed word at the end of a compound
     LONGEST_HEAD = 16
     SHORTEST_MODIFIER = 2
+    MOST_RECENT = 1 << 16  # forms, in about 15 MB
+    LONGEST_RECENT = 50
 
 cdef enum Template:  # they follow those of known_forms.pyx
     LISTED = 32, UNLISTED, COMPOUND, POS, TAG, TAG_FEATURE
@@ -57,15 +59,18 @@ cdef class LexiconFeatures:
     cdef Lexicon lexicon
     cdef bint has_tags
     cdef list forms, usual_states, states
-    cdef list pos_of_state, features_of_state  # as the features of a relative
+    cdef vector[uint32_t] pos_of_state         # as the feature of a relative
+    cdef vector[vector[uint32_t]] features_of_state
     cdef dict of_tag                           # the features of each tag that has been met
+    cdef dict recent                           # the results for forms that may come again
     cdef HashMap[int32_t] commonest            # a lemma's hash, to its first place in `relatives`
     cdef vector[Relative] relatives
 
     def __init__(self, Lexicon lexicon not None, letters, starts, usual_states, list states not None):
         cdef str text = letters.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
         cdef list forms = [text[start:stop] for start, stop in pairwise(starts.tolist())]
-        self.lexicon, self.has_tags, self.of_tag = lexicon, any(map(any, lexicon.tags)), {}
+        self.lexicon, self.has_tags = lexicon, any(map(any, lexicon.tags))
+        self.of_tag, self.recent = {}, {}
         self.forms, self.usual_states, self.states = forms, usual_states.tolist(), states
         self.pos_of_state = [_hashed(RELATIVE_POS, _pos_of(state)) for state in states]
         self.features_of_state = [
@@ -87,20 +92,38 @@ cdef class LexiconFeatures:
                     self.relatives.push_back(Relative(key, state, first))
 
     def __call__(self, str form not None):
+        """The hashes, as the bytes of an array of uint32."""
+        found = self.recent.get(form)
+        if found is not None:
+            return found
+        cdef vector[uint32_t] out
+        out.reserve(32)
+        self._look_up(form, out)
+        found = (<char*>out.data())[:out.size() * sizeof(uint32_t)]
+        if len(self.recent) >= MOST_RECENT:
+            self.recent.clear()
+        if len(form) <= LONGEST_RECENT:
+            self.recent[form] = found
+        return found
+
+    cdef _look_up(self, str form, vector[uint32_t]& out):
+        """A form that is not listed may be a compound, which inflects as its head does."""
         cdef list edits = self.lexicon.edits(form)
+        out.push_back(_feature(LISTED if edits else UNLISTED, 0))
         if edits:
-            return self._describe(form, edits, [_feature(LISTED, 0)])
+            return self._describe(form, edits, True, out)
         cdef Py_ssize_t n, longest = min(len(form) - SHORTEST_MODIFIER, LONGEST_HEAD)
         for n in range(longest, SHORTEST_HEAD - 1, -1):
             if edits := self.lexicon.edits(form[-n:]):
-                kinds = [_feature(UNLISTED, 0), _feature(COMPOUND, min(n, 7))]
-                return self._describe(form[-n:], edits, kinds, is_whole=False)
-        return [_feature(UNLISTED, 0)]
+                out.push_back(_feature(COMPOUND, min(n, 7)))
+                return self._describe(form[-n:], edits, False, out)
 
-    cdef list _describe(self, str form, list edits, list out, bint is_whole=True):
+    cdef _describe(self, str form, list edits, bint is_whole, vector[uint32_t]& out):
         """Add to `out` the features of a listed form, the most telling first."""
-        if self.has_tags:
-            out += self._tag_features(edits, is_whole)
+        cdef uint32_t feature
+        for feature in self._tag_features(edits) if self.has_tags else ():
+            # The tags of a compound's head are less sure, so they have weights of their own.
+            out.push_back(feature if is_whole else _feature(COMPOUND, feature))
         cdef uint64_t[MOST_LEMMAS] lemmas
         cdef Py_ssize_t n = 0, k
         cdef Edit edit
@@ -114,16 +137,16 @@ cdef class LexiconFeatures:
                 n += 1
                 if n == MOST_LEMMAS:
                     break
-        return out
 
-    cdef _describe_lemma(self, str form, Edit edit, uint64_t lemma, list out):
+    cdef _describe_lemma(self, str form, Edit edit, uint64_t lemma, vector[uint32_t]& out):
         cdef Py_ssize_t kept = max(len(form) - edit.cut, 0), n_relatives = 0
+        cdef uint32_t feature
         cdef uint64_t key = _mix(_hash(edit.has_capital, form, kept, len(form)), 0)
-        out.append(_feature(EDIT, _hash(key, edit.ending, 0, len(edit.ending))))
-        out.append(_feature(CAPITAL, _mix(edit.has_capital, edit.cut == 0 and not edit.ending)))
-        out.append(_feature(LEMMA_END, _lemma_end(form, edit, 2)))
-        out.append(_feature(LEMMA_END, _lemma_end(form, edit, 3)))
-        out.append(_feature(PARADIGM, _mix(edit.has_capital, edit.paradigm_size)))
+        out.push_back(_feature(EDIT, _hash(key, edit.ending, 0, len(edit.ending))))
+        out.push_back(_feature(CAPITAL, _mix(edit.has_capital, edit.cut == 0 and not edit.ending)))
+        out.push_back(_feature(LEMMA_END, _lemma_end(form, edit, 2)))
+        out.push_back(_feature(LEMMA_END, _lemma_end(form, edit, 3)))
+        out.push_back(_feature(PARADIGM, _mix(edit.has_capital, edit.paradigm_size)))
 
         # A form is never its own relative, so that in training a known one looks like a new one.
         cdef int32_t place = self.commonest.get(lemma)
@@ -132,13 +155,14 @@ cdef class LexiconFeatures:
         while place >= 0 and n_relatives < MOST_RELATIVES:
             relative = self.relatives[place]
             if relative.form != key:
-                out.append(self.pos_of_state[relative.state])
+                out.push_back(self.pos_of_state[relative.state])
                 if n_relatives == 0:
-                    out += self.features_of_state[relative.state]
+                    for feature in self.features_of_state[relative.state]:
+                        out.push_back(feature)
                 n_relatives += 1
             place = relative.next
 
-    cdef list _tag_features(self, list edits, bint is_whole):
+    cdef list _tag_features(self, list edits):
         """The parts of speech of these analyses, then their whole tags, then each feature."""
         cdef list parts_of_speech = [], tags = [], features = []
         cdef Edit edit
@@ -150,9 +174,7 @@ cdef class LexiconFeatures:
             parts_of_speech += pos
             tags += whole
             features += pieces
-        found = list(dict.fromkeys(parts_of_speech + tags + features))[:MOST_TAG_FEATURES]
-        # The tags of a compound's head are less sure, so they have weights of their own.
-        return found if is_whole else [_feature(COMPOUND, feature) for feature in found]
+        return list(dict.fromkeys(parts_of_speech + tags + features))[:MOST_TAG_FEATURES]
 
     def priors(self):
         """Weights to add to the fitted ones, as (feature, state, weight).
@@ -170,7 +192,7 @@ cdef class LexiconFeatures:
                 agreeing[feature].add(number)
                 weights[feature] = weight
         for form, state in zip(self.forms, self.usual_states):
-            features = self._tag_features(self.lexicon.edits(form), True)
+            features = self._tag_features(self.lexicon.edits(form))
             n_wrong.update([each for each in features if state not in agreeing.get(each, (state,))])
         return [
             (feature, state, weights[feature] / (1 + n_wrong[feature]))
