@@ -63,6 +63,7 @@ nav:
       - docs/guides/crf-features.md
       - docs/guides/entities.md
       - docs/guides/gazetteers.md
+      - docs/guides/lexicons.md
       - docs/guides/neural.md
       - docs/guides/distillation.md
       - docs/guides/segmentation.md

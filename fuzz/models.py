@@ -55,6 +55,9 @@ def component_target(factory, config):
     if factory.startswith("crf") and not config:  # a gazetteer would leave the CRF no gate
         component.add_names([token.text for doc in docs for token in doc], "words")
         component.add_names(["Zorbling 3"], "SHIP")
+    if factory in ("hmm_tagger", "crf_tagger") and not config:
+        words = [*WORDS, *(token.text for token in docs[0])]
+        component.set_lexicon(Lexicon.compile((word, word[0], "NOUN", "A=b") for word in words))
     component.initialize(lambda: map(gold_example, docs), nlp=nlp)
     is_tagger = hasattr(component, "add_word")
     if is_tagger:

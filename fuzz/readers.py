@@ -20,6 +20,8 @@ from spacy.vocab import Vocab
 
 with atheris.instrument_imports(include=["spacy_hmm"], enable_loader_override=False):
     from spacy_hmm.formats import FORMATS, Corpus, CorpusError, read_docs, read_gazetteer
+    from spacy_hmm.formats.lexicon import LexiconFile
+    from spacy_hmm.lexicon import Lexicon
     from spacy_hmm.pipeline.tokenizers.segmenter import Segmenter
 
 from .mutation import choices_from, mutated
@@ -47,6 +49,8 @@ def read_as_text(path, data, choices):
     read_corpus(path, input_format=input_format, encoding=encoding, **options)
     with contextlib.suppress(CorpusError):
         list(read_gazetteer(path, encoding))
+    with contextlib.suppress(CorpusError):
+        Lexicon.compile(LexiconFile(path, encoding))
     segmenter = Segmenter(Vocab())
     with contextlib.suppress(CorpusError):
         segmenter.add_dictionary(path, encoding)

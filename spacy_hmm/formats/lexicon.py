@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache, partial
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,11 +31,14 @@ _NOTE = re.compile(r'"?#\s*(name|author|licen[cs]e|url|lang)\s*[:=]\s*(.*?)"?[\t
 _COMMENT = re.compile(r'"?#(?: |[^\t]*\t*$)')  # before a tab, "#" and "#tbt" are forms
 _UD_FEATURES = re.compile(r"[^\s|=]+=[^\s|=]+(?:\|[^\s|=]+=[^\s|=]+)*")
 _UNIMORPH_TAG = re.compile(r"[^\s=]+;[^\s=]+")
+_ANY_FEATURES = re.compile(r"\w[=;]\w")
 _UPOS_OF_UNIMORPH = {
     "N": "NOUN", "V": "VERB", "V.PTCP": "VERB", "V.CVB": "VERB", "V.MSDR": "VERB", "PRO": "PRON",
     "ART": "DET", "CONJ": "CCONJ", "COMP": "SCONJ",
 }  # fmt: skip
 _EXPECTED = "expected a form and its lemma, then perhaps its UPOS and features"
+_EXPECTED_OF_UNIMORPH = "expected a lemma, a form and its features, as UniMorph has them"
+_NAME_COLUMNS = "For another layout, name the columns in a first line: form, lemma, tag, features."
 _SAMPLE_ROWS = 1000
 
 
@@ -49,6 +52,7 @@ class _Layout(NamedTuple):
     width: int | None = None  # a cell beyond it is a mistake
     has_upos: bool = False
     has_ud_features: bool = False
+    is_unimorph: bool = False
 
 
 class LexiconFile:
@@ -81,7 +85,7 @@ class LexiconFile:
                     self.first_rows.append((line, entry[0], entry[1]))
                 yield entry
         if not self.first_rows:
-            raise error_at(name, max(len(sample), 1), f"the lexicon is empty: {_EXPECTED}.")
+            raise self.error(max(len(sample), 1), f"the lexicon is empty: {_EXPECTED}.")
 
     def error(self, line: int, cause: str) -> CorpusError:
         """An error that points at one of the file's lines."""
@@ -100,19 +104,15 @@ class LexiconFile:
 def _read_entries(
     name: str, sample: list[str], lines: Iterator[Line]
 ) -> Iterator[tuple[int, Entry]]:
-    table = _find_table(sample)
-    rows = list(islice(table.rows(enumerate(sample, 1)), _SAMPLE_ROWS))
-    if rows and rows[0].text.lstrip().startswith(('{"', '["', "[{")):
-        raise error_at(name, rows[0].number, f"this is JSON, but {_EXPECTED} on each line.")
-    layout = _named_layout(table.header, rows) if table.header else _usual_layout(rows)
-    is_ud = any("=" in row.cell(layout.features) for row in rows)
-    read_row = _row_reader(layout._replace(has_ud_features=is_ud))
+    table, layout = _find_layout(name, sample)
+    read_row = _row_reader(layout)
     for row in table.rows(lines):
         try:
             entry = read_row(row)
         except ValueError as error:
             raise error_at(name, row.number, str(error)) from None
-        yield row.number, entry
+        if entry:
+            yield row.number, entry
 
 
 def _read_words(name: str, sample: list[str], lines: Iterator[Line]) -> Iterator[tuple[int, Entry]]:
@@ -130,11 +130,37 @@ def _has_lemmas(sample: list[str]) -> bool:
     return table.header is not None or 2 * n_alike > len(starts)
 
 
+def _find_layout(name: str, sample: list[str]) -> tuple[Table, _Layout]:
+    dialect, header = _find_table(sample)
+    table = Table(dialect, header or _find_title(dialect.rows(enumerate(sample, 1))))
+    rows = list(islice(table.rows(enumerate(sample, 1)), _SAMPLE_ROWS))
+    if rows and rows[0].text.lstrip().startswith(('{"', '["', "[{")):
+        raise error_at(name, rows[0].number, f"this is JSON, but {_EXPECTED} on each line.")
+    layout = _named_layout(header, rows) if header else _usual_layout(rows)
+    for column in (layout.form, layout.lemma):
+        n_tags = sum(row.cell(column) in UPOS for row in rows if row.cell(column))
+        if 2 * n_tags > len(rows) or _have_features(rows, column):
+            cause = f"{_EXPECTED}, but column {column + 1} holds tags. {_NAME_COLUMNS}"
+            raise error_at(name, rows[0].number, cause)
+    is_ud = any("=" in row.cell(layout.features) for row in rows)
+    return table, layout._replace(has_ud_features=is_ud)
+
+
 def _find_table(sample: list[str]) -> Table:
     dialect = find_dialect(sample)
     if dialect.delimiter == "\t" and not any('"' in line for line in sample):
         dialect = replace(dialect, is_quoted=False)  # a quotation mark further on is an entry
     return Table(dialect, find_header(sample, dialect, _is_header))
+
+
+def _find_title(rows: Iterator[Row]) -> Row | None:
+    """The last row of a title: phrases that stand alone in their rows, above an empty one."""
+    for row, below in pairwise(rows):
+        if any(row.cells[1:]) or " " not in row.cell(0):
+            break
+        if any(below.cells[1:]) and below.number > row.number + 1:
+            return row
+    return None
 
 
 def _is_header(row: Row) -> bool:
@@ -154,7 +180,7 @@ def _named_layout(header: Row, rows: list[Row]) -> _Layout:
 def _usual_layout(rows: list[Row]) -> _Layout:
     """The layout of a file with no header."""
     if any(_UNIMORPH_TAG.fullmatch(row.cell(2)) for row in rows):
-        return _Layout(1, 0, None, 2)  # some of UniMorph's files go on with the form's morphemes
+        return _Layout(1, 0, None, 2, is_unimorph=True)  # some go on with the form's morphemes
     if _have_features(rows, 2) and not any(row.cell(3) for row in rows):
         return _Layout(0, 1, None, 2, 3)
     if _have_upos(rows, 1) and not _have_upos(rows, 2):
@@ -164,7 +190,7 @@ def _usual_layout(rows: list[Row]) -> _Layout:
 
 def _have_features(rows: list[Row], column: int | None) -> bool:
     cells = [cell for row in rows if (cell := row.cell(column)) not in ("", "_")]
-    return 2 * sum("=" in cell or ";" in cell for cell in cells) > len(cells)
+    return 2 * sum(bool(_ANY_FEATURES.search(cell)) for cell in cells) > len(cells)
 
 
 def _have_upos(rows: list[Row], column: int) -> bool:
@@ -173,17 +199,23 @@ def _have_upos(rows: list[Row], column: int) -> bool:
     return 2 * len(tags & UPOS.keys()) >= len(tags) > 0
 
 
-def _row_reader(layout: _Layout) -> Callable[[Row], Entry]:
+def _row_reader(layout: _Layout) -> Callable[[Row], Entry | None]:
     """A function from a row to its entry, which raises a ValueError for a malformed one."""
-    form_at, lemma_at, tag_at, features_at, width, has_upos, has_ud_features = layout
+    form_at, lemma_at, tag_at, features_at, width, has_upos, has_ud_features, is_unimorph = layout
     read_tags = cache(partial(_read_tags, has_upos, has_ud_features))
 
-    def read(row: Row) -> Entry:
+    def read(row: Row) -> Entry | None:
         form, lemma = row.cell(form_at), row.cell(lemma_at)
-        has_more = width is not None and len(row.cells) > width and any(row.cells[width:])
-        if not (form and lemma) or has_more or "\t" in form or "\t" in lemma:
+        features = row.cell(features_at)
+        if is_unimorph and not (lemma and features):
+            raise ValueError(f"{_EXPECTED_OF_UNIMORPH}, but found {quote(row.text)}.")
+        if is_unimorph and not form:  # a gap in the paradigm
+            return None
+        if not (form and lemma) or "\t" in form or "\t" in lemma:
             raise ValueError(f"{_EXPECTED}, but found {quote(row.text)}.")
-        return form, lemma, *read_tags(row.cell(tag_at), row.cell(features_at))
+        if width is not None and any(row.cells[width:]):
+            raise ValueError(f"{_EXPECTED}, but found {quote(row.text)}. {_NAME_COLUMNS}")
+        return form, lemma, *read_tags(row.cell(tag_at), features)
 
     return read
 

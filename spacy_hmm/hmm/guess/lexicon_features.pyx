@@ -23,7 +23,8 @@ cdef enum:
     MOST_RELATIVES = 2
     SHORTEST_HEAD = 4  # the listed word at the end of a compound
     LONGEST_HEAD = 16
-    SHORTEST_MODIFIER = 2
+    SHORTEST_MODIFIER = 3
+    SHORTEST_COMPOUND = 10  # most shorter words that are not listed are names, and look-ups cost
     MOST_RECENT = 1 << 16  # forms, in about 15 MB
     LONGEST_RECENT = 50
 
@@ -112,6 +113,8 @@ cdef class LexiconFeatures:
         out.push_back(_feature(LISTED if edits else UNLISTED, 0))
         if edits:
             return self._describe(form, edits, True, out)
+        if len(form) < SHORTEST_COMPOUND:
+            return
         cdef Py_ssize_t n, longest = min(len(form) - SHORTEST_MODIFIER, LONGEST_HEAD)
         for n in range(longest, SHORTEST_HEAD - 1, -1):
             if edits := self.lexicon.edits(form[-n:]):
@@ -192,8 +195,9 @@ cdef class LexiconFeatures:
                 agreeing[feature].add(number)
                 weights[feature] = weight
         for form, state in zip(self.forms, self.usual_states):
-            features = self._tag_features(self.lexicon.edits(form))
-            n_wrong.update([each for each in features if state not in agreeing.get(each, (state,))])
+            analyses = [self._tag_features([edit]) for edit in self.lexicon.edits(form)]
+            belied = [[f for f in own if state not in agreeing.get(f, [state])] for own in analyses]
+            n_wrong.update(min(belied, key=len, default=()))  # by the analysis that fits best
         return [
             (feature, state, weights[feature] / (1 + n_wrong[feature]))
             for feature, states in agreeing.items() for state in states
