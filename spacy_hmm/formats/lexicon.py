@@ -183,7 +183,7 @@ def _usual_layout(rows: list[Row]) -> _Layout:
         return _Layout(1, 0, None, 2, is_unimorph=True)  # some go on with the form's morphemes
     if _have_features(rows, 2) and not any(row.cell(3) for row in rows):
         return _Layout(0, 1, None, 2, 3)
-    if _have_upos(rows, 1) and not _have_upos(rows, 2):
+    if _have_upos(rows, 1) and any(row.cell(2) for row in rows) and not _have_upos(rows, 2):
         return _Layout(0, 2, 1, 3, 4, has_upos=True)
     return _Layout(0, 1, 2, 3, 4, _have_upos(rows, 2))
 

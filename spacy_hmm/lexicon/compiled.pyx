@@ -61,6 +61,7 @@ cdef class Lexicon:
             raise ValueError("its lexicon is damaged")
         try:
             self.places = ducer.Map(self.transducer)
+            len(self.places)  # a damaged count may be too large for Python
         except BaseException as error:
             raise _as_damage(error)
 

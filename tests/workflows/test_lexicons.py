@@ -5,6 +5,7 @@ import pickle
 import random
 from pathlib import Path
 
+import numpy as np
 import pytest
 import spacy
 from spacy.cli.train import train as spacy_train
@@ -12,6 +13,7 @@ from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
 import spacy_hmm
+from spacy_hmm.hmm.guess.lexicon_features import LexiconFeatures
 from spacy_hmm.lexicon import Lexicon
 from spacy_hmm.pipeline import lexicons
 from spacy_hmm.workflows.train import lexicon_choice
@@ -66,6 +68,12 @@ def test_terms_that_the_corpus_lacks_are_believed_and_saved(tmp_path, component)
 
     spacy_hmm.learn(opened, [Doc(Vocab(), ["Blick"], tags=["UH"], pos=["INTJ"])], corpus=CORPUS)
     assert zorbly(opened) == ("NOUN", "zorb")
+
+
+def test_a_state_out_of_range_is_refused_before_compiled_code_reads_it():
+    letters, starts, usual_states = np.array([97], "u4"), np.array([0, 1]), np.array([1])
+    with pytest.raises(ValueError, match="damaged"):
+        LexiconFeatures(Lexicon.compile([]), letters, starts, usual_states, [("NN", "NOUN")])
 
 
 def test_a_lexicon_that_the_corpus_belies_is_not_believed():

@@ -68,6 +68,8 @@ cdef class LexiconFeatures:
     cdef vector[Relative] relatives
 
     def __init__(self, Lexicon lexicon not None, letters, starts, usual_states, list states not None):
+        if not 0 <= usual_states.min() <= usual_states.max() < len(states):
+            raise ValueError("its words are damaged")
         cdef str text = letters.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
         cdef list forms = [text[start:stop] for start, stop in pairwise(starts.tolist())]
         self.lexicon, self.has_tags = lexicon, any(map(any, lexicon.tags))

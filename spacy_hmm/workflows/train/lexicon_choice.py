@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from spacy.language import Language
+from spacy.tokenizer import Tokenizer
 from spacy.util import get_lang_class
 
 from ...core.options import option
@@ -62,11 +63,13 @@ def _where_it_helps(
     if not dev:
         train, dev = train[: 4 * len(train) // 5], train[4 * len(train) // 5 :]
     train = train[:: sum(len(sentence.words) for sentence in train) // TRIAL_WORDS + 1]
-    nlp, chosen = get_lang_class(lang)(create_tokenizer=lambda _: None), Lexicons()
+    # It is given the words, and a language's own tokenizer may need another package.
+    nlp = get_lang_class(lang)(create_tokenizer=lambda nlp: Tokenizer(nlp.vocab))
+    chosen: Lexicons = {}
     for job, factory in FACTORIES.items():
         if not all(any(sentence.has(job) for sentence in each) for each in (train, dev)):
             break
-        component = nlp.add_pipe(factory, config=settings[job])
+        component: Any = nlp.add_pipe(factory, config=settings[job])
         without = _mistakes(nlp, component, None, train, dev)
         trained_without = component.to_bytes()
         with_it = _mistakes(nlp, component, lexicon, train, dev)

@@ -144,9 +144,9 @@ def train(
     lexicons["segment"] = lexicons.get("tag", _earlier_segmenter_lexicon(work, nlp, lang, fresh))
     nlp = nlp or _new_pipeline(lang, job, sentences, held_out, lexicons["segment"])
     if job == "chunk":
-        sentences = with_chunks(sentences, nlp.lang)
+        sentences = with_chunks(sentences, lang)
         if not any(label[2:] for sentence in sentences for label in sentence.layer("chunk")):
-            raise no_chunks_error(source.name, nlp.lang)
+            raise no_chunks_error(source.name, lang)
     training = Training(
         nlp=nlp,
         corpus=source,
