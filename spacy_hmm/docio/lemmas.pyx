@@ -6,6 +6,7 @@ from libcpp.vector cimport vector
 
 from ..core.hash_map cimport HashMap
 from ..core.spelling cimport compose, lookup_form
+from ..lemmas.neighbours cimport EDGE, WINDOW, Homograph, Neighbour
 from .batch cimport data_of
 from .tokens cimport TaggedWord, mix, read_tagged_words, state_key, write_token_lemmas
 
@@ -63,27 +64,26 @@ cdef class LemmaCache:
 
     Args:
         for_state: From a (tag, UPOS, features), makes a function from a word to its lemma, or
-            to None for the word as written. For a homograph, that gives a function instead: from
-            the (word, state) before it, or None, and a list of those after it, to its lemma.
-        reach: How many of the following words such a function may read.
+            to None for the word as written, or to a `Homograph`.
     """
 
     cdef object for_state
-    cdef Py_ssize_t reach
     cdef HashMap[uint64_t] lemmas  # by word and state
     cdef HashMap[uint64_t] eras  # by lemma: when its string was last added
     cdef dict spellings  # by lemma
     cdef dict functions  # by state
-    cdef dict homographs  # their functions, by word and state
+    cdef dict homographs  # by word and state
+    cdef HashMap[uint64_t] word_keys, tag_keys  # of their neighbours, by word and by state
     cdef Py_ssize_t size
     cdef uint64_t era
     cdef object lasting_vocab  # that of this era, unless it is in a memory zone
 
-    def __init__(self, for_state, reach=0):
-        self.for_state, self.reach = for_state, reach
+    def __init__(self, for_state):
+        self.for_state = for_state
         self._clear()
 
     cdef _clear(self):
+        self.word_keys, self.tag_keys = HashMap[uint64_t](), HashMap[uint64_t]()
         self.lemmas, self.eras = HashMap[uint64_t](), HashMap[uint64_t]()
         self.spellings, self.functions, self.homographs, self.size = {}, {}, {}, 0
 
@@ -153,7 +153,7 @@ cdef class LemmaCache:
             function = self.functions[state_key(word)] = self.for_state(_state_of(word, strings))
         cdef str text = strings[word.orth]
         found = text if text.isspace() else function(lookup_form(text))
-        if callable(found):
+        if type(found) is Homograph:
             self.homographs[key] = found
             self.lemmas.set(key, HOMOGRAPH)
             return self._choose(found, words, i, n, strings)
@@ -170,19 +170,33 @@ cdef class LemmaCache:
         return lemma
 
     cdef uint64_t _choose(
-        self, by_neighbours, const TaggedWord* words, Py_ssize_t i, Py_ssize_t n, strings
+        self, Homograph homograph, const TaggedWord* words, Py_ssize_t i, Py_ssize_t n, strings
     ) except? 0:
-        before = _spelt(&words[i - 1], strings) if i else None
-        after = [_spelt(&words[j], strings) for j in range(i + 1, min(i + 1 + self.reach, n))]
-        return strings.add(by_neighbours(before, after))
+        cdef uint64_t before = EDGE, word, tag
+        cdef vector[Neighbour] after
+        cdef Py_ssize_t j
+        if i > 0:
+            before = self._tag_key(homograph, &words[i - 1], strings)
+        after.reserve(WINDOW)
+        for j in range(i + 1, min(i + 1 + WINDOW, n)):
+            if (tag := self._tag_key(homograph, &words[j], strings)) == EDGE:
+                break
+            if not (word := self.word_keys.get(words[j].orth)):
+                word = homograph.word_key(strings[words[j].orth])
+                self.word_keys.set(words[j].orth, word)
+            after.push_back(Neighbour(word, tag))
+        return strings.add(homograph.choose(before, after))
+
+    cdef uint64_t _tag_key(self, Homograph homograph, const TaggedWord* word, strings) except 0:
+        cdef uint64_t key = self.tag_keys.get(state_key(word))
+        if not key:
+            key = homograph.tag_key(_state_of(word, strings))
+            self.tag_keys.set(state_key(word), key)
+        return key
 
 
 cdef tuple _state_of(const TaggedWord* word, strings):
     return strings[word.state.tag], strings[word.state.pos], strings[word.state.morph]
-
-
-cdef tuple _spelt(const TaggedWord* word, strings):
-    return lookup_form(strings[word.orth]), _state_of(word, strings)
 
 
 def write_lemmas(docs, keys, bint overwrite):

@@ -11,9 +11,16 @@ def find_typos(notes: Sequence[str], deps: Sequence[str]) -> set[int]:
 
     A word that was typed in pieces has `goeswith` on each piece but the first.
     """
-    typos = {i for i, note in enumerate(notes) if "Typo=Yes" in note or "CorrectForm=" in note}
+    typos = {i for i, note in enumerate(notes) if _is_typo(note)}
     pieces = [i for i, dep in enumerate(deps) if dep == "goeswith"]
     return typos.union(pieces, (i - 1 for i in pieces if i))
+
+
+def _is_typo(note: str) -> bool:
+    """An abbreviation or a colloquial spelling has a `CorrectForm` too, but is no slip."""
+    if "CorrectForm=" in note and "Abbr=Yes" not in note and "Style=" not in note:
+        return True
+    return "Typo=Yes" in note
 
 
 def without_lemmas_of_typos(sentence: Sentence) -> Sentence:

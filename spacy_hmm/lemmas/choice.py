@@ -1,8 +1,8 @@
 """Conditional logistic regression: learn to choose one of several candidates by their features."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,27 +11,25 @@ from ..crf.optimize import owlqn
 STEPS = 40
 LEAST_WEIGHT = 0.02  # a smaller one is not worth saving
 
-Key = TypeVar("Key", bound=Hashable)
-
 
 class Choice(NamedTuple):
     """An example: each candidate's features with their values, and the index of the right one."""
 
-    candidates: Sequence[Mapping]
+    candidates: Sequence[Mapping[int, float]]
     right: int
     weight: float = 1.0
 
 
 def fit_choices(
-    choices: Sequence[Choice], prior: Mapping[Key, float], penalty: float
-) -> dict[Key, float]:
+    choices: Sequence[Choice], prior: Mapping[int, float], penalty: float
+) -> dict[int, float]:
     """Return the features' weights. The L2 `penalty` is on their distance from the `prior`."""
     if not choices:
         return dict(prior)
     numbers = {key: number for number, key in enumerate(prior)}
     candidates = [candidate for choice in choices for candidate in choice.candidates]
     rows = np.repeat(np.arange(len(candidates)), [len(each) for each in candidates])
-    columns = np.array([numbers.setdefault(key, len(numbers)) for c in candidates for key in c])
+    columns = np.array([numbers.setdefault(k, len(numbers)) for c in candidates for k in c], int)
     values = np.array([value for candidate in candidates for value in candidate.values()])
     sizes = np.array([len(choice.candidates) for choice in choices])
     firsts = sizes.cumsum() - sizes

@@ -9,6 +9,7 @@ from .model import LemmaModel
 
 _UNINFLECTED = {"ADP", "CCONJ", "DET", "INTJ", "NUM", "PRON", "SCONJ", "X"}
 _PERSONAL_PRONOUNS = {"I", "he", "she", "we", "they"}
+_NAME_TAGS = ("NNP", "NNPS")  # to UD, the "United" of a name is an adjective with such a tag
 _QUOTES = {'"', "'"}
 
 
@@ -26,16 +27,18 @@ def as_in_spacy(model: LemmaModel, state: State) -> Callable[[str], Any]:
     def lemma_of_untagged(word: str) -> Any:
         return _adapted(word, by_model(word), *model.usual_state(word)[:2])
 
-    if pos == "PROPN":
+    if pos == "PROPN" or tag in _NAME_TAGS:
         return lambda word: None
     return lemma_of if pos else lemma_of_untagged
 
 
 def _adapted(word: str, lemma: Any, tag: str, pos: str) -> Any:
-    if pos in ("PROPN", "SYM") or tag == "POS":
+    if pos in ("PROPN", "SYM") or tag in _NAME_TAGS:
         return None
-    if not isinstance(lemma, str):  # a homograph. Only a verb's lemmas are the same in spaCy
-        return lemma if pos in ("AUX", "VERB") else lower(word)
+    if not isinstance(lemma, str):  # a homograph. spaCy does not take "PM" for "p.m."
+        return lower(word) if pos == "NOUN" else lemma
+    if tag == "POS":
+        return None
     if pos == "PUNCT":
         return lemma if lemma in _QUOTES else None
     if pos == "PRON" and lemma in _PERSONAL_PRONOUNS:

@@ -1,63 +1,34 @@
-"""Words whose lemma depends on their neighbours, as that of "'s" does on a participle after it."""
+"""Finding the words whose lemma depends on their neighbours, as that of "'s" does."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from ..core.spelling import lower
 from ..core.states import State
 from .choice import Choice, fit_choices
+from .neighbours import features_of
 
 LEAST_COUNT = 10  # of the word with other lemmas than its usual one
 MOST_LEMMAS = 4
 MOST_ERRORS = 0.7  # as a share of those that the word's own tags leave, on held-out examples
 PENALTY = 0.3
-REACH = 6  # how many of the following words are read
-_PASSED_OVER = ("ADV", "PART")  # "has never seen" and "has not seen" are like "has seen"
-_EDGE = ("", "")
 
-Tagged = tuple[str, State]  # a word and its (tag, UPOS, features)
-Observation = tuple[str, State, str]  # those, and its lemma
+Observation = tuple[str, State, str]  # a word, its (tag, UPOS, features) and its lemma
 
 
-def features_of(before: Tagged | None, state: State, after: Iterable[Tagged]) -> list[str]:
-    """Describe a word by its state, by the word before it, and by the next three of its clause."""
-    own = " ".join(state)
-    previous = "" if before is None or before[1][1] == "PUNCT" else before[1][0] or before[1][1]
-    following = [*islice(_rest_of_clause(after), 3), _EDGE, _EDGE, _EDGE]
-    (word1, tag1), (word2, tag2), (_, tag3) = following[:3]
-    return [
-        "",
-        f"0 {own}",
-        f"-1 {previous}",
-        f"1 {tag1}",
-        f"-1,1,2 {previous} {tag1} {tag2}",
-        f"1,2 {tag1} {tag2}",
-        f"1,2,3 {tag1} {tag2} {tag3}",
-        f"w1 {word1}",
-        f"w1,2 {word1} {tag2}",
-        f"1,w2 {tag1} {word2}",
-    ]
+class Example(NamedTuple):
+    """One occurrence of a homograph: its state, each lemma's features, and which is right."""
 
-
-def _rest_of_clause(words: Iterable[Tagged]) -> Iterator[tuple[str, str]]:
-    for word, (tag, pos, _) in words:
-        if pos == "PUNCT":
-            return
-        if pos not in _PASSED_OVER and not word.isspace():
-            yield lower(word), tag or pos
-
-
-def choose(weights: Mapping[str, Mapping[str, float]], features: Sequence[str]) -> str:
-    """Return the lemma whose weights for these features have the highest sum."""
-    return max(weights, key=lambda lemma: sum([weights[lemma].get(f, 0) for f in features]))
+    state: State
+    features: list[list[int]]
+    right: int
 
 
 def fit_homographs(
     sentences: Sequence[Sequence[Observation]], counts: Mapping[Observation, int]
-) -> dict[str, Any]:
-    """Return {UPOS: {word in lower case: {lemma: {feature: weight}}}}.
+) -> tuple[dict[str, dict[str, list[str]]], dict[int, float]]:
+    """Return {UPOS: {word in lower case: its lemmas}}, and the weights that choose among those.
 
     It has only the words whose neighbours prove to tell more than their own tags.
     """
@@ -67,15 +38,18 @@ def fit_homographs(
     for sentence in sentences:
         for i in (i for i, each in enumerate(sentence) if each in wanted):
             word, state, lemma = sentence[i]
-            before = sentence[i - 1][:2] if i else None
-            after = (each[:2] for each in sentence[i + 1 : i + 1 + REACH])
-            if lemma := lemmas[state[1], lower(word)].get(lower(lemma), ""):
-                examples[state[1], lower(word)].append((features_of(before, state, after), lemma))
-    homographs: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+            options = list(lemmas[state[1], lower(word)])
+            if lower(lemma) in options:
+                features = features_of(sentence, i, len(options))
+                right = options.index(lower(lemma))
+                examples[state[1], lower(word)].append(Example(state, features, right))
+    homographs: dict[str, dict[str, list[str]]] = {}
+    weights: dict[int, float] = {}
     for (pos, word), found in sorted(examples.items()):
         if _do_neighbours_help(found):
-            homographs[pos][word] = _fit(found)
-    return dict(homographs)
+            homographs.setdefault(pos, {})[word] = list(lemmas[pos, word].values())
+            weights |= _fit(found)
+    return homographs, weights
 
 
 def _ambiguous_words(counts: Mapping[Observation, int]) -> dict[tuple[str, str], dict[str, str]]:
@@ -93,32 +67,27 @@ def _ambiguous_words(counts: Mapping[Observation, int]) -> dict[tuple[str, str],
     }
 
 
-def _do_neighbours_help(examples: list[tuple[list[str], str]]) -> bool:
-    """Learn from each half and test on the other. The second feature is the word's own state."""
-    usual = Counter((features[1], lemma) for features, lemma in examples)
+def _do_neighbours_help(examples: list[Example]) -> bool:
+    """Learn from each half and test on the other."""
+    usual = Counter((example.state, example.right) for example in examples)
     most = {state: count for (state, _), count in reversed(usual.most_common())}
     errors_by_state, errors = len(examples) - sum(most.values()), 0
     if errors_by_state < LEAST_COUNT / 2:
         return False
-    halves = examples[: len(examples) // 2], examples[len(examples) // 2 :]
+    halves = examples[::2], examples[1::2]
     for taught, held_out in (halves, halves[::-1]):
         weights = _fit(taught)
-        errors += sum(choose(weights, features) != lemma for features, lemma in held_out)
+        for _, features, right in held_out:
+            scores = [sum(weights.get(key, 0) for key in keys) for keys in features]
+            errors += scores.index(max(scores)) != right
     return errors <= MOST_ERRORS * errors_by_state
 
 
-def _fit(examples: list[tuple[list[str], str]]) -> dict[str, dict[str, float]]:
-    """The commonest lemma comes first, and needs no weights: the others' are relative to it."""
-    usual, *others = (lemma for lemma, _ in Counter(lemma for _, lemma in examples).most_common())
-    weights: dict[str, dict[str, float]] = {lemma: {} for lemma in (usual, *others)}
+def _fit(examples: list[Example]) -> dict[int, float]:
+    """A feature that occurs just once is left out."""
+    counts = Counter(key for example in examples for keys in example.features for key in keys)
     choices = [
-        Choice(
-            [{}, *({(other, feature): 1 for feature in features} for other in others)],
-            [usual, *others].index(lemma),
-        )
-        for features, lemma in (examples if others else ())
+        Choice([{key: 1 for key in keys if counts[key] > 1} for keys in features], right)
+        for _, features, right in examples
     ]
-    no_prior: dict[tuple[str, str], float] = {}
-    for (lemma, feature), weight in fit_choices(choices, no_prior, PENALTY).items():
-        weights[lemma][feature] = weight
-    return weights
+    return fit_choices(choices, {}, PENALTY)

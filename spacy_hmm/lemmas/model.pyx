@@ -9,16 +9,15 @@ from libcpp.vector cimport vector
 from ..core.hash_map cimport HashMap
 from ..core.spelling cimport lower
 from .keys cimport extended, key_after, with_pos
+from .neighbours cimport homograph
 from .ranking cimport Ranking, rank
 
-from functools import partial
 from operator import itemgetter
 
 import numpy as np
 
 from ..core.spelling_table import Spelling
 from ..core.storage import unpack_array
-from .homographs import choose, features_of
 from .marks import Marks
 
 ANYWHERE = "*"  # the widest context
@@ -38,6 +37,7 @@ cdef double SAME_STATE = 1, SAME_TAGS = 0.2, SAME_POS = 0.02, OTHER_CASE = 0.02
 cdef double KNOWN_LEMMA = 40, KNOWN_LEMMA_OF_POS = 160
 cdef Py_ssize_t SHORTEST_TELLING = 3  # any two letters are likely to be some abbreviation
 
+cdef double NEARLY_ALL = 0.97
 cdef double LEAST_SHARE = 0.005  # of the votes, for a result to be sought in the lexicon
 cdef tuple NOUNS = ("NOUN", "PROPN", "X", "")  # what an acronym may be tagged as
 
@@ -55,6 +55,10 @@ cdef struct Entry:  # a row of the tables of known words. Strings are known by t
     double count
     int32_t state
     int32_t next  # the next row with the same word in lower case, or -1
+
+
+cdef struct StateKeys:
+    uint64_t tag, pos, features
 
 
 cdef struct Candidate:
@@ -111,7 +115,8 @@ cdef class LemmaModel:
     cdef readonly object lexicon, marks, spelling
     cdef str kept_letters  # those that `spelling` replaces, but the corpus's lemmas keep
     cdef dict as_in_corpus  # by (UPOS, plain spelling), the lemmas that the corpus spells otherwise
-    cdef HashMap[float] weights  # of the features of a `Ranking`
+    cdef HashMap[float] weights  # of the features of a `Ranking` or a `Homograph`
+    cdef vector[StateKeys] state_keys
     cdef vector[Entry] entries
     cdef HashMap[int32_t] first_entry  # by the key of a word in lower case
     cdef HashMap[char] lemmas  # the key of each lemma in lower case, alone and with each UPOS
@@ -129,6 +134,8 @@ cdef class LemmaModel:
         self.spelling = Spelling.from_payload(tables["spelling"])
         (self.kept_letters,) = _strings([tables["kept_letters"]], 1)
         self.states = [_strings(parts, 3) for parts in tables["states"]]
+        for state in self.states:
+            self.state_keys.push_back(_keys_of(state))
         for a, b, c, d in [_strings(edit, 4) for edit in tables["edits"]]:
             self.edits.push_back(Edit(_letters(a), _letters(b), _letters(c), _letters(d)))
         self.prefixes = _strings(tables["prefixes"], len(tables["prefixes"]))
@@ -157,7 +164,8 @@ cdef class LemmaModel:
             _check(0 <= entry.state < len(self.states))
             totals[entry.state] += entry.count
             key = key_after(0, lower(word))
-            entry.word, entry.lemma, entry.next = key_after(0, word), key_after(0, lemma), self.first_entry.get(key)
+            entry.word, entry.lemma = key_after(0, word), key_after(0, lemma)
+            entry.next = self.first_entry.get(key)
             self.entries[row] = entry
             self.first_entry.set(key, row)
             plain = plain_spelling(lemma)
@@ -184,17 +192,18 @@ cdef class LemmaModel:
             _check(all([c is None or (type(c) is int and 0 <= c < N_CASINGS) for c in casings]))
 
     cdef _read_weights(self):
-        packed_keys, packed_values = self.tables["weights"]
-        cdef const uint64_t[::1] keys = unpack_array(packed_keys, np.uint64)
-        cdef const float[::1] values = unpack_array(packed_values, np.float32)
-        _check(len(keys) == len(values))
-        for i in range(len(keys)):
-            self.weights.set(keys[i], values[i])
+        cdef const uint64_t[::1] keys
+        cdef const float[::1] values
+        cdef Py_ssize_t i
+        for packed_keys, packed_values in self.tables["weights"], self.tables["homograph_weights"]:
+            keys = unpack_array(packed_keys, np.uint64)
+            values = unpack_array(packed_values, np.float32)
+            _check(len(keys) == len(values))
+            for i in range(len(keys)):
+                self.weights.set(keys[i], values[i])
         for by_word in self.tables["homographs"].values():
-            for by_lemma in by_word.values():
-                _check(len(by_lemma) > 0 and all(_strings(by_lemma, len(by_lemma))))
-                for weights in by_lemma.values():
-                    _check(all([type(weight) is float for weight in weights.values()]))
+            for lemmas in by_word.values():
+                _check(len(lemmas) > 0 and all(_strings(lemmas, len(lemmas))))
 
     cdef uint64_t _add_votes(self, list suffixes, bytes packed) except 0:
         """Add a table that `pack_votes` gave, and return its seed."""
@@ -274,7 +283,7 @@ cdef class LemmaModel:
     def for_state(self, state):
         """A function from a word in this (tag, UPOS, features) to its lemma, never empty.
 
-        For a homograph it gives a function instead, from the word's neighbours to its lemma.
+        For a homograph it gives a `Homograph` instead, which needs the word's neighbours.
         """
         return _StateLemmatizer(self, self.complete(state))
 
@@ -293,19 +302,18 @@ cdef class LemmaModel:
         row = _best_source(candidates)
         return self.states[row] if row >= 0 else ("", "", "")
 
-    def _by_neighbours(self, weights, written, state, before, after):
-        """Choose a homograph's lemma. A neighbour is a (word, state). `before` may be None."""
-        before = before and (before[0], self.complete(before[1]))
-        after = ((self.spelling(word), self.complete(its_state)) for word, its_state in after)
-        lemma = choose(weights, features_of(before, state, after))
-        return self.spelling.written_like(lemma, written)
-
     cdef str _spelt_out(self, str guess, str written, str pos):
         """A guess, which is in the plain spelling, as the corpus would spell it for this word."""
         if self.as_in_corpus and (pos, guess) in self.as_in_corpus:
             return self.spelling.written_like(self.as_in_corpus[pos, guess], written)
+        if not self.kept_letters:
+            return self.spelling.written_like(guess, written)
         cdef bint is_known = self.lemmas.get(with_pos(key_after(0, lower(guess)), pos))
         return self.spelling.written_like(guess, written, "" if is_known else self.kept_letters)
+
+
+cdef StateKeys _keys_of(tuple state) except *:
+    return StateKeys(key_after(0, state[0]), key_after(0, state[1]), key_after(0, state[2]))
 
 
 cdef Letters _letters(str text) except *:
@@ -352,15 +360,18 @@ cdef class _StateLemmatizer:
 
     cdef LemmaModel model
     cdef str tag, pos, features
+    cdef StateKeys keys
     cdef bint has_contexts
     cdef list voters  # (a context's seeds by prefix, its weight)
     cdef list casings  # for each shape of word
     cdef dict homographs
+    cdef bint seldom_changes
 
     def __init__(self, LemmaModel model not None, tuple state not None):
         votes, casings = model.seeds, model.tables["casings"]
         contexts = [(name, weight) for name, weight in contexts_of(state) if name in votes]
         self.tag, self.pos, self.features = state
+        self.keys = _keys_of(state)
         self.model, self.has_contexts = model, bool(contexts)
         self.homographs = model.tables["homographs"].get(self.pos, {})
         voting = contexts or [(ANYWHERE, 1)]
@@ -369,6 +380,20 @@ cdef class _StateLemmatizer:
         self.casings = [KEEP] * N_SHAPES
         for row in reversed(rows):  # the narrowest context that has seen a shape decides
             self.casings = [wider if own is None else own for own, wider in zip(row, self.casings)]
+        self.seldom_changes = model.lexicon is not None and self._seldom_changes()
+
+    cdef bint _seldom_changes(self) except -1:
+        """Whether nearly all words in this state are their own lemmas, whatever their ending."""
+        cdef double unchanged = 0, total = 0, weight
+        cdef const int32_t* votes
+        cdef Py_ssize_t i
+        for by_prefix, weight in self.voters:
+            votes = self.model._longest_suffix(Letters(), by_prefix.get("", 0))
+            for i in range(1, votes[0], 2):
+                total += weight * votes[i + 1]
+                if not any(self.model.tables["edits"][votes[i]]):
+                    unchanged += weight * votes[i + 1]
+        return unchanged > NEARLY_ALL * total
 
     def __call__(self, str written not None):
         spelling = self.model.spelling
@@ -377,41 +402,91 @@ cdef class _StateLemmatizer:
         cdef str folded = spelling.lower(word) if is_distinct else lower(word)
         if self.homographs and folded in self.homographs:
             state = self.tag, self.pos, self.features
-            return partial(self.model._by_neighbours, self.homographs[folded], written, state)
+            lemmas = [spelling.written_like(each, written) for each in self.homographs[folded]]
+            return homograph(self.model, &self.model.weights, folded, state, lemmas)
         cdef int shape = shape_of(word, folded)
         cdef bint is_acronym = shape == IN_CAPITALS and self._is_acronym(word, folded)
         cdef str lemma = self._look_up(word, folded, 0 if is_acronym else OTHER_CASE)
         if lemma is not None:
+            if self.model.lexicon is not None and not lemma.islower():
+                lemma = self._recased(lemma, word, folded, shape)
             return lemma if is_distinct else spelling.written_like(lemma, written)
         lemma = word if is_acronym else self._unknown(word, folded, shape)
         return self.model._spelt_out(lemma, written, self.pos)
 
+    cdef str _recased(self, str lemma, str word, str folded, int shape):
+        """Check a known lemma's capitals, since a corpus may only have "Turkey" for "turkey"."""
+        if lemma == word or self._look_up(word, folded, 0) is not None:
+            return lemma
+        cdef list analyses = self.model.lexicon.analyses(folded)
+        cdef str small = lower(lemma)
+        if self._is_lower_case(shape):
+            return small if any([analysis[0] == small for analysis in analyses]) else lemma
+        cdef Ranking ranking = self._ranking(word, folded, analyses)
+        self._rank_casings(ranking, small, shape)
+        return ranking.best(self.model.weights)
+
     cdef str _unknown(self, str word, str folded, int shape):
         """The lemma of a word that the corpus lacks."""
-        if self.model.lexicon is None:
+        if self.model.lexicon is None or folded[:1].isdigit():
             return recase(self._guess(folded), self.casings[shape], word, folded)
-        cdef Ranking ranking = self._ranking(word, folded)
-        cdef str lemma = ranking.best(self.model.weights)
-        if not self._rank_casings(ranking, lemma, shape):
+        if self.seldom_changes and self.pos == "PROPN":  # as in English. Most new words are names
+            return recase(folded, self.casings[shape], word, folded)
+        cdef list analyses = self.model.lexicon.analyses(folded)
+        cdef str lemma = self._undisputed(folded, analyses)
+        if lemma is not None and self._is_lower_case(shape):
             return lemma
+        cdef Ranking ranking = self._ranking(word, folded, analyses)
+        if lemma is None:
+            ranking.rank_lemmas(self._shares(folded))
+            lemma = ranking.best(self.model.weights)
+        if self._is_lower_case(shape):
+            return lemma
+        self._rank_casings(ranking, lemma, shape)
         return ranking.best(self.model.weights)
+
+    cdef str _undisputed(self, str folded, list analyses):
+        """The lemma in lower case if the lexicon and the edits agree, which saves ranking."""
+        if not analyses:
+            return None
+        cdef str lemma = lower(analyses[0][0])
+        if self.seldom_changes:  # only a reading of this part of speech can dispute the word itself
+            if lemma == folded or all([self._is_other_pos(each[1]) for each in analyses]):
+                return folded
+            return None
+        for i in range(1, len(analyses)):
+            if lower(analyses[i][0]) != lemma:
+                return None
+        cdef vector[Candidate] candidates = self._edits_of(folded)
+        cdef int32_t edit = _best_source(candidates)
+        return lemma if edit >= 0 and self.model._edited(folded, edit) == lemma else None
 
     def candidates(self, str word not None, str lemma not None):
         """For training: each choice on the way to this lemma, as ({option: features}, right)."""
         cdef str folded = lower(word)
-        cdef Ranking ranking = self._ranking(word, folded)
+        cdef Ranking ranking = self._ranking(word, folded, self.model.lexicon.analyses(folded))
+        cdef int shape = shape_of(word, folded)
+        ranking.rank_lemmas(self._shares(folded))
         choices = [(ranking.candidates(), lower(lemma))]
-        if self._rank_casings(ranking, lower(lemma), shape_of(word, folded)):
+        if not self._is_lower_case(shape):
+            self._rank_casings(ranking, lower(lemma), shape)
             choices.append((ranking.candidates(), lemma))
         return choices
 
-    cdef bint _rank_casings(self, Ranking ranking, str lemma, int shape) except -1:
-        """Turn the ranking to this lemma's casings. False if it can only be in lower case."""
-        if shape == IN_LOWER_CASE and self.casings[shape] != TITLE:
-            return False
+    cdef bint _is_other_pos(self, str pos) except -1:
+        return len(pos) > 0 and pos != self.pos and pos in self.model.parts_of_speech
+
+    cdef Ranking _ranking(self, str word, str folded, list analyses):
+        lexicon = self.model.lexicon
+        return rank(lexicon, &self.model.lemmas, word, folded, self.tag, self.pos, analyses)
+
+    cdef bint _is_lower_case(self, int shape) except -1:
+        """Whether a word of this shape can only have a lemma in lower case."""
+        return shape == IN_LOWER_CASE and self.casings[shape] != TITLE
+
+    cdef _rank_casings(self, Ranking ranking, str lemma, int shape):
         spellings = [recase(lemma, c, ranking.word, ranking.folded) for c in (KEEP, LOWER, TITLE)]
         ranking.rank_casings(lemma, spellings, shape, self.casings[shape])
-        return True
 
     cdef bint _is_acronym(self, str word, str folded) except -1:
         """Whether a noun in capitals is listed just so in the lexicon, or is no word at all."""
@@ -427,13 +502,13 @@ cdef class _StateLemmatizer:
         `other_case` is what an occurrence weighs if its letter case differs.
         """
         cdef vector[Candidate] candidates
-        cdef int32_t row = self.model.first_entry.get(key_after(0, folded))
-        cdef uint64_t spelling = key_after(0, word)
+        cdef uint64_t in_lower_case = key_after(0, folded), spelling = key_after(0, word)
+        cdef int32_t row = self.model.first_entry.get(in_lower_case)
         cdef Entry entry
         cdef double weight
         while row >= 0:
             entry = self.model.entries[row]
-            weight = self._closeness(self.model.states[entry.state])
+            weight = self._closeness(self.model.state_keys[entry.state])
             if entry.word != spelling:
                 weight *= other_case
             if weight:
@@ -442,14 +517,19 @@ cdef class _StateLemmatizer:
         row = _best_source(candidates)
         if row < 0:
             return None
+        # Most lemmas are at hand, and the table's strings are slow to fetch from memory.
+        if self.model.entries[row].lemma == spelling:
+            return word
+        if self.model.entries[row].lemma == in_lower_case:
+            return folded
         return self.model.tables["lemmas"][row] or self.model.tables["words"][row]
 
-    cdef double _closeness(self, tuple state) except -1:
-        if self.pos != <str>state[1]:
+    cdef double _closeness(self, const StateKeys& other) noexcept:
+        if self.keys.pos != other.pos:
             return 0 if self.has_contexts else SAME_POS
-        if self.tag != <str>state[0]:
+        if self.keys.tag != other.tag:
             return SAME_POS
-        return SAME_STATE if self.features == <str>state[2] else SAME_TAGS
+        return SAME_STATE if self.keys.features == other.features else SAME_TAGS
 
     cdef vector[Candidate] _edits_of(self, str word) except *:
         """The results of the edits for which the word's longest known suffixes vote."""
@@ -486,8 +566,8 @@ cdef class _StateLemmatizer:
         i = _best_source(candidates)
         return word if i < 0 else self.model._edited(word, i)
 
-    cdef Ranking _ranking(self, str word, str folded):
-        """The lemmas that the edits and the lexicon propose for a word, with their features."""
+    cdef dict _shares(self, str folded):
+        """The lemmas that the edits propose, each with its share of the votes."""
         cdef vector[Candidate] candidates = self._edits_of(folded)
         cdef Candidate candidate
         cdef double total = 0
@@ -498,5 +578,4 @@ cdef class _StateLemmatizer:
             if candidate.score > LEAST_SHARE * total or self.model.lemmas.get(candidate.lemma):
                 share = candidate.score / total if total > 0 else 0
                 shares[self.model._edited(folded, candidate.source)] = max(share, 0)
-        lexicon = self.model.lexicon
-        return rank(lexicon, &self.model.lemmas, word, folded, self.tag, self.pos, shares)
+        return shares

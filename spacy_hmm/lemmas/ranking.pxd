@@ -18,7 +18,7 @@ cdef class Ranking:
     cdef bint has_listed_part
     cdef vector[Feature] features
 
-    cdef _describe(self, dict shares)
+    cdef rank_lemmas(self, dict shares)
     cdef _add_analyses(self, str head, list analyses, uint64_t kind)
     cdef _add_last_part(self)
     cdef bint _is_lemma(self, str lemma) except -1
@@ -30,5 +30,5 @@ cdef class Ranking:
 
 
 cdef Ranking rank(
-    lexicon, HashMap[char]* known, str word, str folded, str tag, str pos, dict shares
+    lexicon, HashMap[char]* known, str word, str folded, str tag, str pos, list analyses
 )

@@ -26,26 +26,22 @@ PRIOR = {
     KNOWN_WITH_POS: 1.5,
     LISTED_LEMMA: 3.0,
     LISTED_FORM: 6.0,
-    extended(LISTED_FORM, SAME_POS): 2.0,
+    extended(LISTED_FORM, SAME_POS): 4.0,
     LISTED_PART: 2.0,
+    extended(LISTED_PART, SAME_POS): 2.0,
     USUAL_CASING: 3.0,
     LISTED_CASING: 2.0,
 }
 
 
 cdef Ranking rank(
-    lexicon, HashMap[char]* known, str word, str folded, str tag, str pos, dict shares
+    lexicon, HashMap[char]* known, str word, str folded, str tag, str pos, list analyses
 ):
-    """List a word's possible lemmas with their features.
-
-    `known` has the keys of the corpus's lemmas, and `shares` each lemma's share of the votes.
-    """
+    """Start on a word, given the keys of the corpus's `known` lemmas and the word's `analyses`."""
     cdef Ranking new = Ranking.__new__(Ranking)
     new.lexicon, new.known, new.tag, new.pos = lexicon, known, tag, pos
-    new.word, new.folded, new.lemmas = word, folded, list(shares)
-    new.analyses = lexicon.analyses(folded)
+    new.word, new.folded, new.analyses = word, folded, analyses
     new.features.reserve(32)
-    new._describe(shares)
     return new
 
 
@@ -54,7 +50,9 @@ cdef Ranking rank(
 cdef class Ranking:
     """A word's possible lemmas, with features: first in lower case, then the best one's casings."""
 
-    cdef _describe(self, dict shares):
+    cdef rank_lemmas(self, dict shares):
+        """The candidates become the lemmas with these shares of the votes, and the listed ones."""
+        self.lemmas = list(shares)
         self._number(self.folded)
         if self.analyses:
             self._add_analyses("", self.analyses, LISTED_FORM)
@@ -150,7 +148,7 @@ cdef class Ranking:
         return self.lemmas[best]
 
     cdef rank_casings(self, str lemma, list spellings, int shape, int usual):
-        """Make the candidates this lemma's `spellings`, one in each casing.
+        """The candidates become this lemma's `spellings`, one in each casing.
 
         `usual` is the casing that words of this `shape` have with these tags. Yet a word that is
         tagged as a common noun may be a name, if no list has it in lower case.

@@ -1,8 +1,9 @@
 """From counts of words with their states and lemmas to the tables that a `LemmaModel` reads."""
 
+import random
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import chain, product
 from os.path import commonprefix
@@ -38,8 +39,8 @@ SHORTER_SUFFIX_WEIGHT = 2.0  # as if that many more words voted as the next shor
 MOST_EDITS = 8  # that a suffix keeps
 SCALE = 1000  # votes are saved as whole thousandths
 
-FOLDS, ENOUGH_CHOICES, RARE_COUNT = 3, 8000, 3
-WRONG_STATE_WEIGHT = 0.3
+FOLDS, ENOUGH_CHOICES, RARE_COUNT = 3, 10_000, 3
+LIKE_ENDING_WEIGHT, SAME_POS_WEIGHT = 1.5, 0.15  # of examples with wrong states
 PENALTY = 0.7
 
 
@@ -88,7 +89,8 @@ def train(
     given = Counter(each for each in chain.from_iterable(sentences) if each[2])
     tables = estimate(given, lexicon, spelling)
     tables["kept_letters"] = _kept_letters({(word, lemma) for word, lemma, _ in pairs}, spelling)
-    tables |= {"marks": tuple(marks), "homographs": fit_homographs(sentences, given)}
+    tables["homographs"], weights = fit_homographs(sentences, given)
+    tables |= {"homograph_weights": pack_weights(weights), "marks": tuple(marks)}
     return LemmaModel(tables, lexicon)
 
 
@@ -166,44 +168,61 @@ def estimate(
         "kept_letters": "",
         "marks": tuple(Marks()),
         "homographs": {},
+        "homograph_weights": pack_weights({}),
     }
 
 
 def _inflects(observation: Observation) -> bool:
     """Whether other words may change as this one does. "Dec." for "December" shows no rule."""
     word, (_, _, features), lemma = observation
-    is_spelt_out = "Abbr=Yes" in features and len(lemma) > len(word)
+    is_spelt_out = "Abbr=Yes" in features and lemma != word and len(lemma) >= len(word)
     is_respelt_sign = lemma != word and not any(map(str.isalnum, word))
     return len(word) <= LONGEST_WORD and not is_spelt_out and not is_respelt_sign
 
 
 def _fit_weights(counts: Mapping[Observation, int], lexicon: Lexicon) -> dict[int, float]:
-    """Learn how far to trust the lexicon, from rare words that the edits have not been shown.
-
-    A tagger often errs on such a word, misled by its ending. So each also comes with the state of
-    the next word in the order of their endings.
-    """
+    """Learn how far to trust the lexicon, from rare words that the edits have not been shown."""
     totals: Counter[str] = Counter()
     for (word, _, _), count in counts.items():
         totals[lower(word)] += count
+    unknown_rate = sum(count == 1 for count in totals.values()) / totals.total()
     fold_of = {word: zlib.crc32(word.encode(errors="replace")) % FOLDS for word in totals}
     choices: list[Choice] = []
     for fold in range(FOLDS):
         rest = {each: count for each, count in counts.items() if fold_of[lower(each[0])] != fold}
         rare = [each for each in counts.keys() - rest if totals[lower(each[0])] <= RARE_COUNT]
-        rare = sorted(filter(_inflects, rare), key=lambda o: (o[0].islower(), o[0][::-1], o))
         for_state = cache(LemmaModel(estimate(rest), lexicon).for_state)
-        pairs = list(zip(rare, rare[1:] + rare[:1], strict=True))
-        for (word, state, lemma), (_, other, _) in pairs[:: len(pairs) // ENOUGH_CHOICES + 1]:
-            for given, weight in ({other: WRONG_STATE_WEIGHT} | {state: 1.0}).items():
-                choices += [
-                    Choice(list(options.values()), list(options).index(right), weight)
-                    for options, right in for_state(given).candidates(word, lemma)
-                    if len(options) > 1 and right in options
-                ]
+        choices += [
+            Choice(list(options.values()), list(options).index(right), weight)
+            for (word, state, lemma), weight in _as_tagged(filter(_inflects, rare), unknown_rate)
+            for options, right in for_state(state).candidates(word, lemma)
+            if len(options) > 1 and right in options
+        ]
         if len(choices) >= ENOUGH_CHOICES:
             break
     return fit_choices(choices, PRIOR, PENALTY)
+
+
+def _as_tagged(
+    rare: Iterable[Observation], unknown_rate: float
+) -> Iterator[tuple[Observation, float]]:
+    """Yield rare words in their own states and in wrong ones, each with a weight.
+
+    A tagger errs on such words, so the lexicon must be able to overrule it. One wrong state is that
+    of a word with a like ending. A tagger takes that the more often, the more words it has never
+    seen. The other is some state of the word's own part of speech, such as a plural's singular.
+    """
+    words = sorted(rare, key=lambda each: (each[0].islower(), each[0][::-1], each))
+    by_pos, rng = defaultdict(list), random.Random(0)
+    for _, state, _ in words:
+        by_pos[state[1]].append(state)
+    for i in range(0, len(words), len(words) // ENOUGH_CHOICES + 1):
+        word, state, lemma = words[i]
+        weights = {words[i - 1][1]: min(LIKE_ENDING_WEIGHT * unknown_rate, 0.5)}
+        if state[1] != "PROPN":  # a name is safest as it is
+            weights[rng.choice(by_pos[state[1]])] = SAME_POS_WEIGHT
+        for given, weight in (weights | {state: 1.0}).items():
+            yield (word, given, lemma), weight
 
 
 def pack_weights(weights: Mapping[int, float]) -> tuple[bytes, bytes]:

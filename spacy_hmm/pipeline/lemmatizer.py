@@ -23,7 +23,7 @@ from ..docio.examples import listed_docs
 from ..docio.lemmas import LemmaCache, is_lemma, read_lemmas, write_lemmas
 from ..lemmas import LemmaModel, Marks, train
 from ..lemmas.conventions import as_in_spacy
-from ..lemmas.homographs import REACH, Observation
+from ..lemmas.homographs import Observation
 from ..lexicon import Lexicon
 from .bundled_models import find_bundled, load_bundled, no_model_error
 from .lexicon_component import LexiconComponent
@@ -194,7 +194,7 @@ class Lemmatizer(WordRules, LexiconComponent):
         if (cache := self._snapshot) is None:
             with self._lock.held:
                 for_state = partial(_for_state, self.trained, self.conventions, self.list_rules())
-                cache = self._snapshot = LemmaCache(for_state, REACH)
+                cache = self._snapshot = LemmaCache(for_state)
         return cache.find(docs)
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:

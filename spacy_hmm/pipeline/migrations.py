@@ -163,7 +163,8 @@ _NETWORK_FROM_0_3 = _in_turn(_FROM_0_3, _encoding_words_as_written)
 _HMM_FROM_0_3 = _in_turn(_FROM_0_3, _weighing_gaps_as_0_3)
 _LEMMATIZER_FROM_0_3 = _in_turn(
     _adding(lexicon=None),
-    _adding_to_model(weights=(b"", b""), marks=("", "", "", False), homographs={}),
+    _adding_to_model(weights=(b"", b""), marks=("", "", "", False)),
+    _adding_to_model(homographs={}, homograph_weights=(b"", b"")),
     _adding_to_model(spelling=AS_WRITTEN.to_payload(), kept_letters=""),
 )
 

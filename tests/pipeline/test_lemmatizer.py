@@ -172,7 +172,7 @@ def test_saving_keeps_the_model_and_the_exceptions(english, untrained):
         {"words": [""]},
         {"edits": []},
         {"weights": (bytes(8), b"")},
-        {"homographs": {"": {"a": {}}}},
+        {"homographs": {"": {"a": []}}},
         {"marks": [1, 2, 3, 4]},
         {"casings": {"*": [9] * 4}},
         {"votes": {"*": {"": pack_votes({"": [-1, 5]})}}},
