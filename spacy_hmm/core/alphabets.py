@@ -3,7 +3,8 @@
 Training saves a language's table in the model, so a change here affects new models only.
 """
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import cache
 from unicodedata import category, decimal, normalize
 
@@ -17,6 +18,7 @@ JOINERS = "\u200c\u200d"
 SERBIAN_CYRILLIC = "абвгдђежзијклљмнњопрстћуфхцчџш"
 SERBIAN_LATIN = "a b v g d đ e ž z i j k l lj m n nj o p r s t ć u f h c č dž š"
 TURKIC = ("tr", "az")
+RARE = 1e-4  # occurrences of a letter, for each word
 
 
 @cache
@@ -41,6 +43,20 @@ def without_marks() -> Spelling:
     """NFC, without the optional marks that it leaves: stress, vowel points and emoji's variants."""
     blocks = (0x0300, 0x036F), (0x0591, 0x05C7), (0x0610, 0x06FF), (0xFE00, 0xFE0F)
     return Spelling(_dropping("".join(_marks(first, last) for first, last in blocks)))
+
+
+def for_cutting(lang: str, words: Sequence[str]) -> Spelling:
+    """The spelling for a tokenizer whose rules were fitted to these words.
+
+    It is `without_marks`, and reads the letters that the words hardly use as those that they do.
+    """
+    found, letters = Counter("".join(words)), _with_capitals(_in_language(lang))
+    lacking = {
+        letter: read
+        for letter, read in letters.items()
+        if letter.isalpha() and found[letter.lower()] + found[letter.upper()] < RARE * len(words)
+    }
+    return without_marks().replace(letters=without_marks().letters | lacking)
 
 
 def _in_every_language() -> Letters:

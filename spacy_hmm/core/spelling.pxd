@@ -1,6 +1,5 @@
 cpdef str compose(str word, str form=*)
 cpdef bint is_invisible(str token) except -1
-cpdef str plain_spelling(str word)
 cpdef str lookup_form(str word)
 cpdef str plain_name(str text)
 cpdef str lower(str word)

@@ -1,4 +1,4 @@
-"""The ways in which a word is respelt before it is counted or looked up.
+"""Unicode's forms and letter case, for any language. A `Spelling` adds a language's own ways.
 
 Saved models hold words in these spellings, so a change here needs new format versions. That is
 also why the `fold` functions differ: each serves the models that were saved with it.
@@ -68,19 +68,16 @@ cpdef bint is_invisible(str token) except -1:
     return True
 
 
-cpdef str plain_spelling(str word):
-    """The word with straight apostrophes and no invisible characters, unless all are invisible."""
+cpdef str lookup_form(str word):
+    """The word in NFC, with straight apostrophes and nothing invisible, unless it all is."""
+    if PyUnicode_IS_ASCII(word):
+        return word
     cdef Py_UCS4 letter
     for letter in word:
         # Most alphabets lie between these few characters, and so need no look-up.
         if letter in "\u00ad\u02bc\u061c" or letter >= 0x200B and <unsigned int>letter in PLAIN:
-            return word.translate(PLAIN) or word
-    return word
-
-
-cpdef str lookup_form(str word):
-    """The plain spelling in NFC, under which lemmas and rules are looked up."""
-    return word if PyUnicode_IS_ASCII(word) else compose(plain_spelling(word))
+            return compose(word.translate(PLAIN) or word)
+    return compose(word)
 
 
 cpdef str plain_name(str text):

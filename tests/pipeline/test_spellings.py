@@ -7,6 +7,8 @@ import pytest
 import spacy
 from spacy.tokens import Doc
 
+import spacy_hmm
+
 SERBIAN = [
     "Njegoš/PROPN/Njegoš čita/VERB/čitati knjigu/NOUN/knjiga",
     "ljudi/NOUN/čovek pišu/VERB/pisati",
@@ -101,3 +103,11 @@ def test_a_network_reads_both_scripts():
     encoder.begin_update([latin])[1]([np.ones((1, encoder.get_dim("nO")), "f4")])  # it meets a word
     vectors = [encoder.predict([doc])[0] for doc in (latin, cyrillic, other)]
     assert (vectors[0] == vectors[1]).all() and (vectors[0] != vectors[2]).any()
+
+
+def test_a_fitted_tokenizer_cuts_cyrillic_as_it_learnt_to_cut_latin():
+    vocab = spacy.blank("sr").vocab
+    words, pos = ["npr.", "Mitić", "."], ["ADV", "PROPN", "PUNCT"]
+    doc = Doc(vocab, words, [True, False, False], tags=pos, pos=pos)
+    nlp = spacy_hmm.train([doc] * 3, lang="sr")
+    assert [token.text for token in nlp("нпр. Петровић.")] == ["нпр.", "Петровић", "."]

@@ -152,7 +152,8 @@ class Tagger(WordRules, LatticeComponent):
         """An HMM's counts and settings, made ready for the marks and numbers that they lack."""
         if not settings.guesser:  # then words are opaque
             return counts, settings
-        return provided_for(counts, settings, self.vocab.lex_attr_getters.get(LIKE_NUM))
+        like_num = self.vocab.lex_attr_getters.get(LIKE_NUM)  # type: ignore[attr-defined]
+        return provided_for(counts, settings, like_num)
 
     def _predict_afresh(self, docs: list[Doc]) -> tuple[Batch, list[State]]:
         """The words, and the states that they get whatever tags the Docs have."""

@@ -9,7 +9,7 @@ from spacy.attrs import ORTH  # type: ignore[attr-defined]
 from spacy.tokenizer import Tokenizer as SpacyTokenizer
 from spacy.vocab import Vocab
 
-from ...core.alphabets import without_marks
+from ...core.alphabets import for_cutting, without_marks
 from ...formats import Sentence
 from ...pipeline.tokenizers.rule_based import Tokenizer
 from .boundary_rules import learn_boundary_rules
@@ -46,7 +46,8 @@ def fit_tokenizer(tokenizer: SpacyTokenizer, sentences: Sequence[Sentence]) -> C
     for name in _SETTINGS:
         setattr(tokenizer, name, getattr(draft, name))
     if isinstance(tokenizer, Tokenizer):
-        tokenizer.spelling = draft.spelling
+        words = [word for sentence in sentences for word in sentence.words]
+        tokenizer.spelling = for_cutting(tokenizer.vocab.lang, words)
     return changes
 
 
