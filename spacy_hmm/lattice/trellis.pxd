@@ -72,6 +72,10 @@ cdef class Scores:
     # sentence there. NULL if it is 0 throughout.
     cdef const float* boundary_bias
 
+    # How many nats further behind than other nodes such a path may fall. It has paid for the
+    # boundary, while those that go on have yet to pay for that, which after a stop costs much.
+    cdef float boundary_slack
+
     # With n arcs to choose from, their beam is multiplied by 1 - crowding * log(n).
     cdef float crowding
 

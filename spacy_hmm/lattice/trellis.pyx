@@ -167,16 +167,16 @@ cdef class Trellis:
         cdef Node* nodes = self.nodes.data()
         cdef int32_t k, back = first, edge = self.scores.n_labels
         cdef size_t first_arc = self.arcs.size()
-        cdef double ending, best = -INFINITY
+        cdef double ending, best = -INFINITY, least = -beams.node - self.scores.boundary_slack
         for k in range(first, self.n_nodes):
             ending = nodes[k].score + self.scores.arc_estimate[nodes[k].label * (edge + 1) + edge]
-            if (nodes[k].score >= -beams.ending) & (ending + bias > -beams.node):
+            if (nodes[k].score >= -beams.ending) & (ending + bias > least):
                 ending = self.scores.end(nodes + k) + bias
                 back += (k - back) * (nodes[k].score + ending > best)
                 best = max(best, nodes[k].score + ending)
                 if self.keeps_arcs and ending > -INFINITY:
                     self.arcs.push_back(Arc(ending, k, self.n_nodes))
-        cdef bint lives = best > -beams.node
+        cdef bint lives = best > least
         nodes[self.n_nodes] = Node(best, edge, edge, -1, 0, back)
         self.n_nodes += lives
         if self.keeps_arcs and lives:

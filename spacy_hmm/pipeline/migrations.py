@@ -84,7 +84,8 @@ def _weighing_gaps_as_0_3(payload: Payload) -> Payload:
 
     either = (False, True)
     gaps = product(Left, Right, (JOINED, SPACED, NEW_LINE), either, either, either)
-    hmm["boundaries"] = pack_record(BoundaryWeights.of({outline(*gap): bias(*gap) for gap in gaps}))
+    weights = {outline(*gap): bias(*gap) for gap in gaps}
+    hmm["boundaries"] = pack_record(BoundaryWeights.of(weights, slack=0))
     return payload
 
 

@@ -11,6 +11,7 @@ cdef class BoundaryModel:
         cdef const float[::1] values = weights.values
         cdef Py_ssize_t k
         self.weights, self.table = weights, HashMap[float](0, keys.shape[0])
+        self.slack = weights.slack.item()
         for k in range(keys.shape[0]):
             if values[k] != 0:
                 self.table.set(keys[k], values[k])

@@ -17,20 +17,26 @@ from .gaps import Lead, Left, Right, Shape, Start, Template, feature, outline
 from .token_kinds import Kind
 
 JOINED, SPACED, WRAPPED, NEW_LINE = range(4)  # as in text.pxd
+SLACK = 8.0
 NEVER = -200.0  # training learns nothing from a gap with this weight, and cannot outweigh it
 
 
 class BoundaryWeights(NamedTuple):
-    """`values[k]` is the weight of the feature `keys[k]`. Any other feature weighs nothing."""
+    """`values[k]` is the weight of the feature `keys[k]`. Any other feature weighs nothing.
+
+    `slack` is one number, the `boundary_slack` of lattice/trellis.pxd.
+    """
 
     keys: Annotated[np.ndarray, Items(np.uint64)]
     values: Annotated[np.ndarray, Items(np.float32, (-1000, 1000))]
+    slack: Annotated[np.ndarray, Items(np.float32, (0, 100))]
 
     @classmethod
-    def of(cls, weights: Mapping[int, float]) -> "BoundaryWeights":
+    def of(cls, weights: Mapping[int, float], slack: float) -> "BoundaryWeights":
         """The weights of a mapping from keys to values, in the order of their keys."""
         keys = sorted(key for key, value in weights.items() if value)
-        return cls(np.array(keys, np.uint64), np.array([weights[key] for key in keys], np.float32))
+        values = np.array([weights[key] for key in keys], np.float32)
+        return cls(np.array(keys, np.uint64), values, np.array([slack], np.float32))
 
 
 @cache
@@ -63,18 +69,18 @@ def conventions() -> BoundaryWeights:
     add(10, Template.ENDING, [Kind.FULL_STOP], either, Start)
     add(10, Template.ENDING, [Kind.EXCLAMATION], either, not_small)
     add(5, Template.ENDING, stops, [True], not_small)
-    add(-14, Template.ENDING, [Kind.PERIOD, Kind.EXCLAMATION], either, small)
+    add(-18, Template.ENDING, [Kind.PERIOD, Kind.EXCLAMATION], either, small)
     add(-4, Template.ENDING, [Kind.DOTS, Kind.DOTTED], either, [*small, Start.CASELESS])
     add(12, Template.UNSEEN, stops, not_small)  # the HMM takes such a mark for a word
     add(12, Template.FOOTNOTE, not_small)  # and it does not see past one of these
-    add(-14, Template.ENCLOSED, [Kind.EXCLAMATION], [Kind.OPEN_BRACKET])
-    add(-14, Template.NO_SPACE, [Kind.PERIOD, Kind.DOTTED], set(Start) - {Start.CAPITAL})
+    add(-25, Template.ENCLOSED, [Kind.EXCLAMATION], [Kind.OPEN_BRACKET])
+    add(-18, Template.NO_SPACE, [Kind.PERIOD, Kind.DOTTED], set(Start) - {Start.CAPITAL})
 
     # A period may mark an abbreviation.
-    add(-14, Template.CUT_ABBREVIATION, Start)
-    add(-14, Template.SHORT, [Kind.PERIOD], [Shape.INITIAL], capitals)
+    add(-22, Template.CUT_ABBREVIATION, Start)
+    add(-18, Template.SHORT, [Kind.PERIOD], [Shape.INITIAL], capitals)
     likely = [Shape.INITIAL, Shape.NO_VOWEL, Shape.SHORT_AND_UNKNOWN]
-    add(-14, Template.SHORT, [Kind.PERIOD], likely, [*small, Start.DIGIT])
+    add(-18, Template.SHORT, [Kind.PERIOD], likely, [*small, Start.DIGIT])
     add(-6, Template.SHORT, [Kind.PERIOD], [Shape.UNKNOWN], [*small, Start.DIGIT])
 
     # A line break that the writer meant ends a sentence, above all before an item of a list.
@@ -82,6 +88,7 @@ def conventions() -> BoundaryWeights:
     add(2, Template.LINE_BREAK, Kind, small, Lead)
     add(12, Template.LINE_BREAK, stops, Start, Lead)
     add(20, Template.LINE_BREAK, Kind, Start, [Lead.DASHED, Lead.LISTED])
+    add(6, Template.WRAP, [Start.CAPITAL], range(5, 10))  # as "The" after a long heading
     for left, right, is_cut, is_punctuated in product(Left, Right, either, either):
         weights[outline(left, right, NEW_LINE, True, is_cut, is_punctuated)] = -60
-    return BoundaryWeights.of(weights)
+    return BoundaryWeights.of(weights, SLACK)

@@ -21,7 +21,7 @@ cpdef enum Template:  # `_Reader` shows which values each one joins
     RULED_OUT, GLUED, NEIGHBOURS, LINE_BREAK, ENDING, NO_SPACE, UNSEEN, ENCLOSED, SHORT
     CUT_ABBREVIATION, LEAD, LENGTH, STYLE, MARK, SHAPE, RARITY, LAST, LAST_AND_NEXT, BEFORE_LAST
     CLASS_BEFORE_LAST, NEXT, NEXT_CAPITAL, SHAPE_AND_CAPITAL, SECOND, SECOND_CLASS, RUN, SPEECH
-    SPEECH_SUFFIX, OPENED_BY, FOOTNOTE
+    SPEECH_SUFFIX, OPENED_BY, FOOTNOTE, LAST_LETTER, PAIR, WRAP
 
 
 cpdef enum Left:  # in outline, what precedes a gap and any closing quotes and brackets
@@ -55,8 +55,8 @@ cdef enum:
     LONGEST_ASIDE = 60       # words, after which a quote or a bracket is taken never to close
     MINOR_FORMS = 200        # the commonest
 
-# The HMM expects a sentence to start after a stop, so one probably does unless the bias is lower.
-cdef float LEAST_LIKELY_BIAS = -4
+cdef float ODDS_AFTER_STOP = 8  # roughly the HMM's log odds of a boundary there
+cdef float LOSING_BIAS = -200   # for the less likely side of a dash
 
 
 def feature(int template, uint64_t a=0, uint64_t b=0, uint64_t c=0, uint64_t d=0):
@@ -117,6 +117,7 @@ cdef class _Reader:
     cdef Py_ssize_t first            # the word that probably started this sentence
     cdef Py_ssize_t marker_end       # the gap after the last list marker or dialogue dash
     cdef bint has_list               # whether a line has started with a list marker
+    cdef bint is_careless            # whether a sentence has started in lower case
     cdef Py_ssize_t quote, bracket   # the last that opened and has not closed, or -1
 
     cdef uint64_t[MOST_FEATURES] features
@@ -135,9 +136,26 @@ cdef class _Reader:
                 continue
             self._describe(i)
             model.score(i, self.features, self.n_features, biases + i)
-            if biases[i] > LEAST_LIKELY_BIAS and i > self.marker_end and self._may_begin(i):
+            if self.kinds[i - 1] == Kind.DASH:
+                self._choose_side_of_dash(i)
+            if biases[i] > -ODDS_AFTER_STOP and i > self.marker_end and self._may_begin(i):
                 self._begin_sentence(i)
         return 0
+
+    cdef void _choose_side_of_dash(self, Py_ssize_t after) noexcept:
+        """Leave open only the likelier gap beside a dash, which is then never a whole sentence."""
+        cdef float* biases = self.text.biases
+        cdef Py_ssize_t before = after - 1
+        if self.kinds[after] == Kind.DASH:
+            return
+        while before > self.start and self.kinds[before - 1] == Kind.DASH:
+            before -= 1
+        if self.text.boundaries[before] != 0:
+            return
+        cdef float odds = biases[before]
+        if is_stop(self.kinds[before - 1]) or is_closer(self.kinds[before - 1]):
+            odds += ODDS_AFTER_STOP
+        biases[after if odds >= biases[after] else before] = LOSING_BIAS
 
     # Keeping track of what lies behind
 
@@ -163,16 +181,24 @@ cdef class _Reader:
         self.last, self.ending, self.is_closed = i, kind, False
 
     cdef inline bint _may_begin(self, Py_ssize_t i) noexcept:
-        return is_stop(self.ending) or self.spacing[i] == NEW_LINE or self._is_item_line(i)
+        if self.spacing[i] == NEW_LINE or self._is_item_line(i):
+            return True
+        return is_stop(self.ending) and self.ending != Kind.DOTTED
 
     cdef void _begin_sentence(self, Py_ssize_t i) noexcept:
-        self.first, self.marker_end = i, i + self._marker_length(i)
+        self.first = self.marker_end = i
+        self.is_careless |= self.words[i].casing == LOWER
+        if self.kinds[i] != Kind.DASH or self._starts_line(i):
+            self.marker_end += self._marker_length(i)
         if self.spacing[i] >= WRAPPED and self.marker_end > i:
             self.has_list = True
         if self.spacing[i] == NEW_LINE:
             self.quote = self.bracket = -1
 
     # List markers
+
+    cdef inline bint _starts_line(self, Py_ssize_t i) noexcept:
+        return i == self.start or self.spacing[i] >= WRAPPED
 
     cdef Py_ssize_t _marker_length(self, Py_ssize_t i) noexcept:
         """The tokens of a bullet, a dash or an item's number, as in "2." or "(b)", at word i."""
@@ -183,6 +209,8 @@ cdef class _Reader:
             k += 1
         if k > i:
             return k - i
+        if self.kinds[k] == Kind.SYMBOL:  # any sign will do for a bullet
+            return 1 if self._starts_line(k) and self.spacing[k + 1] < WRAPPED else 0
         if self.kinds[k] == Kind.DOTTED:
             return 1 if self._is_item_number(k) else 0
         if self.kinds[k] == Kind.OPEN_BRACKET:
@@ -255,11 +283,9 @@ cdef class _Reader:
         if is_new_line:
             self._add(LINE_BREAK, self.ending, start, lead)
             return
-        if before == Kind.BULLET or (before == Kind.DASH and self._follows_mark(i - 1)):
+        if before == Kind.BULLET or before == after == Kind.DASH:
             self._add(RULED_OUT)
-        elif after == Kind.DASH and not self._follows_mark(i):
-            self._add(RULED_OUT)  # or there might be a boundary on each side of it
-        elif (is_cut or before == Kind.DOTTED) and lead == NO_LEAD and start in (SMALL, DIGIT):
+        elif (is_cut or before == Kind.DOTTED) and next_word == i and start in (SMALL, DIGIT):
             self._add(RULED_OUT)
         else:
             self._add(NEIGHBOURS, before, after)
@@ -272,13 +298,7 @@ cdef class _Reader:
             if is_stop(self.ending):
                 self._describe_stop(i, next_word, start, is_cut)
             else:
-                self._add(LAST, self._spelt(self.last), self.is_closed)
-                self._add(SHAPE, self.ending, self._start(self.last), start)
-                if self.last > self.start:
-                    self._add(CLASS_BEFORE_LAST, self._class(self.last - 1), self._class(self.last))
-
-    cdef inline bint _follows_mark(self, Py_ssize_t i) noexcept:
-        return i > self.start and self.kinds[i - 1] not in (Kind.LETTERS, Kind.NUMBER, Kind.COMMA)
+                self._describe_last(next_word, start)
 
     cdef inline bint _is_worth_reading(self, Py_ssize_t i, int start) noexcept:
         """Whether a sentence might well start at word i, so that the words around should count."""
@@ -289,13 +309,15 @@ cdef class _Reader:
             return False
         if is_stop(self.ending) or self.ending in (Kind.COLON, Kind.SYMBOL):
             return True
+        if start == DIGIT or after == Kind.SYMBOL:
+            return self.words[self.last].casing in (TITLE, UPPER)
         return start in (CAPITAL, ALL_CAPITALS)
 
     cdef void _describe_sentence(self, Py_ssize_t i, int start) noexcept:
         """Add the features of the sentence so far."""
         cdef Py_ssize_t opener = max(self.quote, self.bracket)
         self._add(LENGTH, self.ending, _bit_length(i - self.first))
-        self._add(STYLE, self.ending, self._start(self.first), start)
+        self._add(STYLE, self.ending, self._start(self.first), start, self.is_careless)
         if opener >= 0 and i - opener <= LONGEST_ASIDE:
             self._add(ENCLOSED, self.ending, self.kinds[opener])
             self._add(OPENED_BY, self.ending, self._spelt(opener), opener == self.first)
@@ -305,6 +327,8 @@ cdef class _Reader:
         cdef int context = self._context()
         cdef Py_ssize_t k, end = i
         cdef Letters letters
+        if self.spacing[i] == WRAPPED and not is_stop(self.ending):
+            self._add(WRAP, start, self._capital_band(i))
         self._add(NEXT, context, self._spelt(i), start)
         self._add(NEXT_CAPITAL, context, self._capital_band(i), start)
         if i + 1 < self.stop:
@@ -321,6 +345,15 @@ cdef class _Reader:
                 if letters.n > 2:
                     letters = Letters(letters.items + letters.n - 2, 2)
                     self._add(SPEECH_SUFFIX, _hash(letters), k + 1 == end)
+
+    cdef void _describe_last(self, Py_ssize_t next_word, int start) noexcept:
+        """Add the features of the token with which a sentence would end, though it is no stop."""
+        cdef uint64_t last = self._spelt(self.last)
+        self._add(LAST, last, self.is_closed)
+        self._add(PAIR, last, self._spelt(next_word))
+        self._add(SHAPE, self.ending, self._start(self.last), start)
+        if self.last > self.start:
+            self._add(CLASS_BEFORE_LAST, self._class(self.last - 1), self._class(self.last))
 
     cdef void _describe_stop(
         self, Py_ssize_t i, Py_ssize_t next_word, int start, bint is_cut
@@ -350,6 +383,8 @@ cdef class _Reader:
         self._add(SHAPE_AND_CAPITAL, ending, written, shape, capital)
         self._add(LAST, stem, context, 1)
         self._add(LAST_AND_NEXT, stem, context, written, start)
+        if shape != ORDINARY and length:
+            self._add(LAST_LETTER, self._stem(word).items[self._stem(word).n - 1], shape, context)
         if word > self.start:
             self._add(CLASS_BEFORE_LAST, self._class(word - 1), written, shape, 1 + ending)
             self._add(BEFORE_LAST, self._spelt(word - 1), written, shape != ORDINARY, context)
@@ -409,9 +444,8 @@ cdef class _Reader:
         return letters
 
     cdef inline uint64_t _spelt(self, Py_ssize_t i) noexcept:
-        """A hash of the word without its period. Numbers differ only in length."""
-        cdef Letters stem = self._stem(i)
-        return min(stem.n, 5) if self.kinds[i] == Kind.NUMBER else _hash(stem)
+        """A hash of the word without its period. All digits are alike, as are all addresses."""
+        return _hash(self._stem(i))
 
     cdef int _shape(self, Py_ssize_t i) noexcept:
         if self.kinds[i] not in (Kind.LETTERS, Kind.DOTTED):
@@ -508,9 +542,13 @@ cdef inline uint64_t _mix(uint64_t key, uint64_t value) noexcept:
 
 cdef inline uint64_t _hash(Letters letters) noexcept:
     cdef uint64_t key = 0
+    cdef uint32_t letter
     cdef Py_ssize_t k
     for k in range(letters.n):
-        key = _mix(key, letters.items[k])
+        letter = letters.items[k]
+        if k > 0 and (letter == c"@" or letter == letters.items[k - 1] == c"/"):
+            return letter
+        key = _mix(key, c"0" if c"0" <= letter <= c"9" else letter)
     return key
 
 

@@ -48,7 +48,7 @@ cdef class ScreenedScores(WordScores):
         stretch.use(self.arcs, end, self.order)
         stretch.words, stretch.screen, stretch.first = self, self.screen, start
         stretch.crowding = self.arcs.crowding
-        stretch.boundary_bias = self.boundary_bias
+        stretch.boundary_bias, stretch.boundary_slack = self.boundary_bias, self.boundary_slack
         stretch.boundaries, stretch.beam = &trellis.own_boundaries[start], pruning.beam
         stretch.kept.resize(min(4 * (end - start), BLOCK_CANDIDATES) + self.n_labels)
         with nogil:

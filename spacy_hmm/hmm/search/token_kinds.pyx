@@ -13,7 +13,7 @@ from functools import lru_cache
 from unicodedata import category, name
 
 cdef enum:
-    LONGEST_DASH = 3         # a longer row of hyphens or stars is a rule across the page
+    LONGEST_DASH = 2         # a longer row of hyphens or stars is a rule across the page
     LONGEST_NOTE = 8         # tokens within its brackets
     LONGEST_NOTE_NUMBER = 3  # digits
 
@@ -23,7 +23,7 @@ _LISTED = {
     "…": Kind.DOTS,
     ",，、،": Kind.COMMA,
     ":;：；؛·": Kind.COLON,
-    "*+#>•‣⁃◦▪▫■□●○◆◇►▶→✓✔❖➢➤\uf0a7\uf0b7": Kind.BULLET,  # the last two are Microsoft Word's
+    "*+#•‣⁃◦▪▫■□●○◆◇►▶→✓✔❖➢➤\uf0a7\uf0b7": Kind.BULLET,  # the last two are Microsoft Word's
     "「『": Kind.OPEN_QUOTE,
     "」』": Kind.CLOSE_QUOTE,
     "¿¡": Kind.OPEN_BRACKET,

@@ -83,6 +83,7 @@ cdef class WordScores(ArcScores):
             words[i] = self.word(i)[0]
         self.biases.resize(n + 1)
         self.boundary_bias = self.biases.data()
+        self.boundary_slack = self.arcs.orthography.boundary_model.slack
         cdef Text text
         text.n, text.words, text.letters = n, words.data(), self.letters.data()
         text.boundaries, text.biases = boundaries, self.biases.data()

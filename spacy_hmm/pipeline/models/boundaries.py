@@ -161,4 +161,4 @@ def fit_weights(parts: Iterable[Gaps], c1: float = C1, c2: float = C2) -> Bounda
     for step in islice(owlqn(loss, len(keys), c1, c2), MOST_ITERATIONS):
         changes, _ = step
     values = (initial + TEMPERATURE * changes).astype(np.float32)
-    return BoundaryWeights(keys[values != 0], values[values != 0])
+    return prior._replace(keys=keys[values != 0], values=values[values != 0])
