@@ -20,8 +20,6 @@ cdef class BoundaryModel:
         """Write what n features add to the log odds that a sentence starts at word `gap`."""
         cdef float total = 0
         cdef int k
-        for k in range(1, n):
-            self.table.prefetch(features[k])
         for k in range(n):
             total += self.table.get(features[k])
         bias[0] = total

@@ -21,7 +21,7 @@ cpdef enum Template:  # `_Reader` shows which values each one joins
     RULED_OUT, GLUED, NEIGHBOURS, LINE_BREAK, ENDING, NO_SPACE, UNSEEN, ENCLOSED, SHORT
     CUT_ABBREVIATION, LEAD, LENGTH, STYLE, MARK, SHAPE, RARITY, LAST, LAST_AND_NEXT, BEFORE_LAST
     CLASS_BEFORE_LAST, NEXT, NEXT_CAPITAL, SHAPE_AND_CAPITAL, SECOND, SECOND_CLASS, RUN, SPEECH
-    SPEECH_SUFFIX, OPENED_BY, FOOTNOTE, LAST_LETTER, PAIR, WRAP
+    SPEECH_SUFFIX, OPENED_BY, FOOTNOTE, LAST_LETTER, WRAP, PLACE
 
 
 cpdef enum Left:  # in outline, what precedes a gap and any closing quotes and brackets
@@ -116,7 +116,9 @@ cdef class _Reader:
     cdef bint is_closed              # whether a closer follows it
     cdef Py_ssize_t first            # the word that probably started this sentence
     cdef Py_ssize_t marker_end       # the gap after the last list marker or dialogue dash
+    cdef bint lacks_word             # whether the line has had only signs and numbers, and no stop
     cdef bint has_list               # whether a line has started with a list marker
+    cdef Py_ssize_t next_stop        # the last that `_find_stop` found
     cdef bint is_careless            # whether a sentence has started in lower case
     cdef Py_ssize_t quote, bracket   # the last that opened and has not closed, or -1
 
@@ -126,6 +128,9 @@ cdef class _Reader:
     cdef int weigh(self, BoundaryModel model) except -1:
         cdef Py_ssize_t i
         cdef float* biases = self.text.biases
+        cdef float plain_bias = 0
+        cdef int plain_casing = -1
+        cdef bint may_skip = type(model) is BoundaryModel  # a recorder must see every gap
         self.left, self.last, self.ending = AFTER_WORD, self.start, Kind.LETTERS
         self.quote = self.bracket = -1
         self._begin_sentence(self.start)
@@ -133,6 +138,13 @@ cdef class _Reader:
         for i in range(self.start + 1, self.stop):
             self._pass(i - 1)
             if self.text.boundaries[i] < 0:
+                continue
+            if self._is_plain(i):  # these differ only in the next word's casing
+                if self.words[i].casing != plain_casing or not may_skip:
+                    self._describe(i)
+                    model.score(i, self.features, self.n_features, &plain_bias)
+                    plain_casing = self.words[i].casing
+                biases[i] = plain_bias
                 continue
             self._describe(i)
             model.score(i, self.features, self.n_features, biases + i)
@@ -163,6 +175,8 @@ cdef class _Reader:
         """Move past word i."""
         cdef int kind = self.kinds[i]
         self.left = _left_outline(self.words[i].mark, self.left)
+        if kind == Kind.LETTERS or is_stop(kind):
+            self.lacks_word = False
         if kind == Kind.NOTE:
             return
         if is_closer(kind):
@@ -187,6 +201,7 @@ cdef class _Reader:
 
     cdef void _begin_sentence(self, Py_ssize_t i) noexcept:
         self.first = self.marker_end = i
+        self.lacks_word = self._starts_line(i)
         self.is_careless |= self.words[i].casing == LOWER
         if self.kinds[i] != Kind.DASH or self._starts_line(i):
             self.marker_end += self._marker_length(i)
@@ -209,8 +224,6 @@ cdef class _Reader:
             k += 1
         if k > i:
             return k - i
-        if self.kinds[k] == Kind.SYMBOL:  # any sign will do for a bullet
-            return 1 if self._starts_line(k) and self.spacing[k + 1] < WRAPPED else 0
         if self.kinds[k] == Kind.DOTTED:
             return 1 if self._is_item_number(k) else 0
         if self.kinds[k] == Kind.OPEN_BRACKET:
@@ -253,23 +266,29 @@ cdef class _Reader:
         self.features[self.n_features] = _feature(template, a, b, c, d)
         self.n_features += 1
 
+    cdef inline bint _is_plain(self, Py_ssize_t i) noexcept:
+        """Whether gap i is a space between two words, of which the second has no capital."""
+        cdef int casing = self.words[i].casing
+        return (
+            (self.kinds[i - 1] == Kind.LETTERS) & (self.kinds[i] == Kind.LETTERS)
+            & (self.spacing[i] == SPACED) & ((casing == LOWER) | (casing == UNCASED))
+            & (i > self.marker_end)
+        )
+
     cdef inline void _describe(self, Py_ssize_t i) noexcept:
         """Fill `features` for gap i."""
         cdef const Word* words = self.words
-        cdef int before = self.kinds[i - 1], after = self.kinds[i], spacing = self.spacing[i]
+        cdef int after = self.kinds[i], spacing = self.spacing[i]
         cdef bint is_cut = words[i - 1].mark == STOP and self._is_cut_abbreviation(i - 2)
         self.n_features, self.features[0] = 1, _outline(
             self.left, _right_outline(words + i, self.stop - i), spacing,
             words[i - 1].mark == OPENER or words[i].mark == CLOSER, is_cut, self.is_punctuated,
         )
-        if before == after == Kind.LETTERS and spacing == SPACED and i > self.marker_end:
-            if words[i].casing in (LOWER, UNCASED):
-                return
         if i <= self.marker_end or (after == Kind.NOTE and spacing < WRAPPED):
             self._add(RULED_OUT)
         elif spacing == JOINED and not is_stop(self.ending):
             self._add(GLUED)
-        else:
+        elif not self._is_plain(i):
             self._describe_further(i, is_cut)
 
     cdef void _describe_further(self, Py_ssize_t i, bint is_cut) noexcept:
@@ -283,7 +302,7 @@ cdef class _Reader:
         if is_new_line:
             self._add(LINE_BREAK, self.ending, start, lead)
             return
-        if before == Kind.BULLET or before == after == Kind.DASH:
+        if self.lacks_word or before == Kind.BULLET or before == after == Kind.DASH:
             self._add(RULED_OUT)
         elif (is_cut or before == Kind.DOTTED) and next_word == i and start in (SMALL, DIGIT):
             self._add(RULED_OUT)
@@ -292,8 +311,9 @@ cdef class _Reader:
             if not self._is_worth_reading(i, start):
                 return
             self._add(ENDING, self.ending, self.is_closed, start)
-            self._add(LEAD, self.ending, self.is_closed, lead, start)
-            self._describe_sentence(i, start)
+            if lead != NO_LEAD:
+                self._add(LEAD, self.ending, self.is_closed, lead, start)
+            self._describe_sentence(i)
             self._describe_next(next_word, start)
             if is_stop(self.ending):
                 self._describe_stop(i, next_word, start, is_cut)
@@ -313,11 +333,10 @@ cdef class _Reader:
             return self.words[self.last].casing in (TITLE, UPPER)
         return start in (CAPITAL, ALL_CAPITALS)
 
-    cdef void _describe_sentence(self, Py_ssize_t i, int start) noexcept:
+    cdef void _describe_sentence(self, Py_ssize_t i) noexcept:
         """Add the features of the sentence so far."""
         cdef Py_ssize_t opener = max(self.quote, self.bracket)
         self._add(LENGTH, self.ending, _bit_length(i - self.first))
-        self._add(STYLE, self.ending, self._start(self.first), start, self.is_careless)
         if opener >= 0 and i - opener <= LONGEST_ASIDE:
             self._add(ENCLOSED, self.ending, self.kinds[opener])
             self._add(OPENED_BY, self.ending, self._spelt(opener), opener == self.first)
@@ -331,10 +350,10 @@ cdef class _Reader:
             self._add(WRAP, start, self._capital_band(i))
         self._add(NEXT, context, self._spelt(i), start)
         self._add(NEXT_CAPITAL, context, self._capital_band(i), start)
-        if i + 1 < self.stop:
-            self._add(SECOND_CLASS, context, start, self._class(i + 1))
         if not is_stop(self.ending):
             return
+        if i + 1 < self.stop:
+            self._add(SECOND_CLASS, context, start, self._class(i + 1))
         while end < min(self.stop, i + LONGEST_RUN) and self.kinds[end] <= Kind.NUMBER:
             end += 1
         self._add(RUN, context, start, end - i, self.kinds[min(end, self.stop - 1)])
@@ -348,12 +367,16 @@ cdef class _Reader:
 
     cdef void _describe_last(self, Py_ssize_t next_word, int start) noexcept:
         """Add the features of the token with which a sentence would end, though it is no stop."""
-        cdef uint64_t last = self._spelt(self.last)
-        self._add(LAST, last, self.is_closed)
-        self._add(PAIR, last, self._spelt(next_word))
-        self._add(SHAPE, self.ending, self._start(self.last), start)
+        cdef Py_ssize_t end = self._find_stop(next_word)
+        cdef int written = self._class(self.last)
+        self._add(LAST, self._spelt(self.last), self.is_closed)
+        self._add(SHAPE, self.ending, written, start)
+        self._add(
+            PLACE, _bit_length(next_word - self.first), _bit_length(end - next_word),
+            is_stop(self.kinds[end]), end + 1 == self.stop,
+        )
         if self.last > self.start:
-            self._add(CLASS_BEFORE_LAST, self._class(self.last - 1), self._class(self.last))
+            self._add(BEFORE_LAST, self._spelt(self.last - 1), written)
 
     cdef void _describe_stop(
         self, Py_ssize_t i, Py_ssize_t next_word, int start, bint is_cut
@@ -361,6 +384,7 @@ cdef class _Reader:
         """Add the features of a stop, and of the word that it follows or is a part of."""
         cdef int ending = self.ending, context = self._context()
         cdef int capital = self._capital_band(next_word)
+        self._add(STYLE, ending, self._start(self.first), start, self.is_careless)
         if self.spacing[i] == JOINED:
             self._add(NO_SPACE, ending, start)
         if is_cut:
@@ -410,6 +434,16 @@ cdef class _Reader:
             self.kinds[k] in (Kind.OPEN_QUOTE, Kind.OPEN_BRACKET)
         ):
             k += 1
+        return k
+
+    cdef inline Py_ssize_t _find_stop(self, Py_ssize_t i) noexcept:
+        """The first stop from word i on, or else the last word of its line."""
+        cdef Py_ssize_t k = max(i, self.next_stop)
+        while k + 1 < self.stop and self.spacing[k + 1] != NEW_LINE:
+            if Kind.PERIOD <= self.kinds[k] <= Kind.DOTS:
+                break
+            k += 1
+        self.next_stop = k
         return k
 
     cdef inline int _context(self) noexcept:
@@ -532,7 +566,7 @@ cdef inline uint64_t _outline(
 
 cdef inline uint64_t _feature(int template, uint64_t a, uint64_t b, uint64_t c, uint64_t d) noexcept:
     """Only `a` and `b` may be hashes."""
-    return _mix(_mix(_mix(0, template << 24 | c << 12 | d), a), b)
+    return _mix(_mix((<uint64_t>template << 24 | c << 12 | d) << 32, a), b)
 
 
 cdef inline uint64_t _mix(uint64_t key, uint64_t value) noexcept:

@@ -86,7 +86,9 @@ cdef int find_kinds(Text* text, KnownForms forms, Py_ssize_t start, Py_ssize_t s
 
 
 cdef inline int _first_kind(uint32_t character) except -1:
-    return ASCII_KINDS[character] if character < 128 else _kind_of_character(character)
+    if character < 128:
+        return ASCII_KINDS[character]
+    return _kind_of_character(character)
 
 
 cdef int _kind_of(const Word* word, Letters letters) except -1:

@@ -34,7 +34,7 @@ PARAGRAPH_SHARE = 0.1  # if this many of the Docs have several sentences, they a
 
 TEMPERATURE = 2.0  # the HMM is too sure of itself: this many of its nats are worth one
 C1, C2 = 0.1, 0.3
-MOST_ITERATIONS = 60
+MOST_ITERATIONS = 80
 
 
 class Sample:
