@@ -17,7 +17,7 @@ from .estimate.forms import casing, fold
 from .estimate.neighbours import Neighbours, neighbours
 from .estimate.settings import HMMSettings
 from .estimate.tables import Tables, estimate
-from .estimate.unseen import with_made_up_words
+from .estimate.unseen import closed_words, with_made_up_words
 from .estimate.vocabulary import MIXED, Vocabulary
 from .estimate.writing import emoticon
 from .guess.char_lm import CharLM
@@ -108,8 +108,7 @@ class WordHMM:
     @cached_property
     def vocabulary(self) -> Vocabulary:
         """The counted words, grouped into forms."""
-        settings = self.settings
-        return Vocabulary(self._completed, settings.guesser, [*settings.marks, settings.numeral])
+        return Vocabulary(self._completed, self.settings.guesser, closed_words(self.settings))
 
     @property
     def letters(self) -> str:

@@ -120,6 +120,14 @@ def _new_state(counts: Counts, pos: str, features: dict[str, str]) -> State:
     return lent.most_common(1)[0][0] if lent else pos, pos, written or no_features
 
 
+def closed_words(settings: HMMSettings) -> list[str]:
+    """The stand-ins that may be rare in a corpus though common in text, and must keep their states.
+
+    Other rare marks stay open, since the guesser learns from them what punctuation looks like.
+    """
+    return [settings.numeral, *(mark for mark in "?!؟" if mark in settings.marks)]
+
+
 def with_made_up_words(counts: Counts, settings: HMMSettings) -> Counts:
     """The counts as if the stand-ins that they lack stood here and there in the corpus."""
     stand_ins = {*settings.marks, settings.numeral}
