@@ -96,7 +96,11 @@ def clitic_forms(treebank):
     for word, state, lemma in sorted(set(words)):
         if "'" in word[:2] and word[1:] and lemma and state[1] in ("AUX", "PART"):
             yield word.replace("'", ""), state, lemma
-    yield from [("sha", MODAL, "shall"), ("'t", ("PRP", "PRON", "_"), "it")]
+    yield from [
+        ("'d", VERB_STATES[1], "have"),
+        ("sha", MODAL, "shall"),
+        ("'t", ("PRP", "PRON", "_"), "it"),
+    ]
 
 
 def signs_as_symbols(treebank):
@@ -187,6 +191,13 @@ def made_up_initials(treebank, rng):
             ]
 
 
+def with_fewer_auxiliaries(tables):
+    """After a tagger that sets no UPOS, a tag stands for its commonest state. Let VBD be a VERB."""
+    rows = zip(tables["counts"], tables["word_states"], strict=True)
+    counts = [min(n, 100) if tables["states"][state][1] == "AUX" else n for n, state in rows]
+    return tables | {"counts": counts}
+
+
 def main(conllu, wordnet, text, labelled):
     entries = english_entries(wordnet, sorted(text.glob("*.txt")))
     spelling = spelling_of("en")
@@ -208,7 +219,11 @@ def main(conllu, wordnet, text, labelled):
     ]
     model = train(sentences, lexicon, keep_marks=True, spelling=spelling)
     path = bundled_path("en", "hmm_lemmatizer")
-    payload = {"model": model.tables, "lexicon": lexicon.to_payload(), "rules": []}
+    payload = {
+        "model": with_fewer_auxiliaries(model.tables),
+        "lexicon": lexicon.to_payload(),
+        "rules": [],
+    }
     FORMATS["hmm_lemmatizer"].write(path, payload)
     print(f"{path}: {path.stat().st_size:,} bytes")
 

@@ -154,6 +154,9 @@ def english_entries(wordnet: Path, texts: Iterable[Path]) -> list[Entry]:
         """A "Badger" is from Wisconsin, but one that opens a sentence is most likely an animal."""
         if word.isupper():
             return is_acronym(word)
+        if word.islower():  # "drosophila" is nearly always "Drosophila"
+            is_name = (word.title(), pos) in every and pos == "NOUN"
+            return not is_name or capitalised[word.title()] < RARER * (counts[word] + 1)
         is_rivalled = word.istitle() and (word.lower(), pos) in every
         return not is_rivalled or capitalised[word] > counts[word.lower()]
 

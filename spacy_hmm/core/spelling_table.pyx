@@ -36,14 +36,6 @@ cdef class Spelling:
         ValueError: The arguments are not such a table.
     """
 
-    cdef readonly dict letters
-    cdef readonly bint composes, dotless
-    cdef readonly str own, script
-    cdef readonly frozenset distinct
-    cdef dict _by_code, _in_script
-    cdef vector[cpp_bool] _is_listed, _is_own  # by code point
-    cdef object _script_pattern
-
     def __init__(
         self, dict letters not None, bint composes=True, str own not None="",
         str script not None="", bint dotless=False, distinct=(),
@@ -61,6 +53,9 @@ cdef class Spelling:
         self._script_pattern = re.compile("|".join(map(re.escape, longest_first)))
 
     def __call__(self, str word not None):
+        return self.respelt(word)
+
+    cdef str respelt(self, str word):
         word = self._composed(word)
         if not _has_any(word, self._is_listed) or self.is_distinct(word):
             return word
@@ -95,7 +90,7 @@ cdef class Spelling:
         """The word in the language's capitals."""
         return (word.replace("i", "İ") if self.dotless else word).upper()
 
-    def written_like(self, str lemma not None, str word not None, str letters not None=""):
+    cpdef str written_like(self, str lemma, str word, str letters=""):
         """A lemma as the writer of `word` would spell it: in the same script, above all.
 
         As far as the two start alike, the lemma takes the word's `own` characters, and any of

@@ -8,6 +8,7 @@ from libcpp.vector cimport vector
 
 from ..core.hash_map cimport HashMap
 from ..core.spelling cimport lower
+from ..core.spelling_table cimport Spelling
 from .keys cimport extended, key_after, with_pos
 from .neighbours cimport homograph
 from .ranking cimport Ranking, rank
@@ -16,7 +17,6 @@ from operator import itemgetter
 
 import numpy as np
 
-from ..core.spelling_table import Spelling
 from ..core.storage import unpack_array
 from .marks import Marks
 
@@ -112,7 +112,8 @@ cdef class LemmaModel:
 
     cdef readonly dict tables
     cdef readonly list states
-    cdef readonly object lexicon, marks, spelling
+    cdef readonly object lexicon, marks
+    cdef readonly Spelling spelling
     cdef str kept_letters  # those that `spelling` replaces, but the corpus's lemmas keep
     cdef dict as_in_corpus  # by (UPOS, plain spelling), the lemmas that the corpus spells otherwise
     cdef HashMap[float] weights  # of the features of a `Ranking` or a `Homograph`
@@ -396,9 +397,9 @@ cdef class _StateLemmatizer:
         return unchanged > NEARLY_ALL * total
 
     def __call__(self, str written not None):
-        spelling = self.model.spelling
+        cdef Spelling spelling = self.model.spelling
         cdef bint is_distinct = spelling.is_distinct(written)
-        cdef str word = spelling(written)
+        cdef str word = spelling.respelt(written)
         cdef str folded = spelling.lower(word) if is_distinct else lower(word)
         if self.homographs and folded in self.homographs:
             state = self.tag, self.pos, self.features

@@ -62,6 +62,28 @@ def test_english_is_bundled(nlp):
     assert "|".join(t.lemma_ for t in doc) == "the|mouse|be|not| |zorble|in|Quibbleton|."
 
 
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        (
+            "stared/VBD pivoted/VBN poppies/NNS hoodies/NNS slimmer/JJR",
+            "stare pivot poppy hoodie slim",
+        ),
+        ("then/IN et/CC lightning/VBG gurus/NN", "then et lightning guru"),  # with wrong tags
+        ("EEG/NN CMS/NNS PDFs/NNS HORSES/NNS ram/NN Limoges/NNPS", "EEG CMS PDF horse ram Limoges"),
+        ("she/PRP 's/VBZ never/RB flown/VBN", "she have never fly"),
+        ("where/WRB ’s/VBZ she/PRP gone/VBN", "where have she go"),
+        ("she/PRP 's/VBZ not/RB flying/VBG", "she be not fly"),
+        ("WE/PRP 'D/MD BARELY/RB STARTED/VBN", "we have barely start"),
+        ("we/PRP `d/MD rather/RB stay/VB", "we would rather stay"),
+        ("'RE/NNP N´T/RB WO/MD", "be not will"),
+        ("at/IN 5/CD PM/NN our/PRP$ PM/NN spoke/VBD", "at 5 p.m. our PM speak"),
+    ],
+)
+def test_an_english_lemma_is_no_other_word(english, given, expected):
+    assert lemmas(english, given) == expected
+
+
 @pytest.mark.parametrize("text", ["", " \n", "_", "s", "İİİs \u200b", "x" * 5000 + "s"])
 def test_no_lemma_is_empty(nlp, text):
     doc = nlp(text)
@@ -141,7 +163,7 @@ def test_exceptions(english):
     english.add_word("octopi", "narrow", tag="NN")
     english.add_word("octopi", "octopus", pos="NOUN")
     english.add_word("us", "ourselves")
-    text = "octopi/NNS/NOUN Octopi/NNS octopi/NN/NOUN octopi/VB/VERB Us/PRP US/NNP"
+    text = "octopi/NNS/NOUN Octopi/NNS octopi/NN/NOUN octopi/JJ/ADJ Us/PRP US/NNP"
     assert lemmas(english, text) == "octopus octopus narrow octopi ourselves US"
     english.remove_rule("us")
     english.remove_rule(english.list_rules()[0])
