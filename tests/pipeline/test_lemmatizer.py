@@ -72,7 +72,7 @@ def test_english_is_bundled(nlp):
         ("then/IN et/CC lightning/VBG gurus/NN", "then et lightning guru"),  # with wrong tags
         ("EEG/NN CMS/NNS PDFs/NNS HORSES/NNS ram/NN Limoges/NNPS", "EEG CMS PDF horse ram Limoges"),
         ("she/PRP 's/VBZ never/RB flown/VBN", "she have never fly"),
-        ("where/WRB ’s/VBZ she/PRP gone/VBN", "where have she go"),
+        ("where/WRB ’s/VBZ/AUX she/PRP gone/VBN", "where have she go"),
         ("she/PRP 's/VBZ not/RB flying/VBG", "she be not fly"),
         ("WE/PRP 'D/MD BARELY/RB STARTED/VBN", "we have barely start"),
         ("we/PRP `d/MD rather/RB stay/VB", "we would rather stay"),
