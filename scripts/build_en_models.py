@@ -1,11 +1,12 @@
-"""Distil the bundled English recogniser and chunker. Labelling needs the `transformers` extra.
+"""Distil the bundled English recogniser and chunker.
 
     python scripts/build_en_models.py label en_ewt-ud-train.conllu TEXT WORK en_core_web_trf
     python scripts/build_en_models.py entities WORK
     python scripts/build_en_models.py chunks WORK
 
 TEXT is a folder of the raw text that spacy_hmm/data/LICENSE-en.txt lists, and WORK one that keeps
-the labels of this teacher and no other.
+the labels of this teacher and no other. `label` needs the `transformers` extra, and `entities` the
+packages babel and faker.
 
 `entities` learns from any folder of DocBins with sentences and entities, and `chunks` from one with
 noun chunks or a parse. It leaves out the last file, on which the benchmarks score it. The bundled
@@ -17,10 +18,12 @@ from pathlib import Path
 
 import spacy
 from english_text import load_teacher, texts
-from spacy.tokens import Doc, DocBin, Span
+from entity_lessons import lessons
+from spacy.tokens import DocBin
 
 from spacy_hmm.formats import read_docs
 from spacy_hmm.pipeline.bundled_models import bundled_path
+from spacy_hmm.pipeline.tokenizers.rule_based import Tokenizer
 from spacy_hmm.workflows.distill.labelling import Teacher, label_shards
 
 N_PASSAGES = 70_000
@@ -42,12 +45,12 @@ ENTITY_TEMPLATES = [
 CRF_NER = {
     "templates": ENTITY_TEMPLATES,
     "hmm_weight": 0,
-    "recall_margin": 0.75,
+    "recall_margin": 0.6,
     "c1": 0.8,
     "c2": 0.5,
 }
 ENTITY_SHARPNESS = 0.8  # with so small a margin, the default would understate confidence
-LEAST_ENTITY_WEIGHT = 0.04  # the smaller ones are half of the model, and decide next to nothing
+LEAST_ENTITY_WEIGHT = 0.08  # the smaller ones are most of the model, and decide next to nothing
 
 CRF_CHUNKER = {"c1": 0.6}
 LEAST_CHUNK_WEIGHT = 0.04
@@ -60,25 +63,6 @@ def label(gold, folder, work, teacher_name):
     raw = texts(folder, 3, N_PASSAGES, [([doc.text for doc in gold], 4)])
     with torch.autocast("cpu", torch.bfloat16):
         label_shards(teacher, raw, work, teacher_name, 1, lambda size: None)
-
-
-def lessons(docs):
-    """The Docs' words and entities, some again in one letter case, and some with no sentences.
-
-    A recogniser must read chat and headlines, and Docs whose sentences nothing has marked. A copy
-    comes just after its Doc, so that the jackknife holds both out together.
-    """
-    for number, doc in enumerate(docs):
-        spellings = [str]
-        if number % 10 == 1:
-            spellings.append(str.lower)
-        if number % 20 == 2:
-            spellings.append(str.upper)
-        starts = None if number % 3 == 0 else [token.is_sent_start for token in doc]
-        for spell in spellings:
-            copy = Doc(doc.vocab, [spell(token.text) for token in doc], sent_starts=starts)
-            copy.ents = [Span(copy, ent.start, ent.end, ent.label) for ent in doc.ents]
-            yield copy
 
 
 def read(shards, vocab):
@@ -97,7 +81,8 @@ def entities(shards):
     nlp = spacy.blank("en")
     ner = nlp.add_pipe("crf_ner", config=CRF_NER)
     ner._model.recipe = ner._model.recipe._replace(sharpness=ENTITY_SHARPNESS)
-    ner.train(lessons(read(shards, nlp.vocab)), nlp)
+    tokenizer = Tokenizer(nlp.vocab).from_disk(bundled_path("en", "tokenizer"))
+    ner.train(lessons(read(shards, nlp.vocab), tokenizer), nlp)
     save(ner, LEAST_ENTITY_WEIGHT)
 
 

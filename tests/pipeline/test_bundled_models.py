@@ -139,3 +139,15 @@ def test_the_rarest_words_get_the_states_that_a_fresh_guess_gives(vocab):
         assert ready.marginals(doc) == pytest.approx(fresh.marginals(doc), abs=0.02)
     agree = [tags(ready(doc)) == tags(fresh(doc)) for doc in docs]
     assert sum(agree) > 0.97 * len(docs)
+
+
+def test_the_recogniser_knows_other_dates_money_and_names():
+    nlp = spacy_hmm.load("en", entities=True)
+    for text, entity, label in [
+        ("The licence expires on {}.", "2016-07-09", "DATE"),
+        ("The bridge opened on {}.", "23.06.2012", "DATE"),
+        ("The bicycle costs {}.", "250 kronor", "MONEY"),
+        ("The prize went to {}.", "Marijke van der Linde", "PERSON"),
+    ]:
+        assert [(e.text, e.label_) for e in nlp(text.format(entity)).ents] == [(entity, label)]
+    assert not nlp("Call 617-555-0142 for help.").ents
