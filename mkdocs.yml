@@ -79,6 +79,7 @@ nav:
       - docs/reference/lemmatizer.md
       - docs/reference/contractions.md
       - docs/reference/ner.md
+      - docs/reference/chunker.md
       - docs/reference/tokenizer.md
       - docs/reference/segmenter.md
       - docs/reference/spelling.md

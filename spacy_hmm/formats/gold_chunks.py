@@ -25,7 +25,7 @@ _MODIFIERS = {"det", "amod", "nummod", "compound", "nmod"}
 _ADVERBIAL = ("tmod", "npmod", "unmarked")  # the subtypes of "last week" and "three times"
 
 
-def gold_chunks(docs: Sequence[Doc], lang: str) -> list[list[Chunk] | None]:
+def gold_chunks(docs: Sequence[Doc], lang: str | None) -> list[list[Chunk] | None]:
     """The chunks of each annotated Doc of a corpus, or None where it does not tell.
 
     They are those in `doc.spans`, or else the entities of type NP, as which CoNLL-2000's columns
@@ -43,7 +43,7 @@ def gold_chunks(docs: Sequence[Doc], lang: str) -> list[list[Chunk] | None]:
     return list(map(chunks_of, docs))
 
 
-def with_chunks(sentences: Sequence[Sentence], lang: str) -> list[Sentence]:
+def with_chunks(sentences: Sequence[Sentence], lang: str | None) -> list[Sentence]:
     """The sentences, with the layer "chunk" wherever `gold_chunks` can tell it."""
     vocab, found = Vocab(), []
     docs = [each.to_doc(vocab, ("pos", "dep", "ent", "chunk")) for each in sentences]
@@ -59,12 +59,12 @@ def with_chunks(sentences: Sequence[Sentence], lang: str) -> list[Sentence]:
 
 
 @cache
-def rules_for(lang: str) -> Callable[[Doc], Iterable[tuple[int, int, int]]] | None:
+def rules_for(lang: str | None) -> Callable[[Doc], Iterable[tuple[int, int, int]]] | None:
     """spaCy's function for the noun chunks of a parsed Doc, if it has one for the language."""
     return get_lang_class(lang).Defaults.syntax_iterators.get("noun_chunks") if lang else None
 
 
-def no_chunks_error(corpus: str, lang: str) -> ValueError:
+def no_chunks_error(corpus: str, lang: str | None) -> ValueError:
     """The error for a corpus in which `gold_chunks` finds none."""
     parse = (
         "or a parse with UPOS"
@@ -77,7 +77,7 @@ def no_chunks_error(corpus: str, lang: str) -> ValueError:
     )
 
 
-def _parsed_chunks(doc: Doc, lang: str) -> list[Chunk] | None:
+def _parsed_chunks(doc: Doc, lang: str | None) -> list[Chunk] | None:
     rules = rules_for(lang)
     if not (rules and doc.has_annotation("DEP") and doc.has_annotation("POS")):
         return None

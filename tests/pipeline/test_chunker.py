@@ -1,5 +1,6 @@
 """`crf_chunker`, and the roots of chunks and entities."""
 
+import json
 import pickle
 import warnings
 from pathlib import Path
@@ -12,7 +13,7 @@ from spacy.training import Example
 
 import spacy_hmm
 from spacy_hmm.docio.roots import head_word
-from spacy_hmm.formats import read_docs
+from spacy_hmm.formats import read_annotations, read_docs, write_jsonl
 from spacy_hmm.formats.gold_chunks import gold_chunks
 
 ROOT = Path(__file__).parents[2]
@@ -141,6 +142,23 @@ def test_confidence_is_that_of_the_lattice(nlp, tmp_path):
 def test_chunks_reach_the_table(nlp):
     table = spacy_hmm.annotate(nlp, ["", "We painted the kitchen door.", "They waited."])
     assert " ".join(table["chunk"]) == "B-NP O B-NP I-NP I-NP O B-NP O O"
+
+
+def test_chunks_reach_json_and_are_not_read_back_as_entities(nlp, tmp_path):
+    line = write_jsonl(read_annotations([nlp(TEXT)], [("", 1)], keep_whitespace=True)[0])
+    assert [TEXT[c["start"] : c["end"]] for c in json.loads(line)["noun_chunks"]] == CHUNKS
+    (tmp_path / "out.jsonl").write_text(line)
+    assert not any(doc.ents for doc in read_docs(tmp_path / "out.jsonl", nlp.vocab))
+
+
+def test_it_joins_a_base_and_is_distilled():
+    base = spacy_hmm.train(CONLL_2000, lang="en")
+    joined = spacy_hmm.train(CONLL_2000, component="crf_chunker", base=base)
+    texts = [f"She sent her brother {number} fresh eggs." for number in range(300)]
+    student = spacy_hmm.distill(joined, texts, chunks=True)
+    assert chunks(student(texts[5])) == chunks(joined(texts[5])) != []
+    with pytest.raises(ValueError, match="no noun chunks"):
+        spacy_hmm.distill(base, texts, chunks=True)
 
 
 def test_it_is_scored_against_wrong_chunks_too(nlp):

@@ -1,1 +1,1 @@
-"""The components that find entities."""
+"""The components that find entities and noun chunks."""

@@ -58,9 +58,9 @@ class NounChunks:
 
 def attach(vocab: Vocab, chunker: Callable) -> NounChunks:
     """Let the Vocab's Docs give stored chunks. Return the iterator for those that it chunks."""
-    earlier = vocab.get_noun_chunks  # type: ignore[attr-defined]
+    earlier = vocab.get_noun_chunks
     from_parse = earlier.from_parse if isinstance(earlier, NounChunks) else earlier
-    vocab.get_noun_chunks = NounChunks(from_parse, chunker)  # type: ignore[attr-defined]
+    vocab.get_noun_chunks = NounChunks(from_parse, chunker)  # type: ignore[assignment]
     return NounChunks(from_parse, chunker, is_chunked=True)
 
 
