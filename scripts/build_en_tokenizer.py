@@ -81,6 +81,7 @@ def breaks(openers):
         between(r"[\d.]", apostrophe, unscreened(f".(?i:ll|ve|re){end}")),
         between(LETTER, f"[nN]{apostrophe}", unscreened(f"..[tT]{end}")),
         between("[sS]", "[ʼ′]$"),
+        between(f"{apostrophe}[STMDd]", r"\."),  # spaCy takes the end of "CAN'T." for an initial
         # Dashes, brackets and other marks that no word holds.
         between("[^—―]", "[—―–]"),
         between("[—―–]", "[^—―]"),

@@ -13,6 +13,7 @@ from spacy_hmm.pipeline.tokenizers.rule_based import Tokenizer
 # In each chunk, "|" stands where it is to be cut.
 CUTS = {
     "capitals": "HE|'D ARE|N'T CA|N'T|, SHOULD|N'T|'VE That|'LL LET|'S DID|NT GON|NA y'|all Y'|ALL",
+    "capitals and a stop": "CA|N'T|. ANN|’S|. I|'M|.|\" HE|´D|. WE|'RE|.",
     "any host": "Ines|'ll|, bus|'d kids|'re Lee|'d|'ve 747|'ll in|-|laws|'ve Inc.|'ll",
     "apostrophes": "ca|n´t Wo|n`t she|ʼd|ʼve they|′re I|‘m Omar|´s IS|NʼT boys|ʼ (|you|`ll|)",
     "no contraction": "ID Id shell whys O'Dell ma'am Hawaiʼi OK'd rock'n'roll 1980's ne'er Qur'an",
