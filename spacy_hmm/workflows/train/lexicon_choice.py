@@ -1,10 +1,10 @@
 """Which lexicon the tagger and the lemmatizer of a new pipeline get."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
-from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 from spacy.util import get_lang_class
 
@@ -23,6 +23,7 @@ Lexicons = dict[str, Lexicon | None]  # for each job. One that is missing keeps 
 FACTORIES = {"tag": "hmm_tagger", "lemma": "hmm_lemmatizer"}
 LEAST_GAIN = 0.03  # the share of its mistakes that a lexicon must spare a component
 TRIAL_WORDS = 300_000  # the most that a trial learns from
+N_FOLDS, ENOUGH_HELD_OUT = 5, 8_000  # words
 
 
 def choose_lexicons(
@@ -52,49 +53,73 @@ def choose_lexicons(
     return dict.fromkeys(FACTORIES, lexicon)
 
 
+class _Trial:
+    """A pipeline that learns some sentences, and is scored on others."""
+
+    def __init__(self, lang: str, train: Sequence[Sentence], dev: Sequence[Sentence]) -> None:
+        self.train, self.dev = train[:: _n_words(train) // TRIAL_WORDS + 1], dev
+        # It is given the words, and a language's own tokenizer may need another package.
+        self.nlp: Any = get_lang_class(lang)(create_tokenizer=lambda nlp: Tokenizer(nlp.vocab))
+
+    def has(self, job: str) -> bool:
+        return all(any(sentence.has(job) for sentence in each) for each in (self.train, self.dev))
+
+    def compare(self, job: str, config: dict, lexicon: Lexicon) -> tuple[int, int, int]:
+        """Add the job's component, and train it without the lexicon and then with it.
+
+        Returns:
+            The number of its mistakes without it, with it, and in only one of those two.
+        """
+        self.component = self.nlp.add_pipe(FACTORIES[job], config=config)
+        without = self._mistakes(job, None)
+        self._trained_without = self.component.to_bytes()
+        with_it = self._mistakes(job, lexicon)
+        return len(without), len(with_it), len(without ^ with_it)
+
+    def drop_lexicon(self) -> None:
+        self.component.from_bytes(self._trained_without)
+
+    def _mistakes(self, job: str, lexicon: Lexicon | None) -> set[tuple[int, int]]:
+        nlp = self.nlp
+        self.component.set_lexicon(lexicon)
+        components.fit(nlp, self.component, self.train)
+        docs = components.docs_for(job, without_lemma_marks(nlp, self.dev), nlp.vocab)
+        return {word[:2] for word in components.wrong_words(nlp, self.component.name, docs)}
+
+
 def _where_it_helps(
     lexicon: Lexicon, lang: str, train: Sequence[Sentence], dev: Sequence[Sentence]
 ) -> Lexicons:
-    """Try a tagger with the lexicon and without, and then a lemmatizer after the better one.
-
-    They are scored on `dev`, or else on the last fifth of `train`.
-    """
+    """Try a tagger with the lexicon and without, and then a lemmatizer after the better one."""
     settings = {"tag": layers.for_new_pipeline(train, {}) | {"sentences": False}, "lemma": {}}
-    if not dev:
-        train, dev = train[: 4 * len(train) // 5], train[4 * len(train) // 5 :]
-    train = train[:: sum(len(sentence.words) for sentence in train) // TRIAL_WORDS + 1]
-    # It is given the words, and a language's own tokenizer may need another package.
-    nlp = get_lang_class(lang)(create_tokenizer=lambda nlp: Tokenizer(nlp.vocab))
+    trials = [_Trial(lang, *split) for split in ([(train, dev)] if dev else _folds(train))]
     chosen: Lexicons = {}
     for job, factory in FACTORIES.items():
-        if not all(any(sentence.has(job) for sentence in each) for each in (train, dev)):
+        if not (trials := [trial for trial in trials if trial.has(job)]):
             break
-        component: Any = nlp.add_pipe(factory, config=settings[job])
-        without = _mistakes(nlp, component, None, train, dev)
-        trained_without = component.to_bytes()
-        with_it = _mistakes(nlp, component, lexicon, train, dev)
-        # By the sign test, a gain of twice this spread is no accident.
-        gain, spread = len(without) - len(with_it), math.sqrt(len(without ^ with_it))
-        helps = gain > max(LEAST_GAIN * len(without), 2 * spread)
-        if not helps:
-            component.from_bytes(trained_without)
+        results = (trial.compare(job, settings[job], lexicon) for trial in trials)
+        without, with_it, differing = map(sum, zip(*results, strict=True))
+        # By the sign test, a gain of twice this root is no accident.
+        helps = without - with_it > max(LEAST_GAIN * without, 2 * math.sqrt(differing))
+        for trial in () if helps else trials:
+            trial.drop_lexicon()
         chosen[job] = lexicon if helps else None
         logger.info(
-            f"On held-out text, {factory} gets {len(with_it):,} words wrong with the lexicon and "
-            f"{len(without):,} without, so it is {'used' if helps else 'left out'}."
+            f"On held-out text, {factory} gets {with_it:,} words wrong with the lexicon and "
+            f"{without:,} without, so it is {'used' if helps else 'left out'}."
         )
     return chosen
 
 
-def _mistakes(
-    nlp: Language,
-    component: Any,
-    lexicon: Lexicon | None,
-    train: Sequence[Sentence],
-    dev: Sequence[Sentence],
-) -> set[tuple[int, int]]:
-    """Train a component, and return the place of each word of `dev` that it gets wrong."""
-    component.set_lexicon(lexicon)
-    components.fit(nlp, component, train)
-    docs = components.docs_for(component.traits.job, without_lemma_marks(nlp, dev), nlp.vocab)
-    return {word[:2] for word in components.wrong_words(nlp, component.name, docs)}
+def _folds(corpus: Sequence[Sentence]) -> Iterator[tuple[list[Sentence], list[Sentence]]]:
+    """Hold out one fold after another, from the last, until they have enough words to judge by."""
+    edges, n_words = [len(corpus) * k // N_FOLDS for k in range(N_FOLDS + 1)], 0
+    for start, stop in reversed(list(pairwise(edges))):
+        held_out = list(corpus[start:stop])
+        yield [*corpus[:start], *corpus[stop:]], held_out
+        if (n_words := n_words + _n_words(held_out)) >= ENOUGH_HELD_OUT:
+            return
+
+
+def _n_words(sentences: Sequence[Sentence]) -> int:
+    return sum(len(sentence.words) for sentence in sentences)
