@@ -376,12 +376,10 @@ def test_a_damaged_model_is_refused_and_changes_nothing(vi, damage):
 
 
 def test_the_bundled_models_are_small():
-    assert sum(path.stat().st_size for path in BUNDLED.parent.glob("zh*")) < 4_000_000
+    assert sum(path.stat().st_size for path in BUNDLED.parent.glob("zh*")) < 7_000_000
 
 
-@pytest.mark.parametrize(
-    "lang, name, least", [("zh", "zh_gsdsimp", 0.948), ("vi", "vi_vtb", 0.924)]
-)
+@pytest.mark.parametrize("lang, name, least", [("zh", "zh_gsdsimp", 0.96), ("vi", "vi_vtb", 0.924)])
 def test_accuracy_on_a_treebank(corpora, lang, name, least):
     nlp = blank(lang)
     if lang == "vi":

@@ -80,6 +80,20 @@ def test_chinese_in_either_script(tmp_path):
         assert [len(sentence) for sentence in doc.sents] == [4, 4]
 
 
+def test_everyday_chinese_has_entities_and_lemmas_in_either_script(tmp_path):
+    spacy_hmm.load("zh", entities=True).to_disk(tmp_path)
+    nlp = spacy.load(tmp_path)
+    for words in ("赵 国庆 在 济南 买 了 雨伞 ， 谢谢 ！", "趙 國慶 在 濟南 買 了 雨傘 ， 謝謝 ！"):
+        doc = nlp(words.replace(" ", ""))
+        assert [token.text for token in doc] == [token.lemma_ for token in doc] == words.split()
+        assert [(ent.start, ent.end, ent.label_) for ent in doc.ents] == [
+            (0, 2, "PER"),
+            (3, 4, "LOC"),
+        ]
+        assert doc[-2].pos_ == "VERB"
+    assert all(token.lemma_ == token.text for token in nlp("The Dogs和WALKED，ＡＢＣ  don’t他們"))
+
+
 def test_a_bare_tagger_in_chinese_uses_the_bundled_model():
     nlp = spacy.blank("zh")
     assert "DEC" in nlp.add_pipe("hmm_tagger").labels

@@ -125,7 +125,7 @@ def closed_words(settings: HMMSettings) -> list[str]:
 
     Other rare marks stay open, since the guesser learns from them what punctuation looks like.
     """
-    return [settings.numeral, *(mark for mark in "?!؟" if mark in settings.marks)]
+    return [settings.numeral, *(mark for mark in ".,?!؟" if mark in settings.marks)]
 
 
 def with_made_up_words(counts: Counts, settings: HMMSettings) -> Counts:

@@ -67,6 +67,7 @@ BY_LANGUAGE = {
         {"lang": "zh", "tokenizer": {"@tokenizers": segmenter.NAME}},
         {
             "hmm_tagger": {"factory": "hmm_tagger", "sentences": True},
+            "hmm_lemmatizer": {"factory": "hmm_lemmatizer"},
             "crf_ner": {"factory": "crf_ner"},
         },
     ),
