@@ -19,7 +19,7 @@ from .estimate.settings import HMMSettings
 from .estimate.tables import Tables, estimate
 from .estimate.unseen import closed_words, with_made_up_words
 from .estimate.vocabulary import MIXED, Vocabulary
-from .estimate.writing import emoticon
+from .estimate.writing import capitalises, emoticon
 from .guess.char_lm import CharLM
 from .guess.guesser import Guesser, number_parts
 from .guess.known_forms import KnownForms
@@ -62,8 +62,10 @@ class WordHMM:
             raise ValueError("There are no labelled words to learn from.")
         self.counts, self.settings, self.lexicon = counts, settings, lexicon
         self.key_of, self.permitted = key_of, permitted
-        self.boundary_model = boundary_model or BoundaryModel(conventions())
         self.states, vocabulary = self._completed.states, self.vocabulary
+        self.boundary_model = boundary_model or BoundaryModel(
+            conventions(capitalises(self._completed, vocabulary))
+        )
         self._use_tables(estimate(self._completed, vocabulary, settings, key_of, permitted))
         if not settings.guesser:
             guesser = Guesser.uniform()

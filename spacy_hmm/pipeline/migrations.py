@@ -67,7 +67,13 @@ def _weighing_gaps_as_0_3(payload: Payload) -> Payload:
         return payload
     penalty = hmm["settings"].pop("unpunctuated_penalty", 0)
     # A row for each Left, and a column for each Right.
-    spaced = [[0, 0, 0, 0], [0, -2.5, -2.5, -2.5], [2, -1, 0, 0], [2, -2.5, 0, 0], [0, -2.5, 0, 0]]
+    spaced: list[list[float]] = [
+        [0, 0, 0, 0],
+        [0, -2.5, -2.5, -2.5],
+        [2, -1, 0, 0],
+        [2, -2.5, 0, 0],
+        [0, -2.5, 0, 0],
+    ]
 
     def bias(left: int, right: int, spacing: int, bound: bool, cut: bool, stops: bool) -> float:
         if bound:

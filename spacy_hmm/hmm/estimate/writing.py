@@ -19,6 +19,13 @@ def capital_evidence(counts: Counts, vocabulary: Vocabulary) -> np.ndarray:
     return -np.log((capitals + 0.5) / (np.bincount(form, weights) + 1)).astype(np.float32)
 
 
+def capitalises(counts: Counts, vocabulary: Vocabulary) -> bool:
+    """False if most sentences start in lower case."""
+    word, before, _, _ = counts.events.T
+    opens = counts.weights * (before == EDGE)
+    return bool(2 * opens[vocabulary.casing_of[word] == LOWER].sum() <= opens.sum())
+
+
 def quote_sides(counts: Counts, vocabulary: Vocabulary) -> np.ndarray:
     """[state, side]: how well each state suits a straight quote that opens, and one that closes.
 

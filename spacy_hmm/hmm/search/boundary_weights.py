@@ -13,7 +13,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from ...core.storage import Items
-from .gaps import Lead, Left, Right, Shape, Start, Template, feature, outline
+from .gaps import Lead, Left, Opening, Right, Shape, Start, Template, feature, outline
 from .token_kinds import Kind
 
 JOINED, SPACED, WRAPPED, NEW_LINE = range(4)  # as in text.pxd
@@ -40,8 +40,12 @@ class BoundaryWeights(NamedTuple):
 
 
 @cache
-def conventions() -> BoundaryWeights:
-    """What holds in most written languages, even where a corpus never shows it."""
+def conventions(capitalises: bool = True) -> BoundaryWeights:
+    """What holds in most written languages, even where a corpus never shows it.
+
+    Args:
+        capitalises: False where sentences start in lower case, as in Ancient Greek.
+    """
     weights: defaultdict[int, float] = defaultdict(float)
 
     def add(weight: float, template: Template, *values: Iterable[int]) -> None:
@@ -50,7 +54,9 @@ def conventions() -> BoundaryWeights:
 
     either = (False, True)
     small, capitals = [Start.SMALL], [Start.CAPITAL, Start.ALL_CAPITALS]
-    not_small = [start for start in Start if start != Start.SMALL]
+    unlikely = small if capitalises else []  # at the start of a sentence
+    possible = [start for start in Start if start not in unlikely]
+    caseless = [Start.CASELESS] if capitalises else [Start.CASELESS, Start.SMALL]
     stops = [Kind.PERIOD, Kind.FULL_STOP, Kind.EXCLAMATION]
 
     # What stays together.
@@ -65,27 +71,29 @@ def conventions() -> BoundaryWeights:
         weights[outline(Left.AFTER_WORD, right, SPACED, False, False, True)] = -4
 
     # A stop ends a sentence, with its closers, unless the next word is in lower case.
-    add(4, Template.ENDING, [Kind.PERIOD], either, [*capitals, Start.CASELESS])
+    add(4, Template.ENDING, [Kind.PERIOD], either, [*capitals, *caseless])
     add(10, Template.ENDING, [Kind.FULL_STOP], either, Start)
-    add(10, Template.ENDING, [Kind.EXCLAMATION], either, not_small)
-    add(5, Template.ENDING, stops, [True], not_small)
-    add(-18, Template.ENDING, [Kind.PERIOD, Kind.EXCLAMATION], either, small)
+    add(10, Template.ENDING, [Kind.EXCLAMATION], either, possible)
+    add(5, Template.ENDING, stops, [True], possible)
+    add(-18, Template.ENDING, [Kind.PERIOD, Kind.EXCLAMATION], either, unlikely)
     add(-4, Template.ENDING, [Kind.DOTS, Kind.DOTTED], either, [*small, Start.CASELESS])
-    add(12, Template.UNSEEN, stops, not_small)  # the HMM takes such a mark for a word
-    add(12, Template.FOOTNOTE, not_small)  # and it does not see past one of these
+    add(12, Template.UNSEEN, stops, possible)  # the HMM takes such a mark for a word
+    add(12, Template.FOOTNOTE, possible)  # and it does not see past one of these
     add(-25, Template.ENCLOSED, [Kind.EXCLAMATION], [Kind.OPEN_BRACKET])
+    add(-30, Template.ASIDE, [Kind.EXCLAMATION], [Kind.OPEN_BRACKET], [Opening.IN_PHRASE], caseless)
     add(-18, Template.NO_SPACE, [Kind.PERIOD, Kind.DOTTED], set(Start) - {Start.CAPITAL})
 
     # A period may mark an abbreviation.
     add(-22, Template.CUT_ABBREVIATION, Start)
     add(-18, Template.SHORT, [Kind.PERIOD], [Shape.INITIAL], capitals)
-    likely = [Shape.INITIAL, Shape.NO_VOWEL, Shape.SHORT_AND_UNKNOWN]
-    add(-18, Template.SHORT, [Kind.PERIOD], likely, [*small, Start.DIGIT])
+    short = [Shape.INITIAL, Shape.NO_VOWEL, Shape.SHORT_AND_UNKNOWN]
+    add(-18, Template.SHORT, [Kind.PERIOD], short, [*small, Start.DIGIT])
     add(-6, Template.SHORT, [Kind.PERIOD], [Shape.UNKNOWN], [*small, Start.DIGIT])
 
     # A line break that the writer meant ends a sentence, above all before an item of a list.
-    add(8, Template.LINE_BREAK, Kind, not_small, Lead)
-    add(2, Template.LINE_BREAK, Kind, small, Lead)
+    add(8, Template.LINE_BREAK, Kind, possible, Lead)
+    add(2, Template.LINE_BREAK, Kind, unlikely, Lead)
+    add(6, Template.LINE_BREAK, set(Kind) - {Kind.COMMA}, [Start.CASELESS], Lead)
     add(12, Template.LINE_BREAK, stops, Start, Lead)
     add(20, Template.LINE_BREAK, Kind, Start, [Lead.DASHED, Lead.LISTED])
     add(6, Template.WRAP, [Start.CAPITAL], range(5, 10))  # as "The" after a long heading

@@ -21,7 +21,8 @@ cpdef enum Template:  # `_Reader` shows which values each one joins
     RULED_OUT, GLUED, NEIGHBOURS, LINE_BREAK, ENDING, NO_SPACE, UNSEEN, ENCLOSED, SHORT
     CUT_ABBREVIATION, LEAD, LENGTH, STYLE, MARK, SHAPE, RARITY, LAST, LAST_AND_NEXT, BEFORE_LAST
     CLASS_BEFORE_LAST, NEXT, NEXT_CAPITAL, SHAPE_AND_CAPITAL, SECOND, SECOND_CLASS, RUN, SPEECH
-    SPEECH_SUFFIX, OPENED_BY, FOOTNOTE, LAST_LETTER, WRAP, PLACE
+    SPEECH_SUFFIX, OPENED_BY, FOOTNOTE, LAST_LETTER, WRAP, PLACE, ASIDE, CLASSES, FIRST, CAPITALS
+    LAST_AND_CAPITAL, CLASS_AND_NEXT
 
 
 cpdef enum Left:  # in outline, what precedes a gap and any closing quotes and brackets
@@ -40,6 +41,10 @@ cpdef enum Lead:  # what comes before a sentence's first word
     NO_LEAD, QUOTED, BRACKETED, DASHED, LISTED
 
 
+cpdef enum Opening:  # where a quotation or a bracket opened
+    AT_START, AFTER_MARK, IN_PHRASE
+
+
 cpdef enum Shape:  # what a word's letters say of whether a period after it marks an abbreviation
     ORDINARY, INITIAL, NO_VOWEL, SHORT_AND_UNKNOWN, UNKNOWN
 
@@ -56,7 +61,6 @@ cdef enum:
     MINOR_FORMS = 200        # the commonest
 
 cdef float ODDS_AFTER_STOP = 8  # roughly the HMM's log odds of a boundary there
-cdef float LOSING_BIAS = -200   # for the less likely side of a dash
 
 
 def feature(int template, uint64_t a=0, uint64_t b=0, uint64_t c=0, uint64_t d=0):
@@ -121,6 +125,7 @@ cdef class _Reader:
     cdef Py_ssize_t next_stop        # the last that `_find_stop` found
     cdef bint is_careless            # whether a sentence has started in lower case
     cdef Py_ssize_t quote, bracket   # the last that opened and has not closed, or -1
+    cdef Py_ssize_t closed           # the one that the last closer closed, or -1
 
     cdef uint64_t[MOST_FEATURES] features
     cdef int n_features
@@ -149,13 +154,13 @@ cdef class _Reader:
             self._describe(i)
             model.score(i, self.features, self.n_features, biases + i)
             if self.kinds[i - 1] == Kind.DASH:
-                self._choose_side_of_dash(i)
+                self._choose_side_of_dash(i, model.table.get(_feature(RULED_OUT, 0, 0, 0, 0)))
             if biases[i] > -ODDS_AFTER_STOP and i > self.marker_end and self._may_begin(i):
                 self._begin_sentence(i)
         return 0
 
-    cdef void _choose_side_of_dash(self, Py_ssize_t after) noexcept:
-        """Leave open only the likelier gap beside a dash, which is then never a whole sentence."""
+    cdef void _choose_side_of_dash(self, Py_ssize_t after, float ruled_out) noexcept:
+        """Rule out the less likely gap beside a dash, which is then never a whole sentence."""
         cdef float* biases = self.text.biases
         cdef Py_ssize_t before = after - 1
         if self.kinds[after] == Kind.DASH:
@@ -167,7 +172,7 @@ cdef class _Reader:
         cdef float odds = biases[before]
         if is_stop(self.kinds[before - 1]) or is_closer(self.kinds[before - 1]):
             odds += ODDS_AFTER_STOP
-        biases[after if odds >= biases[after] else before] = LOSING_BIAS
+        biases[after if odds >= biases[after] else before] += ruled_out
 
     # Keeping track of what lies behind
 
@@ -175,16 +180,16 @@ cdef class _Reader:
         """Move past word i."""
         cdef int kind = self.kinds[i]
         self.left = _left_outline(self.words[i].mark, self.left)
-        if kind == Kind.LETTERS or is_stop(kind):
+        if kind in (Kind.LETTERS, Kind.ADDRESS) or is_stop(kind):
             self.lacks_word = False
         if kind == Kind.NOTE:
             return
         if is_closer(kind):
             self.is_closed = True
             if kind == Kind.CLOSE_BRACKET:
-                self.bracket = -1
+                self.closed, self.bracket = self.bracket, -1
             else:
-                self.quote = -1
+                self.closed, self.quote = self.quote, -1
             return
         if kind == Kind.OPEN_QUOTE:
             self.quote = i
@@ -295,7 +300,9 @@ cdef class _Reader:
         cdef int before = self.kinds[i - 1], after = self.kinds[i], lead = NO_LEAD
         cdef bint is_new_line = self.spacing[i] == NEW_LINE or self._is_item_line(i)
         cdef Py_ssize_t next_word = self._skip_lead(i, is_new_line or is_stop(self.ending), &lead)
-        if next_word == self.stop:
+        if next_word == self.stop or (
+            next_word > i and self.kinds[next_word] in (Kind.PERIOD, Kind.COMMA)
+        ):
             self._add(RULED_OUT)
             return
         cdef int start = self._start(next_word)
@@ -329,6 +336,8 @@ cdef class _Reader:
             return False
         if is_stop(self.ending) or self.ending in (Kind.COLON, Kind.SYMBOL):
             return True
+        if self.ending == Kind.ADDRESS or after == Kind.ADDRESS:
+            return True
         if start == DIGIT or after == Kind.SYMBOL:
             return self.words[self.last].casing in (TITLE, UPPER)
         return start in (CAPITAL, ALL_CAPITALS)
@@ -357,7 +366,7 @@ cdef class _Reader:
         while end < min(self.stop, i + LONGEST_RUN) and self.kinds[end] <= Kind.NUMBER:
             end += 1
         self._add(RUN, context, start, end - i, self.kinds[min(end, self.stop - 1)])
-        if self.ending == Kind.EXCLAMATION and self.is_closed:  # a speech tag may follow
+        if self.is_closed and self.ending in (Kind.EXCLAMATION, Kind.FULL_STOP):  # a speech tag?
             for k in range(i + 1, end):
                 letters = spelling(self.text, self.forms, k)
                 self._add(SPEECH, self._spelt(k))
@@ -367,16 +376,25 @@ cdef class _Reader:
 
     cdef void _describe_last(self, Py_ssize_t next_word, int start) noexcept:
         """Add the features of the token with which a sentence would end, though it is no stop."""
-        cdef Py_ssize_t end = self._find_stop(next_word)
-        cdef int written = self._class(self.last)
-        self._add(LAST, self._spelt(self.last), self.is_closed)
+        cdef Py_ssize_t end = self._find_stop(next_word), length = next_word - self.first
+        cdef int written = self._class(self.last), capital = self._capital_band(next_word)
+        cdef uint64_t last = self._spelt(self.last)
+        self._add(LAST, last, self.is_closed)
+        self._add(LAST_AND_CAPITAL, last, start, capital)
+        self._add(CLASS_AND_NEXT, self._spelt(next_word), written, start)
         self._add(SHAPE, self.ending, written, start)
+        self._add(CAPITALS, self._capital_band(self.last), capital, written, start)
+        self._add(FIRST, self._spelt(self.first), min(length, LONGEST_RUN + 1), self.ending)
         self._add(
-            PLACE, _bit_length(next_word - self.first), _bit_length(end - next_word),
-            is_stop(self.kinds[end]), end + 1 == self.stop,
+            PLACE, _bit_length(length), _bit_length(end - next_word), is_stop(self.kinds[end]),
+            end + 1 == self.stop,
         )
         if self.last > self.start:
             self._add(BEFORE_LAST, self._spelt(self.last - 1), written)
+            if next_word + 1 < self.stop:
+                self._add(
+                    CLASSES, self._class(self.last - 1), written, start, self._class(next_word + 1)
+                )
 
     cdef void _describe_stop(
         self, Py_ssize_t i, Py_ssize_t next_word, int start, bint is_cut
@@ -389,6 +407,8 @@ cdef class _Reader:
             self._add(NO_SPACE, ending, start)
         if is_cut:
             self._add(CUT_ABBREVIATION, start)
+        if self.is_closed and self.closed >= 0:
+            self._add(ASIDE, ending, self.kinds[self.closed], self._opening(self.closed), start)
         if self.kinds[i - 1] == Kind.NOTE:
             self._add(FOOTNOTE, start)
         if ending != Kind.DOTTED:
@@ -446,6 +466,11 @@ cdef class _Reader:
         self.next_stop = k
         return k
 
+    cdef inline int _opening(self, Py_ssize_t i) noexcept:
+        if i <= max(self.first, self.marker_end):
+            return AT_START
+        return IN_PHRASE if self.kinds[i - 1] <= Kind.NUMBER else AFTER_MARK
+
     cdef inline int _context(self) noexcept:
         """How the sentence would end, whether or not a tokenizer has cut its period off."""
         return 2 * (Kind.PERIOD if self.ending == Kind.DOTTED else self.ending) + self.is_closed
@@ -479,7 +504,7 @@ cdef class _Reader:
 
     cdef inline uint64_t _spelt(self, Py_ssize_t i) noexcept:
         """A hash of the word without its period. All digits are alike, as are all addresses."""
-        return _hash(self._stem(i))
+        return 0 if self.kinds[i] == Kind.ADDRESS else _hash(self._stem(i))
 
     cdef int _shape(self, Py_ssize_t i) noexcept:
         if self.kinds[i] not in (Kind.LETTERS, Kind.DOTTED):
@@ -580,8 +605,6 @@ cdef inline uint64_t _hash(Letters letters) noexcept:
     cdef Py_ssize_t k
     for k in range(letters.n):
         letter = letters.items[k]
-        if k > 0 and (letter == c"@" or letter == letters.items[k - 1] == c"/"):
-            return letter
         key = _mix(key, c"0" if c"0" <= letter <= c"9" else letter)
     return key
 

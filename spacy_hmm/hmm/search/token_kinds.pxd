@@ -20,6 +20,7 @@ cpdef enum Kind:
     CLOSE_BRACKET
     EITHER_QUOTE   # one whose side the text does not show
     NOTE           # a footnote mark, or a part of one
+    ADDRESS        # of a web page or a mailbox, whose letter case says nothing
     SYMBOL         # anything else, such as an emoji
 
 

@@ -65,10 +65,12 @@ cdef int find_kinds(Text* text, KnownForms forms, Py_ssize_t start, Py_ssize_t s
     cdef uint8_t* kinds = text.kinds.data()
     cdef const Word* word
     cdef Py_ssize_t i, k, note_length
+    cdef bint is_address
     for i in range(start, stop):
         word = text.words + i
         if word.mark == WORD and word.casing != UNCASED:  # most words
-            kinds[i] = Kind.LETTERS
+            is_address = word.form < 0 and _is_address(spelling(text, forms, i))
+            kinds[i] = Kind.ADDRESS if is_address else Kind.LETTERS
         else:
             kinds[i] = _kind_of(word, spelling(text, forms, i))
         if kinds[i] == Kind.COLON and i > start and _is_greek_question_mark(text, forms, start, i):
@@ -117,6 +119,14 @@ cdef int _kind_of(const Word* word, Letters letters) except -1:
     if first != last or letters.n > LONGEST_DASH:
         return Kind.SYMBOL
     return kind
+
+
+cdef bint _is_address(Letters letters) noexcept:
+    cdef Py_ssize_t k
+    for k in range(1, letters.n - 1):
+        if letters.items[k] == c"@" or letters.items[k] == letters.items[k - 1] == c"/":
+            return True
+    return False
 
 
 cdef bint _is_greek_question_mark(

@@ -23,7 +23,7 @@ from ...docio.counting import count
 from ...hmm import WordHMM
 from ...hmm.search.boundary_examples import GapRecorder, boundary_odds
 from ...hmm.search.boundary_model import BoundaryModel
-from ...hmm.search.boundary_weights import NEVER, BoundaryWeights, conventions
+from ...hmm.search.boundary_weights import NEVER, BoundaryWeights
 
 STARTS_PARAGRAPH = "spacy_hmm.starts_paragraph"  # in the `user_data` of a Doc that is one sentence
 
@@ -82,7 +82,7 @@ class Gaps(NamedTuple):
 def with_fitted_boundaries(
     hmm: WordHMM, sample: Sample, morph: bool, spelling: Spelling
 ) -> WordHMM:
-    """Return the HMM with a boundary model that is fitted to a sample of its own corpus."""
+    """Return the HMM with its boundary model, so far the conventions, fitted to its own corpus."""
     runs = sample.runs
     if len(runs) < FEWEST_RUNS:
         return hmm
@@ -98,7 +98,7 @@ def with_fitted_boundaries(
         held_out = hmm.with_counts(others, keep_guesser=True) if others.words else hmm
         texts = _paragraphs(fold) if are_sentences else [[doc] for run in fold for doc in run]
         parts.append(find_gaps(held_out, spelling, texts))
-    return hmm.with_boundary_model(BoundaryModel(fit_weights(parts)))
+    return hmm.with_boundary_model(BoundaryModel(fit_weights(parts, hmm.boundary_model.weights)))
 
 
 def _has_several_sentences(doc: Doc) -> bool:
@@ -120,12 +120,13 @@ def find_gaps(
 ) -> Gaps:
     """The gaps at which these texts say whether a sentence starts, each with this weight.
 
-    A text is some Docs that follow each other, with a space between them.
+    A text is some Docs that follow each other, with a space between them. Some features look back
+    to the last likely boundary, which is found by the HMM's present weights.
     """
     batch = Batch((doc for text in texts for doc in text), spelling=spelling)
     left_open = np.zeros(len(batch) + 1, np.int8)
     left_open[batch.offsets[np.cumsum([0, *map(len, texts)])]] = 1
-    recorder = GapRecorder(conventions())
+    recorder = GapRecorder(hmm.boundary_model.weights)
     scores = hmm.with_boundary_model(recorder).scores(
         batch.keys, left_open, batch.text, spacing=batch.spacing
     )
@@ -134,12 +135,14 @@ def find_gaps(
     return Gaps(labels > 0, odds, np.where(labels == 0, 0, weight), n_features, features)
 
 
-def fit_weights(parts: Iterable[Gaps], c1: float = C1, c2: float = C2) -> BoundaryWeights:
-    """Minimise the gaps' log loss, plus L1 and L2 penalties on departures from the conventions."""
+def fit_weights(
+    parts: Iterable[Gaps], prior: BoundaryWeights, c1: float = C1, c2: float = C2
+) -> BoundaryWeights:
+    """Minimise the gaps' log loss, plus L1 and L2 penalties on departures from a prior."""
     from scipy.sparse import csr_array
     from scipy.special import expit
 
-    gaps, prior = Gaps(*map(np.concatenate, zip(*parts, strict=True))), conventions()
+    gaps = Gaps(*map(np.concatenate, zip(*parts, strict=True)))
     keys, columns = np.unique(np.r_[prior.keys, gaps.features], return_inverse=True)
     initial, n_prior = np.zeros(len(keys)), len(prior.keys)
     initial[columns[:n_prior]] = prior.values
