@@ -24,9 +24,7 @@ SECTIONS = (
     "stand_in",
     "meta",
     "languages",
-    "spelling",
     "entities",
-    "words",
     "plain",
 )
 

@@ -39,18 +39,20 @@ def passed(cases: Iterable[Case], nlp: spacy.Language) -> str:
     return f"{100 * sum(results) / len(results):.0f}"
 
 
-def table() -> Table:
-    """The per cent that pass, for each language and check."""
+def table(lang: str) -> Table:
+    """The per cent of a language's cases that pass, for each check."""
     groups = defaultdict(list)
     for case in srsly.read_jsonl(CASES):
-        groups[case["lang"], case["check"]].append(case)
-    ours = {"en": spacy_hmm.load("en", entities=True), "zh": spacy_hmm.load("zh")}
-    sm = spacy.load("en_core_web_sm")
-    rows = [["Language", "Check", "Cases", "`load(LANG)`", "sm"]]
-    for (lang, check), cases in sorted(groups.items()):
-        peer = passed(cases, sm) if lang == "en" else ""
-        rows.append([lang, check, str(len(cases)), passed(cases, ours[lang]), peer])
-    return rows
+        if case["lang"] == lang:
+            groups[case["check"]].append(case)
+    pipelines = {f'`load("{lang}", entities=True)`': spacy_hmm.load(lang, entities=True)}
+    if lang == "en":
+        pipelines["sm"] = spacy.load("en_core_web_sm")
+    rows = [
+        [check, str(len(cases)), *(passed(cases, nlp) for nlp in pipelines.values())]
+        for check, cases in sorted(groups.items())
+    ]
+    return [["Check", "Cases", *pipelines], *rows]
 
 
 def list_failures(kinds: list[str]) -> None:

@@ -9,6 +9,7 @@ from spacy.tokens import Doc, DocBin
 
 import spacy_hmm
 
+from . import cases, words
 from .common import (
     CORPORA,
     PEER_BATCH_SIZE,
@@ -25,7 +26,7 @@ from .common import (
     tag_lists,
     ud_cells,
 )
-from .speed import OURS, SM, opened
+from .speed import BY_NAME, OURS, SM, opened
 
 TEST_SETS = (("en_ewt", "test"), ("en_gum", "dev"))
 MEASURES = ("Words", "Sentences", "XPOS", "UPOS", "UFeats", "Lemmas")
@@ -35,12 +36,32 @@ LABELLED = CORPORA.parent / "labelled"  # by en_core_web_trf. The chunker never 
 
 
 def from_raw_text(trial: Trial) -> Table:
-    pipelines = {"ours": opened(OURS), "sm": opened(SM)}
+    pipelines = {'`load("en")`': opened(OURS), "by name": opened(BY_NAME), "sm": opened(SM)}
     rows = [["Corpus", "Pipeline", *MEASURES]]
     for test_set in TEST_SETS if trial.is_full else TEST_SETS[:1]:
         for name, nlp in pipelines.items():
             scores = spacy_hmm.evaluate(nlp, corpus_path(*test_set))
             rows.append([" ".join(test_set), name, *ud_cells(scores, MEASURES)])
+    return rows
+
+
+def lemma_accuracy(nlp: Language, gold: Sequence[Doc]) -> float:
+    """In any letter case, without proper nouns and the treebank's corrections of typing errors."""
+    are_right = [
+        found.lemma_.lower() == token.lemma_.lower()
+        for doc, found_doc in zip(gold, labelled(nlp, gold), strict=True)
+        for token, found in zip(doc, found_doc, strict=True)
+        if token.lemma_ and token.pos_ != "PROPN" and "Typo=Yes" not in token.morph
+    ]
+    return 100 * sum(are_right) / len(are_right)
+
+
+def given_words(trial: Trial) -> Table:
+    nlp, rows = opened(OURS), [["Corpus", "Sentence F1", "Lemmas"]]
+    for test_set in TEST_SETS:
+        sentences = 100 * spacy_hmm.evaluate(nlp, corpus_path(*test_set))["sents_f"]
+        lemmas = lemma_accuracy(nlp, trial.sample(read(*test_set)))
+        rows.append([" ".join(test_set), f"{sentences:.1f}", f"{lemmas:.2f}"])
     return rows
 
 
@@ -88,7 +109,7 @@ def components(trial: Trial) -> Table:
 
     def tag_cells(nlp: Language) -> list[str]:
         scores = [accuracy(tag_lists(labelled(nlp, gold)), gold) for gold in tagged]
-        return [*(f"{score:.1f}" for score in scores), "", ""]
+        return [*(f"{score:.2f}" for score in scores), "", ""]
 
     def entity_cells(nlp: Language) -> list[str]:
         return ["", "", f"{entity_f1(labelled(nlp, named), named):.1f}", ""]
@@ -119,4 +140,10 @@ def components(trial: Trial) -> Table:
 
 
 def tables(trial: Trial) -> dict[str, Table]:
-    return {"whole job": from_raw_text(trial), "bundled": components(trial)}
+    return {
+        "whole job": from_raw_text(trial),
+        "given words": given_words(trial),
+        "bundled": components(trial),
+        "cases": cases.table("en"),
+        "tokenizers": words.tokenizers(trial),
+    }

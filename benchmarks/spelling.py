@@ -76,7 +76,9 @@ RESPELLINGS: list[tuple[str, str, Respell, Respell]] = [
 def trained(treebank: str, split: str = "dev") -> Language:
     if treebank == "zh_gsdsimp":
         return spacy_hmm.load("zh")
-    return spacy_hmm.train(corpus_path(treebank, split), without=["lemmas", "contractions"])
+    return spacy_hmm.train(
+        corpus_path(treebank, split), without=["lemmas", "contractions"], lexicon="auto"
+    )
 
 
 def read(treebank: str, split: str) -> list[Doc]:

@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from spacy.tokens import Doc, Span
 
-from . import cases, texts
+from . import texts
 from .common import Table, Trial, f1
 from .speed import BY_NAME, WHOLE_SM, opened
 
@@ -56,4 +56,4 @@ def agreement(trial: Trial) -> Table:
 
 
 def tables(trial: Trial) -> dict[str, Table]:
-    return {"agreement": agreement(trial), "cases": cases.table()}
+    return {"agreement": agreement(trial)}

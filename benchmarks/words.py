@@ -83,11 +83,3 @@ def segmenters(trial: Trial) -> Table:
     for row, spent in zip(rows, median_seconds(trial, runs), strict=True):
         row.append(per_second(lines, spent))
     return [["Segmenter", "Word F1: GSDSimp", "CFL", "Characters/s"], *rows]
-
-
-def tables(trial: Trial) -> dict[str, Table]:
-    return {
-        "tokenizers": tokenizers(trial),
-        "inversions": inversions(trial),
-        "segmenters": segmenters(trial),
-    }
