@@ -277,8 +277,8 @@ class Lemmatizer(WordRules, LexiconComponent):
         for key, lemma in zip(keys, wanted, strict=True):
             if lemma:
                 given[key][lemma] += 1
+        n_wrong = Counter(keys[i] for i in wrong())
         with self._changing_rules():
-            n_wrong = Counter(keys[i] for i in wrong())
             self._rules |= _keyed(
                 LemmaRule(key[0], lemma, *key[1:])
                 for key in n_wrong

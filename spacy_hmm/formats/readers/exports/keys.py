@@ -180,6 +180,7 @@ def _from_any_tool(record: Record, lists: dict[str, list], view: str, note: Note
         lists |= {f"spans {name}": group for name, group in groups.items()}
     token_key = next((key for key in lists if role_named(key) in ("word", "sentence")), None)
     tokens = lists.pop(token_key) if token_key else None
+    lists.pop("noun_chunks", None)  # which `tag` writes, and which are no entities
     holders = _keys_holding(lists, _is_span)
     usual = [key for key in _SPAN_KEYS if key in lists]
     chosen = [key for key in usual if key in holders][:1] or holders
