@@ -33,7 +33,7 @@ def test_train_on_upos_alone(run):
     rows = run("tag", INPUTS / "partly-tagged.conllu", "--model", "out").out.splitlines()
     assert rows[0].split("\t")[3:5] == ["NOUN", "NNS"]
     scores = json.loads(run("evaluate", "out", INPUTS / "partly-tagged.conllu", "--json").out)
-    assert scores["tag_acc"] == scores["pos_acc"] == 0.5
+    assert scores["tag_acc"] == scores["pos_acc"] == 0.75  # all but the symbol
 
 
 @pytest.mark.parametrize("lang", ["qqq", "ko", "ja", "vi"])

@@ -17,6 +17,7 @@ from spacy_hmm.hmm.estimate.smoothing import Rows, good_turing
 from spacy_hmm.hmm.estimate.sparse_rows import row_sizes
 from spacy_hmm.hmm.guess.char_lm import CharLM
 from spacy_hmm.hmm.guess.softmax import Softmax
+from spacy_hmm.hmm.search.boundary_examples import GapRecorder
 
 EXACT = {"beam": None, "max_states": None}
 STATES = [("A", "NOUN"), ("A", "VERB"), ("B", "NOUN"), ("C", "ADJ")]
@@ -75,7 +76,18 @@ class Definition:
         return self.mix(("emit", b, c), word, self.mix(("emit", c), word, 1 / (self.n_words + 1)))
 
 
-def every_path(doc, options, transition, emission):
+def biases_of(tagger, doc):
+    """What the boundary model adds to each open gap, summed from its features' weights."""
+    batch, weights = tagger.trained.read([doc]), tagger.hmm.boundary_model.weights
+    recorder, weight_of = GapRecorder(weights), dict(zip(*weights[:2], strict=True))
+    hmm = tagger.hmm.with_boundary_model(recorder)
+    hmm.scores(batch.keys, batch.boundaries, batch.text, spacing=batch.spacing)
+    gaps, n_features, features = recorder.recorded()
+    values = [weight_of.get(feature, 0) for feature in features]
+    return np.bincount(gaps.repeat(n_features), values, len(doc))
+
+
+def every_path(doc, options, transition, emission, biases):
     """`transition(i, a, b, c)` leaves word i, and `emission(i, b, c)` gives it."""
     known = [{True: [True], False: [False], None: [True, False]}[t.is_sent_start] for t in doc]
     for states, starts in product(product(*options), product(*known)):
@@ -85,7 +97,7 @@ def every_path(doc, options, transition, emission):
                 p, a, b = p * transition(i - 1, a, b, EDGE), EDGE, EDGE
             p *= transition(max(i - 1, 0), a, b, c) * emission(i, b, c)
             a, b = b, c
-        yield states, math.log(p * transition(len(doc) - 1, a, b, EDGE))
+        yield states, math.log(p * transition(len(doc) - 1, a, b, EDGE)) + np.dot(starts, biases)
 
 
 def assert_agrees(tagger, doc, paths):
@@ -105,7 +117,6 @@ def assert_agrees(tagger, doc, paths):
     written = tuple((token.tag_, token.pos_) for token in doc)
     top = max(score for _, score in paths)
     assert max(score for states, score in paths if states == written) == pytest.approx(top)
-    return total
 
 
 def random_doc(rng, vocab):
@@ -126,7 +137,9 @@ def test_agrees_with_the_definition_on_every_path(order, seed):
         lambda i, a, b, c: model.transition(a, b, doc[i].text, c),
         lambda i, b, c: model.emission(b, c, doc[i].text),
     )
-    total = assert_agrees(tagger, doc, list(every_path(doc, [STATES] * len(doc), *scorers)))
+    options, biases = [STATES] * len(doc), biases_of(tagger, doc)
+    assert_agrees(tagger, doc, list(every_path(doc, options, *scorers, biases)))
+    total = logsumexp([score for _, score in every_path(doc, options, *scorers, 0 * biases)])
     spelling = sum(tagger.hmm.log_spelling(token.text) for token in doc)
     assert tagger.log_likelihood(doc) == pytest.approx(total + spelling, abs=1e-4)
 
@@ -141,7 +154,7 @@ def test_agrees_with_the_definition_on_every_path(order, seed):
         ]
         for token in doc
     ]
-    assert_agrees(tagger, doc, list(every_path(doc, options, *scorers)))
+    assert_agrees(tagger, doc, list(every_path(doc, options, *scorers, biases)))
 
 
 @pytest.mark.parametrize("order", [1, 2])
@@ -151,12 +164,14 @@ def test_the_search_is_exact_with_the_guesser_too(order, smoothing, seed):
     rng = random.Random(seed)
     nlp, tagger = trained(random_corpus(rng)[1], order=order, smoothing=smoothing, **EXACT)
     doc = random_doc(rng, nlp.vocab)
-    scores, number = tagger.problem([doc]).scores, [*STATES, EDGE].index
+    states = [state[:2] for state in tagger.hmm.states]  # with those for punctuation and digits
+    scores, number = tagger.problem([doc]).scores, [*states, EDGE].index
     paths = every_path(
         doc,
-        [[s for s in STATES if scores.emission(i, 0, number(s), False)] for i in range(len(doc))],
+        [[s for s in states if scores.emission(i, 0, number(s), False)] for i in range(len(doc))],
         lambda i, *states: scores.transition(i, *map(number, states)),
         lambda i, *states: scores.emission(i, *map(number, states), False),
+        biases_of(tagger, doc),
     )
     assert_agrees(tagger, doc, list(paths))
 

@@ -52,7 +52,7 @@ def test_the_bundled_chinese_tagger_refuses_characters_where_it_is_sourced():
         nlp("我们喜欢北京。")
 
 
-@pytest.mark.parametrize("name", ["Amer. Widget Co.", "Wow! Toys Ltd"])
+@pytest.mark.parametrize("name", ["Stop. The Musical Ltd", "Wow! Toys Ltd"])
 def test_a_listed_name_is_found_across_a_predicted_sentence_break(name):
     nlp = spacy_hmm.load("en", entities=True)
     text = f"She works for {name} in the city."

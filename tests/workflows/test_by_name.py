@@ -149,7 +149,7 @@ def test_its_meta():
     meta = spacy.load("spacy_hmm").meta
     assert "NN" in meta["labels"]["tagger"] and "PERSON" in meta["labels"]["ner"]
     assert meta["license"] == "CC BY-SA 4.0" and meta["sources"]
-    assert meta["performance"] == spacy.info("spacy_hmm")["performance"]
+    assert meta["sources"] == spacy.info("spacy_hmm")["sources"]
 
 
 @pytest.mark.parametrize(
