@@ -23,6 +23,7 @@ OF_DIGITS = {"NumForm": "Digit", "NumType": "Card"}
 MADE_UP = {STOP: (PUNCT, 0, 0.5), COMMA: (PUNCT, 0.05, 0), NUMERAL: (NUM, 0.01, 0)}
 MADE_UP_COUNT = 100  # so that the word's state leaves little to unknown words
 ENOUGH_NUMBERS = 30  # distinct ones, from which the guesser learns what digits are
+SOME_NUMBERS = 5  # which show that a corpus tags digits otherwise, as Afrikaans does with SYM
 NEARLY_ALWAYS = 0.9
 LEAST_FOR_NEW_TAG = 1000  # words. In fewer, a kind of word may be missing by chance
 SYMBOLS = "#%&@§‰‱٪"  # Unicode counts these as punctuation, and treebanks do not
@@ -50,13 +51,18 @@ def provided_for(
         marks = [COMMA, STOP]
         new_states.append(_new_state(full, PUNCT, {}))
 
-    if sum(map(str.isdecimal, words)) >= ENOUGH_NUMBERS:
+    digits = list(filter(str.isdecimal, words))
+    if len(digits) >= ENOUGH_NUMBERS:
         numerals = []
     elif not has_upos:
-        numerals = [*filter(str.isdecimal, words), *(filter(like_num, words) if like_num else ())]
-    elif not (numerals := _numerals(full)):
-        numerals = [NUMERAL]
-        new_states.append(_new_state(full, NUM, OF_DIGITS))
+        numerals = [*digits, *(filter(like_num, words) if like_num else ())]
+    else:
+        numerals = _numerals(full)
+        if len(digits) >= SOME_NUMBERS and set(digits).isdisjoint(numerals):
+            numerals = digits
+        elif not numerals:
+            numerals = [NUMERAL]
+            new_states.append(_new_state(full, NUM, OF_DIGITS))
     if new_states:
         states = counts.states + new_states
         counts = Counts.of_events(counts.words, states, counts.events, counts.weights)
