@@ -165,9 +165,8 @@ _NO_RULES: Payload = {"words": {}, "patterns": []}  # which an untrained tagger 
 _FROM_0_2 = _adding(distilled=False, bundled=False, corrections=[], rules=_NO_RULES)
 # Some files in the formats of 0.2 were first saved by 0.1, or before all its settings existed.
 _HMM_FROM_0_2 = _in_turn(_FROM_0_2, _converting_hmm)
-_FROM_0_3 = _in_turn(_spelling_as_0_3)
-_NETWORK_FROM_0_3 = _in_turn(_FROM_0_3, _encoding_words_as_written)
-_HMM_FROM_0_3 = _in_turn(_FROM_0_3, _weighing_gaps_as_0_3)
+_NETWORK_FROM_0_3 = _in_turn(_spelling_as_0_3, _encoding_words_as_written)
+_HMM_FROM_0_3 = _in_turn(_spelling_as_0_3, _weighing_gaps_as_0_3)
 _LEMMATIZER_FROM_0_3 = _in_turn(
     _adding(lexicon=None),
     _adding_to_model(weights=(b"", b""), marks=("", "", "", False)),

@@ -6,7 +6,8 @@ import pytest
 import spacy
 from spacy.cli.evaluate import evaluate
 from spacy.language import Language
-from spacy.tokens import DocBin
+from spacy.tokens import Doc, DocBin
+from tagging import SAMPLE
 
 import spacy_hmm
 from spacy_hmm.pipeline import bundled_models
@@ -111,6 +112,42 @@ def test_a_component_is_placed_as_it_would_be_in_sm(place, index):
     nlp = spacy.load("spacy_hmm")
     nlp.add_pipe("entity_ruler", **place)
     assert nlp.pipe_names.index("entity_ruler") == index
+
+
+@pytest.mark.parametrize(
+    ("exclude", "place", "n_sentences"),
+    [([], {"before": "parser"}, 3), (["parser"], {}, 3), ([], {}, 1)],
+)
+def test_a_sentencizer_decides_where_it_would_in_sm(exclude, place, n_sentences):
+    nlp = spacy.load("spacy_hmm", exclude=exclude)
+    nlp.add_pipe("sentencizer", config={"punct_chars": ["|"]}, **place)
+    assert len(list(nlp("first item | second item | third item").sents)) == n_sentences
+
+
+def test_enabling_nothing_is_not_silent(saved):
+    assert spacy_hmm.load("en", enable="ner").pipe_names == ["crf_ner"]
+    with pytest.warns(UserWarning, match="No component is enabled.*hmm_tagger"):
+        spacy_hmm.load("en", enable="senter")
+    with pytest.warns(UserWarning, match="No component is enabled.*chunker"):
+        spacy.load(saved, enable="parser")
+
+
+def test_a_parsed_doc_s_own_span_group_is_not_taken_for_chunks():
+    vocab, words = spacy.load("spacy_hmm").vocab, ["Mice", "eat", "cheese"]
+    parse = {"heads": [1, 1, 1], "deps": ["nsubj", "ROOT", "dobj"], "pos": ["NOUN", "VERB", "NOUN"]}
+    doc = Doc(vocab, words, **parse)
+    doc.spans["noun_chunks"] = [doc[:2]]
+    assert [chunk.text for chunk in doc.noun_chunks] == ["Mice", "cheese"]
+
+
+@pytest.mark.parametrize("component", ["hmm_tagger", "crf_tagger", "hmm_lemmatizer", "crf_ner"])
+def test_training_on_it_replaces_the_component_of_that_job(component):
+    corpus = SAMPLE.with_name("entities-train.iob2") if component == "crf_ner" else SAMPLE
+    nlp = spacy_hmm.train(corpus, component=component, base="spacy_hmm")
+    assert nlp.pipe_names == ALL and nlp.pipe_factories[component[4:]] == component
+    assert "performance" not in nlp.meta or not nlp.meta["performance"]
+    assert nlp.get_pipe("lemmatizer").conventions == "spacy"
+    assert len(list(nlp(TEXT).sents)) >= 2
 
 
 def test_a_parser_of_the_user_s_own_keeps_its_name():

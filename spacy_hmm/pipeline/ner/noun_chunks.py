@@ -11,7 +11,7 @@ from spacy.util import registry
 from spacy.vocab import Vocab
 
 from ...docio.roots import add_root_hook
-from ...formats.chunks import KEY, LABEL, stored_chunks
+from ...formats.chunks import KEY, LABEL, OFFSETS, stored_chunks
 
 _MERGE = "merge_noun_chunks"
 
@@ -40,12 +40,15 @@ class NounChunks:
 
     def covers(self, doc: Doc) -> bool:
         """Whether a chunker has seen the Doc, or the one that it was made from."""
-        return self._is_chunked or KEY in doc.spans
+        if self._is_chunked or (group := doc.spans.get(KEY)) is None:
+            return self._is_chunked
+        # A parsed Doc may have a group of this name that is its program's own.
+        return OFFSETS in group.attrs or not doc.has_annotation("DEP")
 
     def __call__(self, doclike: Doc | Span) -> Iterator[tuple[int, int, int]]:
         doc, within = doclike.doc, doclike[:]
-        chunks = stored_chunks(doc)
-        if chunks is None and self._chunker and self.covers(doc):
+        chunks = stored_chunks(doc) if (is_covered := self.covers(doc)) else None
+        if chunks is None and self._chunker and is_covered:
             chunks = stored_chunks(self._chunker(doc))
         if chunks is None:
             if self.from_parse is None:

@@ -40,7 +40,7 @@ def load(
             With none, it is the English pipeline that stands in for `en_core_web_sm`, which has
             entities and noun chunks too.
         entities: Whether to have `crf_ner`, for which English and Chinese have a model. By
-            default, only the stand-in has it.
+            default, only the stand-in has it, unless `enable` names "ner".
         vocab: A vocabulary to share, or True for a new one.
         disable: Components that are loaded but do not run. Here and below, the names of spaCy's
             own, such as "tagger" and "ner", also mean ours that do their work.
@@ -54,10 +54,13 @@ def load(
         OSError: The language is not downloaded, or its pipeline is damaged.
     """
     lang = None if lang is None else check_language(lang)
-    entities = lang is None if entities is None else check_flag("entities", entities)
+    if entities is None:
+        entities = lang is None or (lang in BY_LANGUAGE and "ner" in listed(enable))
+    check_flag("entities", entities)
     if bundle := BY_NAME if lang is None else BY_LANGUAGE.get(lang):
         settings = bundle.config(config or {})
         exclude = listed(exclude) if entities else [*listed(exclude), "ner"]
+        disable = [*listed(disable), *settings["nlp"].get("disabled", ())]
         chosen = selection(_factories(settings), disable, enable, exclude)
         nlp = bundle.build(settings, vocab, **chosen)
     else:

@@ -1,5 +1,6 @@
 """Answering to the names of en_core_web_sm's components, which existing programs use."""
 
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -56,6 +57,8 @@ def selection(
     if set(disable) & set(enable):
         raise ValueError(Errors.E1042.format(enable=enable, disable=disable))
     wanted = translate(enable, factories)
+    if enable and factories.keys().isdisjoint(wanted):
+        warn_of_nothing_enabled(factories)
     # With the parser excluded, a program may yet enable the senter. It costs nothing until then.
     spared = set(translate("senter", factories)) - set(exclude)
     return {
@@ -66,6 +69,11 @@ def selection(
         ),
         "exclude": [name for name in translate_left_out(exclude, factories) if name not in spared],
     }
+
+
+def warn_of_nothing_enabled(names: Iterable[str]) -> None:
+    """spaCy passes over a name in `enable` that the pipeline lacks."""
+    warnings.warn(f"No component is enabled. This pipeline has {list(names)}.", stacklevel=2)
 
 
 def listed(names: Names) -> list[str]:
@@ -105,6 +113,12 @@ class EnglishWithSmNames(English):
         return super().get_pipe(name)
 
     def add_pipe(self, factory_name: str, name: str | None = None, **options: Any) -> Any:
+        precedes_parser = options.get("before") == "parser" or options.get("after") == "tagger"
+        if factory_name == "sentencizer" and (
+            precedes_parser or "sentences" not in self.pipe_names
+        ):
+            # In sm it would decide the sentences, which here the tagger would already have set.
+            options |= {"before": None, "after": None, "last": None, "first": True}
         for side in ("before", "after"):
             if (anchor := options.get(side)) in _KINDS and anchor not in self.component_names:
                 # The place is just ahead of whatever does the work of sm's next components.
@@ -123,6 +137,8 @@ class EnglishWithSmNames(English):
                 self.disable_pipe("parser")
             if "parser" in listed(exclude) and "chunker" in self.component_names:
                 self.remove_pipe("chunker")
+        if not self.pipe_names and self._disabled.isdisjoint(("parser", "senter")):
+            warn_of_nothing_enabled(self.component_names)
         return super().from_disk(path, exclude=listed(exclude), **options)
 
 

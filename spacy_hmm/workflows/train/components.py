@@ -12,6 +12,7 @@ from thinc.api import Config
 from ...docio.examples import gold_example
 from ...formats import LAYERS, Sentence, read_layers
 from ...formats.typos import without_lemmas_of_typos
+from ...pipeline.component import Component
 from ...pipeline.corrections import Corrections
 from ...pipeline.models.boundaries import STARTS_PARAGRAPH
 from ...pipeline.models.model import AUTO
@@ -53,7 +54,13 @@ def traits_with(factory: str, settings: Settings, has_raw: bool = False) -> Trai
 
 
 def name_for(nlp: Language, factory: str, job: str | None) -> str:
-    """A new component is named after its factory, unless one with another job has that name."""
+    """A new component is named after its factory, unless one with another job has that name.
+
+    It succeeds one of ours that is named as spaCy's are, such as "ner" for `crf_ner`.
+    """
+    kind = factory.partition("_")[2]
+    if isinstance(own := dict(nlp.components).get(kind), Component) and own.traits.job == job:
+        return kind
     if factory in nlp.component_names and traits_of(nlp, factory).job != job:
         return f"{factory}_tags" if job == "tag" else f"{factory}_entities"
     return factory
