@@ -29,6 +29,8 @@ _HEADINGS = {
 }
 _NOTE = re.compile(r'"?#\s*(name|author|licen[cs]e|url|lang)\s*[:=]\s*(.*?)"?[\t,;]*', re.I)
 _COMMENT = re.compile(r'"?#(?: |[^\t]*\t*$)')  # before a tab, "#" and "#tbt" are forms
+_MARKED_HEADER = re.compile(r"^#\s*(?=(?:form|lemma)\t)", re.I)
+_TAG_OR_COUNT = re.compile(r"[\d.,]+|[A-Z][A-Z$]+(?: \S+)?")
 _UD_FEATURES = re.compile(r"[^\s|=]+=[^\s|=]+(?:\|[^\s|=]+=[^\s|=]+)*")
 _UNIMORPH_TAG = re.compile(r"[^\s=]+;[^\s=]+")
 _ANY_FEATURES = re.compile(r"\w[=;]\w")
@@ -95,6 +97,7 @@ class LexiconFile:
         """The lines, with an empty one for each comment, so that they keep their numbers."""
         for number, text in lines:
             if "#" in text[:2]:
+                text = _MARKED_HEADER.sub("", text)
                 if note := _NOTE.fullmatch(text):
                     self.notes[note[1].lower().replace("licence", "license")] = number, note[2]
                 text = "" if note or _COMMENT.match(text) else text
@@ -138,12 +141,18 @@ def _find_layout(name: str, sample: list[str]) -> tuple[Table, _Layout]:
         raise error_at(name, rows[0].number, f"this is JSON, but {_EXPECTED} on each line.")
     layout = _named_layout(header, rows) if header else _usual_layout(rows)
     for column in (layout.form, layout.lemma):
-        n_tags = sum(row.cell(column) in UPOS for row in rows if row.cell(column))
+        n_tags = sum(_is_tag_or_count(row.cell(column), row.cell(layout.form)) for row in rows)
         if 2 * n_tags > len(rows) or _have_features(rows, column):
-            cause = f"{_EXPECTED}, but column {column + 1} holds tags. {_NAME_COLUMNS}"
+            cause = f"{_EXPECTED}, but column {column + 1} holds tags or counts. {_NAME_COLUMNS}"
             raise error_at(name, rows[0].number, cause)
     is_ud = any("=" in row.cell(layout.features) for row in rows)
     return table, layout._replace(has_ud_features=is_ud)
+
+
+def _is_tag_or_count(cell: str, form: str) -> bool:
+    """As "NN", "NN Haus" or "12" is beside "Häuser". An acronym's form starts as its lemma does."""
+    is_unlike = cell[:1].lower() != form[:1].lower()
+    return bool(cell) and (cell in UPOS or (is_unlike and bool(_TAG_OR_COUNT.fullmatch(cell))))
 
 
 def _find_table(sample: list[str]) -> Table:
@@ -211,7 +220,7 @@ def _row_reader(layout: _Layout) -> Callable[[Row], Entry | None]:
             raise ValueError(f"{_EXPECTED_OF_UNIMORPH}, but found {quote(row.text)}.")
         if is_unimorph and not form:  # a gap in the paradigm
             return None
-        if not (form and lemma) or "\t" in form or "\t" in lemma:
+        if not (form and lemma) or lemma == "_" != form or "\t" in form or "\t" in lemma:
             raise ValueError(f"{_EXPECTED}, but found {quote(row.text)}.")
         if width is not None and any(row.cells[width:]):
             raise ValueError(f"{_EXPECTED}, but found {quote(row.text)}. {_NAME_COLUMNS}")

@@ -1,6 +1,7 @@
 """The lexicon that a user names: compiling it, checking it against a corpus, and crediting it."""
 
 import os
+import re
 from collections.abc import Iterable
 from importlib.metadata import version
 from itertools import islice
@@ -111,7 +112,7 @@ def _check_columns(file: LexiconFile, lexicon: Lexicon, corpus: set[tuple[str, s
     n_right = sum(lists(word, lemma) for word, lemma in inflected)
     n_reversed = sum(lists(lemma, word) for word, lemma in inflected)
     listed = [lists(word, lemma) for word, lemma in corpus if word in lexicon]
-    line, form, lemma = file.first_rows[0]
+    line, form, lemma = max(file.first_rows, key=lambda row: row[1] != row[2])
     read = f"{quote(form)} was read as a form of {quote(lemma)}"
     advice = 'Name the columns in a first line, such as "lemma", a tab and "form".'
     if n_reversed > 2 * (n_right + 1):
@@ -127,11 +128,12 @@ def _check_language(file: LexiconFile, lexicon: Lexicon, lang: str, corpus: set[
 
     That may well be a list of terms in the right language, which is why it is only a warning.
     """
-    if "lang" in file.notes:
-        line, code = file.notes["lang"]
-        if lang not in (code, "xx"):
-            raise file.error(line, f"the lexicon is for the language '{code}', not '{lang}'.")
+    line, note = file.notes.get("lang", (0, ""))
+    code = re.split("[-_]", note.lower())[0]  # as in "de-DE"
+    if code and lang in (code, "xx"):
         return
+    if code and not (len(code) == 3 and len(lang) == 2):  # UniMorph's "deu" may well be "de"
+        raise file.error(line, f"the lexicon is for the language '{note}', not '{lang}'.")
     telling = [word for word in corpus if len(word) >= SHORTEST_TELLING and not word[0].isupper()]
     n_shared, most = sum(word in lexicon for word in telling), min(len(telling), len(lexicon))
     if not corpus or n_shared > LEAST_SHARED * most:
