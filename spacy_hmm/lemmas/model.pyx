@@ -429,12 +429,17 @@ cdef class _StateLemmatizer:
 
     cdef str _unknown(self, str word, str folded, int shape):
         """The lemma of a word that the corpus lacks."""
+        cdef str lemma
+        if folded[:1] and folded[0] in self.model.tables.get("clitic_marks", ""):
+            clitic = folded.rpartition(folded[0])[2]  # the "il" of French "-t-il"
+            if lemma := self._look_up(clitic, clitic, OTHER_CASE):
+                return lemma
         if self.model.lexicon is None or folded[:1].isdigit():
             return recase(self._guess(folded), self.casings[shape], word, folded)
         if self.seldom_changes and self.pos == "PROPN":  # as in English. Most new words are names
             return recase(folded, self.casings[shape], word, folded)
         cdef list analyses = self.model.lexicon.analyses(folded)
-        cdef str lemma = self._undisputed(folded, analyses)
+        lemma = self._undisputed(folded, analyses)
         if lemma is not None and self._is_lower_case(shape):
             return lemma
         cdef Ranking ranking = self._ranking(word, folded, analyses)

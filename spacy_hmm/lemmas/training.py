@@ -165,6 +165,7 @@ def estimate(
         "casings": _casings(plain),
         "weights": pack_weights({} if lexicon is None else _fit_weights(plain, lexicon)),
         "spelling": spelling.to_payload(),
+        "clitic_marks": "-",
         "kept_letters": "",
         "marks": tuple(Marks()),
         "homographs": {},

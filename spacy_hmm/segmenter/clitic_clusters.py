@@ -53,8 +53,8 @@ class CliticClusters:
 _SPANISH = (
     r"""(?= .+ l[aeo]s? $ | .+ (?:me|te|nos) $ )
     ( \w{2,} [áéí]r | dár | vér | o?ír | \w* [áé]ndo | \w+ [áé]mo (?=se|no)
-    | d[áéí] | dén | ház | \w* (?:pón|tén) | vé
-    | \w* [áéíóú] [^\Waeiouáéíóú]* [iu]? [ae]n?
+    | d[áéí] | dén | ház | \w* (?:pón|tén) | vé | \w+ [áéí]d
+    | \w* [áéíóú] i? [^\Waeiouáéíóú]* [iu]? [ae]n?
     | (?: \w{3,} [aei]r | \w+ [ae]ndo | dar | ver | d[ai] ) (?= (?:me|te|se|nos) l[ao]s? $ )
     )
     (se|te|me|nos|os) (me|te|nos|l[aeo]s?)""",

@@ -86,6 +86,8 @@ DISCOUNTS = (0.5, 0.8, 0.9)
 COUNTED_SHARE = 0.4
 COUNTED_SHARE_WITH_LEXICON = 0.25  # the CRF then knows most words too
 MOST_COVERAGE = 0.7  # the share of new words that training may expect a lexicon to list
+# A corpus has few of these, and mostly in names, though in ordinary text each is a word.
+STOPS, JOINED_STOP_PENALTY = "?!", 20
 STEPS_PER_NAT = 256
 EPOCHS, LEARNING_RATE = 5, 0.5
 FIRST_SQUARES = 20.0  # damps AdaGrad's steps on rare features, which it would overfit
@@ -105,6 +107,9 @@ def train(sentences: Iterable[Sequence[str]], lexicon: Lexicon | None = None) ->
         ValueError: The corpus is empty or too large.
     """
     words, tokens = _number_words(sentences)
+    for mark in sorted(set(STOPS) - set(words)):  # so that each has a row in the tables
+        tokens.extend([len(words), 0, 0])
+        words.append(mark)
     syllables = _holds_spaces(words[token] for token in tokens if token)
     symbols, windows, labels = _encode(words, np.asarray(tokens), syllables)
     features, share, trie, listings = FEATURES, COUNTED_SHARE, Trie(), np.empty(0, np.int64)
@@ -124,6 +129,8 @@ def train(sentences: Iterable[Sequence[str]], lexicon: Lexicon | None = None) ->
     scores = {template: np.zeros((len(keys[template]), N_LABELS), np.float32) for template in keys}
     _add_counted_model(scores, rows, labels, share)
     _add_crf(scores, rows, labels, 1 - share, features)
+    stops = [(FIRST_SYMBOL + symbols.index(mark)) << KIND_BITS for mark in STOPS]
+    scores[UNIGRAM][np.ix_(np.isin(keys[UNIGRAM], stops), LABELS & 3 != 3)] -= JOINED_STOP_PENALTY
 
     tables = [
         NgramTable(template.mask, keys[template], _to_integers(own), template.masks_listing)

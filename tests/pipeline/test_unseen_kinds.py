@@ -3,6 +3,9 @@
 import pytest
 import spacy
 from spacy.tokens import Doc
+from tagging import SAMPLE
+
+import spacy_hmm
 
 SENTENCES = [
     "the/DT/DET dog/NN/NOUN runs/VB/VERB",
@@ -65,3 +68,31 @@ def test_learning_real_marks_replaces_the_made_up_ones():
     assert labels(nlp, "birds sing !")[-1] == ("STOP", "PUNCT")
     at_once = trained("hmm_tagger", SENTENCES * 120 + PUNCTUATED)
     assert tagger.labels == at_once.get_pipe("tagger").labels
+
+
+def test_a_corpus_that_tags_digits_as_symbols_is_followed():
+    dated = [f"birds/NN/NOUN sing/VB/VERB {year}/SY/SYM" for year in range(1990, 1996)]
+    assert labels(trained("hmm_tagger", PUNCTUATED + dated), "birds sing 2014")[-1][1] == "SYM"
+
+
+def test_unseen_marks_are_cut_off_in_raw_text_and_fractions_are_numbers():
+    doc = spacy_hmm.train(SAMPLE, lang="xx")("She saw ‹a dog.› He ate ⟨fish⟩. Who ate ½‽ We ran.")
+    assert [token.text for token in doc if token.pos_ == "PUNCT"] == list("‹.›⟨⟩.‽.")
+    assert [sentence[0].text for sentence in doc.sents] == ["She", "He", "Who", "We"]
+    assert doc[-5].pos_ == "NUM"
+
+
+def test_a_segmenter_never_joins_a_question_mark_to_a_word():
+    nlp = spacy.blank(
+        "xx", config={"nlp": {"tokenizer": {"@tokenizers": "spacy_hmm.Segmenter.v1"}}}
+    )
+    nlp.tokenizer.train([["あいう", "え・お", "か!き"], ["うえお", "あ・か"]] * 5)
+    assert [token.text for token in nlp("あ？いえ！お") if token.is_punct] == ["？", "！"]
+
+
+def test_an_unseen_clitic_has_the_lemma_of_its_word():
+    nlp = spacy.blank("xx")
+    words, pos = ["elle", "dit", "-ils"], ["PRON", "VERB", "PRON"]
+    gold = Doc(nlp.vocab, words, pos=pos, lemmas=["lui", "dire", "eux"])
+    nlp.add_pipe("hmm_lemmatizer").train(iter([gold]), nlp)
+    assert nlp(Doc(nlp.vocab, ["-t-elle"], pos=["PRON"]))[0].lemma_ == "lui"

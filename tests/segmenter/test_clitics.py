@@ -110,6 +110,8 @@ def test_the_weights_are_those_of_the_best_penalised_likelihood(monkeypatch):
         ("it", "dammelo", "da me lo"),
         ("it", "andarsene", "andar se ne"),
         ("it", "clientela", "clientela"),
+        ("es", "decídmelo", "decid me lo"),
+        ("es", "tráigamelo", "traiga me lo"),
         ("xx", "dámelo", "dámelo"),
     ],
 )

@@ -137,6 +137,7 @@ def test_the_search_equals_listing_every_segmentation():
 def test_training_alone_with_counts_gives_kneser_ney(monkeypatch):
     """The tables must add up to the textbook recursion, but for a constant per unit."""
     monkeypatch.setattr(training, "COUNTED_SHARE", 1.0)
+    monkeypatch.setattr(training, "STOPS", "")
     corpus = [["甲乙", "丙"], ["甲", "乙丙", "甲乙"], ["丙甲乙", "丙"], ["甲乙", "丙"]]
     model = segmenter.train(corpus)
 

@@ -14,7 +14,7 @@ from ...core.spelling import compose
 from ..estimate.settings import HMMSettings
 from ..estimate.unseen import is_punctuation
 
-_NUMBER = re.compile(r"[-+−]?\d+([-.,:/'٫٬ ]\d+)*")
+_NUMBER = re.compile(r"[-+−]?\d+([-.,:/'٫٬ ]\d+)*|\d*[¼-¾⅐-⅞]")
 _ENDS_SENTENCE = regex.compile(r"\p{Sentence_Terminal}")
 
 

@@ -209,6 +209,10 @@ cdef class WordScores(ArcScores):
         return Candidates(ready, self.shortlists.n_ready(ready, word.length, pruning))
 
 
+cdef inline bint _is_figure(Py_UCS4 letter) noexcept:
+    return "0" <= letter <= "9" or "¼" <= letter <= "¾" or "⅐" <= letter <= "⅞"
+
+
 cdef int _use_stand_ins(WordScores words) except -1:
     """Give each unknown mark or number the form of its stand-in.
 
@@ -224,7 +228,7 @@ cdef int _use_stand_ins(WordScores words) except -1:
             continue
         letters = words.letters.data() + word.start
         if word.mark == WORD or word.mark == ABBREVIATION:
-            if not (words.arcs.has_numeral and c"0" <= letters[word.length - 1] <= c"9"):
+            if not (words.arcs.has_numeral and _is_figure(letters[word.length - 1])):
                 continue
         form = PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, letters, word.length)
         if form := words.arcs.stand_in(form):

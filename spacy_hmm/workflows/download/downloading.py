@@ -82,6 +82,10 @@ def download(
     }
     order = Order(lang, treebanks, bool(names), options)
     if lang in catalogue.BUNDLED:
+        if given := [name for name, value in options.items() if value]:
+            raise ValueError(
+                f"The pipeline for '{lang}' is bundled, and takes no {option(given[0])}."
+            )
         _show_licence(treebanks[0].source)
         logger.info(f"The pipeline for '{lang}' is bundled, and needs no download.")
         return None
