@@ -95,8 +95,10 @@ def breaks(openers):
         between("[?!]", "[A-Z]"),
         between("[?!]", "[a-z]", r"(?<=[a-z]{2}.)(?![\w-]+=)"),
         between(f"[.,?!]{CLOSER}", "[A-Z]"),
-        between(r"\.", "[A-Z]", rf"(?<=\w\w.|[.{APOSTROPHES}]\w.|.{CLOSER}.)", unscreened(opener)),
-        between(r"\.", "[A-Z]", f"(?<=\\d.|{CLOSER}.)", unscreened(title)),
+        between(
+            r"\.", "[A-Z]", rf"(?<=\w[\w%].|[.{APOSTROPHES}]\w.|.{CLOSER}.)", unscreened(opener)
+        ),
+        between(r"\.", "[A-Z]", f"(?<=[\\d%].|{CLOSER}.)", unscreened(title)),
         between(
             r"\.", "[AI]", f"(?<=[a-z]{{2}}.|\\d\\d.|.{CLOSER}.)", unscreened(f".{name_goes_on}")
         ),
@@ -152,6 +154,7 @@ def contractions(tokenizer):
     rules, cases = tokenizer.rules, {}
     for clitic in CLITICS.items():
         cases.update(in_every_spelling([clitic], host="x"))
+    cases.update(in_every_spelling([("wan", "want"), ("na", "to")]))  # which spaCy lacks
     bare = [s for s in rules if re.fullmatch("[a-z]{2,}(nt|not|nna|tta)", s)]
     for string in (*IRREGULAR.split(), *bare):
         cases.update(in_every_spelling(read_case(string, rules[string], tokenizer.vocab)))
