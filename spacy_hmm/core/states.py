@@ -8,6 +8,8 @@ State = tuple[str, ...]
 
 UNLABELLED = -1
 MAX_STATES = 4000
+# Any features from this one on tell a state's context, such as "after a modal", and are not shown.
+HIDDEN = "|_"
 
 
 def check_state_count(n_states: int) -> None:
@@ -61,6 +63,11 @@ def completed(states: Sequence[State], labels: np.ndarray) -> tuple[list[State],
     """The states that `complete` leaves, and the labels as indices among them."""
     kept, numbers = np.unique(complete(states, labels), return_inverse=True)
     return [states[k] for k in kept], np.append(numbers, UNLABELLED).astype(np.int32)[labels]
+
+
+def without_context(state: State) -> State:
+    """A tagger's state without its hidden features."""
+    return *state[:2], state[2].partition(HIDDEN)[0]
 
 
 def features_of(state: State) -> dict[str, str]:

@@ -230,11 +230,13 @@ def fit_stack(
     recipe: Recipe,
     key_of: Callable[[str], int],
     progress: Progress | None = None,
+    fit_hmm: Callable[[np.ndarray], WordHMM] | None = None,
 ) -> StackedCRF:
     """Train a CRF, on the posteriors that an HMM would give to unseen text or else behind a gate.
 
     `labels` has each word's position in `scheme`, or UNLABELLED. `boundaries` is positive where a
-    sentence starts, and after the last word.
+    sentence starts, and after the last word. `fit_hmm` makes an HMM from such labels, if it is not
+    to be the recipe's, which counts every word.
     """
     n_labels = len(scheme.states)
     forbidden = scheme.forbidden
@@ -245,7 +247,7 @@ def fit_stack(
     pieces = _cut_long_sentences(sentences, can_start)
     offsets = np.flatnonzero(pieces > 0)
 
-    def fit_hmm(labels: np.ndarray) -> WordHMM:
+    def count_all(labels: np.ndarray) -> WordHMM:
         counts = Counts.of_sequence(words, word_ids, scheme.states, labels, sentences)
         return WordHMM(
             counts, recipe.hmm_settings, key_of, scheme.permitted, lexicon=recipe.lexicon
@@ -259,6 +261,7 @@ def fit_stack(
         usual, looked_up = fit_usual_labels(sources["word"], labels, scheme.kinds, offsets)
         sources = sources | looked_up
     if needs_hmm:
+        fit_hmm = fit_hmm or count_all
         trust = _trust(scheme, recipe.hmm_weight, prunes)
         posteriors = jackknife(fit_hmm, sources["word"], labels, pieces, trust, screen)
         hmm, candidates = fit_hmm(labels), posteriors.candidates

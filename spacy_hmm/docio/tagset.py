@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
 
-from ..core.states import UNLABELLED, State, check_state_count, completed
+from ..core.states import UNLABELLED, State, check_state_count, completed, without_context
 from .batch import Batch
 from .gold import Gold, new_label_error
 from .missing_tags import with_likely_tags
@@ -31,22 +31,26 @@ class Tagset:
     """The `LabelSet` of a tagger, whose states are each a (tag, UPOS, features).
 
     Attributes:
+        hides_features: Whether the states' features only serve the model, and are not written.
         tags: The sorted tags, with the one for whitespace.
-        written: Each state as it is written to a token, and last that of whitespace.
+        shown: Each state without what only serves the model. Several may then be alike.
+        written: Each of those as it is written to a token, and last that of whitespace.
         index_of: Each tag's index in `tags`.
         tag_of_state: The index in `tags` of each state's tag.
-        attrs: Those of TAG, POS and MORPH that some state has a value for.
+        attrs: Those of TAG, POS and MORPH that are written, and that some state has a value for.
         ids: Each state's values for `attrs`.
     """
 
     forbidden = None
 
-    def __init__(self, states: Sequence[Sequence[str]]) -> None:
+    def __init__(self, states: Sequence[Sequence[str]], hides_features: bool = False) -> None:
+        self.hides_features = hides_features
         self.states: list[State] = [tuple(state) for state in states]
         check_state_count(len(self.states))
         if not self.states or not all(map(_is_state, self.states)):
             raise ValueError("Expected states of a tag, a UPOS tag and features.")
-        self.written = [*((tag or NO_TAG, *rest) for tag, *rest in self.states), SPACE_STATE]
+        self.shown = [(*s[:2], "") if hides_features else without_context(s) for s in self.states]
+        self.written = [*((tag or NO_TAG, *rest) for tag, *rest in self.shown), SPACE_STATE]
         self.tags = tuple(sorted({tag for tag, *_ in self.written}))
         self.index_of = {tag: index for index, tag in enumerate(self.tags)}
         self.tag_of_state = np.array(
@@ -54,15 +58,15 @@ class Tagset:
         )
         self.names = ["/".join(filter(None, state)) for state in self.states]
         self.is_background = np.zeros(len(self.states), bool)
-        parts = [part for part in range(3) if any(state[part] for state in self.states)]
+        parts = [part for part in range(3) if any(state[part] for state in self.shown)]
         self.attrs = [(TAG, POS, MORPH)[part] for part in parts]
         ids = [[get_string_id(part) for part in state] for state in self.written]
         self._annotations = np.array(ids, np.uint64)
         self.ids = self._annotations[:-1, parts]
         self._interned_in: Vocab | None = None
 
-    def __reduce__(self) -> tuple[type, tuple[list[State]]]:
-        return Tagset, (self.states,)
+    def __reduce__(self) -> tuple[type, tuple[list[State], bool]]:
+        return Tagset, (self.states, self.hides_features)
 
     def parts(self) -> list[list[str]]:
         """Each state's tag, UPOS and features, and each letter of a positional tag like Czech's."""
@@ -89,7 +93,7 @@ class Tagset:
         return doc.from_array([TAG, POS, MORPH], np.array(values, np.uint64).T.copy())
 
     def agreeing(self, gold: Batch) -> np.ndarray:
-        ours = np.array(self.states)
+        ours = np.array(self.shown)
         states, labels = gold_states(gold, MORPH in self.attrs)
         rows = np.ones((len(states) + 1, len(ours)), bool)  # the last is for UNLABELLED
         for row, state in zip(rows, states, strict=False):
@@ -119,7 +123,7 @@ class Tagset:
                 token.pos_ = "SPACE" if overwrite or not token.pos else token.pos_
         if MORPH in self.attrs and not is_interned:
             used = np.flatnonzero(np.bincount(path)).tolist()
-            features = {SPACE_STATE[2], *(self.states[state][2] for state in used)}
+            features = {SPACE_STATE[2], *(self.shown[state][2] for state in used)}
             for vocab, string in product({doc.vocab for doc in batch.docs}, features):
                 vocab.morphology.add(string)
         batch.annotate(self.attrs, self._annotations, path, overwrite)

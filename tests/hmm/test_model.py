@@ -3,6 +3,7 @@
 import math
 import random
 from collections import Counter, defaultdict
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -180,6 +181,18 @@ def test_the_search_is_exact_with_the_guesser_too(order, smoothing, seed):
 def test_distributions_sum_to_one(smoothing):
     nlp, tagger = trained(random_corpus(random.Random(0))[1], smoothing=smoothing, guesser=False)
     scores = tagger.problem([Doc(nlp.vocab, words=[*WORDS, "unknown"])]).scores
+    for a, b in product(range(5), range(4)):
+        for i in range(scores.n_tokens):
+            assert sum(scores.transition(i, a, b, c) for c in range(5)) == pytest.approx(1)
+        assert sum(scores.emission(i, a, b, False) for i in range(7)) == pytest.approx(1)
+
+
+def test_what_is_pruned_from_a_context_goes_to_its_backoff():
+    nlp, tagger = trained(random_corpus(random.Random(0))[1], guesser=False)
+    hmm, batch = tagger.hmm, tagger.trained.read([Doc(nlp.vocab, words=[*WORDS, "unknown"])])
+    pruned = hmm.with_counts(hmm.counts, settings=replace(hmm.settings, least_count=3))
+    assert len(pruned._tables.cells) < len(hmm._tables.cells)
+    scores = pruned.scores(batch.keys, batch.boundaries, batch.text)
     for a, b in product(range(5), range(4)):
         for i in range(scores.n_tokens):
             assert sum(scores.transition(i, a, b, c) for c in range(5)) == pytest.approx(1)

@@ -22,6 +22,8 @@ class HMMSettings:
         rare_count: A word seen at most this often may take a state that it never had.
         case_prior: How many counts a state's usual letter case is worth against a word's own.
         history_count: How often two states and a word must be seen together to form a context.
+        least_count: In a context that names a word, what was seen less often is left to the
+            backoff. That keeps the tables of a large corpus small.
         stray_count: A word's unusual state, if seen at most this often, forms no context.
         new_states: Whether to add combinations of features that the counts lack, by analogy.
         tag_parts: Whether states borrow from those with the same UPOS, features or pieces of a tag.
@@ -39,6 +41,7 @@ class HMMSettings:
     rare_count: float = 50.0
     case_prior: float = 2.0
     history_count: float = 5.0
+    least_count: float = 0.0
     stray_count: float = 2.0
     new_states: bool = False
     tag_parts: bool = True
@@ -54,7 +57,8 @@ class HMMSettings:
             check_flag(name, getattr(self, name))
         for name in ("rare_count", "case_prior", "history_count"):
             check_number(name, getattr(self, name), most=10**9)
-        check_number("stray_count", self.stray_count, least=0, most=10**9)
+        for name in ("least_count", "stray_count"):
+            check_number(name, getattr(self, name), least=0, most=10**9)
         check_number("widest_screen", self.widest_screen, least=0, most=100)
         check_number("crowding", self.crowding, least=0, most=1)
         if not (isinstance(self.marks, str) and isinstance(self.numeral, str)):

@@ -133,30 +133,31 @@ def estimate(
     entry, weights = vocabulary.event_entries, counts.weights
     events, has_a, has_c = Events(entry, a, b, c, weights), a != UNLABELLED, c != UNLABELLED
 
-    def level(table: str, keys: np.ndarray, use: np.ndarray) -> Level:
+    def level(table: str, keys: np.ndarray, use: np.ndarray, least: float = 0) -> Level:
         if "emission" in table:
             outcomes, size = vocabulary.entry_forms[entry[use]], n_forms + 1
         else:
             outcomes, size = c[use], width
-        return _smoothed(smooth, table, keys[use].astype(np.int64), outcomes, weights[use], size)
+        keys = keys[use].astype(np.int64)
+        return _smoothed(smooth, table, keys, outcomes, weights[use], size, least)
 
     views = views_of(counts.states, settings.tag_parts) if settings.guesser else []
     transitions = _bigrams(smooth, *_steps(events, edge), permitted, width, views).astype("f4")
 
-    second = settings.order == 2
+    second, least = settings.order == 2, settings.least_count
     lexical = settings.lexicalised & ~_are_strays(vocabulary, settings.stray_count)[entry]
     common = _history_counts(events, width) >= settings.history_count
     trigrams = level("trigram", a * width + b, has_a & has_c & second)
-    word_bigrams = level("word_bigram", entry, has_c & lexical)
+    word_bigrams = level("word_bigram", entry, has_c & lexical, least)
     word_trigrams = level(
-        "word_trigram", entry * width + a, has_a & has_c & common & second & lexical
+        "word_trigram", entry * width + a, has_a & has_c & common & second & lexical, least
     )
     # What belongs to one word lies together, so that a rare word costs few cache misses.
     owners = np.r_[np.full(len(trigrams.keys), -1), word_bigrams.keys, word_trigrams.keys // width]
     cells, contexts = _cells([trigrams, word_bigrams, word_trigrams], owners)
 
     emissions = level("emission", b, np.ones(len(b), bool))
-    pair_emissions = level("pair_emission", a * width + b, has_a & lexical)
+    pair_emissions = level("pair_emission", a * width + b, has_a & lexical, least)
     entry_keys = vocabulary.entry_forms * width + vocabulary.entry_states
 
     emission_backoff = np.ones(edge)
@@ -248,8 +249,9 @@ def _smoothed(
     outcomes: np.ndarray,
     weights: np.ndarray,
     n_outcomes: int,
+    least: float = 0,
 ) -> Level:
-    """Sum the weights of each (context's key, outcome), and smooth them."""
+    """Sum the weights of each (context's key, outcome), smooth, and drop those below `least`."""
     items, item_of = distinct(keys * n_outcomes + outcomes)
     keys, outcomes = np.divmod(items, n_outcomes)
     is_first = np.diff(keys, prepend=-1) != 0
@@ -262,6 +264,11 @@ def _smoothed(
             f"The smoothing gave wrong probabilities for the {table} table. It must give one for "
             "each item, none below 0, and at most 1 in all for each context."
         )
+    if least:
+        kept = rows.counts >= least
+        keys, outcomes, probability = keys[kept], outcomes[kept], probability[kept]
+        is_first = np.diff(keys, prepend=-1) != 0
+        rows = Rows(table, is_first.cumsum() - 1, rows.counts[kept], n_outcomes)
     left = 1 - rows.total(probability)
     backoff = np.where(left > 1e-12, left, LEAST_BACKOFF)
     return Level(keys[is_first], backoff, rows.contexts, outcomes, probability)

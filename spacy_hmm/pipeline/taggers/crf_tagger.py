@@ -13,7 +13,7 @@ from ...crf import TrainingSettings
 from ...docio.gold import Gold
 from ...docio.tagset import Tagset
 from ...hmm import Counts, HMMSettings, renumber
-from ..bundled_models import with_bundled_boundaries
+from ..bundled_models import bundled_path, load_bundled, with_bundled_boundaries
 from ..crf_component import CRFComponent
 from ..lexicon_component import Examples, LexiconTagger
 from ..migrations import FORMATS
@@ -113,13 +113,12 @@ class CRFTagger(Tagger, CRFComponent, LexiconTagger):
             super().initialize(get_examples, nlp=nlp, gazetteer=gazetteer)
 
     def _open_bundled(self, path: Path) -> None:
-        """The bundled models were trained without the screen, and are as accurate with it."""
-
-        def load(payload: dict[str, Any]) -> None:
-            hmm = with_bundled_boundaries(payload["model"]["hmm"], self.vocab.lang)
-            self.from_payload(payload | {"model": payload["model"] | {"screen": True, "hmm": hmm}})
-
-        self.format.read(path, load)
+        """Its file holds only weights. The HMM beneath them is the bundled one with features."""
+        lang = self.vocab.lang
+        hmm = load_bundled(bundled_path(lang, "hmm_tagger", morph=True), dict)["model"]
+        payload = load_bundled(path, dict)
+        model = payload["model"] | {"hmm": with_bundled_boundaries(hmm, lang)}
+        self.from_payload(payload | {"model": model, "hides_features": not self.morph})
 
     def train(self, docs: Iterator[Doc], nlp: Language | None, labels: Sequence[Any] = ()) -> None:
         """With `sentences`, it also fits the boundary model of the HMM beneath the CRF."""

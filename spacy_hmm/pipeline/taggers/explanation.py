@@ -144,7 +144,10 @@ def explain(problem: Problem) -> Explanation:
         )
 
     def options(i: int) -> list[Option]:
-        posterior = Counter({state: pairs.total() for state, pairs in contexts[i].items()})
+        # Of the states that are written alike, the chosen or else the likeliest stands for all.
+        standing_for, posterior = {labels[path[i]]: path[i]}, Counter[int]()
+        for state, pairs in sorted(contexts[i].items(), key=lambda item: -item[1].total()):
+            posterior[standing_for.setdefault(labels[state], state)] += pairs.total()
         likely = [s for s, p in posterior.most_common(MOST_OPTIONS) if p >= LEAST_PROBABILITY]
         local = {state: factors(i, state) for state in [*likely, path[i]]}
         rest = {state: posterior[state] / (math.prod(local[state]) or 1) for state in local}

@@ -6,12 +6,13 @@ if it is what the tagger predicts, another part is not, and the two hardly ever 
 
 from bisect import bisect_left
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 from spacy.attrs import MORPH, POS, TAG
 from spacy.tokens import Doc
 
-from ...core.states import UNLABELLED, State
+from ...core.states import UNLABELLED, State, without_context
 from ...docio.batch import Batch
 from ...docio.tagset import gold_states
 from ...hmm import Counts
@@ -24,9 +25,12 @@ LEAST_STALE_SHARE = 0.1
 
 def without_stale_parts(batch: Batch, predicted: list[State], counts: Counts) -> list[Doc]:
     """The batch's Docs, or copies of them, with each stale tag, UPOS or feature list cleared."""
+    counts = replace(counts, states=list(map(without_context, counts.states)))
     states, labels = gold_states(batch, any(features for *_, features in counts.states))
     totals = np.bincount(counts.events[:, 2], counts.weights, len(counts.states))
-    frequency = Counter(dict(zip(counts.states, totals.tolist(), strict=True)))
+    frequency: Counter[State] = Counter()
+    for state, total in zip(counts.states, totals.tolist(), strict=True):
+        frequency[state] += total
     stale, n_corrected = {}, 0
     for word in np.flatnonzero(labels != UNLABELLED).tolist():
         given = states[labels[word]]

@@ -158,7 +158,7 @@ class Tagger(WordRules, LatticeComponent):
     def _predict_afresh(self, docs: list[Doc]) -> tuple[Batch, list[State]]:
         """The words, and the states that they get whatever tags the Docs have."""
         problem = self.problem(docs, presets=False)
-        states = problem.model.label_set.states
+        states = problem.model.label_set.shown
         return problem.batch, [states[label] for label in problem.lattice().best_path().tolist()]
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
@@ -370,10 +370,13 @@ class Tagger(WordRules, LatticeComponent):
         with self._lock.held:
             states = self.tagset.states if self.labels else None
             model = self._model_payload(self.trained) if states else self._model.names_payload()
+            if states and self.tagset.hides_features:
+                model["hides_features"] = True
             return {"states": states, "rules": rules_to_payload(self._rules.values()), **model}
 
     def from_payload(self, payload: dict[str, Any]) -> None:
-        tagset = None if payload["states"] is None else Tagset(payload["states"])
+        hides_features = check_flag("hides_features", payload.get("hides_features", False))
+        tagset = None if payload["states"] is None else Tagset(payload["states"], hides_features)
         rules = rules_from_payload(payload["rules"], tagset, self.vocab)
         with self._lock.held:
             earlier, self._rules = self._rules, keyed(rules, tagset)
