@@ -141,6 +141,9 @@ def english(request):
         ["John F. Kennedy met Gen. Okoye at 5 p.m. ", "He left."],
         ["She read The Old Man and the Sea twice."],
         ["Write to ana@example.org Monday morning."],
+        ["The risk rises.4-6 ", "Older people suffer most."],
+        ["Sales rose 5%.", "The board was glad."],
+        ["### 2.1. Data sources\n\n", "XLIII. The tenant pays."],
         ['They joined the " Lone Star Ensemble ".'],
     ],
 )
@@ -153,6 +156,8 @@ def test_english_as_people_write_it(english, sentences):
     [
         ["“你怎么来了？”她惊讶地问。", "“我来看看你。”"],
         ["地点不变. ", "你能来吗? ", "谢谢!"],
+        ["我们发布了 Python 版本。", "10 月还会更新。"],
+        ["她喊着“加油！”冲了过去。"],
         ["我读过《快跑！小马》这本书。"],
     ],
 )

@@ -55,7 +55,8 @@ cdef enum:
     MOST_LEADING = 6         # with dashes and list markers
     LONGEST_ABBREVIATION = 15
     LONGEST_SHORT_WORD = 4
-    LONGEST_ITEM_NUMBER = 3  # digits or Roman numerals
+    LONGEST_ITEM_NUMBER = 3  # digits
+    LONGEST_NUMERAL = 8      # Roman
     LONGEST_RUN = 5          # the words that are read after a gap
     LONGEST_ASIDE = 60       # words, after which a quote or a bracket is taken never to close
     MINOR_FORMS = 200        # the commonest
@@ -221,14 +222,19 @@ cdef class _Reader:
         return i == self.start or self.spacing[i] >= WRAPPED
 
     cdef Py_ssize_t _marker_length(self, Py_ssize_t i) noexcept:
-        """The tokens of a bullet, a dash or an item's number, as in "2." or "(b)", at word i."""
+        """The tokens at word i of any bullets and dashes, and then of any item's number."""
         cdef Py_ssize_t k = i
         while k < min(self.stop, i + MOST_LEADING) and (
             self.kinds[k] in (Kind.DASH, Kind.BULLET, Kind.NOTE)
         ):
             k += 1
-        if k > i:
+        if k == self.stop or (k > i and self.kinds[k - 1] != Kind.BULLET):
             return k - i
+        return k - i + self._number_length(k)
+
+    cdef Py_ssize_t _number_length(self, Py_ssize_t i) noexcept:
+        """The tokens of an item's number, as in "2." or "(b)", at word i."""
+        cdef Py_ssize_t k = i
         if self.kinds[k] == Kind.DOTTED:
             return 1 if self._is_item_number(k) else 0
         if self.kinds[k] == Kind.OPEN_BRACKET:
@@ -249,13 +255,15 @@ cdef class _Reader:
                 n_digits += 1
             elif stem.items[k] == c"." and n_digits:
                 n_digits = 0
-            elif <Py_UCS4>stem.items[k] in "ivx":
+            elif <Py_UCS4>stem.items[k] in "ivx" or (
+                <Py_UCS4>stem.items[k] in "lc" and self.words[i].casing == UPPER
+            ):
                 n_numerals += 1
             else:  # one letter, but no Chinese character, nor a word such as Portuguese "é"
                 return stem.n == 1 and (stem.items[0] < 0x80 or 0x370 <= stem.items[0] < 0x2E80)
             if n_digits > LONGEST_ITEM_NUMBER:
                 return False
-        return n_numerals in (0, stem.n) and n_numerals <= LONGEST_ITEM_NUMBER + 1
+        return n_numerals in (0, stem.n) and n_numerals <= LONGEST_NUMERAL
 
     cdef inline bint _is_item_line(self, Py_ssize_t i) noexcept:
         """Whether a line that seems to have been wrapped is followed by an item of a list."""

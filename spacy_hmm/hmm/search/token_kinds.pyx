@@ -146,12 +146,16 @@ cdef bint _is_greek_question_mark(
     return False
 
 
+cdef inline bint _is_wide(Letters letters) noexcept:
+    return letters.items[0] >= 0x3000
+
+
 cdef Py_ssize_t _note_length(
     const Text* text, KnownForms forms, Py_ssize_t i, Py_ssize_t stop
 ) noexcept:
     """The tokens of a footnote mark that starts at token i, just after a stop. 0 if there is none.
 
-    It is a star or a small number that is joined to the stop, or a few words in square brackets.
+    It is a star or small numbers that are joined to the stop, or a few words in square brackets.
     Those must be numbers if there is a space before them.
     """
     cdef const uint8_t* kinds = text.kinds.data()
@@ -164,7 +168,16 @@ cdef Py_ssize_t _note_length(
     if kinds[i] == Kind.NUMBER:
         while k < letters.n and c"0" <= letters.items[k] <= c"9":
             k += 1
-        return 1 if is_joined and k <= LONGEST_NOTE_NUMBER else 0
+        # No space follows a Chinese stop, so a number there starts the next sentence.
+        if not is_joined or k > LONGEST_NOTE_NUMBER or _is_wide(spelling(text, forms, i - 1)):
+            return 0
+        k = i + 1
+        while (
+            k + 1 < stop and kinds[k] in (Kind.DASH, Kind.COMMA) and kinds[k + 1] == Kind.NUMBER
+            and text.spacing[k] == text.spacing[k + 1] == JOINED
+        ):
+            k += 2
+        return k - i
     if letters.items[0] == c"*":
         return 1 if is_joined else 0
     if letters.items[0] != c"[":
