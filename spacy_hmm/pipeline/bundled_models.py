@@ -1,5 +1,7 @@
 """The models that come with the package, which a component uses until it is trained or loaded."""
 
+import mmap
+import sys
 from collections.abc import Callable, Hashable
 from functools import cache, lru_cache
 from pathlib import Path
@@ -35,7 +37,11 @@ def load_bundled(path: Path, build: Callable[..., T], *arguments: Hashable) -> T
     # Mapping is quicker than reading, and processes share the memory. It is safe only for the
     # package's own files, which, like its compiled modules, are not overwritten while in use.
     data = np.memmap(path, np.uint8, "r")
-    return FORMATS[path.suffix[1:]].loads(data, lambda payload: build(payload, *arguments), path)
+    built = FORMATS[path.suffix[1:]].loads(data, lambda payload: build(payload, *arguments), path)
+    # Checking has read every page, and most texts need few of them. The rest need not stay.
+    if sys.platform != "win32":
+        data.base.madvise(mmap.MADV_DONTNEED)  # type: ignore[union-attr]
+    return built
 
 
 def with_bundled_boundaries(hmm: dict[str, Any], lang: str) -> dict[str, Any]:

@@ -40,12 +40,13 @@ class Bundle(NamedTuple):
         return load_config_from_str(config.to_str(), dict_to_dot(overrides, for_overrides=True))
 
     def build(self, config: Config, vocab: Vocab | bool, **selection: Any) -> Language:
-        """Make the pipeline from that config. No model is opened yet, but the tokenizer's."""
+        """Make the pipeline from that config, ready to run."""
         meta = srsly.read_json(self.meta_file) | {"version": version("spacy_hmm")}
         nlp = load_model_from_config(config, meta=meta, vocab=vocab, auto_fill=True, **selection)
         nlp.config["initialize"]["tokenizer"] = {}  # spaCy's Chinese has settings for its own
         if nlp.lang == "en" and isinstance(nlp.tokenizer, rule_based.Tokenizer):
             nlp.tokenizer.from_disk(BUNDLED_TOKENIZER)
+        nlp("")  # which opens the models, so that the first text need not wait for them
         mark_as_learnt(nlp)
         return nlp
 

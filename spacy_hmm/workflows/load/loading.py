@@ -68,7 +68,6 @@ def load(
         if entities:
             add_entities(nlp)
     nlp.max_length = MAX_LENGTH
-    nlp("")  # which opens the bundled models, so that the first text need not wait for them
     return nlp
 
 
