@@ -133,7 +133,7 @@ def output_of(doc):
         "tokens": [" + ".join(map(layers, (token, *words_of(token)))) for token in doc],
         "starts": [token.i for token in doc if token.is_sent_start],
         "ents": [f"{entity.start} {entity.end} {entity.label_}" for entity in doc.ents],
-    }
+    } | ({"chunks": [chunk.text for chunk in doc.noun_chunks]} if doc.spans else {})
 
 
 def confidences_of(doc):
@@ -147,17 +147,21 @@ def load_with_confidence(folder):
     return spacy.load(folder, config={"components": settings})
 
 
-# Release 0.2.0 as it was at commit 7ab87f0. README.md in that folder says what each one covers.
-CUSTOMISED = SAVED / "pipelines-7ab87f0"
+# README.md in each of these folders says what its pipelines cover.
+CUSTOMISED = [
+    f"{folder}/{path.stem}"
+    for folder in ("pipelines-7ab87f0", "pipelines-0.4.0")
+    for path in sorted((SAVED / folder).glob("*.jsonl"))
+]
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in CUSTOMISED.glob("*.jsonl")))
+@pytest.mark.parametrize("name", CUSTOMISED)
 def test_customised_pipelines_keep_their_output_and_confidence(name, tmp_path):
-    expected = list(srsly.read_jsonl(CUSTOMISED / f"{name}.jsonl"))
+    expected = list(srsly.read_jsonl(SAVED / f"{name}.jsonl"))
     confidences = [record.pop("confidences") for record in expected]
     texts = [record["text"] for record in expected]
-    spacy.load(CUSTOMISED / name).to_disk(tmp_path)
-    for folder in (CUSTOMISED / name, tmp_path):
+    spacy.load(SAVED / name).to_disk(tmp_path)
+    for folder in (SAVED / name, tmp_path):
         nlp = spacy.load(folder)
         assert [output_of(nlp(text)) for text in texts] == expected
         assert [output_of(doc) for doc in nlp.pipe(texts)] == expected
