@@ -151,11 +151,11 @@ def first_result(trial: Trial, ours: str, peer: str) -> tuple[Pair, Pair]:
 
 
 def trained(trial: Trial, name: str, corpus: Path) -> str:
-    """The code that opens what training makes of a corpus, with the default settings."""
+    """The code that opens what training makes of a corpus, with a lexicon where that helps."""
     folder = trial.models / name
     if not folder.exists():
         command = [sys.executable, "-m", "spacy_hmm", "train", corpus, "--output", folder]
-        subprocess.run(command, check=True, stdout=sys.stderr)
+        subprocess.run([*command, "--lexicon", "auto"], check=True, stdout=sys.stderr)
     return WHOLE.format(str(folder))
 
 
