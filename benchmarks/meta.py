@@ -1,8 +1,13 @@
-"""The test scores that the bundled pipelines carry in their meta, which this section rewrites."""
+"""Rewrites what the package says of its models: their test scores, and the index of labels."""
+
+from collections.abc import Sequence
+from pathlib import Path
 
 import srsly
 
 import spacy_hmm
+from spacy_hmm.docio.tagset import Tagset
+from spacy_hmm.pipeline.bundled_models import DATA, LABELS, load_bundled
 from spacy_hmm.workflows.load.bundled import BY_LANGUAGE, BY_NAME
 
 from .common import Table, Trial, corpus_path, labelled, read
@@ -21,7 +26,16 @@ def performance(lang: str | None) -> dict[str, float]:
     return {key: round(value, 4) for key, value in scores.items() if isinstance(value, float)}
 
 
+def labels(path: Path) -> Sequence[str]:
+    payload = load_bundled(path, dict)
+    return Tagset(payload["states"]).tags if "states" in payload else payload["types"]
+
+
 def tables(trial: Trial) -> dict[str, Table]:
+    if trial.is_full:
+        kinds = "_tagger", "_ner", "_chunker"
+        paths = sorted(path for path in DATA.iterdir() if path.suffix.endswith(kinds))
+        LABELS.write_text(srsly.json_dumps({path.name: labels(path) for path in paths}), "utf-8")
     for lang in TREEBANKS if trial.is_full else ():
         path = (BY_LANGUAGE[lang] if lang else BY_NAME).meta_file
         srsly.write_json(path, srsly.read_json(path) | {"performance": performance(lang)})

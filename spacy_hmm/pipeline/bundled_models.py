@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
+import srsly
 
 from .migrations import FORMATS
 
 T = TypeVar("T")
 
 DATA = Path(__file__).parents[1] / "data"
+LABELS = DATA / "labels.json"
 
 
 def bundled_path(lang: str, kind: str, morph: bool = False) -> Path:
@@ -42,6 +44,12 @@ def load_bundled(path: Path, build: Callable[..., T], *arguments: Hashable) -> T
     if sys.platform != "win32":
         data.base.madvise(mmap.MADV_DONTNEED)  # type: ignore[union-attr]
     return built
+
+
+@cache
+def bundled_labels(path: Path) -> tuple[str, ...]:
+    """A bundled model's labels, from an index, since spaCy asks even if another is to be loaded."""
+    return tuple(srsly.read_json(LABELS)[path.name])
 
 
 def with_bundled_boundaries(hmm: dict[str, Any], lang: str) -> dict[str, Any]:

@@ -20,7 +20,7 @@ from ..core.states import UNLABELLED
 from ..docio.batch import Batch
 from ..docio.gold import Gold
 from ..docio.masks import Masks
-from .bundled_models import find_bundled, no_model_error
+from .bundled_models import find_bundled, load_bundled, no_model_error
 from .component import Component, PicklableLock
 from .corrections import Corrections
 from .models.model import AUTO, Model, Name, Search
@@ -143,7 +143,7 @@ class LatticeComponent(Component):
         return None
 
     def _open_bundled(self, path: Path) -> None:
-        self.format.read(path, self.from_payload)
+        self.from_payload(load_bundled(path, dict))
 
     @contextmanager
     def _replacing_model(self) -> Iterator[Any]:

@@ -6,12 +6,13 @@ import zlib
 
 import pytest
 import spacy
+import srsly
 from spacy.tokens import Doc
 from tagging import bare, tagged, tags
 
 import spacy_hmm
 from spacy_hmm.formats import read_docs
-from spacy_hmm.pipeline.bundled_models import DATA
+from spacy_hmm.pipeline.bundled_models import DATA, LABELS
 
 TAGGERS = [("hmm_tagger", False), ("hmm_tagger", True), ("crf_tagger", False), ("crf_tagger", True)]
 FLOORS = {"hmm_tagger": (0.959, 0.962), "crf_tagger": (0.963, 0.963)}
@@ -80,6 +81,14 @@ def test_accuracy(test_sets, tagger):
             for docs in (tagger.pipe(map(bare, gold)), gold)
         )
         assert sum(a == b for a, b in zip(ours, theirs, strict=True)) >= floor * len(theirs)
+
+
+@pytest.mark.parametrize("name", sorted(srsly.read_json(LABELS)))
+def test_the_index_has_each_model_s_labels(name):
+    factory, config = name.partition(".")[2], {"morph": True} if "morph" in name else {}
+    component = spacy.blank(name[:2]).add_pipe(factory, config=config)
+    indexed = component.labels
+    assert component.trained and indexed and component.labels == indexed
 
 
 def test_one_corrected_sentence_takes_hold():

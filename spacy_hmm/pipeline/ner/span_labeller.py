@@ -10,7 +10,7 @@ from ...docio.batch import Batch
 from ...docio.entities import EntityScheme, sentence_constraints
 from ...docio.masks import Masks, grouped
 from ...lattice import Lattice, span_probabilities
-from ..bundled_models import load_bundled
+from ..bundled_models import bundled_labels
 from ..lattice_component import LatticeComponent, Prediction
 from ..models.model import Model, Name, Search
 from .names import constrained, names_to_impose
@@ -31,7 +31,7 @@ class SpanLabeller(LatticeComponent):
         model = self._model
         types = model.label_set.types if model.label_set else ()
         if path := self._unopened_file():
-            types = load_bundled(path, _saved_types)
+            types = bundled_labels(path)
         return tuple(sorted({*types, *model.certain_labels})) if types else ()
 
     def _constraints(self, batch: Batch, scheme: EntityScheme) -> tuple[np.ndarray, Masks]:
@@ -106,7 +106,3 @@ def _widened_near(
     for label, words in grouped(far, path[far]):
         masks.narrow(words, np.arange(len(scheme.names)) == label)
     return search._replace(masks=masks, beam=search.beam and 2 * search.beam, max_states=None)
-
-
-def _saved_types(payload: dict[str, Any]) -> tuple[str, ...]:
-    return tuple(payload["types"])

@@ -23,7 +23,7 @@ from ...docio.tagset import SPACE_TAG, Tagset, gold_tags
 from ...formats.extensions import TAG_CONFIDENCE
 from ...hmm import Counts, HMMSettings, provided_for
 from ...lattice import Lattice, Scores, alternatives
-from ..bundled_models import load_bundled
+from ..bundled_models import bundled_labels
 from ..lattice_component import SEARCH_CONFIG, LatticeComponent, Prediction
 from ..models.model import Model, Name, Search
 from ..tokenizers.whole_words import WordRules
@@ -137,7 +137,7 @@ class Tagger(WordRules, LatticeComponent):
         """The tags, in the order of the columns of `marginals`. With no model there are none."""
         self._learn_updates()
         if path := self._unopened_file():
-            return load_bundled(path, _saved_tags)
+            return bundled_labels(path)
         tagset = self._model.label_set
         return tagset.tags if tagset else ()
 
@@ -385,10 +385,6 @@ class Tagger(WordRules, LatticeComponent):
             except BaseException:
                 self._rules = earlier
                 raise
-
-
-def _saved_tags(payload: dict[str, Any]) -> tuple[str, ...]:
-    return Tagset(payload["states"]).tags
 
 
 def _restricted_to(names: list[Name], tagset: Tagset, masks: Masks) -> Masks:
