@@ -430,7 +430,7 @@ cdef class _StateLemmatizer:
     cdef str _unknown(self, str word, str folded, int shape):
         """The lemma of a word that the corpus lacks."""
         cdef str lemma
-        if folded[:1] and folded[0] in self.model.tables.get("clitic_marks", ""):
+        if self.pos == "PRON" and folded[:1] and folded[0] in self.model.tables.get("clitic_marks", ""):
             clitic = folded.rpartition(folded[0])[2]  # the "il" of French "-t-il"
             if lemma := self._look_up(clitic, clitic, OTHER_CASE):
                 return lemma

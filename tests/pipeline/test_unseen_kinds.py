@@ -92,7 +92,8 @@ def test_a_segmenter_never_joins_a_question_mark_to_a_word():
 
 def test_an_unseen_clitic_has_the_lemma_of_its_word():
     nlp = spacy.blank("xx")
-    words, pos = ["elle", "dit", "-ils"], ["PRON", "VERB", "PRON"]
-    gold = Doc(nlp.vocab, words, pos=pos, lemmas=["lui", "dire", "eux"])
+    words, pos = ["elle", "5", "-ils"], ["PRON", "NUM", "PRON"]
+    gold = Doc(nlp.vocab, words, pos=pos, lemmas=["lui", "5", "eux"])
     nlp.add_pipe("hmm_lemmatizer").train(iter([gold]), nlp)
-    assert nlp(Doc(nlp.vocab, ["-t-elle"], pos=["PRON"]))[0].lemma_ == "lui"
+    doc = nlp(Doc(nlp.vocab, ["-t-elle", "-5"], pos=["PRON", "NUM"]))
+    assert [token.lemma_ for token in doc] == ["lui", "-5"]

@@ -36,7 +36,8 @@ def complete_rules(tokenizer: Any, lang: str) -> None:
     prefix, suffix = tokenizer.prefix_search, tokenizer.suffix_search
     openers = _marks(rf"\p{{Ps}}{_QUOTES}", lambda mark: prefix(f"{mark}word"))
     closers = _marks(rf"\p{{Pe}}\p{{STerm}}{_QUOTES}", lambda mark: suffix(f"word{mark}"))
-    suffixes = suffix.__self__.pattern, rf"[{closers}]$|(?<=[{closers}])\.$", _SUFFIXES.get(lang)
+    closing = rf"[{closers}]$|(?<=[)\]»”{closers}])\.$"
+    suffixes = suffix.__self__.pattern, closing, _SUFFIXES.get(lang)
     tokenizer.prefix_search = re.compile(f"{prefix.__self__.pattern}|^[{openers}]").search
     tokenizer.suffix_search = re.compile("|".join(filter(None, suffixes))).search
     if lang == "fr":
