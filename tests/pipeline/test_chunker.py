@@ -61,7 +61,7 @@ def test_it_sets_chunks_and_their_roots_without_a_parse(nlp):
 def test_chunks_outlast_copying_and_saving(nlp, restore):
     with warnings.catch_warnings():
         warnings.resetwarnings()
-        warnings.simplefilter("error")
+        warnings.simplefilter("error", UserWarning)  # as spaCy's of data that it drops
         doc = restore(nlp(TEXT))
     assert chunks(doc) == CHUNKS and list(doc.noun_chunks)[1].root.text == "brother"
 
