@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, NamedTuple
 from unicodedata import category
 
 LEAST_COUNT = 3  # distinct words that must show a mark
 LONGEST_ENDING = 2  # letters after a mark, on average, for those to be endings and not words
+SUFFIX_ODDS = 4  # a suffix is in so many words after the first part, for each that it starts
 
 # A lemma may well restore these: "etc." for "etc", "e-mail" for "email", a straight quote.
 _SPELLING = "-.'\"’"
@@ -22,12 +23,14 @@ class Marks(NamedTuple):
         spaces: Those that part the words of an abbreviation, as in "nota_bene".
         endings: Those that part a stem from its endings, as in "고향+은".
         has_numbers: Whether homonyms are numbered, as in "stát-1" and "an(II)".
+        suffixes: The parts that are endings. Any other belongs to the stem, as in "종교+개혁+을".
     """
 
     joints: str = ""
     spaces: str = ""
     endings: str = ""
     has_numbers: bool = False
+    suffixes: frozenset[str] = frozenset()
 
     def strip(self, word: str, lemma: str) -> str:
         """Return a word's lemma without the marks. One that the word itself has is left alone."""
@@ -41,10 +44,31 @@ class Marks(NamedTuple):
             if mark in word or not parts or not any(map(str.isalnum, word)):
                 return word
             if mark in self.endings:
-                lemma = parts[0]
+                lemma = self._stem(parts, word)
             else:
                 lemma = _joined(parts, " " if mark in self.spaces else "", word)
         return lemma if lemma.strip() else word
+
+    def _stem(self, parts: list[str], word: str) -> str:
+        """The parts before the first suffix, or before one that has fused with its neighbour."""
+        stem = parts[0]
+        for part in parts[1:]:
+            if part in self.suffixes or not word.startswith(stem + part):
+                break
+            stem += part
+        return stem
+
+    def to_payload(self) -> tuple[Any, ...]:
+        """The marks as plain data, with the suffixes at the end."""
+        return *self[:-1], *sorted(self.suffixes)
+
+    @classmethod
+    def from_payload(cls, payload: Sequence[Any]) -> "Marks":
+        """Check and rebuild what `to_payload` gave."""
+        joints, spaces, endings, has_numbers, *suffixes = payload
+        if not all(isinstance(text, str) for text in (joints, spaces, endings, *suffixes)):
+            raise ValueError("its tables are damaged")
+        return cls(joints, spaces, endings, bool(has_numbers), frozenset(suffixes))
 
 
 def _joined(parts: list[str], usual: str, word: str) -> str:
@@ -64,7 +88,7 @@ def _without_number(word: str, lemma: str) -> str:
     return lemma[: match.start()]
 
 
-def find_marks(pairs: Iterable[tuple[str, str]]) -> Marks:
+def find_marks(pairs: Collection[tuple[str, str]]) -> Marks:
     """Find the marks of a corpus from its distinct (word, lemma) pairs.
 
     A mark is a sign that is more often in a lemma alone than in both a lemma and its word.
@@ -86,7 +110,17 @@ def find_marks(pairs: Iterable[tuple[str, str]]) -> Marks:
     for sign, shown in sorted(added.items()):
         if len(shown) >= max(LEAST_COUNT, shared[sign]):
             kinds[_kind_of(sign, shown)] += sign
-    return Marks(kinds["joints"], kinds["spaces"], kinds["endings"], n_numbered >= LEAST_COUNT)
+    joints, spaces, endings = kinds.values()
+    suffixes = _find_suffixes((lemma for _, lemma in pairs), endings) if endings else frozenset()
+    return Marks(joints, spaces, endings, n_numbered >= LEAST_COUNT, suffixes)
+
+
+def _find_suffixes(lemmas: Iterable[str], marks: str) -> frozenset[str]:
+    """The parts that follow a mark in several lemmas, and seldom start one."""
+    parted = [re.split(f"[{re.escape(marks)}]", lemma) for lemma in lemmas]
+    first = Counter(parts[0] for parts in parted)
+    later = Counter(part for parts in parted for part in parts[1:])
+    return frozenset(part for part, n in later.items() if n >= max(2, SUFFIX_ODDS * first[part]))
 
 
 def _is_respelt(word: str, lemma: str) -> bool:

@@ -40,6 +40,8 @@ cdef Py_ssize_t SHORTEST_TELLING = 3  # any two letters are likely to be some ab
 cdef double NEARLY_ALL = 0.97
 cdef double LEAST_SHARE = 0.005  # of the votes, for a result to be sought in the lexicon
 cdef tuple NOUNS = ("NOUN", "PROPN", "X", "")  # what an acronym may be tagged as
+cdef Py_ssize_t LONGEST_ACRONYM = 5  # but for rare ones
+cdef size_t WORDS_TRIED = 400  # of the corpus's, to find whether a lexicon lists most nouns
 
 cdef Py_ssize_t LONGEST_PREFETCHED = 5
 
@@ -115,6 +117,8 @@ cdef class LemmaModel:
     cdef readonly object lexicon, marks
     cdef readonly Spelling spelling
     cdef str kept_letters  # those that `spelling` replaces, but the corpus's lemmas keep
+    cdef str clitic_marks  # those that join a pronoun to its verb
+    cdef bint lists_most_nouns  # whether the lexicon does, or is only a list of terms
     cdef dict as_in_corpus  # by (UPOS, plain spelling), the lemmas that the corpus spells otherwise
     cdef HashMap[float] weights  # of the features of a `Ranking` or a `Homograph`
     cdef vector[StateKeys] state_keys
@@ -131,9 +135,10 @@ cdef class LemmaModel:
 
     def __init__(self, dict tables not None, lexicon=None):
         self.tables, self.lexicon = tables, lexicon
-        self.marks = Marks(*_strings(tables["marks"][:3], 3), bool(tables["marks"][3]))
+        self.marks = Marks.from_payload(tables["marks"])
         self.spelling = Spelling.from_payload(tables["spelling"])
-        (self.kept_letters,) = _strings([tables["kept_letters"]], 1)
+        letters = tables["kept_letters"], tables.get("clitic_marks", "")  # older models have none
+        self.kept_letters, self.clitic_marks = _strings(letters, 2)
         self.states = [_strings(parts, 3) for parts in tables["states"]]
         for state in self.states:
             self.state_keys.push_back(_keys_of(state))
@@ -143,6 +148,16 @@ cdef class LemmaModel:
         self._read_known_words()
         self._read_guessing_tables()
         self._read_weights()
+        self.lists_most_nouns = lexicon is not None and self._lists_most_nouns()
+
+    cdef bint _lists_most_nouns(self) except -1:
+        cdef size_t row, step = self.entries.size() // WORDS_TRIED + 1
+        listed = [
+            len(self.lexicon.analyses(self.tables["words"][row])) > 0
+            for row in range(0, self.entries.size(), step)
+            if self.states[self.entries[row].state][1] in ("NOUN", "")
+        ]
+        return 2 * sum(listed) > len(listed)
 
     cdef _read_known_words(self):
         cdef list words, states, lemmas, counts
@@ -420,6 +435,8 @@ cdef class _StateLemmatizer:
         if lemma == word or self._look_up(word, folded, 0) is not None:
             return lemma
         cdef list analyses = self.model.lexicon.analyses(folded)
+        if not (analyses or self.model.lists_most_nouns):
+            return lemma
         cdef str small = lower(lemma)
         if self._is_lower_case(shape):
             return small if any([analysis[0] == small for analysis in analyses]) else lemma
@@ -430,7 +447,7 @@ cdef class _StateLemmatizer:
     cdef str _unknown(self, str word, str folded, int shape):
         """The lemma of a word that the corpus lacks."""
         cdef str lemma
-        if self.pos == "PRON" and folded[:1] and folded[0] in self.model.tables.get("clitic_marks", ""):
+        if self.pos == "PRON" and folded[:1] and folded[0] in self.model.clitic_marks:
             clitic = folded.rpartition(folded[0])[2]  # the "il" of French "-t-il"
             if lemma := self._look_up(clitic, clitic, OTHER_CASE):
                 return lemma
@@ -500,7 +517,13 @@ cdef class _StateLemmatizer:
             return False
         if analyses := self.model.lexicon.analyses(word):
             return any([analysis[0] == word for analysis in analyses])
-        return self._look_up(folded, folded, 0) is None
+        if not self.model.lists_most_nouns or self._look_up(folded, folded, 0) is not None:
+            return False
+        # A lexicon has few names, so this may be an inflected one.
+        cdef str lemma = self._look_up(word, folded, OTHER_CASE)
+        if lemma is not None:
+            return lower(lemma) == folded
+        return self.pos != "PROPN" or self.seldom_changes or len(word) <= LONGEST_ACRONYM
 
     cdef str _look_up(self, str word, str folded, double other_case):
         """The lemma that the corpus gives this word in states like this one, or None.

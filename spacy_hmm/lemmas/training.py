@@ -90,7 +90,7 @@ def train(
     tables = estimate(given, lexicon, spelling)
     tables["kept_letters"] = _kept_letters({(word, lemma) for word, lemma, _ in pairs}, spelling)
     tables["homographs"], weights = fit_homographs(sentences, given)
-    tables |= {"homograph_weights": pack_weights(weights), "marks": tuple(marks)}
+    tables |= {"homograph_weights": pack_weights(weights), "marks": marks.to_payload()}
     return LemmaModel(tables, lexicon)
 
 
@@ -167,7 +167,7 @@ def estimate(
         "spelling": spelling.to_payload(),
         "clitic_marks": "-",
         "kept_letters": "",
-        "marks": tuple(Marks()),
+        "marks": Marks().to_payload(),
         "homographs": {},
         "homograph_weights": pack_weights({}),
     }

@@ -89,6 +89,24 @@ def test_what_a_lexicon_tells_of_other_words(counts, word, state, lemma):
     assert LemmaModel(estimate(nouns, lexicon), lexicon).for_state(state)(word) == lemma
 
 
+def test_a_list_of_terms_makes_no_acronym_of_a_noun_in_capitals(counts):
+    lexicon = Lexicon.compile([("mice", "mouse", "", "")])
+    with_terms, without = (
+        LemmaModel(estimate(counts, lexicon), lexicon),
+        LemmaModel(estimate(counts)),
+    )
+    word = next(word for word, state, lemma in counts if state == PLURAL and word != lemma)
+    new = f"ZU{word.upper()}"
+    assert with_terms.for_state(PLURAL)(new).lower() == without.for_state(PLURAL)(new).lower()
+    assert with_terms.for_state(PLURAL)(new) != new
+
+
+def test_a_known_name_in_capitals_is_no_acronym(counts):
+    lexicon = Lexicon.compile((word, lemma, "", "") for word, _, lemma in counts)
+    model = LemmaModel(estimate(counts + Counter([("Pragu", NAME, "Prag")]), lexicon), lexicon)
+    assert model.for_state(NAME)("PRAGU").lower() == "prag"
+
+
 def test_an_abbreviation_teaches_no_edit():
     short = ("NP", "PROPN", "Abbr=Yes")
     model = LemmaModel(estimate({("dec.", short, "december"): 1, ("ltd.", short, "ltd."): 1}))
