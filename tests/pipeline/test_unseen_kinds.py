@@ -70,6 +70,13 @@ def test_learning_real_marks_replaces_the_made_up_ones():
     assert tagger.labels == at_once.get_pipe("tagger").labels
 
 
+@pytest.mark.parametrize(
+    "corpus", [[*SENTENCES * 3, "0/SY/SYM"], " ".join(SENTENCES * 3).split()], ids=["zero", "words"]
+)
+def test_digits_are_numbers_despite_a_stray_symbol_or_a_corpus_of_single_words(corpus):
+    assert labels(trained("hmm_tagger", corpus, "upos"), "42")[0][1] == "NUM"
+
+
 def test_a_corpus_that_tags_digits_as_symbols_is_followed():
     dated = [f"birds/NN/NOUN sing/VB/VERB {year}/SY/SYM" for year in range(1990, 1996)]
     assert labels(trained("hmm_tagger", PUNCTUATED + dated), "birds sing 2014")[-1][1] == "SYM"

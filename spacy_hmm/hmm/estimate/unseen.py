@@ -17,10 +17,11 @@ from .counts import EDGE, Counts, renumber
 from .settings import HMMSettings
 
 PUNCT, NUM = "PUNCT", "NUM"
-STOP, COMMA, NUMERAL = ".", ",", "0"
+STOP, COMMA = ".", ","
 OF_DIGITS = {"NumForm": "Digit", "NumType": "Card"}
 # Each made-up word's UPOS, and how often it fills a gap within a sentence and one at its end.
-MADE_UP = {STOP: (PUNCT, 0, 0.5), COMMA: (PUNCT, 0.05, 0), NUMERAL: (NUM, 0.01, 0)}
+MADE_UP_MARKS = {STOP: (PUNCT, 0, 0.5), COMMA: (PUNCT, 0.05, 0)}
+MADE_UP_NUMERAL = NUM, 0.01, 0
 MADE_UP_COUNT = 100  # so that the word's state leaves little to unknown words
 ENOUGH_NUMBERS = 30  # distinct ones, from which the guesser learns what digits are
 SOME_NUMBERS = 5  # which show that a corpus tags digits otherwise, as Afrikaans does with SYM
@@ -61,7 +62,7 @@ def provided_for(
         if len(digits) >= SOME_NUMBERS and set(digits).isdisjoint(numerals):
             numerals = digits
         elif not numerals:
-            numerals = [NUMERAL]
+            numerals = [str(n) for n in range(len(digits) + 1) if str(n) not in digits]
             new_states.append(_new_state(full, NUM, OF_DIGITS))
     if new_states:
         states = counts.states + new_states
@@ -136,16 +137,20 @@ def closed_words(settings: HMMSettings) -> list[str]:
 
 def with_made_up_words(counts: Counts, settings: HMMSettings) -> Counts:
     """The counts as if the stand-ins that they lack stood here and there in the corpus."""
-    stand_ins = {*settings.marks, settings.numeral}
+    made_up = {mark: use for mark, use in MADE_UP_MARKS.items() if mark in settings.marks}
+    if settings.numeral.isdecimal():
+        made_up[settings.numeral] = MADE_UP_NUMERAL
     frequency = np.bincount(counts.events[:, 2], counts.weights, len(counts.states))
     own = counts
-    for word, (pos, inner_share, final_share) in MADE_UP.items():
-        if word in stand_ins and word not in own.words:
+    for word, (pos, inner_share, final_share) in made_up.items():
+        if word not in own.words:
             fitting = [k for k, state in enumerate(own.states) if _suits(state, pos)]
             if fitting:
                 state = fitting[frequency[fitting].argmin()]
                 least = 0 if frequency[state] else MADE_UP_COUNT
                 shares = np.where(own.events[:, 3] == EDGE, final_share, inner_share)
+                if not shares.any():  # each sentence is one word
+                    shares[:] = inner_share
                 counts = Counts.merge([counts, _inserting(own, word, state, shares, least)])
     return counts
 
