@@ -52,9 +52,14 @@ class CliticClusters:
 # "caramelo", and "cómetelo" (come te lo) from "comételo" (comete lo).
 _SPANISH = (
     r"""(?= .+ l[aeo]s? $ | .+ (?:me|te|nos) $ )
-    ( \w{2,} [áéí]r | dár | vér | o?ír | \w* [áé]ndo | \w+ [áé]mo (?=se|no)
-    | d[áéí] | dén | ház | \w* (?:pón|tén) | vé | \w+ [áéí]d
-    | \w* [áéíóú] i? [^\Waeiouáéíóú]* [iu]? [ae]n?
+    # A verb that itself ends in -rte or -rme only looks like an infinitive: compártelo, duérmete.
+    (?! (?: \w* [iu]ér[tm] | (?:a|com|im|re)párt | (?:desc|ens)árt | insért | \w* fírm
+        | (?:al|des)árm | enférm ) e (?:l[aeo]s?|me|te|se|nos) $ )
+    ( \w{2,} [áéí]r | dár | vér | o?ír  # decírselo
+    | \w* [áé]ndo | \w+ [áé]mo (?=se|no)  # dándomelo, démoselo
+    | d[áéí] | dén | ház | \w* (?:pón|tén) | vé | \w+ [áéí]d  # dámelo, decídmelo
+    | \w* [áéíóú] i? [^\Waeiouáéíóú]* [iu]? [ae]n?  # cómetelo
+    # Typed without the accent: comprarmelo.
     | (?: \w{3,} [aei]r | \w+ [ae]ndo | dar | ver | d[ai] ) (?= (?:me|te|se|nos) l[ao]s? $ )
     )
     (se|te|me|nos|os) (me|te|nos|l[aeo]s?)""",
@@ -84,6 +89,7 @@ _PORTUGUESE = (
 # The hosts are those that no noun is like: "parentela" and "miscela" must stay whole.
 _ITALIAN = (
     r"""(?: ( \w* (?:[aeiou]r|[ae]ndo|[aei]te|iamo) | \w{3,}[ai] | d[ai] | fa | sta | va )? (glie)
+    # Above is dirglielo. Below are andarsene and portamelo, and then dammelo.
     | ( \w*[aeiou]\w*[aeiou]r | dar | dir | far | star | por | trar
       | \w+ (?:[ae]ndo|[aei]te|iamo) | \w{3,}[ai] (?=[mc]el)
       ) ([mtscv]e)

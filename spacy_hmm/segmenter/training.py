@@ -221,7 +221,8 @@ def _as_on_new_text(entries: BySpelling, counts: BySpelling) -> BySpelling:
     """The lexicon without some of the corpus's rarest words, which stand in for new ones.
 
     Many a lexicon was made from the corpus, in whole or in part. Shown all of it, the CRF would
-    learn that what is not listed is no word. The fewer words it adds, the fewer of these are kept.
+    learn that what is not listed is no word. So the fewer words the lexicon has beyond the corpus,
+    the more of the corpus's rarest words are hidden.
     """
     least = min(counts.values(), default=0)
     rare = [word for word, count in counts.items() if count == least]

@@ -2,7 +2,6 @@ from libc.stdint cimport int32_t, uint8_t, uint64_t
 
 
 cdef class WordList:
-    cdef readonly object trie
     cdef const int32_t[::1] symbols, first_children
     cdef const uint8_t[::1] entries
 

@@ -8,7 +8,6 @@ from .listing import Trie
 class WordList:
     """Finds the words of a trie in a text. Raises a ValueError if the trie is malformed."""
 
-    trie: Trie
     def __new__(cls, trie: Trie) -> WordList: ...
     def listings(self, windows: np.ndarray) -> np.ndarray:
         """The listing of each unit of a text, given the window of each."""

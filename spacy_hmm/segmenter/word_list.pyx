@@ -29,7 +29,7 @@ cdef class WordList:
             and trie.n_roots >= 0
         ):
             raise ValueError("its word list is damaged")
-        self.trie, self.symbols, self.entries = trie, trie.symbols, trie.entries
+        self.symbols, self.entries = trie.symbols, trie.entries
         self.first_children = first_children.astype(np.int32)
 
     def listings(self, windows):

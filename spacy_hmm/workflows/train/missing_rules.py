@@ -12,7 +12,7 @@ import regex
 from spacy.attrs import ORTH  # type: ignore[attr-defined]
 
 # spaCy leaves these to the infix "-", which French corpora forbid for the sake of compounds.
-_FRENCH_PRONOUNS = "t-(?:ils?|elles?|on)|elles|tu|toi|lui|leur|les?|la|y"
+_FRENCH_PRONOUNS = "t[-‐‑](?:ils?|elles?|on)|elles|tu|toi|lui|leur|les?|la|y"
 # After these verbs, spaCy makes two words of "-t-on", or takes "est-elle" for a compound.
 _FRENCH_VERBS = "a", "compte", "est", "garde", "indique", "moque", "passe", "porte", "semble"
 
