@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import spacy
 from spacy.tokens import Doc
+from tagging import SAMPLE
 
 import spacy_hmm
 
@@ -111,3 +112,23 @@ def test_a_fitted_tokenizer_cuts_cyrillic_as_it_learnt_to_cut_latin():
     doc = Doc(vocab, words, [True, False, False], tags=pos, pos=pos)
     nlp = spacy_hmm.train([doc] * 3, lang="sr")
     assert [token.text for token in nlp("нпр. Петровић.")] == ["нпр.", "Петровић", "."]
+
+
+def test_a_special_case_that_is_respelt_holds_beside_punctuation():
+    tokenizer, word = spacy_hmm.load("en").tokenizer, normalize("NFD", "cafébar")
+    tokenizer.add_special_case(word, [{"ORTH": word[:-3]}, {"ORTH": "bar"}])
+    assert [token.text for token in tokenizer(f"({word})")] == ["(", word[:-3], "bar", ")"]
+
+
+def test_a_tokenizer_explains_the_cuts_of_a_respelt_word():
+    word = normalize("NFD", "café")
+    assert spacy_hmm.load("en").tokenizer.explain(f"{word}.") == [("TOKEN", word), ("SUFFIX", ".")]
+
+
+def test_retraining_leaves_a_tokenizers_spelling_off(tmp_path):
+    nlp = spacy_hmm.train(SAMPLE)
+    assert nlp.tokenizer.spelling is not None
+    nlp.tokenizer.spelling = None
+    nlp.to_disk(tmp_path)
+    keep = spacy_hmm.read_user_work(tmp_path)
+    assert spacy_hmm.train(SAMPLE, keep=keep).tokenizer.spelling is None

@@ -76,7 +76,10 @@ cdef class Cutter:
                 self.norm_numbers[norm] = len(self.norms)
                 self.norms.append(norm)
         self.special_cases[string] = [(text, self.norm_numbers[norm]) for text, norm in tokens]
-        if not self.faster_heuristics or " " in string or self.rules.finds_affix(string):
+        if (
+            not self.faster_heuristics or " " in string or self.rules.finds_affix(string)
+            or self.rules.hides(string, self.special_cases)
+        ):
             self.add_to_trie(string)
         self.clear_cache()
 

@@ -24,6 +24,7 @@ Cases = Mapping[str, Case | None]  # None stands for a special case that is remo
 # In the text of a pattern, this stands for the language's default pattern.
 _DEFAULT = "(?#default)"
 _NEVER = "(?!)"
+_LEARNT_PARTS = ("clitics", "spelling")  # a user turns one off by setting it to None
 
 # Release 0.2.0 did not note what it fitted. This finds each piece that it put around a default.
 _FITTED_BY_0_2 = r"""(?xs)
@@ -64,7 +65,7 @@ def mark_as_learnt(nlp: Language) -> None:
         nlp.meta.setdefault("spacy_hmm", {}).update(
             learnt_exceptions=" ".join(sorted(_checksums(_changed_cases(nlp)))),
             learnt_patterns=_patterns(nlp),
-            learnt_clitics=getattr(nlp.tokenizer, "clitics", None) is not None,
+            **{f"learnt_{part}": _has(nlp.tokenizer, part) for part in _LEARNT_PARTS},
         )
 
 
@@ -88,8 +89,9 @@ def read_edits(nlp: Language) -> TokenizerEdits:
     settings: dict[str, Any] = {}
     if not tokenizer.faster_heuristics:  # type: ignore[attr-defined]
         settings["faster_heuristics"] = False
-    if marks.get("learnt_clitics") and getattr(tokenizer, "clitics", None) is None:
-        settings["clitics"] = None
+    for part in _LEARNT_PARTS:
+        if marks.get(f"learnt_{part}") and not _has(tokenizer, part):
+            settings[part] = None
     patterns = _edited_patterns(nlp, marks.get("learnt_patterns"))
     return TokenizerEdits(cases, doubtful, learnt - _checksums(changed), patterns, settings)
 
@@ -116,6 +118,10 @@ def apply_edits(
         for name, value in edits.settings.items():
             if hasattr(tokenizer, name):
                 setattr(tokenizer, name, value)
+
+
+def _has(tokenizer: Any, part: str) -> bool:
+    return getattr(tokenizer, part, None) is not None
 
 
 def _read_case(nlp: Language, rules: Mapping[str, Any] | None, string: str) -> Case | None:

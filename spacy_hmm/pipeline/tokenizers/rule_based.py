@@ -203,11 +203,13 @@ class Tokenizer(SpacyTokenizer):
         explained = slow.explain(text)
         if not (self.clitics or self.break_finditer or self.spelling):
             return explained
-        places = _with_offsets(token for _, token in explained)
-        kinds = {place: kind for place, (kind, _) in zip(places, explained, strict=True)}
+        spell = self.spelling or str
+        own = [token.text for token in self(text) if not token.is_space]
+        as_written = _kinds_of(own, explained)
+        respelt = _kinds_of(map(spell, own), slow.explain(spell(text)))
         own_kind = "CLITICS" if self.clitics else "BREAK"
-        own = _with_offsets(token.text for token in self(text) if not token.is_space)
-        return [(kinds.get((offset, token), own_kind), token) for offset, token in own]
+        found = zip(as_written, respelt, own, strict=True)
+        return [(kind or other or own_kind, token) for kind, other, token in found]
 
     def __reduce__(self) -> tuple[Any, ...]:
         settings = self.faster_heuristics, self.max_cache_size
@@ -278,6 +280,13 @@ class Tokenizer(SpacyTokenizer):
         self._affix_rules = affix_rules
         self._compile()
         return self
+
+
+def _kinds_of(tokens: Iterable[str], explained: list[tuple[str, str]]) -> list[str | None]:
+    """Each token's kind in spaCy's explanation of the same text, or None if it is not there."""
+    places = _with_offsets(token for _, token in explained)
+    kinds = {place: kind for place, (kind, _) in zip(places, explained, strict=True)}
+    return list(map(kinds.get, _with_offsets(tokens)))
 
 
 def _with_offsets(tokens: Iterable[str]) -> Iterator[tuple[int, str]]:
