@@ -7,7 +7,7 @@ by a `CliticSplitter`, and its words are tagged by the pipeline, among their nei
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -28,7 +28,7 @@ from .corrections import Corrections
 from .migrations import FORMATS
 from .taggers.tagger import Tagger
 from .tokenizers.whole_words import WordRules, has_rule
-from .traits import Traits, traits_of
+from .traits import Traits, components_of, traits_of
 from .upstream import run_components
 
 NAME = "hmm_contractions"
@@ -190,12 +190,16 @@ class Contractions(WordRules, Component):
             for j in indices if token.pos else ():
                 window[j].pos_ = "PRON" if j in indices[-2:] else "VERB"
         windows = self._tag([window for _, _, window, _ in waiting], any(are_clusters))
+        taggers = components_of(self.nlp, Tagger) if self.nlp and any(are_clusters) else []
+        fixed_in = cache(lambda number: [each.fixed_tokens(docs[number]) for each in taggers])
         for token, is_cluster, window, (number, i, _, indices) in zip(
             tokens, are_clusters, windows, waiting, strict=True
         ):
             words = tuple(_word_of(window[j]) for j in indices)
             found[number].append(((token.idx, None), token.orth, words))
-            if is_cluster and not has_rule(self.nlp, token.text):
+            if not is_cluster or has_rule(self.nlp, token.text):
+                continue
+            if not any(i in fixed for fixed in fixed_in(number)):
                 prediction.clusters.append((number, i, as_one(token.text, words)))
         return prediction
 

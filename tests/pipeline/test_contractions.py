@@ -247,6 +247,15 @@ def test_double_clitics_are_split_though_the_corpus_has_none(tmp_path):
     found = [(word.text, word.pos) for word in token._.words]
     assert found == [("dir", "VERB"), ("glie", "PRON"), ("lo", "PRON")]
     assert (token.pos_, token.lemma_, token._.words[0].lemma) == ("VERB", "dire", "dire")
+    tagger = nlp.get_pipe("hmm_tagger")
+    other = next(tag for tag in tagger.labels if tag not in (token.tag_, "_SP"))
+    tagger.add_pattern([{"LOWER": "dirglielo"}], allow=[other])
+    assert nlp("vuole dirglielo.")[1].tag_ == other
+    tagger.clear_rules()
+    tagger.overwrite, preset = False, nlp.make_doc("vuole dirglielo.")
+    preset[1].tag_ = other
+    assert nlp(preset)[1].tag_ == other
+    tagger.overwrite = True
     nlp.get_pipe("hmm_lemmatizer").add_word("dirglielo", "dirlo")
     assert nlp("vuole dirglielo.")[1].lemma_ == "dirlo"
     nlp.get_pipe("hmm_contractions").add_word("dirglielo", [])

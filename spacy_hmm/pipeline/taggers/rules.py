@@ -150,6 +150,13 @@ class RuleMatcher:
                     (masks.narrow if part else require)(words, allowed)
         return masks
 
+    def matched_tokens(self, doc: Doc) -> set[int]:
+        """The indices of the tokens that patterns rule."""
+        if not self.patterns:
+            return set()
+        batch = Batch([doc])
+        return {batch.token(word).i for words in self._matches(batch) for word in words}
+
     def _matches(self, batch: Batch) -> list[list[int]]:
         """For each pattern, the words that it rules."""
         found: list[list[int]] = [[] for _ in self.patterns]
