@@ -114,15 +114,20 @@ def test_a_fitted_tokenizer_cuts_cyrillic_as_it_learnt_to_cut_latin():
     assert [token.text for token in nlp("нпр. Петровић.")] == ["нпр.", "Петровић", "."]
 
 
-def test_a_special_case_that_is_respelt_holds_beside_punctuation():
+@pytest.mark.parametrize("has_usual_spelling", [False, True])
+def test_a_special_case_that_is_respelt_holds_beside_punctuation(has_usual_spelling):
     tokenizer, word = spacy_hmm.load("en").tokenizer, normalize("NFD", "cafébar")
+    if has_usual_spelling:
+        tokenizer.add_special_case("cafébar", [{"ORTH": "cafébar"}])
     tokenizer.add_special_case(word, [{"ORTH": word[:-3]}, {"ORTH": "bar"}])
     assert [token.text for token in tokenizer(f"({word})")] == ["(", word[:-3], "bar", ")"]
 
 
 def test_a_tokenizer_explains_the_cuts_of_a_respelt_word():
-    word = normalize("NFD", "café")
-    assert spacy_hmm.load("en").tokenizer.explain(f"{word}.") == [("TOKEN", word), ("SUFFIX", ".")]
+    tokenizer, word = spacy_hmm.load("en").tokenizer, normalize("NFD", "café")
+    assert tokenizer.explain(f"{word}.") == [("TOKEN", word), ("SUFFIX", ".")]
+    tokenizer.add_special_case("cafébar", [{"ORTH": "café"}, {"ORTH": "bar"}])
+    assert tokenizer.explain(f"{word}bar") == [("SPECIAL-1", word), ("SPECIAL-2", "bar")]
 
 
 def test_retraining_leaves_a_tokenizers_spelling_off(tmp_path):

@@ -47,11 +47,11 @@ cdef class AffixRules:
             or self.break_up(string)
         )
 
-    def hides(self, str string not None, dict special_cases not None):
+    def hides(self, str string not None):
         """Whether respelling keeps `split` from finding this special case beside an affix."""
         if self.spelling is None or PyUnicode_IS_ASCII(string):
             return False
-        return self.spelling(string) not in special_cases
+        return self.spelling(string) != string
 
     def split(self, str chunk not None, dict special_cases not None):
         """The chunk's tokens: strings, and whatever `special_cases` lists for a string."""

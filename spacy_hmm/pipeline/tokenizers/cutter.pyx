@@ -78,7 +78,7 @@ cdef class Cutter:
         self.special_cases[string] = [(text, self.norm_numbers[norm]) for text, norm in tokens]
         if (
             not self.faster_heuristics or " " in string or self.rules.finds_affix(string)
-            or self.rules.hides(string, self.special_cases)
+            or self.rules.hides(string)
         ):
             self.add_to_trie(string)
         self.clear_cache()

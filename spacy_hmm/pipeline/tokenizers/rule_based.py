@@ -197,13 +197,13 @@ class Tokenizer(SpacyTokenizer):
             spaCy's, with "CLITICS" or "BREAK" for a token that its own rules would not give.
         """
         # Only a special case that stands in the text, spaces aside, can play a part.
-        dense = "".join(text.split())
+        spell = self.spelling or str
+        dense = "".join(f"{text} {spell(text)}".split())
         rules = {s: tokens for s, tokens in self.rules.items() if "".join(s.split()) in dense}
         slow = SpacyTokenizer(Vocab(), rules, *self._spacy_patterns(), self.faster_heuristics)
         explained = slow.explain(text)
         if not (self.clitics or self.break_finditer or self.spelling):
             return explained
-        spell = self.spelling or str
         own = [token.text for token in self(text) if not token.is_space]
         as_written = _kinds_of(own, explained)
         respelt = _kinds_of(map(spell, own), slow.explain(spell(text)))
