@@ -25,6 +25,7 @@ from ..formats.extensions import WORDS, Place
 from ..segmenter.clitics import CliticSplitter, Words, checked_word, checked_words, written_like
 from .component import Component
 from .corrections import Corrections
+from .lemmatizer import Lemmatizer
 from .migrations import FORMATS
 from .taggers.tagger import Tagger
 from .tokenizers.whole_words import WordRules, has_rule
@@ -100,7 +101,7 @@ class Contractions(WordRules, Component):
 
     It changes nothing else, but for a new verb with two clitics, such as "dámelo". Those components
     can make nothing of such a token, so it gets the tags and the lemma of its verb, unless the
-    user has a rule for it.
+    user has a rule or a pattern for it, or they may not overwrite.
 
     Args:
         vocab: The pipeline's vocabulary.
@@ -190,16 +191,13 @@ class Contractions(WordRules, Component):
             for j in indices if token.pos else ():
                 window[j].pos_ = "PRON" if j in indices[-2:] else "VERB"
         windows = self._tag([window for _, _, window, _ in waiting], any(are_clusters))
-        taggers = components_of(self.nlp, Tagger) if self.nlp and any(are_clusters) else []
-        fixed_in = cache(lambda number: [each.fixed_tokens(docs[number]) for each in taggers])
+        fixed_in = cache(lambda number: _fixed_tokens(self.nlp, docs[number]))
         for token, is_cluster, window, (number, i, _, indices) in zip(
             tokens, are_clusters, windows, waiting, strict=True
         ):
             words = tuple(_word_of(window[j]) for j in indices)
             found[number].append(((token.idx, None), token.orth, words))
-            if not is_cluster or has_rule(self.nlp, token.text):
-                continue
-            if not any(i in fixed for fixed in fixed_in(number)):
+            if is_cluster and not has_rule(self.nlp, token.text) and i not in fixed_in(number):
                 prediction.clusters.append((number, i, as_one(token.text, words)))
         return prediction
 
@@ -400,6 +398,16 @@ def _checked_reading(words: Sequence[Sequence[str]]) -> Reading:
 def _in_ud_order(features: str) -> str:
     """Features as spaCy stores them, with "_" for none."""
     return sort_features(features.removeprefix("_"))
+
+
+def _fixed_tokens(nlp: Language | None, doc: Doc) -> set[int]:
+    """The indices of the tokens that a pattern rules, or whose annotation may have been preset."""
+    if nlp is None:
+        return set()
+    taggers, lemmatizers = components_of(nlp, Tagger), components_of(nlp, Lemmatizer)
+    if not all(each.overwrite for each in [*taggers, *lemmatizers]):
+        return set(range(len(doc)))
+    return {i for tagger in taggers for i in tagger.ruled_tokens(doc)}
 
 
 def _annotate(token: Token, word: Word) -> None:

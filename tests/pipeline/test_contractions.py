@@ -255,8 +255,11 @@ def test_double_clitics_are_split_though_the_corpus_has_none(tmp_path):
     tagger.overwrite, preset = False, nlp.make_doc("vuole dirglielo.")
     preset[1].tag_ = other
     assert nlp(preset)[1].tag_ == other
-    tagger.overwrite = True
-    nlp.get_pipe("hmm_lemmatizer").add_word("dirglielo", "dirlo")
+    tagger.overwrite, lemmatizer = True, nlp.get_pipe("hmm_lemmatizer")
+    lemmatizer.overwrite, preset[1].lemma_ = False, "dirgli"
+    assert nlp(preset)[1].lemma_ == "dirgli"
+    lemmatizer.overwrite = True
+    lemmatizer.add_word("dirglielo", "dirlo")
     assert nlp("vuole dirglielo.")[1].lemma_ == "dirlo"
     nlp.get_pipe("hmm_contractions").add_word("dirglielo", [])
     assert split(nlp("vuole dirglielo.")) == []

@@ -1,7 +1,7 @@
 """The task of tagging, whichever model does it."""
 
 import copy
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import repeat
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -181,9 +181,9 @@ class Tagger(WordRules, LatticeComponent):
             self._snapshot = Snapshot(model, RuleMatcher(self._rules.values(), model, self.vocab))
             return self._snapshot
 
-    def fixed_tokens(self, doc: Doc) -> Container[int]:
-        """The indices of the tokens whose tags a pattern rules, or that may have been preset."""
-        return self._current().rules.matched_tokens(doc) if self.overwrite else range(len(doc))
+    def ruled_tokens(self, doc: Doc) -> set[int]:
+        """The indices of the tokens whose tags a pattern rules."""
+        return self._current().rules.matched_tokens(doc)
 
     def _read(self, model: Model, docs: Sequence[Doc]) -> Batch:
         """The words of Docs that are to be tagged."""
