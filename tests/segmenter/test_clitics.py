@@ -104,6 +104,7 @@ def test_the_weights_are_those_of_the_best_penalised_likelihood(monkeypatch):
         ("es", "llámelo", "llámelo"),
         ("es", "compártelo", "compártelo"),
         ("es", "Duérmete", "Duérmete"),
+        ("es", "alértelo", "alértelo"),
         ("es", "compártemelo", "comparte me lo"),
         ("es", "comprártelo", "comprar te lo"),
         ("pt", "deu-lho", "deu lhe o"),
