@@ -512,7 +512,7 @@ cdef class _StateLemmatizer:
         ranking.rank_casings(lemma, spellings, shape, self.casings[shape])
 
     cdef bint _is_acronym(self, str word, str folded) except -1:
-        """Whether a noun in capitals is listed just so in the lexicon, or is no word at all."""
+        """Whether a noun in capitals is listed just so, or is neither a word nor a likely name."""
         if self.model.lexicon is None or self.pos not in NOUNS:
             return False
         if analyses := self.model.lexicon.analyses(word):
