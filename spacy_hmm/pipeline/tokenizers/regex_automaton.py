@@ -48,22 +48,27 @@ State = frozenset[_Node]
 def prepare(given: Method | Pattern, backward: bool) -> tuple[Method, "Automaton | None"]:
     """The function to run for a tokenizer's pattern, and an automaton for it if one can be made.
 
-    Parsing takes half the time of compiling, so a `Pattern` is parsed once for both.
-
     Raises:
         ValueError: The expression is not valid.
     """
+    if isinstance(given, Pattern) or pattern_of(given):
+        return _prepare(given, backward)
+    return given, None
+
+
+# Pipelines of one language share most of their patterns, and this bypasses the cache of `re`.
+@lru_cache(32)
+def _prepare(given: Method | Pattern, backward: bool) -> tuple[Method, "Automaton | None"]:
     if isinstance(given, Pattern):
         try:
+            # Parsing takes half the time of compiling, so one tree serves the automaton too.
             tree = parse(given.text, given.flags)
             regex = compile_tree(tree, given.flags)
         except re.error as error:
             raise ValueError(f"a pattern is not valid ({error})") from error
         method = getattr(regex, given.method)
-    elif pattern_of(given):
-        method, regex, tree = given, given.__self__, None  # type: ignore[union-attr]
     else:
-        return given, None
+        method, regex, tree = given, given.__self__, None  # type: ignore[union-attr]
     if regex.flags & _UNSUPPORTED_FLAGS:
         return method, None
     tree = parse(regex.pattern, regex.flags) if tree is None else tree
