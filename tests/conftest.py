@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from pathlib import Path
@@ -12,6 +13,11 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 ROOT = Path(__file__).parent.parent
+
+
+def pytest_collection_finish():
+    # The modules and the tests live to the end, and scanning them took a tenth of the run.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
