@@ -198,7 +198,10 @@ class Contractions(WordRules, Component):
             words = tuple(_word_of(window[j]) for j in indices)
             found[number].append(((token.idx, None), token.orth, words))
             if is_cluster and not has_rule(self.nlp, token.text) and i not in fixed_in(number):
-                prediction.clusters.append((number, i, as_one(token.text, words)))
+                word = as_one(token.text, words)
+                if _keeps_lemmas(self.nlp):
+                    word = word._replace(lemma="")
+                prediction.clusters.append((number, i, word))
         return prediction
 
     def set_annotations(self, docs: Sequence[Doc], prediction: Prediction) -> None:
@@ -401,13 +404,18 @@ def _in_ud_order(features: str) -> str:
 
 
 def _fixed_tokens(nlp: Language | None, doc: Doc) -> set[int]:
-    """The indices of the tokens that a pattern rules, or whose annotation may have been preset."""
+    """The indices of the tokens that a pattern rules, or whose tags may have been preset."""
     if nlp is None:
         return set()
-    taggers, lemmatizers = components_of(nlp, Tagger), components_of(nlp, Lemmatizer)
-    if not all(each.overwrite for each in [*taggers, *lemmatizers]):
+    taggers = components_of(nlp, Tagger)
+    if not all(tagger.overwrite for tagger in taggers):
         return set(range(len(doc)))
     return {i for tagger in taggers for i in tagger.ruled_tokens(doc)}
+
+
+def _keeps_lemmas(nlp: Language | None) -> bool:
+    """Whether the pipeline is to leave preset lemmas as they are."""
+    return nlp is not None and not all(each.overwrite for each in components_of(nlp, Lemmatizer))
 
 
 def _annotate(token: Token, word: Word) -> None:

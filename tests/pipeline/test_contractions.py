@@ -258,6 +258,7 @@ def test_double_clitics_are_split_though_the_corpus_has_none(tmp_path):
     tagger.overwrite, lemmatizer = True, nlp.get_pipe("hmm_lemmatizer")
     lemmatizer.overwrite, preset[1].lemma_ = False, "dirgli"
     assert nlp(preset)[1].lemma_ == "dirgli"
+    assert nlp("portarglielo.")[0].pos_ == "VERB"
     lemmatizer.overwrite = True
     lemmatizer.add_word("dirglielo", "dirlo")
     assert nlp("vuole dirglielo.")[1].lemma_ == "dirlo"
