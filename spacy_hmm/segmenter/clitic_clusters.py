@@ -53,8 +53,8 @@ class CliticClusters:
 _SPANISH = (
     r"""(?= .+ l[aeo]s? $ | .+ (?:me|te|nos) $ )
     # A verb that itself ends in -rte or -rme only looks like an infinitive: compártelo, duérmete.
-    (?! (?: \w* [iu]ér[tm] | (?:a|com|im|re)párt | (?:desc|ens|co)árt | (?:ins|al)ért | \w* fírm
-        | (?:al|des|re)árm | enférm ) e (?:l[aeo]s?|me|te|se|nos) $ )
+    (?! (?: \w* [iu]ér[tm] | (?:a|com|im|re)párt | (?:desc|en[cs]|co)árt | \w* fírm | enférm
+        | (?:al|d[ei]s|in[js]|lib|of)ért | (?:al|des|re)árm ) e (?:l[aeo]s?|me|te|se|nos) $ )
     ( \w{2,} [áéí]r | dár | vér | o?ír  # decírselo
     | \w* [áé]ndo | \w+ [áé]mo (?=se|no)  # dándomelo, démoselo
     | d[áéí] | dén | ház | \w* (?:pón|tén) | vé | \w+ [áéí]d  # dámelo, decídmelo

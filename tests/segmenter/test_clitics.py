@@ -105,6 +105,8 @@ def test_the_weights_are_those_of_the_best_penalised_likelihood(monkeypatch):
         ("es", "compártelo", "compártelo"),
         ("es", "Duérmete", "Duérmete"),
         ("es", "alértelo", "alértelo"),
+        ("es", "ofértelo", "ofértelo"),
+        ("es", "encártelo", "encártelo"),
         ("es", "compártemelo", "comparte me lo"),
         ("es", "comprártelo", "comprar te lo"),
         ("pt", "deu-lho", "deu lhe o"),
