@@ -1,4 +1,5 @@
 import gc
+import multiprocessing
 import os
 import signal
 from pathlib import Path
@@ -11,6 +12,11 @@ settings.load_profile("seeded")
 
 # A shell's background job ignores Ctrl-C, and so would the tests that press it and their children.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# A child would hang if it were forked while another thread held AddressSanitizer's allocator.
+if "asan" in os.environ.get("LD_PRELOAD", ""):
+    multiprocessing.set_start_method("forkserver", force=True)
+    multiprocessing.set_forkserver_preload(["spacy"])
 
 ROOT = Path(__file__).parent.parent
 
